@@ -1,0 +1,1 @@
+"""Fast, leak-free hindcasts from sea surface temperature."""

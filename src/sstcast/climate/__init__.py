@@ -1,0 +1,1 @@
+"""Calendar, regions, anomalies and index definitions."""

@@ -1,0 +1,1 @@
+"""Readers, downloads, the simulated ocean, and the tasks made from them."""

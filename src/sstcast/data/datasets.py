@@ -1,0 +1,69 @@
+"""The tasks of the two studies."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from sstcast.climate.months import month_index, month_label
+from sstcast.data.record import Record
+from sstcast.data.source import Source
+from sstcast.data.task import Task
+from sstcast.errors import InputError
+
+PDO_DRIVERS = ("nino34", "npi", "ao", "amo")
+PDO_SMOOTHING = 6  # months
+
+
+def wpshrl(source: Source, years: tuple[int, int] = (1961, 2022)) -> Task:
+    """Study A: June's ridge latitude from the SST of December, January and February before it."""
+    junes = np.arange(month_index(years[0], 6), month_index(years[1], 6) + 1, 12)
+    winters = (junes[:, None] + np.arange(-6, -3)).ravel()
+    ridge = Record.of_indices({"wpshrl": source.ridge_line(junes)}, junes)
+    _require_ends(ridge, "the ridge line", years)
+    sst = Record.of_field(source.sst(winters), winters)
+    _require_ends(sst, "the SST", years)
+    return Task(
+        name="wpshrl",
+        description="June ridge line of the Western Pacific subtropical high",
+        units="°N",
+        predictors=sst,
+        target=ridge,
+        last_usable=junes - 4,
+        season=3,
+        simulated=source.simulated,
+        paper_window=21,
+    )
+
+
+def pdo(source: Source, years: tuple[int, int] = (1871, 2010)) -> Task:
+    """Study B: the smoothed PDO index from four drivers, up to and including the same month."""
+    months = np.arange(month_index(years[0], 1), month_index(years[1], 12) + 1)
+    indices = {name: source.index(name) for name in ("pdo", *PDO_DRIVERS)}
+    for name, series in indices.items():
+        _require_ends(Record.of_indices({name: series}, months), f"the {name} index", years)
+    target = Record.of_indices({"pdo": indices.pop("pdo")}, months)
+    return Task(
+        name="pdo",
+        description=f"PDO index, {PDO_SMOOTHING}-month running mean",
+        units="index units",
+        predictors=Record.of_indices(indices, months).smoothed(PDO_SMOOTHING),
+        target=target.smoothed(PDO_SMOOTHING),
+        last_usable=months,
+        simulated=source.simulated,
+    )
+
+
+def _require_ends(record: Record, what: str, years: tuple[int, int]) -> None:
+    """Gaps inside a record cost samples. A missing end would silently change the period."""
+    present = record.present
+    if not (present[0] and present[-1]):
+        lacking = month_label(record.months[-1 if present[0] else 0])
+        held = record.months[present]
+        covered = f"covers {month_label(held[0])} to {month_label(held[-1])}" if len(held) else "has none"
+        raise InputError(
+            f"data.years=[{years[0]},{years[1]}] needs {what} in {lacking}, "
+            f"but of those years it {covered}; narrow data.years"
+        )
+
+
+DATASETS: dict[str, Callable[[Source, tuple[int, int]], Task]] = {"wpshrl": wpshrl, "pdo": pdo}

@@ -1,0 +1,149 @@
+"""Finding a catalog file on disk, or fetching it whole."""
+
+import hashlib
+import json
+import logging
+import os
+import tempfile
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import pooch
+import requests
+from filelock import FileLock
+from tqdm import tqdm
+
+from sstcast.data.catalog import Entry
+from sstcast.data.grids import open_field
+from sstcast.data.tables import read_monthly_table
+from sstcast.errors import InputError
+
+log = logging.getLogger(__name__)
+
+RETRIES = 2
+TIMEOUT = (4, 30)  # seconds to connect, and to wait for the next bytes
+
+
+class UnavailableError(InputError):
+    """A file is not on disk and cannot be fetched."""
+
+
+def data_folders() -> list[Path]:
+    """Where files are looked for, in order."""
+    cache = Path(pooch.os_cache("sstcast"))
+    named = os.environ.get("SSTCAST_DATA")
+    if not named:
+        return [cache]
+    folder = Path(named).expanduser().absolute()
+    read_only = folder.is_dir() and not os.access(folder, os.W_OK)
+    return [folder, cache] if read_only else [folder]
+
+
+def find(entry: Entry) -> Path | None:
+    return next((path for folder in data_folders() if (path := folder / entry.file).is_file()), None)
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def fetch(entry: Entry, *, refresh: bool = False) -> Path:
+    """The file's path. `refresh` replaces a file that sstcast downloaded, and never any other."""
+    path = data_folders()[-1] / entry.file
+    found = find(entry)
+    if found and not refresh:
+        return found
+    if found and not (found == path and _is_our_download(path)):
+        log.info("Keeping %s: sstcast did not download it. Move it away to fetch a new one.", found)
+        return found
+    mirror = os.environ.get("SSTCAST_MIRROR")
+    url = f"{mirror.rstrip('/')}/{entry.file}" if mirror else entry.url
+    try:
+        if os.environ.get("SSTCAST_OFFLINE", "").lower() not in ("", "0", "false", "no"):
+            raise UnavailableError("SSTCAST_OFFLINE is set")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_name(f".{path.name}.lock")):
+            if found or not path.is_file():  # another process may have fetched it meanwhile
+                _download(entry, url, path)
+    except (UnavailableError, OSError, ValueError) as error:
+        raise UnavailableError(
+            f"cannot {'refresh' if found else 'fetch'} {entry.file} ({_reason(error)}). "
+            f"Download {url} and save it as {path}"
+        ) from error
+    return path
+
+
+def _download(entry: Entry, url: str, path: Path) -> None:
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".download-") as staging:
+        fetcher = pooch.create(
+            staging, "", registry={entry.file: None}, urls={entry.file: url}, retry_if_failed=RETRIES
+        )
+        pooch.get_logger().setLevel(logging.WARNING)
+        whole = Path(fetcher.fetch(entry.file, downloader=_CheckedDownloader(entry)))
+        whole.chmod(0o644)  # pooch leaves it private, and data folders are often shared
+        receipt = {"url": url, "sha256": sha256(whole), "downloaded": datetime.now(UTC).isoformat()}
+        whole.replace(path)
+    _receipt(path).write_text(json.dumps(receipt, indent=2), encoding="utf-8")
+
+
+class _CheckedDownloader:
+    """pooch tries again after a ValueError or a requests error, and keeps nothing from that try."""
+
+    def __init__(self, entry: Entry) -> None:
+        self.entry = entry
+        self.answered = False
+        self.end_is_marked = False
+
+    def __call__(self, url: str, output: str, fetcher: pooch.Pooch) -> None:
+        download = pooch.HTTPDownloader(
+            progressbar=True, chunk_size=2**16, timeout=TIMEOUT, hooks={"response": self._announce}
+        )
+        try:
+            download(url, output, fetcher)
+        except requests.ConnectTimeout as error:
+            if not self.answered:  # a network that swallows packets: more tries would only add waiting
+                raise UnavailableError(_reason(error)) from error
+            raise
+        self._check(Path(output))
+
+    def _announce(self, response: requests.Response, **_: Any) -> None:
+        self.answered = True
+        if response.status_code != requests.codes.ok:
+            return
+        length = response.headers.get("Content-Length")
+        self.end_is_marked = length is not None or "chunked" in response.headers.get("Transfer-Encoding", "")
+        size = tqdm.format_sizeof(int(length), "B") if length else "size not stated"
+        log.info("Downloading %s (%s) from %s", self.entry.file, size, response.url)
+
+    def _check(self, path: Path) -> None:
+        try:
+            if self.entry.variable:
+                with open_field(path, self.entry.variable, self.entry.level) as field:
+                    last = field.isel(time=-1).load().time
+            else:
+                last = read_monthly_table(path, self.entry.column).time[-1]
+        except InputError as error:
+            raise ValueError("the server sent an error page or a damaged file") from error
+        # Where only the closing of the connection ends the file, a cut between two rows shows no other way.
+        if not self.end_is_marked and last.dt.year < self.entry.reaches:
+            raise ValueError("the download was cut off")
+
+
+def _receipt(path: Path) -> Path:
+    return path.with_name(f"{path.name}.download.json")
+
+
+def _is_our_download(path: Path) -> bool:
+    return _receipt(path).is_file() and sha256(path) in _receipt(path).read_text(encoding="utf-8")
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        return f"the server answered {error.response.status_code} {error.response.reason}"
+    if isinstance(error, requests.exceptions.ChunkedEncodingError):
+        return "the download was cut off"
+    if isinstance(error, requests.ConnectionError | requests.Timeout):
+        return "the server cannot be reached"
+    return str(error)

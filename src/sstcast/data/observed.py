@@ -1,0 +1,76 @@
+"""The real ocean: the catalog's files, read on demand."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from sstcast.climate.months import month_label, months_of, to_dates
+from sstcast.climate.ridge_line import ridge_latitude
+from sstcast.data import download
+from sstcast.data.catalog import CATALOG
+from sstcast.data.grids import read_field
+from sstcast.data.record import at_months
+from sstcast.data.tables import read_monthly_table
+
+log = logging.getLogger(__name__)
+
+
+class Observed:
+    simulated = False
+
+    def __init__(self, *, refresh: bool = False) -> None:
+        self._refresh = refresh
+        self._paths: dict[str, Path] = {}
+
+    def index(self, name: str) -> xr.DataArray:
+        return read_monthly_table(self._path(name), CATALOG[name].column)
+
+    def sst(self, months: np.ndarray) -> xr.DataArray:
+        return self._field("sst", months)
+
+    def ridge_line(self, months: np.ndarray) -> xr.DataArray:
+        """NCC's table; the reanalysis is read, and downloaded, only if the table lacks one of `months`."""
+        table = self.index("ridge_line")
+        lacking = months[np.isnan(at_months(table, months))]
+        if not len(lacking):
+            return table
+        every = np.arange(min(months[0], months_of(table.time)[0]), months[-1] + 1)
+        every = every[np.isin(every % 12, lacking % 12)]
+        height = self._field("height", every)
+        # The wind's file is the larger and adds little, so it is used only where it is on disk already.
+        wind = self._field("wind", every).reindex(time=height.time) if download.find(CATALOG["wind"]) else None
+        published = at_months(table, every)
+        joined = join_to(published, at_months(ridge_latitude(height, wind), every), every)
+        if len(filled := every[np.isin(every, lacking) & np.isfinite(joined)]):
+            log.info("Ridge line from reanalysis in %s", ", ".join(map(month_label, filled)))
+        return table.combine_first(xr.DataArray(joined, coords={"time": to_dates(every)}, dims="time"))
+
+    def provenance(self) -> dict[str, dict[str, str]]:
+        return {
+            path.name: {"sha256": download.sha256(path), "url": CATALOG[name].url}
+            for name, path in self._paths.items()
+        }
+
+    def _field(self, name: str, months: np.ndarray) -> xr.DataArray:
+        entry = CATALOG[name]
+        return read_field(self._path(name), str(entry.variable), months, entry.level)
+
+    def _path(self, name: str) -> Path:
+        if name not in self._paths:
+            self._paths[name] = download.fetch(CATALOG[name], refresh=self._refresh)
+        return self._paths[name]
+
+
+def join_to(published: np.ndarray, computed: np.ndarray, months: np.ndarray) -> np.ndarray:
+    """Fill the gaps of `published` from `computed`, less the two series' mean difference.
+
+    The difference comes from the same calendar month of earlier years only, so no value depends on a later one.
+    """
+    difference = computed - published
+    joined = published.copy()
+    for gap in np.flatnonzero(np.isnan(published)):
+        shared = np.isfinite(difference) & (months < months[gap]) & (months % 12 == months[gap] % 12)
+        joined[gap] = computed[gap] - (difference[shared].mean() if shared.any() else 0)
+    return joined

@@ -1,0 +1,1 @@
+"""Linear maps from anomalies to a few named predictors."""

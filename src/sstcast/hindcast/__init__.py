@@ -1,0 +1,1 @@
+"""Splits, protocols, and the one loop over folds."""

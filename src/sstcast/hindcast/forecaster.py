@@ -1,0 +1,30 @@
+"""One fold's fitted model, from named predictors to the target's own units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sstcast.climate.anomalies import Baseline
+from sstcast.hindcast.protocols import Scaling
+from sstcast.models.base import Model
+
+
+@dataclass(frozen=True)
+class Forecaster:
+    names: list[str]  # of the predictors
+    steps: int
+    predictor_scaling: Scaling
+    model: Model
+    target_scaling: Scaling
+    baseline: Baseline
+
+    @property
+    def columns(self) -> list[str]:
+        """A name for each step of each predictor, oldest first; lag 0 is the last usable month."""
+        if self.steps == 1:
+            return self.names
+        return [f"{name}_lag{lag}" for lag in reversed(range(self.steps)) for name in self.names]
+
+    def anomaly(self, predictors: np.ndarray) -> np.ndarray:
+        """[row, step, predictor] anomalies to the target's departure from its baseline, [row, target]."""
+        return self.target_scaling.undo(self.model.predict(self.predictor_scaling.apply(predictors)))

@@ -1,0 +1,117 @@
+"""The one loop over folds."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from sstcast.climate.anomalies import Climatology
+from sstcast.data.task import Fold, Samples, Task, Timing
+from sstcast.errors import InputError
+from sstcast.extractors.base import Extractor
+from sstcast.hindcast.forecaster import Forecaster
+from sstcast.hindcast.preparation import Preparation
+from sstcast.hindcast.protocols import PROTOCOLS, Protocol
+from sstcast.hindcast.splits import Blocked, Split, require_training_years
+from sstcast.models.base import Model, TrainingSet
+from sstcast.parallel import map_threads
+from sstcast.verify.predictions import Predictions
+
+MIN_TRAINING_YEARS = 10
+MIN_INNER_YEARS = 3
+MIN_TEST_SAMPLES = 4  # fewer have no quartiles
+
+
+@dataclass(frozen=True)
+class Hindcast:
+    """The lists have one entry per fold, in time order."""
+
+    predictions: Predictions
+    samples: Samples
+    folds: list[Fold]
+    preparations: list[Preparation]
+    forecasters: list[Forecaster]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A hindcast that has been prepared and checked, and needs only its training."""
+
+    samples: Samples
+    folds: list[Fold]
+    preparations: list[Preparation]
+    sets: list[TrainingSet]
+
+    def run(self, model: Model) -> Hindcast:
+        forecasters = [
+            Forecaster(
+                names=prepared.extractor.names_,
+                steps=prepared.predictors.shape[1],
+                predictor_scaling=prepared.predictor_scaling,
+                model=fitted,
+                target_scaling=prepared.target_scaling,
+                baseline=prepared.baseline,
+            )
+            for prepared, fitted in zip(self.preparations, model.fit_folds(self.sets), strict=True)
+        ]
+        time, observed = self.samples.timing.time, self.samples.observed
+        parts = []
+        for (train, test), prepared, forecaster in zip(self.folds, self.preparations, forecasters, strict=True):
+            baseline = forecaster.baseline.at(time[test])
+            forecast = baseline + forecaster.anomaly(prepared.predictors[test])
+            flat, trended = (Climatology.fit(time[train], observed[train], trend=t) for t in (False, True))
+            parts.append((test, forecast, baseline, flat.at(time[test]), trended.at(time[test])))
+        rows, forecast, baseline, climatology, trend = map(np.concatenate, zip(*parts, strict=True))
+        references = {"climatology": climatology, "trend": trend}
+        predictions = Predictions(time[rows], observed[rows], forecast, baseline, references)
+        return Hindcast(predictions, self.samples, self.folds, self.preparations, forecasters)
+
+
+def hindcast(
+    task: Task, extractor: Extractor, model: Model, split: Split, protocol: Protocol = PROTOCOLS["strict"]
+) -> Hindcast:
+    """Forecast every test row of the split from its own fold's training rows."""
+    return plan(task, extractor, split, protocol, by_month=model.reads_sequence).run(model)
+
+
+def plan(
+    task: Task, extractor: Extractor, split: Split, protocol: Protocol, *, by_month: bool, threads: int | None = None
+) -> Plan:
+    """Divide the samples and prepare each fold. No model is involved, so several can share the result."""
+    task = replace(task, predictors=task.predictors.take_columns(extractor.reads(task)))
+    samples = _samples(task, extractor)
+    timing = samples.timing
+    folds = split.folds(timing, protocol)
+    require_training_years(folds, timing, MIN_TRAINING_YEARS, "change the split or widen data.years")
+    if (tested := sum(len(fold.test) for fold in folds)) < MIN_TEST_SAMPLES:
+        raise InputError(f"{tested} test samples cannot be scored; lower split.first to get {MIN_TEST_SAMPLES} or more")
+
+    prepare = partial(Preparation.fit, task, samples, extractor=extractor, protocol=protocol, by_month=by_month)
+    if protocol.sees_whole_record:
+        preparations = [prepare(np.arange(len(timing.time)))] * len(folds)
+    else:
+        preparations = map_threads(prepare, [fold.train for fold in folds], threads=threads, label="Folds")
+    sets = [
+        TrainingSet(
+            x=prepared.predictor_scaling.apply(prepared.predictors[train]),
+            y=prepared.target_scaling.apply(samples.observed[train] - prepared.baseline.at(timing.time[train])),
+            time=timing.time[train],
+            inner_folds=partial(_inner_folds, timing.take(train), protocol),
+        )
+        for (train, _), prepared in zip(folds, preparations, strict=True)
+    ]
+    return Plan(samples, folds, preparations, sets)
+
+
+def _samples(task: Task, extractor: Extractor) -> Samples:
+    steps = extractor.steps(task)
+    if not task.predictors.present.any():
+        raise InputError(f"{extractor!r} finds no ocean cell in its box: it is all land, or lies between the cells")
+    if steps > len(task.predictors.months) or not len((samples := Samples.of(task, steps)).observed):
+        raise InputError(f"no sample has {steps} months of predictors; shorten extractor.window or widen data.years")
+    return samples
+
+
+def _inner_folds(timing: Timing, protocol: Protocol, blocks: int) -> list[Fold]:
+    folds = Blocked(blocks).folds(timing, protocol)
+    return require_training_years(folds, timing, MIN_INNER_YEARS, "raise model.blocks or widen data.years")

@@ -1,0 +1,102 @@
+"""Which rows are tested together, and from which side of them a model may learn."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from sstcast.climate.months import month_label
+from sstcast.data.task import Fold, Timing
+from sstcast.errors import InputError
+from sstcast.hindcast.protocols import Protocol
+
+Side = Literal["earlier", "later", "both"]
+
+
+class Split(ABC):
+    trains_on_later_years: ClassVar[bool]
+
+    @abstractmethod
+    def test_blocks(self, years: np.ndarray) -> list[tuple[np.ndarray, Side]]:
+        """Row numbers in time order, given each row's year."""
+
+    def folds(self, timing: Timing, protocol: Protocol) -> list[Fold]:
+        folds = []
+        for test, side in self.test_blocks(timing.time // 12):
+            earlier, later = protocol.clear_of(timing, test)
+            train = np.flatnonzero((earlier & (side != "later")) | (later & (side != "earlier")))
+            folds.append(Fold(train, test))
+        return folds
+
+
+@dataclass(frozen=True)
+class _FromYear(Split):
+    first: int  # the first year whose target is forecast from earlier years
+
+    def test_blocks(self, years: np.ndarray) -> list[tuple[np.ndarray, Side]]:
+        if not years[0] < self.first <= years[-1]:
+            raise InputError(
+                f"split.first={self.first} must be after {years[0]} and no later than {years[-1]}, "
+                "the years that have samples"
+            )
+        return self._blocks(years)
+
+    @abstractmethod
+    def _blocks(self, years: np.ndarray) -> list[tuple[np.ndarray, Side]]: ...
+
+
+class Holdout(_FromYear):
+    """One model for all the years from `first`."""
+
+    trains_on_later_years = False
+
+    def _blocks(self, years: np.ndarray) -> list[tuple[np.ndarray, Side]]:
+        return [(np.flatnonzero(years >= self.first), "earlier")]
+
+
+class Forward(_FromYear):
+    """Each year from `first`, by a model of all the years before it."""
+
+    trains_on_later_years = False
+
+    def _blocks(self, years: np.ndarray) -> list[tuple[np.ndarray, Side]]:
+        return [(np.flatnonzero(years == year), "earlier") for year in np.unique(years[years >= self.first])]
+
+
+class TwoWay(_FromYear):
+    """Forward from `first`, and each year before it by a model of all the later ones."""
+
+    trains_on_later_years = True
+
+    def _blocks(self, years: np.ndarray) -> list[tuple[np.ndarray, Side]]:
+        return [
+            (np.flatnonzero(years == year), "earlier" if year >= self.first else "later")
+            for year in np.unique(years)
+        ]
+
+
+@dataclass(frozen=True)
+class Blocked(Split):
+    """Contiguous blocks of whole years, each by a model of the rest."""
+
+    blocks: int = 5
+    trains_on_later_years = True
+
+    def test_blocks(self, years: np.ndarray) -> list[tuple[np.ndarray, Side]]:
+        distinct = np.unique(years)
+        if self.blocks > len(distinct):
+            raise InputError(f"blocks={self.blocks} is more than the {len(distinct)} years to be divided")
+        return [(np.flatnonzero(np.isin(years, block)), "both") for block in np.array_split(distinct, self.blocks)]
+
+
+def require_training_years(folds: list[Fold], timing: Timing, years: int, advice: str) -> list[Fold]:
+    """Every calendar month that a fold tests must occur in its training rows that many times."""
+    for fold in folds:
+        seen = np.bincount(timing.time[fold.train] % 12, minlength=12)[timing.time[fold.test] % 12].min()
+        if seen < years:
+            raise InputError(
+                f"the block from {month_label(timing.time[fold.test[0]])} leaves {seen} years to train on, "
+                f"and at least {years} are needed; {advice}"
+            )
+    return folds

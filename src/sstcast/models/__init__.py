@@ -1,0 +1,1 @@
+"""Regressors that fit all the folds of a hindcast in one call."""

@@ -1,0 +1,63 @@
+"""What the fold loop asks of a model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, RegressorMixin
+
+from sstcast.data.task import Fold
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """One fold's training rows, as scaled anomalies in time order."""
+
+    x: np.ndarray  # [row, step, predictor], oldest step first
+    y: np.ndarray  # [row, target]
+    time: np.ndarray  # months
+    inner_folds: Callable[[int], list[Fold]]  # that many blocks of these rows, with the protocol's gaps
+
+
+class Model(RegressorMixin, BaseEstimator, ABC):
+    """Settings go to `__init__`. Fitted state is arrays, in attributes that end in an underscore."""
+
+    @property
+    def reads_sequence(self) -> bool:
+        """Whether a season's predictors should come month by month instead of as their mean."""
+        return False
+
+    @abstractmethod
+    def fit_folds(self, sets: Sequence[TrainingSet]) -> list[Self]:
+        """A fitted copy for each set. None may depend on another set."""
+
+    @abstractmethod
+    def predict(self, x: np.ndarray) -> np.ndarray:
+        """[row, step, predictor] to [row, target]."""
+
+    def check(self, sets: Sequence[TrainingSet]) -> None:
+        """Raise InputError if the settings cannot work, before anything is trained."""
+
+    def loss_curves(self) -> dict[str, np.ndarray]:
+        """[member, epoch] arrays by name, NaN once a member has stopped. Empty if there are no epochs."""
+        return {}
+
+    def settings(self) -> dict[str, Any]:
+        """JSON values for `__init__` that, with `to_arrays`, restore a fitted model."""
+        return self.get_params(deep=False)
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        return {name[:-1]: value for name, value in vars(self).items() if name.endswith("_")}
+
+    def with_arrays(self, arrays: Mapping[str, np.ndarray]) -> Self:
+        fitted = copy(self)
+        vars(fitted).update({f"{name}_": value for name, value in arrays.items()})
+        return fitted
+
+
+def flat(x: np.ndarray) -> np.ndarray:
+    """Every step of every predictor as a column of its own."""
+    return x.reshape(len(x), -1)

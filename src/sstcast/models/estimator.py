@@ -1,0 +1,83 @@
+"""Any scikit-learn regressor as a model: one copy for each fold and target."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from copy import copy
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+
+from sstcast.errors import InputError
+from sstcast.models.base import Model, TrainingSet, flat
+from sstcast.parallel import map_threads
+
+_TRUSTED_PACKAGES = ("sklearn.", "numpy.", "scipy.")
+
+
+class Estimator(Model):
+    """`seed` becomes the regressor's `random_state`, unless that is set."""
+
+    fits_: list[Any]  # one per target
+
+    def __init__(self, regressor: BaseEstimator = None, seed: int = 0, threads: int | None = None) -> None:
+        self.regressor = regressor
+        self.seed = seed
+        self.threads = threads
+
+    def check(self, sets: Sequence[TrainingSet]) -> None:
+        """Regressors check their settings only when they fit, so fit the smallest set once on one column."""
+        smallest = min(sets, key=lambda training: len(training.y))
+        with warnings.catch_warnings(action="ignore"):
+            self._fit_one(flat(smallest.x), smallest.y[:, 0])
+
+    def fit_folds(self, sets: Sequence[TrainingSet]) -> list[Self]:
+        jobs = [(flat(training.x), y) for training in sets for y in training.y.T]
+        label = type(self.regressor).__name__
+        fits = iter(map_threads(lambda job: self._fit_one(*job), jobs, threads=self.threads, label=label))
+        return [self._holding([next(fits) for _ in training.y.T]) for training in sets]
+
+    def predict(self, x: np.ndarray) -> np.ndarray:
+        return np.column_stack([fit.predict(flat(x)) for fit in self.fits_]).astype(float)
+
+    def settings(self) -> dict[str, Any]:
+        return {}  # the stored regressors carry their own
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        """Bytes in XGBoost's own format or in that of skops; neither is a pickle."""
+        if type(self.fits_[0]).__module__.startswith("xgboost."):
+            blobs = {f"xgboost_{i}": fit.get_booster().save_raw("ubj") for i, fit in enumerate(self.fits_)}
+        else:
+            import skops.io
+
+            blobs = {"skops": skops.io.dumps(self.fits_)}
+        return {name: np.frombuffer(blob, np.uint8) for name, blob in blobs.items()}
+
+    def with_arrays(self, arrays: Mapping[str, np.ndarray]) -> Self:
+        if "skops" in arrays:
+            import skops.io
+
+            blob = arrays["skops"].tobytes()
+            types = skops.io.get_untrusted_types(data=blob)
+            return self._holding(skops.io.loads(blob, [t for t in types if t.startswith(_TRUSTED_PACKAGES)]))
+        from xgboost import XGBRegressor
+
+        fits = [XGBRegressor(n_jobs=1) for _ in arrays]
+        for i, fit in enumerate(fits):
+            fit.load_model(bytearray(arrays[f"xgboost_{i}"].tobytes()))
+        return self._holding(fits)
+
+    def _holding(self, fits: list[Any]) -> Self:
+        fitted = copy(self)
+        fitted.fits_ = fits
+        return fitted
+
+    def _fit_one(self, x: np.ndarray, y: np.ndarray) -> Any:
+        regressor = clone(self.regressor)
+        ours = {"random_state": self.seed, "n_jobs": 1}
+        unset = [name for name, value in regressor.get_params().items() if value is None]
+        regressor.set_params(**{name: ours[key] for name in unset if (key := name.split("__")[-1]) in ours})
+        try:
+            return regressor.fit(x, y)
+        except (ValueError, TypeError) as error:
+            raise InputError(f"{type(regressor).__name__}: {str(error).splitlines()[0]}") from error

@@ -1,0 +1,1 @@
+"""Networks, trained as stacks. The only package that imports torch and Lightning."""

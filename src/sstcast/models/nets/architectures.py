@@ -1,0 +1,128 @@
+"""The networks, each written once for a whole stack."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from math import prod
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from torch import Tensor
+
+from sstcast.models.nets import layers
+
+
+class Weight(NamedTuple):
+    shape: tuple[int, ...]
+    fan_in: int  # it starts uniform within ±1 / sqrt(fan_in), as in torch
+
+
+def dense(inputs: int, outputs: int) -> list[Weight]:
+    return [Weight((outputs, inputs), inputs), Weight((outputs,), inputs)]
+
+
+@dataclass(frozen=True)
+class Architecture(ABC):
+    """Holds sizes only. Each member's weights are one row of a [member, weight] tensor."""
+
+    steps: int
+    predictors: int
+    hidden: int
+
+    reads_sequence: ClassVar[bool] = True
+
+    @abstractmethod
+    def weights(self) -> list[Weight]:
+        """What `forward` takes after x, in order."""
+
+    @abstractmethod
+    def forward(self, x: Tensor, *weights: Tensor) -> Tensor:
+        """[input, step, predictor, row] to [member, 1, row]."""
+
+    def width(self) -> int:
+        """Floats for each member and row in the widest layer. It sizes the chunks."""
+        return self.hidden
+
+    def depth(self) -> int:
+        """About how many tensors of that width are alive in the backward pass."""
+        return 8
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        return [prod(weight.shape) for weight in self.weights()]
+
+    def __call__(self, flat_weights: Tensor, x: Tensor) -> Tensor:
+        """[member, weight] and [input, step, predictor, row] to [member, row]."""
+        parts = zip(flat_weights.split(self.sizes, dim=1), self.weights(), strict=True)
+        weights = (part.unflatten(1, weight.shape) for part, weight in parts)
+        return self.forward(x, *weights).squeeze(1)
+
+    def initial_weights(self, seed: int) -> np.ndarray:
+        bounds = np.repeat([weight.fan_in**-0.5 for weight in self.weights()], self.sizes)
+        return np.random.default_rng(seed).uniform(-bounds, bounds).astype(np.float32)
+
+
+class MLP(Architecture):
+    """One tanh layer over the whole window."""
+
+    reads_sequence = False
+
+    def weights(self) -> list[Weight]:
+        return dense(self.steps * self.predictors, self.hidden) + dense(self.hidden, 1)
+
+    def forward(self, x: Tensor, *weights: Tensor) -> Tensor:
+        return layers.linear(layers.tanh(layers.linear(x.flatten(1, 2), *weights[:2])), *weights[2:])
+
+
+@dataclass(frozen=True)
+class CNN(Architecture):
+    """`hidden` filters along time, ReLU, average pooling, and a dense output."""
+
+    kernel: int = 3
+    pool: int = 2
+
+    def weights(self) -> list[Weight]:
+        fan_in = self.predictors * self.kernel
+        filters = [Weight((self.hidden, self.predictors, self.kernel), fan_in), Weight((self.hidden,), fan_in)]
+        return filters + dense(self.hidden * max(self.steps // self.pool, 1), 1)
+
+    def forward(self, x: Tensor, *weights: Tensor) -> Tensor:
+        pool = min(self.pool, self.steps)
+        # What does not fill a pool is dropped at the old end of the window.
+        maps = layers.conv1d(x, *weights[:2]).relu()[:, :, self.steps % pool :]
+        return layers.linear(maps.unflatten(2, (-1, pool)).mean(dim=3).flatten(1, 2), *weights[2:])
+
+    def width(self) -> int:
+        return self.hidden * self.steps
+
+
+class _Recurrent(Architecture):
+    gates: ClassVar[int]
+
+    def weights(self) -> list[Weight]:
+        rows = self.gates * self.hidden
+        shapes = [(rows, self.predictors), (rows, self.hidden), (rows,), (rows,)]
+        return [Weight(shape, self.hidden) for shape in shapes] + dense(self.hidden, 1)
+
+    def width(self) -> int:
+        return 4 * self.hidden + self.predictors
+
+    def depth(self) -> int:
+        return 8 + 3 * self.steps
+
+
+class GRU(_Recurrent):
+    gates = 3
+
+    def forward(self, x: Tensor, *weights: Tensor) -> Tensor:
+        return layers.linear(layers.gru(x, *weights[:4]), *weights[4:])
+
+
+class LSTM(_Recurrent):
+    gates = 4
+
+    def forward(self, x: Tensor, *weights: Tensor) -> Tensor:
+        return layers.linear(layers.lstm(x, *weights[:4]), *weights[4:])
+
+
+ARCHITECTURES: dict[str, type[Architecture]] = {"mlp": MLP, "cnn": CNN, "gru": GRU, "lstm": LSTM}

@@ -1,0 +1,46 @@
+"""What differs between a CPU and a GPU."""
+
+from collections.abc import Callable
+
+import torch
+
+from sstcast.errors import InputError
+
+CPU_CHUNK_FLOATS = 2**18  # past this, a layer's output falls out of a core's cache
+GPU_MEMORY_SHARE = 0.25
+WARM_UP_CALLS = 2
+
+
+def resolve_device(name: str) -> torch.device:
+    if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
+        return torch.device("cpu")
+    if not torch.cuda.is_available():
+        raise InputError(f"device={name}, but torch {torch.__version__} finds no GPU; choose auto or cpu")
+    return torch.device("cuda")
+
+
+def chunk_floats(device: torch.device, depth: int) -> int:
+    """How many floats a chunk's widest layer may hold, if `depth` such tensors are alive at once."""
+    if device.type == "cpu":
+        return CPU_CHUNK_FLOATS
+    return int(GPU_MEMORY_SHARE * torch.cuda.mem_get_info(device)[0] / 4 / depth)
+
+
+class Replayer:
+    """Calls a function that changes tensors in place; on a GPU, as a CUDA graph once it has warmed up."""
+
+    def __init__(self, device: torch.device) -> None:
+        self.on_gpu = device.type == "cuda"
+        self.calls = 0
+        self.graph: torch.cuda.CUDAGraph | None = None
+
+    def __call__(self, function: Callable[[], None]) -> None:
+        self.calls += 1
+        if not self.on_gpu or self.calls <= WARM_UP_CALLS:
+            function()
+            return
+        if self.graph is None:
+            self.graph = torch.cuda.CUDAGraph()
+            with torch.cuda.graph(self.graph):
+                function()
+        self.graph.replay()

@@ -1,0 +1,52 @@
+"""What goes into a stack, and what comes out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Group:
+    """Members that read the same rows in the same order, and have nothing else in common."""
+
+    x: np.ndarray  # [row, step, predictor]
+    y: np.ndarray  # [row, target]
+    fit: np.ndarray  # rows to train on
+    held: np.ndarray  # rows to stop on; may be empty when there is no patience
+    order_seed: int
+    # One entry per member:
+    target: np.ndarray
+    seed: np.ndarray
+    learning_rate: np.ndarray
+    weight_decay: np.ndarray
+
+    def batches(self, batch_size: int | None, epoch: int) -> list[np.ndarray]:
+        """An epoch's batches of rows, as nearly equal as can be. They depend on no other group."""
+        count = self.batch_count(batch_size)
+        if count == 1:
+            return [self.fit]
+        return np.array_split(np.random.default_rng([self.order_seed, epoch]).permutation(self.fit), count)
+
+    def batch_count(self, batch_size: int | None) -> int:
+        return -(-len(self.fit) // batch_size) if batch_size else 1
+
+    def batch_width(self, batch_size: int | None) -> int:
+        return -(-len(self.fit) // self.batch_count(batch_size))
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: int
+    batch_size: int | None = None  # None: all rows at once
+    patience: int | None = None  # None: every epoch runs and the last weights count
+    init_scale: float = 1.0
+
+
+@dataclass(frozen=True)
+class Trained:
+    """A group's members. Losses are mean squared errors over the variance of the rows trained on."""
+
+    weights: np.ndarray  # [member, weight], from each member's best epoch
+    held_loss: np.ndarray  # [member], of those weights; infinite for a member that diverged
+    train_curve: np.ndarray  # [member, epoch]; NaN once stopped
+    held_curve: np.ndarray

@@ -1,0 +1,186 @@
+"""An ensemble of networks as a model: every fold, target and seed in one stack."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pkgutil import resolve_name
+from typing import Any, Self
+
+import numpy as np
+import torch
+
+from sstcast.data.task import Fold
+from sstcast.errors import InputError
+from sstcast.models.base import Model, TrainingSet, flat
+from sstcast.models.nets.architectures import ARCHITECTURES, Architecture
+from sstcast.models.nets.devices import CPU_CHUNK_FLOATS, resolve_device
+from sstcast.models.nets.members import Group, Schedule, Trained
+from sstcast.verify.scores import correlation
+
+PREDICT_ROWS = 512
+
+
+class Net(Model):
+    """Trains `seeds` networks for each target and averages the best `keep` (None: all).
+
+    Seeds take turns at holding out one of `blocks` blocks of the training rows, to stop on and to be ranked
+    on. With `screen`, only that many inputs are read: those that correlate best with the target.
+    `architecture` is a name in ARCHITECTURES or a class's import path; `options` go to that class.
+    """
+
+    weights_: np.ndarray  # [target, member, weight]
+    inputs_: np.ndarray  # [target, input]: the columns of the flat window that are read; empty for all
+    train_loss_: np.ndarray  # [member, epoch], for the first target
+    held_loss_: np.ndarray
+
+    def __init__(
+        self,
+        architecture: str = "gru",
+        *,
+        hidden: int = 8,
+        options: dict[str, Any] | None = None,
+        screen: int | None = None,
+        seeds: int = 5,
+        keep: int | None = None,
+        blocks: int = 5,
+        epochs: int = 100,
+        batch_size: int | None = 128,
+        patience: int | None = 15,
+        learning_rate: float = 0.01,
+        weight_decay: float = 0.01,
+        init_scale: float = 1.0,
+        seed: int = 0,
+        device: str = "auto",
+        threads: int | None = None,
+    ) -> None:
+        self.architecture, self.hidden, self.options, self.screen = architecture, hidden, options, screen
+        self.seeds, self.keep, self.blocks = seeds, keep, blocks
+        self.epochs, self.batch_size, self.patience = epochs, batch_size, patience
+        self.learning_rate, self.weight_decay, self.init_scale = learning_rate, weight_decay, init_scale
+        self.seed, self.device, self.threads = seed, device, threads
+
+    @property
+    def reads_sequence(self) -> bool:
+        return self._class().reads_sequence and not self.screen
+
+    def check(self, sets: Sequence[TrainingSet]) -> None:
+        resolve_device(self.device)
+        if self._kept > self.seeds:
+            raise InputError(f"model.keep={self.keep} must not exceed model.seeds={self.seeds}")
+        if self.screen and self._class().reads_sequence:
+            raise InputError(f"model.screen picks single lags, which {self.architecture} cannot read; set it to null")
+        for training in sets:
+            self._net(training.x)
+            self._inner_folds(training)
+
+    def fit_folds(self, sets: Sequence[TrainingSet]) -> list[Self]:
+        from sstcast.models.nets.stack import train_stack  # Lightning takes seconds to import
+
+        self.check(sets)
+        inputs = [self._screen(training) for training in sets]
+        groups = [self._groups(training, chosen) for training, chosen in zip(sets, inputs, strict=True)]
+        by_shape = defaultdict(list)  # folds may have different numbers of predictors
+        for group in (group for own in groups for group in own):
+            by_shape[self._net(group.x)].append(group)
+        schedule = Schedule(self.epochs, self.batch_size, self.patience, self.init_scale)
+        trained: dict[int, Trained] = {}
+        for net, alike in by_shape.items():
+            results = train_stack(net, alike, schedule, device=self.device, threads=self.threads)
+            trained.update(zip(map(id, alike), results, strict=True))
+        return [
+            self._best_members(own, [trained[id(group)] for group in own], chosen)
+            for own, chosen in zip(groups, inputs, strict=True)
+        ]
+
+    def predict(self, x: np.ndarray) -> np.ndarray:
+        return self.predict_members(x).mean(axis=2)
+
+    def predict_members(self, x: np.ndarray) -> np.ndarray:
+        """[row, target, member]."""
+        targets, members, _ = self.weights_.shape
+        # [input, row, step, predictor]: one input for each target if they were screened, else one for all.
+        views = flat(x)[:, self.inputs_].transpose(1, 0, 2)[:, :, None] if self.screen else x[None]
+        net, inputs = self._net(views[0]), torch.tensor(views, dtype=torch.float32).movedim(1, -1)
+        weights = torch.tensor(self.weights_)
+        stride = max(CPU_CHUNK_FLOATS // (net.width() * members * min(len(x), PREDICT_ROWS)), 1)
+        parts = []
+        for first in range(0, targets, stride):
+            some = slice(first, first + stride)
+            batches = (inputs[some] if self.screen else inputs).split(PREDICT_ROWS, dim=-1)
+            parts.append(torch.cat([net(weights[some].flatten(0, 1), batch) for batch in batches], dim=1))
+        return torch.cat(parts).T.unflatten(1, (targets, members)).double().numpy()
+
+    def loss_curves(self) -> dict[str, np.ndarray]:
+        return {"train_loss": self.train_loss_} | ({"held_out_loss": self.held_loss_} if self._holds_out else {})
+
+    @property
+    def _kept(self) -> int:
+        return self.keep or self.seeds
+
+    @property
+    def _holds_out(self) -> bool:
+        return self.patience is not None or self._kept < self.seeds
+
+    def _class(self) -> type[Architecture]:
+        try:
+            return ARCHITECTURES.get(self.architecture) or resolve_name(self.architecture)
+        except (ImportError, AttributeError, ValueError) as error:
+            raise InputError(
+                f"model.architecture={self.architecture} is not one of {', '.join(ARCHITECTURES)}, "
+                "nor the import path of a class"
+            ) from error
+
+    def _net(self, x: np.ndarray) -> Architecture:
+        try:
+            return self._class()(*x.shape[1:], self.hidden, **(self.options or {}))
+        except TypeError as error:
+            raise InputError(f"model.options: {error}") from error
+
+    def _screen(self, training: TrainingSet) -> np.ndarray:
+        if not self.screen:
+            return np.empty((training.y.shape[1], 0), int)
+        strength = np.array([np.abs(correlation(y[:, None], flat(training.x))) for y in training.y.T])
+        return np.argsort(-strength, axis=1, kind="stable")[:, : self.screen]
+
+    def _inner_folds(self, training: TrainingSet) -> list[Fold]:
+        if not self._holds_out:
+            return [Fold(np.arange(len(training.y)), np.empty(0, int))]
+        # The latest block first, so that a lone seed stops on the latest years.
+        return training.inner_folds(self.blocks)[::-1][: self.seeds]
+
+    def _groups(self, training: TrainingSet, inputs: np.ndarray) -> list[Group]:
+        targets = np.arange(training.y.shape[1])
+        if self.screen:
+            views = [(flat(training.x)[:, None, chosen], [target]) for target, chosen in enumerate(inputs)]
+        else:
+            views = [(training.x, targets.tolist())]
+        draws = np.random.SeedSequence(self.seed).generate_state(self.seeds)
+        folds, groups = self._inner_folds(training), []
+        for x, columns in views:
+            for block, fold in enumerate(folds):
+                seeds = draws[block :: len(folds)]
+                rates = (np.full(len(columns) * len(seeds), rate) for rate in (self.learning_rate, self.weight_decay))
+                members = (np.repeat(columns, len(seeds)), np.tile(seeds, len(columns)), *rates)
+                groups.append(Group(x, training.y, fold.train, fold.test, int(seeds[0]), *members))
+        return groups
+
+    def _best_members(self, groups: list[Group], trained: list[Trained], inputs: np.ndarray) -> Self:
+        """Losses on different blocks cannot be compared, so seeds are ranked within their own block."""
+        target = np.concatenate([group.target for group in groups])
+        rank = np.concatenate(
+            [
+                result.held_loss.reshape(len(set(group.target)), -1).argsort(kind="stable").argsort().ravel()
+                for group, result in zip(groups, trained, strict=True)
+            ]
+        )
+        best = np.lexsort((rank, target)).reshape(len(inputs), self.seeds)[:, : self._kept]
+        joined = Trained(*(np.concatenate(parts) for parts in zip(*(vars(t).values() for t in trained), strict=True)))
+        if not np.isfinite(joined.held_loss[best]).all():
+            raise InputError(f"training diverged at model.learning_rate={self.learning_rate}; lower it")
+        return self.with_arrays(
+            {
+                "weights": joined.weights[best],
+                "inputs": inputs,
+                "train_loss": joined.train_curve[best[0]],
+                "held_loss": joined.held_curve[best[0]],
+            }
+        )

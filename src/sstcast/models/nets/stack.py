@@ -1,0 +1,155 @@
+"""The one LightningModule. It trains any number of networks of one shape, each as if it were alone."""
+
+import logging
+import warnings
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import contextmanager
+
+import numpy as np
+import pytorch_lightning as pl
+import torch
+from pytorch_lightning.plugins.environments import LightningEnvironment
+from tqdm import tqdm
+
+from sstcast.models.nets.architectures import Architecture
+from sstcast.models.nets.chunk import Chunk, Piece, plan_chunks
+from sstcast.models.nets.devices import chunk_floats, resolve_device
+from sstcast.models.nets.members import Group, Schedule, Trained
+from sstcast.models.nets.state import State
+from sstcast.parallel import progress_bar, thread_pool
+
+ROUND_STEPS = 50  # optimiser steps between two looks at which members have stopped
+REBUILD_BELOW = 0.7  # share of the chunks' members that are still running
+
+
+class Stack(pl.LightningModule):
+    """A Lightning batch is a round: a few epochs of every chunk, the chunks shared among threads."""
+
+    def __init__(
+        self,
+        net: Architecture,
+        groups: Sequence[Group],
+        schedule: Schedule,
+        budget: int,
+        pool: Executor,
+        bar: tqdm,
+    ) -> None:
+        super().__init__()
+        self.automatic_optimization = False
+        self.net, self.groups, self.schedule = net, groups, schedule
+        self.budget, self.pool, self.bar = budget, pool, bar
+        self.bounds = np.cumsum([0, *(len(group.seed) for group in groups)])
+        self.chunks: list[Chunk] = []
+        self.curves: list[np.ndarray] = []
+
+    def configure_optimizers(self) -> None:
+        """None of torch's has a learning rate per member; see `State.adam`."""
+
+    def train_dataloader(self) -> list[int]:
+        """Each round's last epoch."""
+        steps = max(group.batch_count(self.schedule.batch_size) for group in self.groups)
+        stride = max(ROUND_STEPS // steps, 1)
+        return [*range(stride, self.schedule.epochs, stride), self.schedule.epochs]
+
+    def on_train_start(self) -> None:
+        def per_member(name: str) -> np.ndarray:
+            return np.concatenate([getattr(group, name) for group in self.groups])
+
+        seeds, drawn = np.unique(per_member("seed"), return_inverse=True)
+        weights = np.stack([self.net.initial_weights(seed) for seed in seeds])[drawn] * self.schedule.init_scale
+        start = (weights, per_member("learning_rate"), per_member("weight_decay"))
+        self.members = State.start(*(torch.tensor(part, dtype=torch.float32, device=self.device) for part in start))
+        self.epochs_done = 0
+        self._rebuild(np.ones(len(weights), bool))
+
+    def training_step(self, last_epoch: int) -> None:
+        epochs = range(self.epochs_done, last_epoch)
+        losses = np.full((2, self.bounds[-1], len(epochs)), np.nan, np.float32)
+        share = len(epochs) / len(self.chunks)
+        for chunk, chunk_losses in zip(self.chunks, self.pool.map(lambda c: _run(c, epochs), self.chunks), strict=True):
+            losses[:, chunk.members] = chunk_losses
+            chunk.save(self.members)
+            self.bar.update(share)
+        self.curves.append(losses)
+        self.epochs_done = last_epoch
+        running = self.members.running(self.schedule.patience).cpu().numpy()
+        self.bar.set_postfix_str(f"{running.sum()} of {len(running)} nets running", refresh=False)
+        if not running.any():
+            self.trainer.should_stop = True
+        elif running.sum() < REBUILD_BELOW * self.planned:
+            self._rebuild(running)
+
+    def results(self) -> list[Trained]:
+        weights = self.members.best_weights.cpu().numpy()
+        loss = self.members.best_loss.cpu().numpy()
+        loss = np.where(np.isfinite(loss) & np.isfinite(weights).all(axis=1), loss, np.inf)
+        train, held = np.concatenate(self.curves, axis=2)
+        parts = (np.split(array, self.bounds[1:-1]) for array in (weights, loss, train, held))
+        return [Trained(*part) for part in zip(*parts, strict=True)]
+
+    def _rebuild(self, running: np.ndarray) -> None:
+        pieces = [
+            Piece(group, np.flatnonzero(own), first)
+            for group, first, own in zip(self.groups, self.bounds, np.split(running, self.bounds[1:-1]), strict=False)
+            if own.any()
+        ]
+        self.chunks = []  # frees the old ones first
+        plan = plan_chunks(pieces, self.net.width(), self.schedule.batch_size, self.budget)
+        self.chunks = [Chunk(part, self.members, self.net, self.schedule) for part in plan]
+        self.planned = running.sum()
+
+
+def _run(chunk: Chunk, epochs: range) -> np.ndarray:
+    # Weight decay breeds denormal numbers, which are slow. The setting ends with the pool's thread.
+    torch.set_flush_denormal(True)
+    return chunk.run(epochs)
+
+
+def train_stack(
+    net: Architecture,
+    groups: Sequence[Group],
+    schedule: Schedule,
+    *,
+    device: str = "auto",
+    threads: int | None = None,
+    budget: int | None = None,
+) -> list[Trained]:
+    """Train every member of every group. `budget`, the floats in a chunk, changes the speed and nothing else."""
+    place = resolve_device(device)
+    label = f"{type(net).__name__} epochs"
+    with (
+        thread_pool(threads if place.type == "cpu" else 1) as pool,
+        progress_bar(label, schedule.epochs) as bar,
+        _quiet_and_single_threaded(),
+    ):
+        stack = Stack(net, groups, schedule, budget or chunk_floats(place, net.depth()), pool, bar)
+        trainer = pl.Trainer(
+            accelerator=place.type,
+            devices=1,
+            max_epochs=1,
+            barebones=True,
+            plugins=[LightningEnvironment()],  # one process, even inside a Slurm or MPI job
+        )
+        try:
+            trainer.fit(stack)
+        except SystemExit as stop:  # Lightning's answer to Ctrl-C, which would end a notebook's kernel
+            raise KeyboardInterrupt from stop
+    return stack.results()
+
+
+@contextmanager
+def _quiet_and_single_threaded() -> Iterator[None]:
+    loggers = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
+    levels, threads = [logger.level for logger in loggers], torch.get_num_threads()
+    for logger in loggers:
+        logger.setLevel(logging.ERROR)
+    torch.set_num_threads(1)
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="pytorch_lightning")
+            yield
+    finally:
+        torch.set_num_threads(threads)
+        for logger, level in zip(loggers, levels, strict=True):
+            logger.setLevel(level)

@@ -1,0 +1,43 @@
+"""Sharing the cores out: one piece of work per thread, and no threads inside it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+from joblib import cpu_count
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@contextmanager
+def thread_pool(threads: int | None = None) -> Iterator[ThreadPoolExecutor]:
+    """A pool of `threads` (default: one per core) whose queued work is dropped on Ctrl-C."""
+    pool = ThreadPoolExecutor(threads or cpu_count())
+    with threadpool_limits(1):
+        try:
+            yield pool
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def progress_bar(label: str, total: int) -> tqdm:
+    """A bar with the time left, drawn on a terminal only."""
+    layout = "{desc} {n:.0f}/{total} |{bar}| {elapsed}, {remaining} left{postfix}"
+    return tqdm(desc=label, total=total, bar_format=layout, disable=None, leave=False, delay=0.3)
+
+
+def map_threads(
+    function: Callable[[Item], Result], items: Iterable[Item], *, threads: int | None, label: str
+) -> list[Result]:
+    """Apply a function that releases the interpreter lock to every item, in order."""
+    work = list(items)
+    results = []
+    with thread_pool(threads) as pool, progress_bar(label, len(work)) as bar:
+        for result in pool.map(function, work):
+            results.append(result)
+            bar.update()
+    return results
