@@ -1,7 +1,5 @@
 """The tasks of the two studies."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from sstcast.climate.months import month_index, month_label
@@ -64,6 +62,3 @@ def _require_ends(record: Record, what: str, years: tuple[int, int]) -> None:
             f"data.years=[{years[0]},{years[1]}] needs {what} in {lacking}, "
             f"but of those years it {covered}; narrow data.years"
         )
-
-
-DATASETS: dict[str, Callable[[Source, tuple[int, int]], Task]] = {"wpshrl": wpshrl, "pdo": pdo}

@@ -17,16 +17,12 @@ from tqdm import tqdm
 from sstcast.data.catalog import Entry
 from sstcast.data.grids import open_field
 from sstcast.data.tables import read_monthly_table
-from sstcast.errors import InputError
+from sstcast.errors import InputError, UnavailableError
 
 log = logging.getLogger(__name__)
 
 RETRIES = 2
 TIMEOUT = (4, 30)  # seconds to connect, and to wait for the next bytes
-
-
-class UnavailableError(InputError):
-    """A file is not on disk and cannot be fetched."""
 
 
 def data_folders() -> list[Path]:

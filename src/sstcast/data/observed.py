@@ -49,8 +49,7 @@ class Observed:
 
     def provenance(self) -> dict[str, dict[str, str]]:
         return {
-            path.name: {"sha256": download.sha256(path), "url": CATALOG[name].url}
-            for name, path in self._paths.items()
+            path.name: {"sha256": download.sha256(path), "url": CATALOG[name].url} for name, path in self._paths.items()
         }
 
     def _field(self, name: str, months: np.ndarray) -> xr.DataArray:

@@ -38,7 +38,7 @@ class SimulatedOcean:
         indian = 0.4 * _red(_delayed(enso, 3), 0.6) + 0.6 * _red(next(noise), 0.9)
         # June's ridge answers to the two oceans of December to February, 6 to 4 months earlier.
         tropics = -0.75 * enso - 0.6 * indian
-        forced_ridge = sum(_delayed(tropics, lag) for lag in (4, 5, 6)) / 3
+        forced_ridge = np.mean([_delayed(tropics, lag) for lag in (4, 5, 6)], axis=0)
         series = {
             "enso": enso,
             "pressure": pressure,
@@ -82,7 +82,7 @@ class SimulatedOcean:
         ]
         places = rng.uniform((-66, 0), (66, 360), (WEATHER_MODES, 2))
         weather = _red(rng.standard_normal((WEATHER_MODES, SPIN_UP + len(MONTHS))), 0.7)[:, SPIN_UP:]
-        modes += [(0.25 * blob(*place, 10, 18), w) for place, w in zip(places, weather, strict=True)]
+        modes += [(0.25 * blob(north, east, 10, 18), w) for (north, east), w in zip(places, weather, strict=True)]
         modes += [
             (28 - 29 * np.sin(np.deg2rad(lat)) ** 2, np.ones(len(MONTHS))),
             (-lat / 15, _winter(MONTHS - 1)),

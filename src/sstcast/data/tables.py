@@ -42,8 +42,12 @@ def _data_rows(path: Path) -> np.ndarray:
     # Only the digits matter, so a title in another encoding may be garbled.
     lines = pd.Series(path.read_text(encoding="utf-8-sig", errors="replace").splitlines(), dtype=str)
     lines.index += 1
+    if lines.str.contains(r"<(?:!doctype|html|body)\b", case=False).any():
+        raise InputError(f"{path} is a web page, not a table")
     lines = lines.str.replace('"', "").str.replace("\N{MINUS SIGN}", "-").str.strip(" \t,;")
-    dated = lines.str.match(r"\d{4}(?:\d\d)?[\s,;]+[-+]?[\d.]")
+    parted_otherwise = lines.str.contains(r"\d[\s;]+[-+\d]")
+    lines = lines.mask(parted_otherwise, lines.str.replace(r"(?<=\d),(?=\d)", ".", regex=True))
+    dated = lines.str.match(r"\d{4}(?:\d\d)?[\s,;]+(?:\S*?[\s,;]+)?[-+]?\.?\d")
     cells = lines[dated].str.split(r" *[\t,;] *|\s+", regex=True)
     # PSL opens its tables with a line that holds the first and the last year.
     if len(cells) and len(cells.iloc[0]) == 2:
@@ -57,7 +61,7 @@ def _data_rows(path: Path) -> np.ndarray:
     if len(odd := widths[widths != (usual := widths.mode().iloc[-1])]):
         raise InputError(
             f"{path}, line {odd.index[0]}: {odd.iloc[0]} values where other rows have {usual}; "
-            "the file is cut off, or was saved with decimal commas or empty cells"
+            "the file is cut off or has empty cells"
         )
     words = cells.explode()
     numbers = pd.to_numeric(words, errors="coerce")

@@ -1,1 +1,18 @@
 """Splits, protocols, and the one loop over folds."""
+
+from sstcast.hindcast.loop import Hindcast, Plan, hindcast, plan
+from sstcast.hindcast.protocols import Paper, Strict
+from sstcast.hindcast.splits import Blocked, Forward, Holdout, TwoWay
+
+__all__ = [
+    "Blocked",
+    "Forward",
+    "Hindcast",
+    "Holdout",
+    "Paper",
+    "Plan",
+    "Strict",
+    "TwoWay",
+    "hindcast",
+    "plan",
+]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from sstcast.climate.anomalies import Baseline
-from sstcast.hindcast.protocols import Scaling
 from sstcast.models.base import Model
+from sstcast.models.scaling import Scaling
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from sstcast.errors import InputError
 from sstcast.extractors.base import Extractor
 from sstcast.hindcast.forecaster import Forecaster
 from sstcast.hindcast.preparation import Preparation
-from sstcast.hindcast.protocols import PROTOCOLS, Protocol
+from sstcast.hindcast.protocols import Protocol, Strict
 from sstcast.hindcast.splits import Blocked, Split, require_training_years
 from sstcast.models.base import Model, TrainingSet
 from sstcast.parallel import map_threads
@@ -68,14 +68,20 @@ class Plan:
 
 
 def hindcast(
-    task: Task, extractor: Extractor, model: Model, split: Split, protocol: Protocol = PROTOCOLS["strict"]
+    task: Task, extractor: Extractor, model: Model, split: Split, protocol: Protocol | None = None
 ) -> Hindcast:
-    """Forecast every test row of the split from its own fold's training rows."""
-    return plan(task, extractor, split, protocol, by_month=model.reads_sequence).run(model)
+    """Forecast every test row of the split from its own fold's training rows. The default protocol is strict."""
+    return plan(task, extractor, split, protocol or Strict(), by_month=model.reads_sequence).run(model)
 
 
 def plan(
-    task: Task, extractor: Extractor, split: Split, protocol: Protocol, *, by_month: bool, threads: int | None = None
+    task: Task,
+    extractor: Extractor,
+    split: Split,
+    protocol: Protocol,
+    *,
+    by_month: bool,
+    threads: int | None = None,
 ) -> Plan:
     """Divide the samples and prepare each fold. No model is involved, so several can share the result."""
     task = replace(task, predictors=task.predictors.take_columns(extractor.reads(task)))

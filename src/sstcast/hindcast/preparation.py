@@ -9,7 +9,8 @@ from sklearn.base import clone
 from sstcast.climate.anomalies import Baseline
 from sstcast.data.task import Samples, Task
 from sstcast.extractors.base import Extractor
-from sstcast.hindcast.protocols import Protocol, Scaling
+from sstcast.hindcast.protocols import Protocol
+from sstcast.models.scaling import Scaling
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,13 @@ class Preparation:
 
     @classmethod
     def fit(
-        cls, task: Task, samples: Samples, rows: np.ndarray, extractor: Extractor, protocol: Protocol, by_month: bool
+        cls,
+        task: Task,
+        samples: Samples,
+        rows: np.ndarray,
+        extractor: Extractor,
+        protocol: Protocol,
+        by_month: bool,
     ) -> Self:
         """`by_month` keeps a season's months apart instead of averaging them."""
         record = task.predictors

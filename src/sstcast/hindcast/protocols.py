@@ -1,25 +1,13 @@
 """What may be learnt from which rows."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from sstcast.climate.anomalies import Baseline, CentredMean, Climatology
 from sstcast.data.task import Task, Timing
-
-
-@dataclass(frozen=True)
-class Scaling:
-    centre: np.ndarray
-    scale: np.ndarray
-
-    def apply(self, values: np.ndarray) -> np.ndarray:
-        return (values - self.centre) / self.scale
-
-    def undo(self, values: np.ndarray) -> np.ndarray:
-        return values * self.scale + self.centre
+from sstcast.models.scaling import Scaling
 
 
 class Protocol(ABC):
@@ -31,15 +19,11 @@ class Protocol(ABC):
     def baseline(self, task: Task, months: np.ndarray, values: np.ndarray) -> Baseline: ...
 
     @abstractmethod
-    def centre_and_scale(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]: ...
+    def scaling(self, values: np.ndarray) -> Scaling: ...
 
     @abstractmethod
     def clear_of(self, timing: Timing, test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Masks of the earlier and of the later rows that may train a model for a block of test rows."""
-
-    def scaling(self, values: np.ndarray) -> Scaling:
-        centre, scale = self.centre_and_scale(values.reshape(-1, values.shape[-1]))
-        return Scaling(centre, np.where(scale > 1e-10, scale, 1))  # a constant column leaves only rounding
 
 
 class Strict(Protocol):
@@ -52,8 +36,8 @@ class Strict(Protocol):
     def baseline(self, task: Task, months: np.ndarray, values: np.ndarray) -> Baseline:
         return Climatology.fit(months, values)
 
-    def centre_and_scale(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return values.mean(axis=0), values.std(axis=0)
+    def scaling(self, values: np.ndarray) -> Scaling:
+        return Scaling.standard(values)
 
     def clear_of(self, timing: Timing, test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         known_by = min(timing.target_first[test].min() - 1, timing.last_usable[test].min())
@@ -73,12 +57,8 @@ class Paper(Protocol):
             return CentredMean(months, values, task.paper_window)
         return Climatology.fit(months, values)
 
-    def centre_and_scale(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        low, high = values.min(axis=0), values.max(axis=0)
-        return (high + low) / 2, (high - low) / 2
+    def scaling(self, values: np.ndarray) -> Scaling:
+        return Scaling.min_max(values)
 
     def clear_of(self, timing: Timing, test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return timing.time < timing.time[test].min(), timing.time > timing.time[test].max()
-
-
-PROTOCOLS = {protocol.name: protocol for protocol in (Strict(), Paper())}

@@ -71,8 +71,7 @@ class TwoWay(_FromYear):
 
     def _blocks(self, years: np.ndarray) -> list[tuple[np.ndarray, Side]]:
         return [
-            (np.flatnonzero(years == year), "earlier" if year >= self.first else "later")
-            for year in np.unique(years)
+            (np.flatnonzero(years == year), "earlier" if year >= self.first else "later") for year in np.unique(years)
         ]
 
 

@@ -54,7 +54,8 @@ class Model(RegressorMixin, BaseEstimator, ABC):
 
     def with_arrays(self, arrays: Mapping[str, np.ndarray]) -> Self:
         fitted = copy(self)
-        vars(fitted).update({f"{name}_": value for name, value in arrays.items()})
+        for name, value in arrays.items():
+            setattr(fitted, f"{name}_", value)
         return fitted
 
 

@@ -26,10 +26,9 @@ class Estimator(Model):
         self.threads = threads
 
     def check(self, sets: Sequence[TrainingSet]) -> None:
-        """Regressors check their settings only when they fit, so fit the smallest set once on one column."""
-        smallest = min(sets, key=lambda training: len(training.y))
+        """Regressors check their settings only when they fit, so make one small fit."""
         with warnings.catch_warnings(action="ignore"):
-            self._fit_one(flat(smallest.x), smallest.y[:, 0])
+            self._fit_one(flat(sets[0].x[:128]), sets[0].y[:128, 0])
 
     def fit_folds(self, sets: Sequence[TrainingSet]) -> list[Self]:
         jobs = [(flat(training.x), y) for training in sets for y in training.y.T]

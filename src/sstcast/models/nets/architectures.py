@@ -76,20 +76,27 @@ class MLP(Architecture):
 
 @dataclass(frozen=True)
 class CNN(Architecture):
-    """`hidden` filters along time, ReLU, average pooling, and a dense output."""
+    """`hidden` filters along time, tanh, average pooling, and a dense output."""
 
     kernel: int = 3
     pool: int = 2
 
+    def __post_init__(self) -> None:
+        if not all(isinstance(size, int) and size > 0 for size in (self.kernel, self.pool)):
+            raise ValueError(f"kernel={self.kernel} and pool={self.pool} must be whole numbers above 0")
+
     def weights(self) -> list[Weight]:
         fan_in = self.predictors * self.kernel
-        filters = [Weight((self.hidden, self.predictors, self.kernel), fan_in), Weight((self.hidden,), fan_in)]
+        filters = [
+            Weight((self.hidden, self.predictors, self.kernel), fan_in),
+            Weight((self.hidden,), fan_in),
+        ]
         return filters + dense(self.hidden * max(self.steps // self.pool, 1), 1)
 
     def forward(self, x: Tensor, *weights: Tensor) -> Tensor:
         pool = min(self.pool, self.steps)
         # What does not fill a pool is dropped at the old end of the window.
-        maps = layers.conv1d(x, *weights[:2]).relu()[:, :, self.steps % pool :]
+        maps = layers.tanh(layers.conv1d(x, *weights[:2]))[:, :, self.steps % pool :]
         return layers.linear(maps.unflatten(2, (-1, pool)).mean(dim=3).flatten(1, 2), *weights[2:])
 
     def width(self) -> int:

@@ -21,9 +21,7 @@ class Piece(NamedTuple):
     first: int  # the number, within the stack, of the group's first member
 
 
-def plan_chunks(
-    pieces: Sequence[Piece], width: int, batch_size: int | None, budget: int
-) -> list[list[Piece]]:
+def plan_chunks(pieces: Sequence[Piece], width: int, batch_size: int | None, budget: int) -> list[list[Piece]]:
     """Pack pieces into chunks of at most `budget` floats, like with like so that little is padding."""
 
     def capacity(piece: Piece) -> int:
@@ -64,8 +62,6 @@ class Chunk:
         self.x = self._tensor(np.concatenate([group.x for group in self.groups], dtype=np.float32))
         targets = [group.y[:, group.target[slot]] for group, slot in zip(self.groups, slots, strict=True)]
         self.y = self._tensor(np.concatenate(targets, dtype=np.float32))
-        variance = np.concatenate([y[group.fit].var(axis=0) for group, y in zip(self.groups, targets, strict=True)])
-        self.loss_scale = self._tensor(1 / np.where(variance > 0, variance, 1).astype(np.float32))
 
         self.rows, self.row_weights = self._padded([group.batches(schedule.batch_size, 0) for group in self.groups])
         self.active = (self.row_weights.sum(dim=2) > 0).float().repeat_interleave(self.slots, dim=1)[..., None]
@@ -74,7 +70,7 @@ class Chunk:
         self.held = (*self._gather(held_rows[0]), held_weights[0])
         self.cursor = torch.zeros(1, dtype=torch.long, device=self.device)
         self.only_batch = self._next_batch() if len(self.rows) == 1 else None
-        self.train_loss = torch.zeros_like(self.loss_scale)
+        self.train_loss = self.y.new_zeros(len(numbers))
         self.epoch_losses = self.train_loss.new_zeros(2, len(numbers))
         self.stepper, self.ender = Replayer(self.device), Replayer(self.device)
 
@@ -119,7 +115,7 @@ class Chunk:
 
     def _loss(self, weights: Tensor, x: Tensor, y: Tensor, row_weights: Tensor) -> Tensor:
         error = self.net(weights, x).view(y.shape) - y
-        return (error * error @ row_weights[..., None]).flatten() * self.loss_scale
+        return (error * error @ row_weights[..., None]).flatten()
 
     def _gather(self, rows: Tensor) -> tuple[Tensor, Tensor]:
         """[group, row] to inputs [group, step, predictor, row] and targets [group, member, row]."""

@@ -44,7 +44,7 @@ class Schedule:
 
 @dataclass(frozen=True)
 class Trained:
-    """A group's members. Losses are mean squared errors over the variance of the rows trained on."""
+    """A group's members. Losses are mean squared errors."""
 
     weights: np.ndarray  # [member, weight], from each member's best epoch
     held_loss: np.ndarray  # [member], of those weights; infinite for a member that diverged

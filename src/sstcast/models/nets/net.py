@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import astuple, replace
 from pkgutil import resolve_name
 from typing import Any, Self
 
@@ -14,6 +15,7 @@ from sstcast.models.base import Model, TrainingSet, flat
 from sstcast.models.nets.architectures import ARCHITECTURES, Architecture
 from sstcast.models.nets.devices import CPU_CHUNK_FLOATS, resolve_device
 from sstcast.models.nets.members import Group, Schedule, Trained
+from sstcast.models.scaling import Scaling
 from sstcast.verify.scores import correlation
 
 PREDICT_ROWS = 512
@@ -25,10 +27,13 @@ class Net(Model):
     Seeds take turns at holding out one of `blocks` blocks of the training rows, to stop on and to be ranked
     on. With `screen`, only that many inputs are read: those that correlate best with the target.
     `architecture` is a name in ARCHITECTURES or a class's import path; `options` go to that class.
+    Data are standardised on the training rows, so a learning rate or a decay means the same on any scale.
     """
 
     weights_: np.ndarray  # [target, member, weight]
     inputs_: np.ndarray  # [target, input]: the columns of the flat window that are read; empty for all
+    x_scaling_: np.ndarray  # [centre and scale, predictor]
+    y_scaling_: np.ndarray
     train_loss_: np.ndarray  # [member, epoch], for the first target
     held_loss_: np.ndarray
 
@@ -36,17 +41,17 @@ class Net(Model):
         self,
         architecture: str = "gru",
         *,
-        hidden: int = 8,
+        hidden: int = 16,
         options: dict[str, Any] | None = None,
         screen: int | None = None,
-        seeds: int = 5,
+        seeds: int = 10,
         keep: int | None = None,
-        blocks: int = 5,
+        blocks: int = 10,
         epochs: int = 100,
         batch_size: int | None = 128,
         patience: int | None = 15,
         learning_rate: float = 0.01,
-        weight_decay: float = 0.01,
+        weight_decay: float = 0.1,
         init_scale: float = 1.0,
         seed: int = 0,
         device: str = "auto",
@@ -76,6 +81,10 @@ class Net(Model):
         from sstcast.models.nets.stack import train_stack  # Lightning takes seconds to import
 
         self.check(sets)
+        scalings = [(Scaling.standard(training.x), Scaling.standard(training.y)) for training in sets]
+        sets = [
+            replace(each, x=x.apply(each.x), y=y.apply(each.y)) for each, (x, y) in zip(sets, scalings, strict=True)
+        ]
         inputs = [self._screen(training) for training in sets]
         groups = [self._groups(training, chosen) for training, chosen in zip(sets, inputs, strict=True)]
         by_shape = defaultdict(list)  # folds may have different numbers of predictors
@@ -87,16 +96,20 @@ class Net(Model):
             results = train_stack(net, alike, schedule, device=self.device, threads=self.threads)
             trained.update(zip(map(id, alike), results, strict=True))
         return [
-            self._best_members(own, [trained[id(group)] for group in own], chosen)
-            for own, chosen in zip(groups, inputs, strict=True)
+            self.with_arrays(
+                {"inputs": chosen, "x_scaling": np.array(astuple(x)), "y_scaling": np.array(astuple(y))}
+                | self._best_members(own, [trained[id(group)] for group in own])
+            )
+            for own, chosen, (x, y) in zip(groups, inputs, scalings, strict=True)
         ]
 
     def predict(self, x: np.ndarray) -> np.ndarray:
-        return self.predict_members(x).mean(axis=2)
+        return self.predict_members(x).mean(axis=0)
 
     def predict_members(self, x: np.ndarray) -> np.ndarray:
-        """[row, target, member]."""
+        """[member, row, target]."""
         targets, members, _ = self.weights_.shape
+        x = Scaling(*self.x_scaling_).apply(x)
         # [input, row, step, predictor]: one input for each target if they were screened, else one for all.
         views = flat(x)[:, self.inputs_].transpose(1, 0, 2)[:, :, None] if self.screen else x[None]
         net, inputs = self._net(views[0]), torch.tensor(views, dtype=torch.float32).movedim(1, -1)
@@ -107,7 +120,8 @@ class Net(Model):
             some = slice(first, first + stride)
             batches = (inputs[some] if self.screen else inputs).split(PREDICT_ROWS, dim=-1)
             parts.append(torch.cat([net(weights[some].flatten(0, 1), batch) for batch in batches], dim=1))
-        return torch.cat(parts).T.unflatten(1, (targets, members)).double().numpy()
+        outputs = torch.cat(parts).unflatten(0, (targets, members)).permute(1, 2, 0).double().numpy()
+        return Scaling(*self.y_scaling_).undo(outputs)
 
     def loss_curves(self) -> dict[str, np.ndarray]:
         return {"train_loss": self.train_loss_} | ({"held_out_loss": self.held_loss_} if self._holds_out else {})
@@ -131,8 +145,8 @@ class Net(Model):
 
     def _net(self, x: np.ndarray) -> Architecture:
         try:
-            return self._class()(*x.shape[1:], self.hidden, **(self.options or {}))
-        except TypeError as error:
+            return self._class()(x.shape[1], x.shape[2], self.hidden, **(self.options or {}))
+        except (TypeError, ValueError) as error:
             raise InputError(f"model.options: {error}") from error
 
     def _screen(self, training: TrainingSet) -> np.ndarray:
@@ -163,7 +177,7 @@ class Net(Model):
                 groups.append(Group(x, training.y, fold.train, fold.test, int(seeds[0]), *members))
         return groups
 
-    def _best_members(self, groups: list[Group], trained: list[Trained], inputs: np.ndarray) -> Self:
+    def _best_members(self, groups: list[Group], trained: list[Trained]) -> dict[str, np.ndarray]:
         """Losses on different blocks cannot be compared, so seeds are ranked within their own block."""
         target = np.concatenate([group.target for group in groups])
         rank = np.concatenate(
@@ -172,15 +186,12 @@ class Net(Model):
                 for group, result in zip(groups, trained, strict=True)
             ]
         )
-        best = np.lexsort((rank, target)).reshape(len(inputs), self.seeds)[:, : self._kept]
+        best = np.lexsort((rank, target)).reshape(-1, self.seeds)[:, : self._kept]
         joined = Trained(*(np.concatenate(parts) for parts in zip(*(vars(t).values() for t in trained), strict=True)))
         if not np.isfinite(joined.held_loss[best]).all():
             raise InputError(f"training diverged at model.learning_rate={self.learning_rate}; lower it")
-        return self.with_arrays(
-            {
-                "weights": joined.weights[best],
-                "inputs": inputs,
-                "train_loss": joined.train_curve[best[0]],
-                "held_loss": joined.held_curve[best[0]],
-            }
-        )
+        return {
+            "weights": joined.weights[best],
+            "train_loss": joined.train_curve[best[0]],
+            "held_loss": joined.held_curve[best[0]],
+        }

@@ -1,0 +1,10 @@
+# @package _global_
+# Study A: June's ridge line of the Western Pacific subtropical high, from the winter's SST.
+defaults:
+  - override /extractor: eofp
+  - override /split: two_way
+
+data:
+  name: wpshrl
+  _target_: sstcast.data.datasets.wpshrl
+  years: [1961, 2022]

@@ -1,0 +1,4 @@
+name: eofg
+_target_: sstcast.extractors.Eofs
+box: [-50, 50, 0, 360]  # south, north, west, east
+modes: 20

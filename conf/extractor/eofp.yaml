@@ -1,0 +1,4 @@
+name: eofp
+_target_: sstcast.extractors.Eofs
+box: [-50, 30, 40, 290]  # south, north, west, east
+modes: 20

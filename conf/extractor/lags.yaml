@@ -1,0 +1,3 @@
+name: lags
+_target_: sstcast.extractors.Lags
+window: 24  # months

@@ -1,0 +1,14 @@
+name: lstm
+_target_: sstcast.models.nets.Net
+architecture: lstm
+hidden: 32
+screen: null
+seeds: 10
+keep: null
+blocks: 10
+epochs: 100
+batch_size: 128
+patience: 15
+learning_rate: 0.01
+weight_decay: 0.1
+init_scale: 1.0

@@ -1,0 +1,14 @@
+name: nn_ensemble
+_target_: sstcast.models.nets.Net
+architecture: mlp
+hidden: 4
+screen: 6
+seeds: 200
+keep: 10
+blocks: 5
+epochs: 300
+batch_size: null
+patience: null
+learning_rate: 0.01
+weight_decay: 0.3
+init_scale: 0.3

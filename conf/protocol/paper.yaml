@@ -1,0 +1,2 @@
+name: paper
+_target_: sstcast.hindcast.Paper

@@ -1,0 +1,2 @@
+name: strict
+_target_: sstcast.hindcast.Strict

@@ -1,0 +1,3 @@
+name: blocked
+_target_: sstcast.hindcast.Blocked
+blocks: 5

@@ -1,0 +1,3 @@
+name: forward
+_target_: sstcast.hindcast.Forward
+first: 1992

@@ -1,0 +1,3 @@
+name: holdout
+_target_: sstcast.hindcast.Holdout
+first: 1982

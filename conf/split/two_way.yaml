@@ -1,0 +1,3 @@
+name: two_way
+_target_: sstcast.hindcast.TwoWay
+first: 1992

@@ -1,0 +1,1 @@
+"""The commands. They turn config into objects; nothing below them sees a config."""

@@ -1,0 +1,102 @@
+"""From a checked config to objects. What several runs of a multirun share is made once."""
+
+import inspect
+import json
+from dataclasses import dataclass
+from functools import lru_cache
+from pkgutil import resolve_name
+from typing import Any
+
+from sklearn.base import is_regressor
+
+from sstcast.cli.schema import unknown_key
+from sstcast.data.task import Task
+from sstcast.errors import InputError
+from sstcast.hindcast import Plan, plan
+from sstcast.models import Estimator, Model
+
+Section = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Job:
+    """Everything has been read, prepared and checked; only the training is left."""
+
+    task: Task
+    inputs: dict[str, dict[str, str]]
+    plan: Plan
+    model: Model
+    caveats: list[str]
+
+
+def build_job(config: Section) -> Job:
+    model = build_model(config)
+    keys = {group: json.dumps(config[group]) for group in ("data", "source", "extractor", "split", "protocol")}
+    task, inputs = _task(keys["data"], keys["source"])
+    prepared = _plan(**keys, by_month=bool(task.season) and model.reads_sequence, threads=config["threads"])
+    model.check(prepared.sets)
+    return Job(task, inputs, prepared, model, _caveats(config, task))
+
+
+@lru_cache(maxsize=4)
+def _task(data: str, source: str) -> tuple[Task, dict[str, dict[str, str]]]:
+    ocean = build_part("source", json.loads(source))
+    return build_part("data", json.loads(data), source=ocean), ocean.provenance()
+
+
+@lru_cache(maxsize=4)
+def _plan(data: str, source: str, by_month: bool, threads: int | None, **groups: str) -> Plan:
+    parts = {group: build_part(group, json.loads(section)) for group, section in groups.items()}
+    return plan(_task(data, source)[0], **parts, by_month=by_month, threads=threads)
+
+
+def build_model(config: Section) -> Model:
+    model = build_part("model", config["model"])
+    if not isinstance(model, Model):
+        if not (hasattr(model, "__sklearn_tags__") and is_regressor(model)):
+            raise InputError(f"model._target_={config['model']['_target_']} is not a scikit-learn regressor")
+        model = Estimator(model)
+    shared = {key: config[key] for key in ("seed", "device", "threads") if key in model.get_params(deep=False)}
+    return model.set_params(**shared)
+
+
+def build_part(group: str, section: Section, **given: Any) -> Any:
+    """Like Hydra's `instantiate`, but a wrong setting gets the list of the right ones."""
+    try:
+        target = resolve_name(section["_target_"])
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f"{group}._target_={section['_target_']} cannot be imported: {error}") from error
+    settings = {
+        key: build_part(f"{group}.{key}", value) if isinstance(value, dict) and "_target_" in value else value
+        for key, value in section.items()
+        if key not in ("name", "_target_")
+    }
+    parameters = inspect.signature(target).parameters
+    # XGBoost takes any keyword and ignores those that it does not know.
+    known = list(target().get_params() if "kwargs" in parameters and hasattr(target, "get_params") else parameters)
+    for key in settings:
+        if key not in known:
+            raise unknown_key(f"{group}.", key, known)
+    try:
+        return target(**settings, **given)
+    except TypeError as error:
+        if given:  # a dataset's own code, not its signature
+            raise
+        raise InputError(f"{group}: {error}") from error
+
+
+def _caveats(config: Section, task: Task) -> list[str]:
+    split, protocol = (build_part(group, config[group]) for group in ("split", "protocol"))
+    caveats = {
+        "The data are simulated, and say nothing about the real ocean.": task.simulated,
+        f"data={task.name} is a reconstruction from the same month's drivers, not a forecast.": (
+            task.kind == "reconstruction"
+        ),
+        f"split={config['split']['name']} also trains on later years, which a forecaster would not have had.": (
+            split.trains_on_later_years
+        ),
+        f"protocol={protocol.name} prepares the whole record before it splits: test years leak in.": (
+            protocol.sees_whole_record
+        ),
+    }
+    return [caveat for caveat, applies in caveats.items() if applies]

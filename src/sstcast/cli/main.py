@@ -1,0 +1,17 @@
+"""`sstcast COMMAND ...`"""
+
+import argparse
+import sys
+from importlib import import_module
+
+COMMANDS = {"train": "run hindcasts and track them", "ui": "compare runs in the MLflow UI"}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="sstcast", description="Leak-free hindcasts from sea surface temperature.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    command = parser.parse_args(sys.argv[1:2]).command
+    sys.argv[:2] = [f"sstcast {command}"]
+    import_module(f"sstcast.cli.{command}").main()

@@ -1,0 +1,169 @@
+"""What a config may hold. It imports no scientific library, so that mistakes are answered at once."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from sstcast.errors import InputError
+
+Count = Annotated[int, Field(ge=1, le=1_000_000)]
+Seed = Annotated[int, Field(ge=0, lt=2**31)]
+Year = Annotated[int, Field(ge=1000, le=9999)]
+Probability = Annotated[float, Field(gt=0, lt=1)]
+Positive = Annotated[float, Field(gt=0)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class Choice(Section):
+    name: str
+
+
+class Data(Choice):
+    years: Annotated[list[Year], Field(min_length=2, max_length=2)]
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.years[0] >= self.years[1]:
+            raise ValueError(f"years={self.years} must be [first,last], in that order")
+        return self
+
+
+class Observed(Choice):
+    refresh: bool
+
+
+class Simulated(Choice):
+    seed: Seed
+
+
+class Lags(Choice):
+    window: Count
+
+
+class BoxMean(Choice):
+    box: Annotated[list[float], Field(min_length=4, max_length=4)]
+
+    @model_validator(mode="after")
+    def _on_the_globe(self) -> Self:
+        south, north, west, east = self.box
+        if not (-90 <= south <= north <= 90 and -360 <= west <= 360 and -360 <= east <= 360):
+            raise ValueError(f"box={self.box} must be [south,north,west,east], in degrees north and east")
+        return self
+
+
+class Zones(BoxMean):
+    zones: Count
+    threshold: Probability
+    contiguous: bool
+
+
+class Eofs(BoxMean):
+    modes: Count
+
+
+class Stepwise(Choice):
+    p_enter: Probability
+    p_leave: Probability
+
+
+class Net(Choice):
+    architecture: str
+    hidden: Annotated[int, Field(ge=1, le=4096)]
+    options: dict[str, Any] | None = None
+    screen: Count | None
+    seeds: Annotated[int, Field(ge=1, le=10_000)]
+    keep: Count | None
+    blocks: Annotated[int, Field(ge=2)]
+    epochs: Count
+    batch_size: Count | None
+    patience: Count | None
+    learning_rate: Positive
+    weight_decay: Annotated[float, Field(ge=0)]
+    init_scale: Positive
+
+
+class FromYear(Choice):
+    first: Year
+
+
+class Blocked(Choice):
+    blocks: Annotated[int, Field(ge=2)]
+
+
+class Foreign(Choice):
+    """A class that is not ours. Its own constructor is the schema."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+class Tracking(Section):
+    experiment: Annotated[str, Field(min_length=1, max_length=200)]
+
+
+class Config(Section):
+    data: dict[str, Any]
+    source: dict[str, Any]
+    extractor: dict[str, Any]
+    model: dict[str, Any]
+    split: dict[str, Any]
+    protocol: dict[str, Any]
+    tracking: dict[str, Any]
+    seed: Seed
+    device: Literal["auto", "cpu", "cuda"]
+    threads: Annotated[int, Field(ge=1, le=1024)] | None
+
+
+GROUPS = ("data", "source", "extractor", "model", "split", "protocol")
+SCHEMAS: dict[str, type[Section]] = {
+    "sstcast.data.datasets.wpshrl": Data,
+    "sstcast.data.datasets.pdo": Data,
+    "sstcast.data.observed.Observed": Observed,
+    "sstcast.data.simulated.SimulatedOcean": Simulated,
+    "sstcast.extractors.Lags": Lags,
+    "sstcast.extractors.BoxMean": BoxMean,
+    "sstcast.extractors.Zones": Zones,
+    "sstcast.extractors.Eofs": Eofs,
+    "sstcast.models.Stepwise": Stepwise,
+    "sstcast.models.nets.Net": Net,
+    "sstcast.hindcast.TwoWay": FromYear,
+    "sstcast.hindcast.Forward": FromYear,
+    "sstcast.hindcast.Holdout": FromYear,
+    "sstcast.hindcast.Blocked": Blocked,
+    "sstcast.hindcast.Strict": Choice,
+    "sstcast.hindcast.Paper": Choice,
+}
+
+
+def validate(config: dict[str, Any]) -> None:
+    _check(Config, config, "")
+    _check(Tracking, config["tracking"], "tracking.")
+    for group in GROUPS:
+        section = dict(config[group])
+        if not isinstance(target := section.pop("_target_", None), str):
+            raise InputError(f"{group} needs a _target_: the import path of its class")
+        _check(SCHEMAS.get(target, Foreign), section, f"{group}.")
+
+
+def _check(schema: type[Section], values: dict[str, Any], prefix: str) -> None:
+    try:
+        schema.model_validate(values)
+    except ValidationError as errors:
+        error = errors.errors()[0]
+        if not error["loc"]:
+            raise InputError(f"{prefix}{error['ctx']['error']}") from None
+        key = str(error["loc"][0])
+        if error["type"] == "extra_forbidden":
+            raise unknown_key(prefix, key, list(schema.model_fields)) from None
+        if error["type"] == "missing":
+            raise InputError(f"{prefix}{key} is missing") from None
+        value = "null" if values[key] is None else values[key]
+        raise InputError(f"{prefix}{key}={value}: {error['msg'][0].lower()}{error['msg'][1:]}") from None
+
+
+def unknown_key(prefix: str, key: str, known: list[str]) -> InputError:
+    choices = ", ".join(name for name in known if name not in ("name", "_target_", "hydra"))
+    owner = f"this {prefix[:-1]}" if prefix else "the config"
+    return InputError(f"unknown key {prefix}{key}; {owner} has {choices or 'no settings'}")

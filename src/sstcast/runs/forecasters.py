@@ -1,0 +1,61 @@
+"""Fitted forecasters in one .npz file: arrays and a JSON header, and never a pickle."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+
+from sstcast.climate.anomalies import Baseline, CentredMean, Climatology
+from sstcast.errors import InputError
+from sstcast.hindcast.forecaster import Forecaster
+from sstcast.models import Model
+from sstcast.models.scaling import Scaling
+from sstcast.runs import FORMAT_VERSION
+
+# The only classes that a file can name. A new model is listed here; its module is imported on demand.
+MODEL_MODULES = {"Stepwise": "sstcast.models", "Estimator": "sstcast.models", "Net": "sstcast.models.nets"}
+BASELINES: dict[str, Callable[..., Baseline]] = {"Climatology": Climatology, "CentredMean": CentredMean}
+
+
+def save_forecasters(path: Path, forecasters: Sequence[Forecaster]) -> None:
+    """All are of one model with one set of settings: the folds of a run."""
+    model = forecasters[0].model
+    header = {
+        "format_version": FORMAT_VERSION,
+        "model": type(model).__name__,
+        "settings": model.settings(),
+        "baseline": type(forecasters[0].baseline).__name__,
+        "folds": [{"names": each.names, "steps": each.steps} for each in forecasters],
+    }
+    arrays = {"header": np.array(json.dumps(header))}
+    for number, each in enumerate(forecasters):
+        parts = {name: vars(getattr(each, name)) for name in ("predictor_scaling", "target_scaling", "baseline")}
+        for part, values in (parts | {"model": each.model.to_arrays()}).items():
+            arrays |= {f"{number}/{part}/{name}": value for name, value in values.items()}
+    np.savez_compressed(path, allow_pickle=False, **arrays)
+
+
+def load_forecasters(path: Path) -> list[Forecaster]:
+    with np.load(path, allow_pickle=False) as file:
+        header = json.loads(str(file["header"]))
+        if header["format_version"] > FORMAT_VERSION:
+            raise InputError(f"{path} has format {header['format_version']}, from a later sstcast; upgrade")
+        parts: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
+        for key in file:
+            part, _, name = key.rpartition("/")
+            parts[part][name] = file[key]
+    model: Model = getattr(import_module(MODEL_MODULES[header["model"]]), header["model"])(**header["settings"])
+    return [
+        Forecaster(
+            names=fold["names"],
+            steps=fold["steps"],
+            predictor_scaling=Scaling(**parts[f"{number}/predictor_scaling"]),
+            model=model.with_arrays(parts[f"{number}/model"]),
+            target_scaling=Scaling(**parts[f"{number}/target_scaling"]),
+            baseline=BASELINES[header["baseline"]](**parts[f"{number}/baseline"]),
+        )
+        for number, fold in enumerate(header["folds"])
+    ]

@@ -1,0 +1,49 @@
+"""A forecaster as an MLflow model. Stored models name this module, so it cannot move."""
+
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+import mlflow.pyfunc
+import pandas as pd
+from mlflow.models import ModelSignature
+from mlflow.types import ColSpec, Schema
+
+from sstcast.climate.months import from_dates
+from sstcast.hindcast.forecaster import Forecaster
+from sstcast.runs.forecasters import load_forecasters, save_forecasters
+
+
+class TableModel:
+    def __init__(self, forecaster: Forecaster) -> None:
+        self.forecaster = forecaster
+
+    def predict(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The `anomaly` for each row of predictors and, given a `time` column, the `forecast` itself."""
+        forecaster = self.forecaster
+        predictors = table[forecaster.columns].to_numpy(float).reshape(len(table), forecaster.steps, -1)
+        result = pd.DataFrame({"anomaly": forecaster.anomaly(predictors)[:, 0]}, index=table.index)
+        if "time" in table:
+            baseline = forecaster.baseline.at(from_dates(pd.to_datetime(table["time"], format="ISO8601")))
+            result.insert(0, "forecast", result["anomaly"] + baseline[:, 0])
+        return result
+
+
+def save_model(folder: Path, forecaster: Forecaster) -> None:
+    inputs = [ColSpec("double", name) for name in forecaster.columns] + [ColSpec("string", "time", required=False)]
+    outputs = [ColSpec("double", "forecast", required=False), ColSpec("double", "anomaly")]
+    with tempfile.TemporaryDirectory() as scratch:
+        data = Path(scratch, "forecaster.npz")
+        save_forecasters(data, [forecaster])
+        mlflow.pyfunc.save_model(
+            str(folder),
+            loader_module=__name__,
+            data_path=str(data),
+            signature=ModelSignature(Schema([*inputs]), Schema([*outputs])),
+            input_example=pd.DataFrame(0.0, index=[0], columns=forecaster.columns),
+            pip_requirements=[f"sstcast>={version('sstcast')}"],  # inferring them takes seconds
+        )
+
+
+def _load_pyfunc(path: str) -> TableModel:
+    return TableModel(load_forecasters(Path(path))[0])

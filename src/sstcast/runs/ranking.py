@@ -1,0 +1,50 @@
+"""Runs as one ranked table of text."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from mlflow.entities import Run
+
+SCORES = ("msss", "cor", "cor_detrended", "rmse", "rmse_std", "pod", "far")
+
+
+def ranked_table(runs: Sequence[Run]) -> str:
+    """Best `msss` first. Runs are ranked together only on the same target, protocol and test samples."""
+    sections = defaultdict(list)
+    for run in runs:
+        if run.info.status == "FINISHED":
+            tags = run.data.tags
+            sections[tags["task"], tags["tested"], run.data.params.get("source.seed")].append(run)
+    labels = _labels(runs)
+    width = max(map(len, labels.values()), default=0)
+    lines = [f"rank  {'run':{width}}" + "".join(f"  {name:>6}" for name in SCORES) + "  id"] if sections else []
+    for (heading, tested, _), members in sections.items():
+        lines += ["", heading, f"Tested on {tested}"]
+        for rank, run in enumerate(sorted(members, key=lambda run: -run.data.metrics["msss"]), 1):
+            scores = "".join(f"  {run.data.metrics[name]:{max(len(name), 6)}.3f}" for name in SCORES)
+            lines.append(f"{rank:4}  {labels[run.info.run_id]:{width}}{scores}  {run.info.run_id}")
+    notes = dict.fromkeys(line for run in runs for line in run.data.tags["caveats"].splitlines())
+    unfinished = [
+        f"{run.info.status}: {labels[run.info.run_id]} {run.data.tags.get('error', '')}"
+        for run in runs
+        if run.info.status != "FINISHED"
+    ]
+    meaning = "msss above 0 beats the better of the flat and the trended climatology of the training years."
+    return "\n".join([*lines, "", *([meaning, *notes] if sections else []), *unfinished])
+
+
+def _labels(runs: Sequence[Run]) -> dict[str, str]:
+    """Each run's name, with the settings that tell it from others of that name."""
+    namesakes = defaultdict(list)
+    for run in runs:
+        namesakes[run.info.run_name].append(run)
+    labels = {}
+    for name, alike in namesakes.items():
+        for run in alike:
+            differing = [
+                f"{key}={value}"
+                for key, value in sorted(run.data.params.items())
+                if any(other.data.params.get(key, value) != value for other in alike)
+            ]
+            labels[run.info.run_id] = " ".join([str(name), *differing])
+    return labels

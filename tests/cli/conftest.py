@@ -1,0 +1,33 @@
+import logging
+import signal
+import sys
+
+import pytest
+from mlflow import MlflowClient
+
+from sstcast.cli.main import main
+
+
+@pytest.fixture
+def train(monkeypatch):
+    """Runs `sstcast train ...` in this process, and puts back the settings of the process that it changes."""
+    for name in ("HYDRA_FULL_ERROR", "SSTCAST_COMMAND_ID"):
+        monkeypatch.setenv(name, "")
+    for logger in (logging.getLogger(), logging.getLogger("sstcast")):
+        monkeypatch.setattr(logger, "handlers", [])
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+
+    def train(*words):
+        monkeypatch.setattr(sys, "argv", ["sstcast", "train", *words])
+        main()
+
+    return train
+
+
+@pytest.fixture
+def stored_runs(tmp_path):
+    def stored_runs():
+        client = MlflowClient(f"sqlite:///{tmp_path}/mlruns/mlflow.db")
+        return client, client.search_runs([client.get_experiment_by_name("sstcast").experiment_id])
+
+    return stored_runs

@@ -1,0 +1,125 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import mlflow
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from sstcast.models import Stepwise
+from sstcast.runs.store import Store
+
+TRAIN = [sys.executable, str(Path(__file__).parents[2] / "train.py"), "source=simulated"]
+
+
+def test_a_run_leaves_everything_on_disk_and_in_mlflow(train, stored_runs, tmp_path, monkeypatch):
+    (folder := tmp_path / "my results").mkdir()
+    (folder / "notes.txt").write_text("mine")
+    train("source=simulated", "model=gru", "data=pdo", "model.epochs=3", "hydra.run.dir='my results'")
+    client, (run,) = stored_runs()
+    assert (run.info.run_name, run.info.status) == ("pdo-gru-simulated", "FINISHED")
+    assert {"model": "gru", "model.epochs": "3", "split.first": "1982"}.items() <= run.data.params.items()
+    assert len(client.get_metric_history(run.info.run_id, "held_out_loss")) == 3
+
+    files = {artifact.path for artifact in client.list_artifacts(run.info.run_id)}
+    assert files == {
+        *("metrics.json", "run.json", "predictions.csv", "references.csv", "predictors.csv", "folds.csv"),
+        *("forecast.png", "loss.png", "folds.npz", "model"),
+    }
+    assert {path.name for path in folder.iterdir()} >= files | {"notes.txt"}
+
+    table, scores = pd.read_csv(folder / "predictions.csv"), json.loads((folder / "metrics.json").read_text())
+    assert (table.time[0], scores["n"], set(table.source)) == ("1982-01-01", 348, {"simulated"})
+    assert scores["cor"] == pytest.approx((table.observed - table.baseline).corr(table.forecast - table.baseline))
+    assert scores.items() <= run.data.metrics.items()
+    manifest = json.loads((folder / "run.json").read_text())
+    assert (manifest["format_version"], manifest["task"]["kind"]) == (1, "reconstruction")
+    assert manifest["versions"]["numpy"] == np.__version__
+    assert len(manifest["inputs"]["simulated ocean"]["sha256"]) == 64
+
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", client.tracking_uri)
+    model = mlflow.pyfunc.load_model(f"runs:/{run.info.run_id}/model")
+    predictors = pd.read_csv(folder / "predictors.csv").drop(columns="source")
+    assert_allclose(model.predict(predictors[predictors.columns[::-1]]).forecast, table.forecast, atol=1e-6)
+    assert_allclose(model.predict(predictors.drop(columns="time")).anomaly, table.forecast - table.baseline, atol=1e-6)
+
+
+def test_a_multirun_ends_with_one_table_ranked_within_each_task(train, stored_runs, capsys):
+    train("source=simulated", "data=wpshrl,pdo", "-m", "model=lr", "model.p_enter=0.05,1e-30", "split=blocked")
+    output = capsys.readouterr().out
+    assert output.count("rank  run") == 1
+    assert "also trains on later years" in output
+    assert "reconstruction from the same month" in output
+    scores = {run.info.run_id: run.data.metrics["msss"] for run in stored_runs()[1]}
+    rows = [line.split() for line in output.splitlines() if line[-32:] in scores]
+    assert [row[:3] for row in rows] == [
+        [rank, f"{name}-lr-simulated", f"model.p_enter={p}"]
+        for name in ("wpshrl-eofp", "pdo")
+        for rank, p in (("1", 0.05), ("2", 1e-30))
+    ]
+    assert [float(row[3]) for row in rows] == pytest.approx([scores[row[-1]] for row in rows], abs=1e-3)
+
+
+def test_a_failed_run_is_marked_and_the_others_go_on(train, stored_runs, monkeypatch, capsys):
+    monkeypatch.setattr(Stepwise, "fit_folds", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        train("-m", "source=simulated", "model=lr,svr", "extractor.window=2")
+    statuses = {run.info.run_name: run.info.status for run in stored_runs()[1]}
+    assert statuses == {"pdo-lr-simulated": "FAILED", "pdo-svr-simulated": "FINISHED"}
+    assert "FAILED: pdo-lr-simulated ZeroDivisionError" in capsys.readouterr().out
+
+
+def test_one_yaml_file_adds_a_regressor(train, stored_runs, tmp_path):
+    (tmp_path / "mine/model").mkdir(parents=True)
+    (tmp_path / "mine/model/lasso.yaml").write_text("name: lasso\n_target_: sklearn.linear_model.Lasso\nalpha: 0.01\n")
+    train("--config-dir", "mine", "-m", "source=simulated", "model=lasso", "model.alpha=0.05,100")
+    scores = {run.data.params["model.alpha"]: run.data.metrics["cor"] for run in stored_runs()[1]}
+    assert scores["0.05"] > 0.5
+    assert scores["100"] == 0
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda stop: stop.name)
+def test_an_interrupted_run_is_marked(stop, stored_runs):
+    command = [*TRAIN, "model=ann", "model.epochs=1000000", "model.patience=null"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            deadline = time.monotonic() + 90
+            while not list(Path().glob("mlruns/locks/*.running")) and time.monotonic() < deadline:
+                time.sleep(0.1)
+            time.sleep(3)
+            Store("sstcast")  # must leave a live run alone
+            assert [run.info.status for run in stored_runs()[1]] == ["RUNNING"]
+            process.send_signal(stop)
+            assert "Traceback" not in process.communicate(timeout=30)[1]
+        finally:
+            process.kill()
+    assert process.returncode != 0
+    if stop == signal.SIGKILL:
+        Store("sstcast")
+    assert [run.info.status for run in stored_runs()[1]] == ["KILLED"]
+
+
+def modules_after(code):
+    report = "import sys; print(); print(*sys.modules)"
+    result = subprocess.run([sys.executable, "-c", f"{code}\n{report}"], capture_output=True, text=True, check=True)
+    return set(result.stdout.splitlines()[-1].split())
+
+
+def test_lr_never_imports_torch():
+    argv = ["train.py", "source=simulated", "data=wpshrl", "model=lr"]
+    modules = modules_after(f"import sys; from sstcast.cli.train import main; sys.argv = {argv}; main()")
+    assert "mlflow" in modules
+    assert not modules & {"torch", "pytorch_lightning", "xgboost"}
+
+
+def test_the_library_needs_nothing_that_a_bare_gpu_box_lacks():
+    modules = modules_after(
+        "import sstcast.hindcast, sstcast.models.nets.stack, sstcast.data.datasets, sstcast.data.simulated"
+    )
+    assert "pytorch_lightning" in modules
+    assert not modules & {"hydra", "mlflow", "xgboost", "netCDF4", "pooch", "skops"}

@@ -1,0 +1,34 @@
+import os
+import re
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import requests
+
+from sstcast.runs.store import Store
+
+
+def test_the_ui_serves_the_store_that_train_writes():
+    with Store("sstcast").run("pdo-gru", {}, {}):
+        pass
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [Path(sys.executable).with_name("sstcast"), "ui", "--port", str(port)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, start_new_session=True) as server:
+        try:
+            address, experiment = re.match(r"Open (.*)/#/experiments/(\d+)/runs", server.stdout.readline()).groups()
+            for _ in range(300):
+                with suppress(requests.ConnectionError):
+                    found = requests.post(
+                        f"{address}/api/2.0/mlflow/runs/search", json={"experiment_ids": [experiment]}
+                    )
+                    break
+                time.sleep(0.2)
+        finally:
+            os.killpg(server.pid, signal.SIGKILL)
+    assert [run["info"]["run_name"] for run in found.json()["runs"]] == ["pdo-gru"]

@@ -1,0 +1,29 @@
+"""Objects built from the shipped configs, so that a new YAML file is tested without being listed."""
+
+from hydra import compose, initialize_config_dir
+
+from sstcast.cli.build import build_model, build_part
+from sstcast.cli.train import CONFIG_FOLDER, checked
+from sstcast.hindcast import hindcast
+
+
+def options(group):
+    return sorted(path.stem for path in (CONFIG_FOLDER / group).glob("*.yaml"))
+
+
+def config_of(*overrides):
+    with initialize_config_dir(str(CONFIG_FOLDER), version_base="1.3"):
+        return checked(compose("train", list(overrides)))
+
+
+def shortened(model):
+    """The overrides for a model, with its training cut to a moment."""
+    settings = config_of(f"model={model}")["model"]
+    cuts = {"epochs": 3, "n_estimators": 10, "seeds": 4, "keep": 2, "blocks": 2}
+    return [f"model={model}", *(f"model.{key}={value}" for key, value in cuts.items() if key in settings)]
+
+
+def run(config, source=None):
+    task = build_part("data", config["data"], source=source or build_part("source", config["source"]))
+    extractor, split, protocol = (build_part(group, config[group]) for group in ("extractor", "split", "protocol"))
+    return hindcast(task, extractor, build_model(config), split, protocol)

@@ -1,0 +1,71 @@
+"""Corrupt every value after a forecast's last usable month. Under `strict` the forecast must not move."""
+
+import numpy as np
+import pytest
+import xarray as xr
+
+from sstcast.climate.months import month_index, months_of
+from sstcast.data.simulated import SimulatedOcean
+from tests.configs import config_of, options, run, shortened
+
+
+class Corrupted(SimulatedOcean):
+    def __init__(self, after):
+        super().__init__()
+        self.after = after
+
+    def index(self, name):
+        return self._corrupt(super().index(name))
+
+    def ridge_line(self, months):
+        return self._corrupt(super().ridge_line(months))
+
+    def sst(self, months):
+        sst = self._corrupt(super().sst(months))
+        sst[-1, 15:20, 50:55] = np.nan  # the mask of missing cells is fitted state too
+        return sst
+
+    def _corrupt(self, array):
+        future = xr.DataArray(months_of(array.time) > self.after, dims="time")
+        return array.where(~future, array + np.random.default_rng(0).normal(5, 20, array.shape))
+
+
+# The years, the first year tested, and a last usable month inside the test period.
+CASES = {
+    "wpshrl": ("data.years=[1975,2004]", "split.first=2000", month_index(2002, 2)),
+    "pdo": ("data.years=[1975,2003]", "split.first=2001", month_index(2002, 5)),
+}
+PAIRS = [("pdo" if name == "lags" else "wpshrl", name) for name in options("extractor")]
+
+
+def movement(data, *overrides):
+    """How far the forecasts that may use no month after the cut move, and how far the later ones do."""
+    *settings, cut = CASES[data]
+    config = config_of(f"data={data}", *overrides, *settings)
+    clean, corrupted = run(config), run(config, Corrupted(cut))
+    moved = np.abs(clean.predictions.forecast - corrupted.predictions.forecast)[:, 0]
+    last_usable = np.concatenate([clean.samples.timing.last_usable[fold.test] for fold in clean.folds])
+    assert cut in last_usable
+    return moved[last_usable <= cut].max(), moved[last_usable > cut].max()
+
+
+@pytest.mark.parametrize("split", ["forward", "holdout"])
+@pytest.mark.parametrize("model", options("model"))
+@pytest.mark.parametrize(("data", "extractor"), PAIRS)
+def test_the_future_moves_a_forecast_under_paper_and_never_under_strict(data, extractor, model, split):
+    overrides = ["source=simulated", f"extractor={extractor}", f"split={split}", *shortened(model)]
+    earlier, later = movement(data, *overrides)
+    assert earlier < 1e-5 < 1e-3 < later
+    assert movement(data, *overrides, "protocol=paper")[0] > 1e-3
+
+
+def test_a_reconstruction_never_reads_the_target_that_it_is_tested_on():
+    class OtherTarget(SimulatedOcean):
+        def index(self, name):
+            series = super().index(name)
+            return series.where((name != "pdo") | (months_of(series.time) < month_index(1981, 8)), 50)
+
+    config = config_of("data=pdo", "model=lr")
+    honest, other = (run(config, ocean).predictions for ocean in (SimulatedOcean(), OtherTarget()))
+    np.testing.assert_array_equal(honest.forecast, other.forecast)
+    assert (other.observed == 50).all()

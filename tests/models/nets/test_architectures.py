@@ -1,0 +1,27 @@
+import pytest
+import torch
+
+from sstcast.models.nets.architectures import ARCHITECTURES
+from tests.models.nets.twins import DEVICES, twin
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("inputs", [1, 2, 6], ids=["all share an input", "some share", "none share"])
+@pytest.mark.parametrize("name", ARCHITECTURES)
+def test_outputs_and_gradients_agree_with_torchs_own_layers(name, inputs, device):
+    torch.manual_seed(0)
+    net = ARCHITECTURES[name](steps=7, predictors=3, hidden=5)
+    weights = (0.5 * torch.randn(6, sum(net.sizes), dtype=torch.float64)).requires_grad_()
+    x = torch.randn(inputs, 11, 7, 3, dtype=torch.float64, requires_grad=True)
+    upstream = torch.randn(6, 11, dtype=torch.float64)
+
+    outputs = net(weights.to(device), x.to(device).movedim(1, -1)).cpu()
+    weight_gradient, input_gradient = torch.autograd.grad(outputs, [weights, x], upstream)
+
+    for member in range(6):
+        module = twin(net, weights[member])
+        expected = module(x[member * inputs // 6])[:, 0]
+        expected.backward(upstream[member])
+        torch.testing.assert_close(outputs[member], expected)
+        torch.testing.assert_close(weight_gradient[member], torch.cat([p.grad.flatten() for p in module.parameters()]))
+    torch.testing.assert_close(input_gradient, x.grad)

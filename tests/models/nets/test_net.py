@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from sstcast.data.task import Fold
+from sstcast.errors import InputError
+from sstcast.models import TrainingSet
+from sstcast.models.nets import Net
+from tests.models.nets.twins import DEVICES
+
+
+def training_set(rows=80, predictors=5, targets=slice(None)):
+    rng = np.random.default_rng(rows)
+    x = rng.normal(size=(rows, 2, predictors))
+    y = np.column_stack([x[:, 1, 2], -x[:, 0, 0]]) + 0.3 * rng.normal(size=(rows, 2))
+
+    def inner_folds(blocks):
+        return [Fold(np.setdiff1d(np.arange(rows), held), held) for held in np.array_split(np.arange(rows), blocks)]
+
+    return TrainingSet(x, y[:, targets], np.arange(rows), inner_folds)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("settings", [{"architecture": "gru"}, {"architecture": "mlp", "screen": 2, "keep": 3}])
+def test_folds_and_targets_in_one_stack_equal_each_on_its_own(settings, device):
+    net = Net(**settings, seeds=7, epochs=12, batch_size=16, patience=2, weight_decay=0.01, device=device)
+    sets = [training_set(60), training_set(80), training_set(70, predictors=3)]
+    for together, training in zip(net.fit_folds(sets), sets, strict=True):
+        rows, _, predictors = training.x.shape
+        for target in (0, 1):
+            (alone,) = net.fit_folds([training_set(rows, predictors, [target])])
+            forecast = together.predict(training.x)[:, target]
+            assert_allclose(forecast, alone.predict(training.x)[:, 0], atol=1e-4)
+            assert np.corrcoef(forecast, training.y[:, target])[0, 1] > 0.6
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_the_seed_decides_the_result_and_the_threads_do_not(device):
+    def weights(**settings):
+        return Net("lstm", epochs=4, batch_size=32, device=device, **settings).fit_folds([training_set()])[0].weights_
+
+    assert_array_equal(weights(seed=1, threads=1), weights(seed=1, threads=2))
+    assert not np.allclose(weights(seed=1), weights(seed=2))
+
+
+def test_screening_picks_each_targets_own_inputs():
+    (fitted,) = Net("mlp", screen=1, epochs=1).fit_folds([training_set()])
+    assert fitted.inputs_.tolist() == [[7], [0]]
+
+
+def test_the_seeds_kept_are_the_best_of_each_block():
+    def held_losses(keep):
+        net = Net("mlp", seeds=12, keep=keep, blocks=3, epochs=3, patience=100)
+        return np.nanmin(net.fit_folds([training_set(targets=[0])])[0].held_loss_, axis=1)
+
+    by_block = held_losses(None).reshape(4, 3)
+    assert (np.diff(by_block, axis=0) > 0).all()
+    assert_allclose(held_losses(3), by_block.min(axis=0))
+
+
+def test_without_patience_every_epoch_trains_on_every_row():
+    training = training_set()
+    whole = TrainingSet(training.x, training.y, training.time, inner_folds=None)
+    curves = Net("mlp", epochs=7, patience=None).fit_folds([whole])[0].loss_curves()
+    assert list(curves) == ["train_loss"]
+    assert np.isfinite(curves["train_loss"]).sum(axis=1).tolist() == [7] * 10
+
+
+def test_divergence_is_an_error_and_not_a_forecast():
+    with pytest.raises(InputError, match="diverged"):
+        Net("mlp", epochs=3, learning_rate=1e30).fit_folds([training_set()])
+
+
+def test_settings_mean_the_same_on_any_scale():
+    training = training_set()
+    stretched = TrainingSet(0.3 * training.x + 1, 50 * training.y - 7, training.time, training.inner_folds)
+    plain, other = Net("gru", epochs=5).fit_folds([training, stretched])
+    assert_allclose((other.predict(stretched.x) + 7) / 50, plain.predict(training.x), atol=1e-4)
