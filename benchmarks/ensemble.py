@@ -35,7 +35,7 @@ def time_stack(prepared: Plan, device: str) -> tuple[float, Hindcast]:
     return time.perf_counter() - start, result
 
 
-def time_loop(prepared: Plan, stacked: Hindcast, seeds: int) -> tuple[float, np.ndarray]:
+def time_loop(prepared: Plan, stacked: Hindcast, seeds: int, shuffle: bool) -> tuple[float, np.ndarray]:
     """Seconds for all 200 seeds, and the anomalies that the mean of those that ran forecasts."""
     seconds, anomalies = 0.0, []
     for training, fold, preparation, forecaster in zip(
@@ -48,7 +48,7 @@ def time_loop(prepared: Plan, stacked: Hindcast, seeds: int) -> tuple[float, np.
             rows = inner[seed % BLOCKS].train
             peer = MLPRegressor(
                 hidden_layer_sizes=(4,), activation="tanh", alpha=DECAY * len(rows) / 2, learning_rate_init=RATE,
-                max_iter=EPOCHS, n_iter_no_change=EPOCHS, shuffle=False, random_state=seed,
+                max_iter=EPOCHS, n_iter_no_change=EPOCHS, shuffle=shuffle, random_state=seed,
             )  # fmt: skip
             start = time.perf_counter()
             peer.fit(training.x[rows, 0][:, inputs], training.y[rows, 0])
@@ -68,12 +68,17 @@ def main() -> None:
     prepared = plan(wpshrl(SimulatedOcean()), Eofs(INDO_PACIFIC), TwoWay(1992), Strict(), by_month=False)
     with threadpool_limits(1):
         ours, result = time_stack(prepared, arguments.device)
-        theirs, anomalies = time_loop(prepared, result, arguments.peer_seeds)
+        # By default MLPRegressor shuffles even a single batch, which takes half its time.
+        peers = {
+            name: time_loop(prepared, result, arguments.peer_seeds, shuffle)
+            for name, shuffle in (("MLPRegressor loop", True), ("the same, shuffle=False", False))
+        }
     observed = result.predictions.observed - result.predictions.baseline
     print(f"{len(prepared.folds)} folds x {SEEDS} seeds, {EPOCHS} epochs, simulated ocean")
-    print(f"MLPRegressor loop  {theirs:8.2f} s  cor {correlation(observed, anomalies).item():.3f}")
-    print(f"stack on {arguments.device:9} {ours:8.2f} s  cor {result.predictions.scores()['cor']:.3f}")
-    print(f"ratio              {theirs / ours:8.0f}")
+    print(f"{'stack on ' + arguments.device:24} {ours:7.2f} s  cor {result.predictions.scores()['cor']:.3f}")
+    for name, (seconds, anomalies) in peers.items():
+        cor = correlation(observed, anomalies).item()
+        print(f"{name:24} {seconds:7.2f} s  cor {cor:.3f}  the stack is {seconds / ours:.0f} times faster")
 
 
 if __name__ == "__main__":

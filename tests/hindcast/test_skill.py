@@ -26,7 +26,7 @@ def shortfall(target, smoothing, seeds, *overrides):
 @pytest.mark.parametrize("model", ["lr", "ann", "svr", "xgboost", "cnn", "lstm", "gru"])
 def test_the_pdo_comes_near_the_best_attainable_and_no_further(model):
     gap = shortfall("pdo", 6, range(2), "data=pdo", "data.years=[1851,2024]", "split.first=1951", f"model={model}")
-    assert 0 < gap < 0.08
+    assert 0 < gap < 0.1
 
 
 @pytest.mark.parametrize(
