@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: setup demo test test-install lint ui bench
+.PHONY: setup demo test test-install lint ui bench reproduce reproduce-cells
 
 setup: $(INSTALLED)
 
@@ -28,6 +28,26 @@ lint: $(INSTALLED)
 
 ui: $(INSTALLED)
 	$(BIN)/sstcast ui $(if $(PORT),--port $(PORT))
+
+# Each step skips what is finished, so both go on where they stopped. SOURCE=simulated needs no download.
+TRAIN = $(BIN)/python train.py source=$(or $(SOURCE),observed) experiment=$(1)
+REPORT = $(BIN)/python evaluate.py run=all tracking.experiment=$(1) hydra.run.dir=outputs/reproduce/$(1)
+EXPLAIN = $(BIN)/python explain.py resume=true tracking.experiment=$(1) hydra.run.dir=outputs/reproduce/$(1)/explained
+TAG = $(if $(filter simulated,$(SOURCE)),-simulated)
+
+reproduce: $(INSTALLED)
+	$(call TRAIN,study_a)
+	$(call REPORT,study_a)
+	$(call EXPLAIN,study_a) run=all
+	$(call TRAIN,study_a_sizes)
+	$(call REPORT,study_a_sizes)
+	$(call TRAIN,study_b)
+	$(call REPORT,study_b)
+	$(call EXPLAIN,study_b) 'run=[pdo-gru$(TAG),pdo-gru-paper$(TAG)]'
+
+reproduce-cells: $(INSTALLED)
+	$(call TRAIN,study_b_cells)
+	$(call REPORT,study_b_cells)
 
 bench: $(INSTALLED)
 	$(BIN)/python benchmarks/ensemble.py

@@ -8,6 +8,7 @@ ensemble is chosen on simulated oceans. The score is the mean `msss` over both p
 
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -16,7 +17,7 @@ from sklearn.svm import SVR
 from xgboost import XGBRegressor
 
 from sstcast.climate.regions import INDO_PACIFIC
-from sstcast.data.datasets import pdo, wpshrl
+from sstcast.data.datasets import pdo, pdo_cells, wpshrl
 from sstcast.data.observed import Observed
 from sstcast.data.simulated import SimulatedOcean
 from sstcast.data.task import Task
@@ -52,6 +53,17 @@ SEARCHES: dict[str, tuple[Callable[..., Model], object]] = {
 }
 
 
+# One network on its own stops at a noisy epoch, so for the maps a fixed schedule is tried too.
+FIXED = {"patience": [None], "epochs": [15, 30], "learning_rate": [0.003]}
+LONG_MEMORY = FIXED | {"weight_decay": [0.03, 0.1], "options": [{"memory": 1}, {"memory": 3}]}
+SEARCHES |= {
+    "ann_cells": (partial(Net, "mlp", weight_decay=0.3, seeds=1), [{}, FIXED]),
+    "cnn_cells": (partial(Net, "cnn", weight_decay=0.3, seeds=1, blocks=5), [{}, FIXED]),
+    "lstm_cells": (partial(Net, "lstm", seeds=1), [{}, LONG_MEMORY]),
+    "gru_cells": (partial(Net, "gru", seeds=1), [{}, LONG_MEMORY]),
+}
+
+
 def plans_of(cases: list[tuple[Task, Extractor]]) -> list[Plan]:
     return [plan(*case, Blocked(4), protocol, by_month=False) for case in cases for protocol in (Strict(), Paper())]
 
@@ -62,14 +74,16 @@ def mean_msss(model: Model, plans: list[Plan]) -> float:
 
 def main() -> None:
     oceans = [wpshrl(SimulatedOcean(seed)) for seed in range(100, 106)]
+    cells = pdo_cells(Observed(), (1871, 1981))
     plans = {
+        "maps": plans_of([(replace(cells, target=cells.target.take_columns(np.arange(30, 1156, 60))), Lags())]),
         "A": plans_of([(task, extractor) for task in oceans for extractor in (Zones(), Eofs(INDO_PACIFIC))]),
         "B": plans_of([(pdo(Observed(), (1871, 1981)), Lags())]),
     }
     for name in sys.argv[1:] or SEARCHES:
         build, grid = SEARCHES[name]
         # A kernel width that suits 96 inputs leaves SVR flat on 20, so each study has its own.
-        for study in {"nn_ensemble": "A", "svr": "AB"}.get(name, "B"):
+        for study in {"nn_ensemble": "A", "svr": "AB"}.get(name, ["maps"] if name.endswith("_cells") else "B"):
             scored = [(mean_msss(build(**each), plans[study]), each) for each in ParameterGrid(grid)]
             for score, settings in sorted(scored, key=lambda pair: -pair[0])[:3]:
                 print(f"{name:12} study {study}  msss {score:.3f}  {settings}", flush=True)

@@ -1,4 +1,5 @@
 defaults:
+  - command
   - _self_
   - source: observed
   - protocol: strict
@@ -9,28 +10,24 @@ defaults:
   - data: pdo
   # Where a model has other defaults on one dataset.
   - optional pairing: ${data}/${model}
+  - size: null
+  - experiment: null
 
 seed: 0
 device: auto  # auto, cpu or cuda; only networks use a GPU
 threads: null  # null: one for each core
+shap: true  # Shapley values for a small sample
+resume: false  # true: skip a job that has a finished run with the same settings and inputs
 
 tracking:
   experiment: sstcast
+  cell_models: false  # true: store every cell's model of a gridded target
 
 hydra:
-  run:
-    # With the microseconds, commands that start together do not share a folder.
-    dir: outputs/${now:%Y-%m-%d}/${now:%H-%M-%S-%f}
-  sweep:
-    dir: multirun/${now:%Y-%m-%d}/${now:%H-%M-%S-%f}
-  job_logging:
-    root:
-      handlers: [file]
   callbacks:
     preflight:
       _target_: sstcast.cli.train.Preflight
   help:
-    app_name: sstcast train
     template: |
       Run hindcasts, track them in MLflow, and rank them.
 

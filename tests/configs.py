@@ -3,7 +3,8 @@
 from hydra import compose, initialize_config_dir
 
 from sstcast.cli.build import build_model, build_part
-from sstcast.cli.train import CONFIG_FOLDER, checked
+from sstcast.cli.command import CONFIG_FOLDER, plain
+from sstcast.cli.schema import checked_training
 from sstcast.hindcast import hindcast
 
 
@@ -13,7 +14,7 @@ def options(group):
 
 def config_of(*overrides):
     with initialize_config_dir(str(CONFIG_FOLDER), version_base="1.3"):
-        return checked(compose("train", list(overrides)))
+        return checked_training(plain(compose("train", list(overrides))))
 
 
 def shortened(model):

@@ -2,6 +2,8 @@ name: gru
 _target_: sstcast.models.nets.Net
 architecture: gru
 hidden: 16
+options:
+  memory: 0
 screen: null
 seeds: 10
 keep: null

@@ -2,6 +2,8 @@ name: lstm
 _target_: sstcast.models.nets.Net
 architecture: lstm
 hidden: 32
+options:
+  memory: 0
 screen: null
 seeds: 10
 keep: null

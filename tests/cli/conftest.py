@@ -1,6 +1,7 @@
 import logging
 import signal
 import sys
+from functools import partial
 
 import pytest
 from mlflow import MlflowClient
@@ -9,19 +10,24 @@ from sstcast.cli.main import main
 
 
 @pytest.fixture
-def train(monkeypatch):
-    """Runs `sstcast train ...` in this process, and puts back the settings of the process that it changes."""
+def sstcast(monkeypatch):
+    """Runs `sstcast ...` in this process, and puts back the settings of the process that it changes."""
     for name in ("HYDRA_FULL_ERROR", "SSTCAST_COMMAND_ID"):
         monkeypatch.setenv(name, "")
     for logger in (logging.getLogger(), logging.getLogger("sstcast")):
         monkeypatch.setattr(logger, "handlers", [])
     monkeypatch.setattr(signal, "signal", lambda *_: None)
 
-    def train(*words):
-        monkeypatch.setattr(sys, "argv", ["sstcast", "train", *words])
+    def command(*words):
+        monkeypatch.setattr(sys, "argv", ["sstcast", *words])
         main()
 
-    return train
+    return command
+
+
+@pytest.fixture
+def train(sstcast):
+    return partial(sstcast, "train")
 
 
 @pytest.fixture

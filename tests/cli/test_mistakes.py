@@ -20,6 +20,7 @@ MISTAKES = {
     "model=cnn model.options.pool=0": "pool",
     "model=lr model.p_enter=0.5": "must not exceed model.p_leave",
     "device=gpu": "device=gpu: input should be 'auto', 'cpu' or 'cuda'",
+    "split._target_=os.system": "os.system cannot serve as a split",
     "seed=-1": "seed=-1",
     "model=lr,gru": "add -m",
     "model": "cannot read 'model'",

@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import mlflow
@@ -29,7 +30,8 @@ def test_a_run_leaves_everything_on_disk_and_in_mlflow(train, stored_runs, tmp_p
     files = {artifact.path for artifact in client.list_artifacts(run.info.run_id)}
     assert files == {
         *("metrics.json", "run.json", "predictions.csv", "references.csv", "predictors.csv", "folds.csv"),
-        *("forecast.png", "loss.png", "folds.npz", "model"),
+        *("forecast.png", "loss.png", "folds.npz", "model", "overview.nc"),
+        *("shap.csv", "shap_importance.png", "shap_beeswarm.png"),
     }
     assert {path.name for path in folder.iterdir()} >= files | {"notes.txt"}
 
@@ -86,13 +88,14 @@ def test_one_yaml_file_adds_a_regressor(train, stored_runs, tmp_path):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda stop: stop.name)
 def test_an_interrupted_run_is_marked(stop, stored_runs):
     command = [*TRAIN, "model=ann", "model.epochs=1000000", "model.patience=null"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job inherits "ignore"
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c) as process:
         try:
             deadline = time.monotonic() + 90
             while not list(Path().glob("mlruns/locks/*.running")) and time.monotonic() < deadline:
                 time.sleep(0.1)
             time.sleep(3)
-            Store("sstcast")  # must leave a live run alone
+            Store()  # must leave a live run alone
             assert [run.info.status for run in stored_runs()[1]] == ["RUNNING"]
             process.send_signal(stop)
             assert "Traceback" not in process.communicate(timeout=30)[1]
@@ -100,7 +103,7 @@ def test_an_interrupted_run_is_marked(stop, stored_runs):
             process.kill()
     assert process.returncode != 0
     if stop == signal.SIGKILL:
-        Store("sstcast")
+        Store()
     assert [run.info.status for run in stored_runs()[1]] == ["KILLED"]
 
 

@@ -14,7 +14,8 @@ from sstcast.runs.store import Store
 
 
 def test_the_ui_serves_the_store_that_train_writes():
-    with Store("sstcast").run("pdo-gru", {}, {}):
+    store = Store()
+    with store.run(store.experiment_id("sstcast"), "pdo-gru", {}, {}):
         pass
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]

@@ -44,7 +44,7 @@ def movement(data, *overrides):
     config = config_of(f"data={data}", *overrides, *settings)
     clean, corrupted = run(config), run(config, Corrupted(cut))
     moved = np.abs(clean.predictions.forecast - corrupted.predictions.forecast)[:, 0]
-    last_usable = np.concatenate([clean.samples.timing.last_usable[fold.test] for fold in clean.folds])
+    last_usable = np.concatenate([clean.plan.samples.timing.last_usable[fold.test] for fold in clean.plan.folds])
     assert cut in last_usable
     return moved[last_usable <= cut].max(), moved[last_usable > cut].max()
 

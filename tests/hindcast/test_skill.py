@@ -52,7 +52,7 @@ def test_study_a_agrees_with_an_independent_computation(real_data, extractor, va
     result = run(config_of("data=wpshrl", f"extractor={extractor}", "model=lr", "protocol=paper"))
     assert result.predictions.scores()["cor"] == pytest.approx(cor, abs=tolerance)
     if variances:
-        shares = 100 * result.preparations[0].extractor.explained_variance_ratio_
+        shares = 100 * result.plan.preparations[0].extractor.explained_variance_ratio_
         assert [shares[0], shares[2], shares.sum()] == pytest.approx(variances, abs=0.05)
 
 

@@ -63,5 +63,5 @@ def test_inner_folds_keep_the_same_gaps():
     (training,) = plan(pdo(SimulatedOcean()), Lags(24), Holdout(1982), Strict(), by_month=False).sets
     inner = training.inner_folds(5)
     assert np.concatenate([fold.test for fold in inner]).tolist() == list(range(len(training.y)))
-    fit, held = (training.time[rows] for rows in inner[2])
+    fit, held = (training.timing.time[rows] for rows in inner[2])
     assert (held[0] - fit[fit < held[0]].max(), fit[fit > held[0]].min() - held[-1]) == (6, 29)

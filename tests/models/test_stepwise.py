@@ -7,7 +7,7 @@ from sstcast.models import Stepwise, TrainingSet
 
 
 def fit(x, y):
-    return Stepwise().fit_folds([TrainingSet(x[:, None], y[:, None], np.arange(len(y)), None)])[0]
+    return Stepwise().fit_folds([TrainingSet(x[:, None], y[:, None], None, None)])[0]
 
 
 def by_statsmodels(x, y):

@@ -35,14 +35,19 @@ def test_a_forecast_that_never_leaves_the_baseline_correlates_zero():
     assert result["msss"] == pytest.approx(0, abs=1e-9)
 
 
+def scored(observed, forecast):
+    zero = np.zeros((len(observed), 1))
+    return Predictions(np.arange(len(zero)), observed[:, None], forecast[:, None], zero, {"trend": zero}).scores()
+
+
 def test_sixty_two_years_have_sixteen_low_and_fifteen_high_events():
     observed = np.arange(62.0)
     assert scores.event_thresholds(observed) == (15, 47)
-    perfect = scores.event_scores(observed, observed)
-    assert (perfect["events"], perfect["pod"], perfect["far"]) == (31, 1, 0)
+    perfect = scored(observed, observed)
+    assert (perfect["events"], perfect["pod"], perfect["far"]) == pytest.approx((31, 1, 0))
 
 
 def test_far_counts_only_the_opposite_event():
     observed = np.arange(8.0)  # low: 0, 1; high: 6, 7
-    result = scores.event_scores(observed, np.array([0, 7, 0, 7, 3, 3, 3, 9.0]))
-    assert (result["pod"], result["far"], result["false_alarm_ratio"]) == (2 / 4, 1 / 5, 3 / 5)
+    result = scored(observed, np.array([0, 7, 0, 7, 3, 3, 3, 9.0]))
+    assert (result["pod"], result["far"], result["false_alarm_ratio"]) == pytest.approx((2 / 4, 1 / 5, 3 / 5))

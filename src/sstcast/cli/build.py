@@ -7,12 +7,15 @@ from functools import lru_cache
 from pkgutil import resolve_name
 from typing import Any
 
-from sklearn.base import is_regressor
+from sklearn.base import BaseEstimator, is_regressor
 
 from sstcast.cli.schema import unknown_key
 from sstcast.data.task import Task
 from sstcast.errors import InputError
+from sstcast.extractors import Extractor
 from sstcast.hindcast import Plan, plan
+from sstcast.hindcast.protocols import Protocol
+from sstcast.hindcast.splits import Split
 from sstcast.models import Estimator, Model
 
 Section = dict[str, Any]
@@ -32,10 +35,15 @@ class Job:
 def build_job(config: Section) -> Job:
     model = build_model(config)
     keys = {group: json.dumps(config[group]) for group in ("data", "source", "extractor", "split", "protocol")}
-    task, inputs = _task(keys["data"], keys["source"])
+    task, inputs = build_task(config)
     prepared = _plan(**keys, by_month=bool(task.season) and model.reads_sequence, threads=config["threads"])
     model.check(prepared.sets)
     return Job(task, inputs, prepared, model, _caveats(config, task))
+
+
+def build_task(config: Section) -> tuple[Task, dict[str, dict[str, str]]]:
+    """With the hashes of what it was read from."""
+    return _task(json.dumps(config["data"]), json.dumps(config["source"]))
 
 
 @lru_cache(maxsize=4)
@@ -53,7 +61,7 @@ def _plan(data: str, source: str, by_month: bool, threads: int | None, **groups:
 def build_model(config: Section) -> Model:
     model = build_part("model", config["model"])
     if not isinstance(model, Model):
-        if not (hasattr(model, "__sklearn_tags__") and is_regressor(model)):
+        if not is_regressor(model):
             raise InputError(f"model._target_={config['model']['_target_']} is not a scikit-learn regressor")
         model = Estimator(model)
     shared = {key: config[key] for key in ("seed", "device", "threads") if key in model.get_params(deep=False)}
@@ -66,6 +74,8 @@ def build_part(group: str, section: Section, **given: Any) -> Any:
         target = resolve_name(section["_target_"])
     except (ImportError, AttributeError, ValueError) as error:
         raise InputError(f"{group}._target_={section['_target_']} cannot be imported: {error}") from error
+    if not _can_serve_as(group, target):
+        raise InputError(f"{group}._target_={section['_target_']} cannot serve as a {group}; see docs/architecture.md")
     settings = {
         key: build_part(f"{group}.{key}", value) if isinstance(value, dict) and "_target_" in value else value
         for key, value in section.items()
@@ -83,6 +93,16 @@ def build_part(group: str, section: Section, **given: Any) -> Any:
         if given:  # a dataset's own code, not its signature
             raise
         raise InputError(f"{group}: {error}") from error
+
+
+def _can_serve_as(group: str, target: Any) -> bool:
+    """A config comes with every stored run, so it must not be able to call just anything."""
+    if group == "data":
+        return inspect.isfunction(target) and inspect.signature(target).return_annotation in (Task, "Task")
+    if group == "source":
+        return inspect.isclass(target) and hasattr(target, "provenance")
+    base = {"extractor": Extractor, "split": Split, "protocol": Protocol}.get(group, BaseEstimator)
+    return inspect.isclass(target) and issubclass(target, base)
 
 
 def _caveats(config: Section, task: Task) -> list[str]:

@@ -34,7 +34,7 @@ def program() -> str:
 
 def _explain(error: Exception) -> str:
     cause = error.__cause__
-    if isinstance(error, UnavailableError):
+    if isinstance(error, UnavailableError) and "train" in Path(sys.argv[0]).name:
         kept = [word for word in sys.argv[1:] if not word.lstrip("+").startswith(("source=", "source."))]
         return f"{error}; or use the simulated ocean: {program()} {shlex.join(['source=simulated', *kept])}"
     if isinstance(error, MissingConfigException) and error.missing_cfg_file and error.options:

@@ -4,7 +4,12 @@ import argparse
 import sys
 from importlib import import_module
 
-COMMANDS = {"train": "run hindcasts and track them", "ui": "compare runs in the MLflow UI"}
+COMMANDS = {
+    "train": "run hindcasts and track them",
+    "evaluate": "rank stored runs and write a report",
+    "explain": "show what drives a stored run's forecasts",
+    "ui": "compare runs in the MLflow UI",
+}
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """What a config may hold. It imports no scientific library, so that mistakes are answered at once."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -10,6 +10,7 @@ Count = Annotated[int, Field(ge=1, le=1_000_000)]
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
 Year = Annotated[int, Field(ge=1000, le=9999)]
 Probability = Annotated[float, Field(gt=0, lt=1)]
+Name = Annotated[str, Field(min_length=1, max_length=200)]
 Positive = Annotated[float, Field(gt=0)]
 
 
@@ -52,6 +53,10 @@ class BoxMean(Choice):
         if not (-90 <= south <= north <= 90 and -360 <= west <= 360 and -360 <= east <= 360):
             raise ValueError(f"box={self.box} must be [south,north,west,east], in degrees north and east")
         return self
+
+
+class Cells(Data, BoxMean):
+    pass
 
 
 class Zones(BoxMean):
@@ -100,26 +105,76 @@ class Foreign(Choice):
 
 
 class Tracking(Section):
-    experiment: Annotated[str, Field(min_length=1, max_length=200)]
+    experiment: Name
+    cell_models: bool
 
 
-class Config(Section):
+class Computing(Section):
+    seed: Seed
+    device: Literal["auto", "cpu", "cuda"]
+    threads: Annotated[int, Field(ge=1, le=1024)] | None
+    resume: bool
+
+
+class TrainConfig(Computing):
     data: dict[str, Any]
     source: dict[str, Any]
     extractor: dict[str, Any]
     model: dict[str, Any]
     split: dict[str, Any]
     protocol: dict[str, Any]
-    tracking: dict[str, Any]
-    seed: Seed
-    device: Literal["auto", "cpu", "cuda"]
-    threads: Annotated[int, Field(ge=1, le=1024)] | None
+    tracking: Tracking
+    shap: bool
 
 
+class Searched(Section):
+    experiment: Name | None
+
+
+class RunChoice(Section):
+    run: Any  # Hydra reads an id of digits as a number
+    multirun: bool
+    tracking: Searched
+
+    @property
+    def runs(self) -> list[str]:
+        return [str(word) for word in (self.run if isinstance(self.run, list) and self.run else [self.run])]
+
+
+class Shap(Section):
+    samples: Count | None
+    background: Annotated[int, Field(ge=1, le=10_000)]
+    exact_players: Annotated[int, Field(ge=1, le=16)]
+    orders: Annotated[int, Field(ge=2, le=1000)]
+
+
+class Years(Section):
+    years: Annotated[list[Year], Field(max_length=24)] | None
+
+
+class Force(Years):
+    months: Annotated[list[Annotated[int, Field(ge=1, le=12)]], Field(min_length=1, max_length=12)]
+
+
+class Selection(Section):
+    repeats: Literal[0, 2, 3, 4, 5, 6, 7, 8, 9, 10]
+    steps: Count
+
+
+class ExplainConfig(RunChoice, Computing):
+    shap: Shap
+    force: Force
+    sensitivity: Years
+    selection: Selection
+    cell: Annotated[list[float], Field(min_length=2, max_length=2)] | None
+
+
+Checked = TypeVar("Checked", bound=Section)
 GROUPS = ("data", "source", "extractor", "model", "split", "protocol")
 SCHEMAS: dict[str, type[Section]] = {
     "sstcast.data.datasets.wpshrl": Data,
     "sstcast.data.datasets.pdo": Data,
+    "sstcast.data.datasets.pdo_cells": Cells,
     "sstcast.data.observed.Observed": Observed,
     "sstcast.data.simulated.SimulatedOcean": Simulated,
     "sstcast.extractors.Lags": Lags,
@@ -137,19 +192,25 @@ SCHEMAS: dict[str, type[Section]] = {
 }
 
 
-def validate(config: dict[str, Any]) -> None:
-    _check(Config, config, "")
-    _check(Tracking, config["tracking"], "tracking.")
+def checked_training(config: dict[str, Any]) -> dict[str, Any]:
+    checked(TrainConfig, config)
     for group in GROUPS:
         section = dict(config[group])
         if not isinstance(target := section.pop("_target_", None), str):
             raise InputError(f"{group} needs a _target_: the import path of its class")
-        _check(SCHEMAS.get(target, Foreign), section, f"{group}.")
+        checked(SCHEMAS.get(target, Foreign), section, f"{group}.")
+    return config
 
 
-def _check(schema: type[Section], values: dict[str, Any], prefix: str) -> None:
+def checked(schema: type[Checked], values: dict[str, Any], prefix: str = "") -> Checked:
+    for key, field in schema.model_fields.items():
+        inner = field.annotation
+        if isinstance(inner, type) and issubclass(inner, Section) and key in values:
+            if not isinstance(values[key], dict):
+                raise InputError(f"{prefix}{key} is not one value; it has {', '.join(inner.model_fields)}")
+            checked(inner, values[key], f"{prefix}{key}.")
     try:
-        schema.model_validate(values)
+        return schema.model_validate(values)
     except ValidationError as errors:
         error = errors.errors()[0]
         if not error["loc"]:

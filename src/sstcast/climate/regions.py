@@ -14,12 +14,15 @@ class Box(NamedTuple):
     west: float
     east: float
 
+    @property
+    def width(self) -> float:
+        return 360 if self.east - self.west >= 360 else (self.east - self.west) % 360
+
     def holds_lat(self, lat: np.ndarray) -> np.ndarray:
         return (lat >= self.south) & (lat <= self.north)
 
     def holds_lon(self, lon: np.ndarray) -> np.ndarray:
-        width = 360 if self.east - self.west >= 360 else (self.east - self.west) % 360
-        return (lon - self.west) % 360 <= width
+        return (lon - self.west) % 360 <= self.width
 
     def holds(self, lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
         return self.holds_lat(lat) & self.holds_lon(lon)
@@ -28,6 +31,7 @@ class Box(NamedTuple):
 NINO34 = Box(-5, 5, 190, 240)
 GLOBAL_OCEAN = Box(-50, 50, 0, 360)
 INDO_PACIFIC = Box(-50, 30, 40, 290)
+NORTH_PACIFIC = Box(20, 60, 120, 255)
 
 
 def cell_areas(lat: np.ndarray) -> np.ndarray:

@@ -1,8 +1,11 @@
 """The tasks of the two studies."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from sstcast.climate.months import month_index, month_label
+from sstcast.climate.regions import NORTH_PACIFIC, Box
 from sstcast.data.record import Record
 from sstcast.data.source import Source
 from sstcast.data.task import Task
@@ -35,20 +38,44 @@ def wpshrl(source: Source, years: tuple[int, int] = (1961, 2022)) -> Task:
 
 def pdo(source: Source, years: tuple[int, int] = (1871, 2010)) -> Task:
     """Study B: the smoothed PDO index from four drivers, up to and including the same month."""
-    months = np.arange(month_index(years[0], 1), month_index(years[1], 12) + 1)
-    indices = {name: source.index(name) for name in ("pdo", *PDO_DRIVERS)}
-    for name, series in indices.items():
-        _require_ends(Record.of_indices({name: series}, months), f"the {name} index", years)
-    target = Record.of_indices({"pdo": indices.pop("pdo")}, months)
+    target = _indices(source, ["pdo"], years)
+    return _from_pdo_drivers(source, years, target, "pdo", "PDO index", "index units")
+
+
+def pdo_cells(source: Source, years: tuple[int, int] = (1871, 2010), box: Box = NORTH_PACIFIC) -> Task:
+    """The same, for the SST of each ocean cell of a box. A cell with a gap is left out."""
+    box, months = Box(*box), _months(years)
+    sst = source.sst(months)
+    sst = sst.isel(lat=box.holds_lat(sst.lat.values), lon=box.holds_lon(sst.lon.values))
+    if not sst.notnull().any():
+        raise InputError(f"data.box={list(box)} holds no ocean cell in data.years")
+    cells = Record.of_field(sst, months)
+    _require_ends(cells, "the SST", years)
+    whole = np.flatnonzero(np.isfinite(cells.values[cells.present]).all(axis=0))
+    return _from_pdo_drivers(source, years, cells.take_columns(whole), "pdo_cells", f"SST of {len(whole)} cells", "°C")
+
+
+def _from_pdo_drivers(source: Source, years: tuple[int, int], target: Record, name: str, what: str, units: str) -> Task:
     return Task(
-        name="pdo",
-        description=f"PDO index, {PDO_SMOOTHING}-month running mean",
-        units="index units",
-        predictors=Record.of_indices(indices, months).smoothed(PDO_SMOOTHING),
+        name=name,
+        description=f"{what}, {PDO_SMOOTHING}-month running mean",
+        units=units,
+        predictors=_indices(source, PDO_DRIVERS, years).smoothed(PDO_SMOOTHING),
         target=target.smoothed(PDO_SMOOTHING),
-        last_usable=months,
+        last_usable=target.months,
         simulated=source.simulated,
     )
+
+
+def _months(years: tuple[int, int]) -> np.ndarray:
+    return np.arange(month_index(years[0], 1), month_index(years[1], 12) + 1)
+
+
+def _indices(source: Source, names: Sequence[str], years: tuple[int, int]) -> Record:
+    record = Record.of_indices({name: source.index(name) for name in names}, _months(years))
+    for column, name in enumerate(names):
+        _require_ends(record.take_columns(np.array([column])), f"the {name} index", years)
+    return record
 
 
 def _require_ends(record: Record, what: str, years: tuple[int, int]) -> None:

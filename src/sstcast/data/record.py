@@ -17,9 +17,24 @@ class Columns:
     names: np.ndarray | None = None
     lat: np.ndarray | None = None
     lon: np.ndarray | None = None
+    grid: tuple[np.ndarray, np.ndarray] | None = None  # the ascending axes that the cells were taken from
 
     def take(self, columns: np.ndarray) -> "Columns":
-        return Columns(*(None if part is None else part[columns] for part in (self.names, self.lat, self.lon)))
+        names, lat, lon = (None if part is None else part[columns] for part in (self.names, self.lat, self.lon))
+        return Columns(names, lat, lon, self.grid)
+
+    def on_grid(self, values: np.ndarray, *dims: str) -> xr.DataArray:
+        """[*dims, cell] back on the whole grid, with NaN where there is no cell."""
+        if self.grid is None or self.lat is None or self.lon is None:
+            raise ValueError("these columns are not cells of a grid")
+        lat, lon = self.grid
+        filled = np.full((*values.shape[:-1], len(lat), len(lon)), np.nan)
+        filled[..., lat.searchsorted(self.lat), lon.searchsorted(self.lon)] = values
+        coords = {
+            "lat": ("lat", lat, {"standard_name": "latitude", "units": "degrees_north"}),
+            "lon": ("lon", lon, {"standard_name": "longitude", "units": "degrees_east"}),
+        }
+        return xr.DataArray(filled, coords, (*dims, "lat", "lon"))
 
 
 @dataclass(frozen=True)
@@ -38,9 +53,10 @@ class Record:
     @classmethod
     def of_field(cls, field: xr.DataArray, months: np.ndarray) -> Self:
         """A field on `time`, `lat` and `lon`, read at `months`. Land stays in, as NaN."""
-        lat, lon = np.meshgrid(field.lat.astype(float), field.lon.astype(float), indexing="ij")
+        grid = field.lat.to_numpy().astype(float), field.lon.to_numpy().astype(float)
+        lat, lon = np.meshgrid(*grid, indexing="ij")
         values = at_months(field.transpose("time", "lat", "lon"), months).reshape(len(months), -1)
-        return cls(months, values, Columns(lat=lat.ravel(), lon=lon.ravel()))
+        return cls(months, values, Columns(lat=lat.ravel(), lon=lon.ravel(), grid=grid))
 
     def smoothed(self, length: int) -> Self:
         """Trailing running means of a record of consecutive months."""

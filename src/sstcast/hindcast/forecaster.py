@@ -28,3 +28,11 @@ class Forecaster:
     def anomaly(self, predictors: np.ndarray) -> np.ndarray:
         """[row, step, predictor] anomalies to the target's departure from its baseline, [row, target]."""
         return self.target_scaling.undo(self.model.predict(self.predictor_scaling.apply(predictors)))
+
+    def gradient(self, predictors: np.ndarray) -> np.ndarray:
+        """Of the first target's forecast with respect to the predictors, in the units of both."""
+        slope = self.model.gradient(self.predictor_scaling.apply(predictors))
+        return slope * self.target_scaling.scale[0] / self.predictor_scaling.scale
+
+    def predictors_read(self) -> np.ndarray:
+        return self.model.predictors_read(len(self.names))

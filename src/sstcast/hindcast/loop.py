@@ -24,26 +24,31 @@ MIN_TEST_SAMPLES = 4  # fewer have no quartiles
 
 @dataclass(frozen=True)
 class Hindcast:
-    """The lists have one entry per fold, in time order."""
-
     predictions: Predictions
-    samples: Samples
-    folds: list[Fold]
-    preparations: list[Preparation]
-    forecasters: list[Forecaster]
+    plan: "Plan"
+    forecasters: list[Forecaster]  # one per fold
 
 
 @dataclass(frozen=True)
 class Plan:
-    """A hindcast that has been prepared and checked, and needs only its training."""
+    """A hindcast that has been prepared and checked, and needs only its training. Folds are in time order."""
 
+    task: Task  # with only the predictor columns that the extractor reads
+    protocol: Protocol
     samples: Samples
     folds: list[Fold]
     preparations: list[Preparation]
     sets: list[TrainingSet]
 
+    @property
+    def tested(self) -> np.ndarray:
+        return np.concatenate([fold.test for fold in self.folds])
+
     def run(self, model: Model) -> Hindcast:
-        forecasters = [
+        return self.forecast(self.fit(model))
+
+    def fit(self, model: Model) -> list[Forecaster]:
+        return [
             Forecaster(
                 names=prepared.extractor.names_,
                 steps=prepared.predictors.shape[1],
@@ -54,6 +59,8 @@ class Plan:
             )
             for prepared, fitted in zip(self.preparations, model.fit_folds(self.sets), strict=True)
         ]
+
+    def forecast(self, forecasters: list[Forecaster]) -> Hindcast:
         time, observed = self.samples.timing.time, self.samples.observed
         parts = []
         for (train, test), prepared, forecaster in zip(self.folds, self.preparations, forecasters, strict=True):
@@ -64,7 +71,7 @@ class Plan:
         rows, forecast, baseline, climatology, trend = map(np.concatenate, zip(*parts, strict=True))
         references = {"climatology": climatology, "trend": trend}
         predictions = Predictions(time[rows], observed[rows], forecast, baseline, references)
-        return Hindcast(predictions, self.samples, self.folds, self.preparations, forecasters)
+        return Hindcast(predictions, self, forecasters)
 
 
 def hindcast(
@@ -98,15 +105,10 @@ def plan(
     else:
         preparations = map_threads(prepare, [fold.train for fold in folds], threads=threads, label="Folds")
     sets = [
-        TrainingSet(
-            x=prepared.predictor_scaling.apply(prepared.predictors[train]),
-            y=prepared.target_scaling.apply(samples.observed[train] - prepared.baseline.at(timing.time[train])),
-            time=timing.time[train],
-            inner_folds=partial(_inner_folds, timing.take(train), protocol),
-        )
+        TrainingSet(*prepared.scaled(samples, train), timing.take(train), partial(_inner_folds, protocol))
         for (train, _), prepared in zip(folds, preparations, strict=True)
     ]
-    return Plan(samples, folds, preparations, sets)
+    return Plan(task, protocol, samples, folds, preparations, sets)
 
 
 def _samples(task: Task, extractor: Extractor) -> Samples:
@@ -118,6 +120,6 @@ def _samples(task: Task, extractor: Extractor) -> Samples:
     return samples
 
 
-def _inner_folds(timing: Timing, protocol: Protocol, blocks: int) -> list[Fold]:
+def _inner_folds(protocol: Protocol, timing: Timing, blocks: int) -> list[Fold]:
     folds = Blocked(blocks).folds(timing, protocol)
     return require_training_years(folds, timing, MIN_INNER_YEARS, "raise model.blocks or widen data.years")

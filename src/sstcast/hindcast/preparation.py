@@ -17,6 +17,7 @@ from sstcast.models.scaling import Scaling
 class Preparation:
     """Fitted on some rows, applied to all."""
 
+    predictor_baseline: Baseline
     extractor: Extractor
     predictors: np.ndarray  # [sample, step, predictor]: anomalies in their own units
     predictor_scaling: Scaling
@@ -36,7 +37,8 @@ class Preparation:
         """`by_month` keeps a season's months apart instead of averaging them."""
         record = task.predictors
         seen = np.unique(samples.inputs[rows])
-        anomalies = record.values - protocol.baseline(task, record.months[seen], record.values[seen]).at(record.months)
+        predictor_baseline = protocol.baseline(task, record.months[seen], record.values[seen])
+        anomalies = record.values - predictor_baseline.at(record.months)
         examples = anomalies[samples.inputs[rows]].mean(axis=1) if task.season else anomalies[seen]
         extractor = clone(extractor).fit(examples, columns=record.columns, area_weights=protocol.area_weights)
         predictors = extractor.transform(anomalies)[samples.inputs]
@@ -46,9 +48,15 @@ class Preparation:
         time, observed = samples.timing.time[rows], samples.observed[rows]
         baseline = protocol.baseline(task, time, observed)
         return cls(
+            predictor_baseline=predictor_baseline,
             extractor=extractor,
             predictors=predictors,
             predictor_scaling=protocol.scaling(predictors[rows]),
             baseline=baseline,
             target_scaling=protocol.scaling(observed - baseline.at(time)),
         )
+
+    def scaled(self, samples: Samples, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The inputs and targets of some rows, as a model sees them."""
+        anomalies = samples.observed[rows] - self.baseline.at(samples.timing.time[rows])
+        return self.predictor_scaling.apply(self.predictors[rows]), self.target_scaling.apply(anomalies)

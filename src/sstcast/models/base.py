@@ -3,13 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 
-from sstcast.data.task import Fold
+from sstcast.data.task import Fold, Timing
+
+SLOPE_STEP = 0.25  # in scaled units; wide, because a tree's forecast is flat between its splits
 
 
 @dataclass(frozen=True)
@@ -18,8 +20,15 @@ class TrainingSet:
 
     x: np.ndarray  # [row, step, predictor], oldest step first
     y: np.ndarray  # [row, target]
-    time: np.ndarray  # months
-    inner_folds: Callable[[int], list[Fold]]  # that many blocks of these rows, with the protocol's gaps
+    timing: Timing
+    divide: Callable[[Timing, int], list[Fold]]
+
+    def inner_folds(self, blocks: int) -> list[Fold]:
+        """That many contiguous blocks of these rows, with the protocol's gaps."""
+        return self.divide(self.timing, blocks)
+
+    def take_rows(self, rows: np.ndarray) -> Self:
+        return replace(self, x=self.x[rows], y=self.y[rows], timing=self.timing.take(rows))
 
 
 class Model(RegressorMixin, BaseEstimator, ABC):
@@ -38,8 +47,22 @@ class Model(RegressorMixin, BaseEstimator, ABC):
     def predict(self, x: np.ndarray) -> np.ndarray:
         """[row, step, predictor] to [row, target]."""
 
+    def predict_members(self, x: np.ndarray) -> np.ndarray:
+        """[member, row, target]: the forecasts that `predict` averages."""
+        return self.predict(x)[None]
+
     def check(self, sets: Sequence[TrainingSet]) -> None:
         """Raise InputError if the settings cannot work, before anything is trained."""
+
+    def predictors_read(self, predictors: int) -> np.ndarray:
+        """A mask of the predictors that can affect the first target's forecast."""
+        return np.ones(predictors, bool)
+
+    def gradient(self, x: np.ndarray) -> np.ndarray:
+        """Of the first target, shaped like x. By default, the slope across `SLOPE_STEP` to either side."""
+        nudges = SLOPE_STEP * np.eye(x[0].size).reshape(-1, *x.shape[1:])
+        up, down = (self.predict((x[:, None] + sign * nudges).reshape(-1, *x.shape[1:]))[:, 0] for sign in (1, -1))
+        return (up - down).reshape(x.shape) / (2 * SLOPE_STEP)
 
     def loss_curves(self) -> dict[str, np.ndarray]:
         """[member, epoch] arrays by name, NaN once a member has stopped. Empty if there are no epochs."""

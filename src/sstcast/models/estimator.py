@@ -37,7 +37,10 @@ class Estimator(Model):
         return [self._holding([next(fits) for _ in training.y.T]) for training in sets]
 
     def predict(self, x: np.ndarray) -> np.ndarray:
-        return np.column_stack([fit.predict(flat(x)) for fit in self.fits_]).astype(float)
+        if len(self.fits_) == 1:
+            return self.fits_[0].predict(flat(x)).astype(float).reshape(-1, 1)
+        columns = map_threads(lambda fit: fit.predict(flat(x)), self.fits_, threads=self.threads, label="Forecasts")
+        return np.column_stack(columns).astype(float)
 
     def settings(self) -> dict[str, Any]:
         return {}  # the stored regressors carry their own

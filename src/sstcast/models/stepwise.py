@@ -43,6 +43,9 @@ class Stepwise(Model):
     def predict(self, x: np.ndarray) -> np.ndarray:
         return flat(x) @ self.coef_ + self.intercept_
 
+    def predictors_read(self, predictors: int) -> np.ndarray:
+        return np.isin(np.arange(predictors), np.flatnonzero(self.coef_[:, 0]) % predictors)
+
     def _coefficients(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         data = np.column_stack([x, y])
         data -= data.mean(axis=0)

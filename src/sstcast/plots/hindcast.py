@@ -1,33 +1,91 @@
-"""Forecast against observation."""
+"""One hindcast of one target."""
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from sstcast.plots.style import BLACK, GREY, VERMILION, new_figure
+from sstcast.plots.style import (
+    BLACK,
+    BLUE,
+    GREY,
+    VERMILION,
+    is_yearly,
+    new_figure,
+    plot_series,
+    reach,
+    styled,
+    zero_line,
+)
+from sstcast.verify.scores import event_thresholds
 
 
-def forecast_figure(
-    months: np.ndarray, observed: np.ndarray, forecast: np.ndarray, *, title: str, units: str, kind: str
-) -> Figure:
-    """Two anomaly series over time, and one against the other. `kind` is what the second is called."""
-    figure = new_figure(title, 11, 4)
-    series, scatter = figure.subplots(1, 2, width_ratios=[3, 1], sharey=True)
-    yearly = len(np.unique(months % 12)) == 1
-    every = np.arange(months[0], months[-1] + 1, 12 if yearly else 1)
-    for values, label, colour in ((observed, "observed", BLACK), (forecast, kind, VERMILION)):
-        broken = np.full(len(every), np.nan)  # the line stops where samples are missing
-        broken[np.searchsorted(every, months)] = values
-        years = every // 12 if yearly else every / 12
-        series.plot(years, broken, color=colour, label=label, lw=1.3, marker="o" if yearly else "", ms=3)
-    series.axhline(0, color=GREY, lw=0.6, zorder=0)
-    series.set(xlabel="Year", ylabel=f"Anomaly from the baseline ({units})")
-    series.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
-    series.legend(frameon=False, ncols=2, loc="upper right")
+@styled
+def forecast_figure(months: np.ndarray, observed: np.ndarray, forecast: np.ndarray, *, units: str, kind: str) -> Figure:
+    """Two anomaly series with the event thresholds, their difference, and one against the other."""
+    figure = new_figure(10, 4.6)
+    axes = figure.subplot_mosaic("sx;ex", width_ratios=[2.3, 1], height_ratios=[2.4, 1])
+    series, errors, scatter = axes["s"], axes["e"], axes["x"]
+    errors.sharex(series)
+    plot_series(series, months, observed, color=BLACK, label="observed")
+    plot_series(series, months, forecast, color=VERMILION, label=kind)
+    low, high = event_thresholds(observed)
+    for threshold, label in ((low, "event thresholds"), (high, None)):
+        series.axhline(float(threshold), color=GREY, lw=0.7, ls="--", zorder=0, label=label)
+    if is_yearly(months):
+        for values, colour in ((observed, BLACK), (forecast, VERMILION)):
+            event = (values <= low) | (values >= high)
+            series.plot(
+                months[event] // 12,
+                values[event],
+                "o",
+                color=colour,
+                ms=4,
+                label=f"{'observed' if colour == BLACK else kind} event",
+            )
+    limit = 1.15 * reach([observed, forecast])
+    series.set(ylabel=f"Anomaly ({units})", ylim=(-limit, limit))
+    series.tick_params(labelbottom=False)
+    series.legend(ncols=5, loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0, columnspacing=1, handlelength=1.5)
 
-    reach = 1.2 * max(np.abs(observed).max(), np.abs(forecast).max())
-    scatter.axline((0, 0), slope=1, color=GREY, lw=0.8, ls="--")
-    scatter.scatter(forecast, observed, s=10, color=VERMILION, alpha=0.6, lw=0)
-    scatter.set(xlim=(-reach, reach), ylim=(-reach, reach), xlabel=f"{kind.capitalize()} ({units})")
-    scatter.set_ylabel(f"Observed ({units})")
+    plot_series(errors, months, forecast - observed, color=BLUE)
+    zero_line(errors)
+    errors.set(xlabel="Year", ylabel=f"Error ({units})")
+
+    scatter.axline((0, 0), slope=1, color=GREY, lw=0.8, ls="--", label="1:1")
+    scatter.scatter(observed, forecast, s=10, color=VERMILION, alpha=0.6, lw=0)
+    if observed.std() > 0:
+        slope, intercept = np.polyfit(observed, forecast, 1)
+        scatter.axline((0, intercept), slope=slope, color=BLACK, lw=1, label="least squares")
+    scatter.set(xlim=(-limit, limit), ylim=(-limit, limit), aspect="equal")
+    scatter.set(xlabel=f"Observed ({units})", ylabel=f"{kind.capitalize()} ({units})")
+    scatter.legend(loc="upper left")
+    return figure
+
+
+@styled
+def stability_figure(months: np.ndarray, observed: np.ndarray, members: np.ndarray, *, units: str) -> Figure:
+    """[member, sample] anomalies, each from its own seed."""
+    figure = new_figure(9, 3.4)
+    axes = figure.subplots()
+    plot_series(axes, months, observed, color=GREY, lw=0.8, label="observed")
+    for number, member in enumerate(members):
+        plot_series(axes, months, member, color=BLUE, lw=0.6, alpha=0.5, label=None if number else "each seed kept")
+    plot_series(axes, months, members.mean(axis=0), color=VERMILION, lw=1.6, label="their mean")
+    axes.set(xlabel="Year", ylabel=f"Anomaly ({units})")
+    figure.legend(loc="outside lower center", ncols=3)
+    return figure
+
+
+@styled
+def loss_figure(curves: dict[str, np.ndarray]) -> Figure:
+    """One line for each member of each [member, epoch] array."""
+    figure = new_figure(8, 4)
+    axes = figure.subplots()
+    for (name, losses), colour in zip(curves.items(), (BLUE, VERMILION), strict=False):
+        epochs = np.arange(1, losses.shape[1] + 1)
+        lines = axes.plot(epochs, losses.T, color=colour, lw=1, alpha=0.7, marker="." if len(epochs) == 1 else "")
+        lines[0].set_label(name.replace("_", " "))
+    axes.set(xlabel="Epoch", ylabel="Mean squared error / training variance", ylim=(0, None))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.legend()
     return figure

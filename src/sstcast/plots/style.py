@@ -1,12 +1,84 @@
 """What all figures share."""
 
-from matplotlib.figure import Figure
+import textwrap
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any, ParamSpec
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.ticker import MaxNLocator
 
 # Okabe and Ito's colours, which stay distinct under colour blindness.
 BLACK, BLUE, VERMILION, GREY = "#000000", "#0072B2", "#D55E00", "#8C8C8C"
+PALETTE = (BLUE, VERMILION, "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+DIVERGING, SEQUENTIAL = "RdBu_r", "viridis"
+
+_STYLE: Any = {
+    "font.size": 9,
+    "axes.titlesize": 9.5,
+    "figure.titlesize": 10.5,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+    "text.parse_math": False,  # a name with dollar signs is still a name
+    "axes.formatter.use_mathtext": False,
+}
+Arguments = ParamSpec("Arguments")
 
 
-def new_figure(title: str, width: float, height: float) -> Figure:
-    figure = Figure(figsize=(width, height), dpi=130, layout="constrained")
-    figure.suptitle(title, fontsize=11, parse_math=False)
-    return figure
+def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
+    """Draws in our style, and leaves the caller's own matplotlib settings alone."""
+
+    @wraps(draw)
+    def wrapper(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Figure:
+        with matplotlib.rc_context(_STYLE):
+            return draw(*args, **kwargs)
+
+    return wrapper
+
+
+def new_figure(width: float, height: float) -> Figure:
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def save(figure: Figure, title: str, *paths: Path, dpi: int = 130) -> None:
+    with matplotlib.rc_context(_STYLE):
+        width = int(12 * figure.get_figwidth())  # matplotlib's own wrapping reads dollar signs as mathematics
+        figure.suptitle("\n".join(textwrap.fill(line, width) for line in title.splitlines()))
+        for path in paths:
+            figure.savefig(path, dpi=dpi)
+            figure.set_layout_engine("none")  # the layout is the slow part, and the next format can reuse it
+
+
+def panels(figure: Figure | SubFigure, count: int, columns: int, **options: Any) -> list[Axes]:
+    """`count` axes in rows of `columns`."""
+    axes = figure.subplots(-(-count // columns), columns, squeeze=False, **options).ravel()
+    for spare in axes[count:]:
+        spare.remove()
+    return list(axes[:count])
+
+
+def plot_series(axes: Axes, months: np.ndarray, values: np.ndarray, lw: float = 1.2, **style: Any) -> None:
+    """Against the year. The line stops where samples are missing."""
+    yearly = is_yearly(months)
+    every = np.arange(months[0], months[-1] + 1, 12 if yearly else 1)
+    broken = np.full(len(every), np.nan)
+    broken[np.searchsorted(every, months)] = values
+    axes.plot(every // 12 if yearly else every / 12, broken, lw=lw, **style)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+
+
+def is_yearly(months: np.ndarray) -> bool:
+    return len(np.unique(months % 12)) == 1
+
+
+def zero_line(axes: Axes) -> None:
+    axes.axhline(0, color=GREY, lw=0.6, zorder=0)
+
+
+def reach(values: Any) -> float:
+    """The end of a scale that is centred on zero."""
+    return float(np.nanmax(np.abs(values))) or 1.0

@@ -5,6 +5,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import mlflow.pyfunc
+import numpy as np
 import pandas as pd
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
@@ -22,16 +23,26 @@ class TableModel:
         """The `anomaly` for each row of predictors and, given a `time` column, the `forecast` itself."""
         forecaster = self.forecaster
         predictors = table[forecaster.columns].to_numpy(float).reshape(len(table), forecaster.steps, -1)
-        result = pd.DataFrame({"anomaly": forecaster.anomaly(predictors)[:, 0]}, index=table.index)
+        results = {"anomaly": forecaster.anomaly(predictors)}
         if "time" in table:
             baseline = forecaster.baseline.at(from_dates(pd.to_datetime(table["time"], format="ISO8601")))
-            result.insert(0, "forecast", result["anomaly"] + baseline[:, 0])
-        return result
+            results = {"forecast": results["anomaly"] + baseline} | results
+        columns = [column for name in results for column in _per_target(name, forecaster)]
+        return pd.DataFrame(np.hstack(list(results.values())), table.index, columns)
+
+
+def _per_target(name: str, forecaster: Forecaster) -> list[str]:
+    targets = len(forecaster.target_scaling.scale)
+    return [name] if targets == 1 else [f"{name}_{number}" for number in range(targets)]
 
 
 def save_model(folder: Path, forecaster: Forecaster) -> None:
     inputs = [ColSpec("double", name) for name in forecaster.columns] + [ColSpec("string", "time", required=False)]
-    outputs = [ColSpec("double", "forecast", required=False), ColSpec("double", "anomaly")]
+    outputs = [
+        ColSpec("double", column, required=name == "anomaly")
+        for name in ("forecast", "anomaly")
+        for column in _per_target(name, forecaster)
+    ]
     with tempfile.TemporaryDirectory() as scratch:
         data = Path(scratch, "forecaster.npz")
         save_forecasters(data, [forecaster])

@@ -9,23 +9,24 @@ SCORES = ("msss", "cor", "cor_detrended", "rmse", "rmse_std", "pod", "far")
 
 
 def ranked_table(runs: Sequence[Run]) -> str:
-    """Best `msss` first. Runs are ranked together only on the same target, protocol and test samples."""
+    """Best `msss` first, within each set of comparable runs."""
     sections = defaultdict(list)
     for run in runs:
         if run.info.status == "FINISHED":
-            tags = run.data.tags
-            sections[tags["task"], tags["tested"], run.data.params.get("source.seed")].append(run)
-    labels = _labels(runs)
-    width = max(map(len, labels.values()), default=0)
+            sections[comparable(run)].append(run)
+    names = labels(runs)
+    width = max(map(len, names.values()), default=0)
     lines = [f"rank  {'run':{width}}" + "".join(f"  {name:>6}" for name in SCORES) + "  id"] if sections else []
     for (heading, tested, _), members in sections.items():
         lines += ["", heading, f"Tested on {tested}"]
         for rank, run in enumerate(sorted(members, key=lambda run: -run.data.metrics["msss"]), 1):
             scores = "".join(f"  {run.data.metrics[name]:{max(len(name), 6)}.3f}" for name in SCORES)
-            lines.append(f"{rank:4}  {labels[run.info.run_id]:{width}}{scores}  {run.info.run_id}")
+            lines.append(f"{rank:4}  {names[run.info.run_id]:{width}}{scores}  {run.info.run_id}")
+            if "abs_cor" in run.data.metrics:
+                lines.append(f"      scores are means over the cells; mean |cor| {run.data.metrics['abs_cor']:.3f}")
     notes = dict.fromkeys(line for run in runs for line in run.data.tags["caveats"].splitlines())
     unfinished = [
-        f"{run.info.status}: {labels[run.info.run_id]} {run.data.tags.get('error', '')}"
+        f"{run.info.status}: {names[run.info.run_id]} {run.data.tags.get('error', '')}"
         for run in runs
         if run.info.status != "FINISHED"
     ]
@@ -33,12 +34,17 @@ def ranked_table(runs: Sequence[Run]) -> str:
     return "\n".join([*lines, "", *([meaning, *notes] if sections else []), *unfinished])
 
 
-def _labels(runs: Sequence[Run]) -> dict[str, str]:
+def comparable(run: Run) -> tuple[str, str, str]:
+    """Equal for runs on the same target, protocol and test samples. Only those are ranked together."""
+    return run.data.tags["task"], run.data.tags["tested"], run.data.tags["tested_hash"]
+
+
+def labels(runs: Sequence[Run]) -> dict[str, str]:
     """Each run's name, with the settings that tell it from others of that name."""
     namesakes = defaultdict(list)
     for run in runs:
         namesakes[run.info.run_name].append(run)
-    labels = {}
+    result = {}
     for name, alike in namesakes.items():
         for run in alike:
             differing = [
@@ -46,5 +52,5 @@ def _labels(runs: Sequence[Run]) -> dict[str, str]:
                 for key, value in sorted(run.data.params.items())
                 if any(other.data.params.get(key, value) != value for other in alike)
             ]
-            labels[run.info.run_id] = " ".join([str(name), *differing])
-    return labels
+            result[run.info.run_id] = " ".join([str(name), *differing])
+    return result

@@ -1,5 +1,7 @@
 """What a run is, as told before it starts."""
 
+import hashlib
+import json
 import platform
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,6 +15,7 @@ PACKAGES = (
     "sstcast", "numpy", "scipy", "pandas", "xarray", "scikit-learn", "skops",
     "torch", "pytorch-lightning", "xgboost", "xgboost-cpu", "mlflow",
 )  # fmt: skip
+_WITHOUT_EFFECT = ("device", "threads", "resume", "shap", "source.refresh", "tracking.experiment")
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,16 @@ class RunRecord:
         origin = "simulated ocean" if self.task.simulated else "observations"
         return f"{self.task.description}: {self.task.kind}, {origin}, {self.config['protocol']['name']} protocol"
 
+    @property
+    def gridded(self) -> bool:
+        return self.task.target.columns.grid is not None
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for runs that must give the same results."""
+        settings = {key: value for key, value in self.params().items() if key not in _WITHOUT_EFFECT}
+        return hashlib.sha256(json.dumps([settings, self.inputs], sort_keys=True).encode()).hexdigest()[:16]
+
     def params(self) -> dict[str, str]:
         """The config under the keys that users type."""
         return _flattened(self.config)
@@ -48,7 +61,7 @@ class RunRecord:
             "name": self.name,
             "heading": self.heading,
             "caveats": self.caveats,
-            "task": {"kind": task.kind, "units": task.units, "simulated": task.simulated},
+            "task": {"kind": task.kind, "units": task.units, "simulated": task.simulated, "gridded": self.gridded},
             "seed": self.config["seed"],
             "config": self.config,
             "inputs": self.inputs,

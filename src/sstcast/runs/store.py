@@ -1,6 +1,8 @@
 """The MLflow store: opening it safely, and keeping each run's status true."""
 
 import os
+import shutil
+import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
@@ -16,29 +18,42 @@ from sstcast.errors import InputError
 _SQLITE = "sqlite:///"
 
 
-def tracking_uri() -> str:
-    return os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}{Path('mlruns/mlflow.db').absolute().as_posix()}"
-
-
 class Store:
-    def __init__(self, experiment: str) -> None:
-        self.uri = tracking_uri()
-        # Set for a database file, which has its artifacts and locks beside it.
-        self.folder = Path(self.uri.removeprefix(_SQLITE)).absolute().parent if self.uri.startswith(_SQLITE) else None
+    """`MLFLOW_TRACKING_URI`, or mlruns/mlflow.db under the working folder."""
+
+    def __init__(self, *, create: bool = True) -> None:
+        default = f"{_SQLITE}{Path('mlruns/mlflow.db').absolute().as_posix()}"
+        self.uri = os.environ.get("MLFLOW_TRACKING_URI") or default
+        database = Path(self.uri.removeprefix(_SQLITE)).absolute() if self.uri.startswith(_SQLITE) else None
+        if database and not create and not database.exists():
+            raise InputError(f"there are no runs in {database}; train one first, or change to the folder where you did")
+        self.folder = database.parent if database else None  # its artifacts and locks lie beside a database file
         try:
             with self._exclusive():  # processes that create the database together can break it
                 self.client = MlflowClient(self.uri)
-                self.experiment_id = self._experiment_id(experiment)
+                self.client.search_experiments(max_results=1)
                 self._mark_abandoned_runs()
         except MlflowException as error:
             raise InputError(f"cannot open the MLflow store {self.uri}: {error.message.splitlines()[0]}") from error
 
+    def experiment_id(self, name: str) -> str:
+        """Makes the experiment if there is none of that name."""
+        with self._exclusive():
+            experiment = self.client.get_experiment_by_name(name)
+            if experiment is None:
+                artifacts = (self.folder / "artifacts").as_uri() if self.folder else None
+                kind = {"mlflow.experimentKind": "custom_model_development"}
+                return self.client.create_experiment(name, artifacts, kind)
+        if experiment.lifecycle_stage != "active":
+            raise InputError(f"the MLflow experiment {name!r} is deleted; restore it, or set tracking.experiment")
+        return str(experiment.experiment_id)
+
     @contextmanager
-    def run(self, name: str, params: Mapping[str, str], tags: Mapping[str, str]) -> Iterator[str]:
+    def run(self, experiment_id: str, name: str, params: Mapping[str, str], tags: Mapping[str, str]) -> Iterator[str]:
         """Yields the id of a new run, which ends as FINISHED, FAILED or, if interrupted, KILLED."""
         with ExitStack() as held:
             with self._exclusive():
-                run_id = self.client.create_run(self.experiment_id, tags=dict(tags), run_name=name).info.run_id
+                run_id = self.client.create_run(experiment_id, tags=dict(tags), run_name=name).info.run_id
                 if self.folder:  # the system frees this lock however the process dies
                     alive = self.folder / "locks" / f"{run_id}.running"
                     alive.touch()
@@ -60,24 +75,34 @@ class Store:
         metrics = [Metric(key, value, now, step) for key, values in series.items() for step, value in enumerate(values)]
         self.client.log_batch(run_id, metrics=metrics)
 
-    def runs_of(self, command_id: str) -> list[Run]:
-        query = f"tags.command_id = '{command_id}'"
-        return list(self.client.search_runs([self.experiment_id], query, max_results=50_000, order_by=["start_time"]))
+    @contextmanager
+    def staged(self, folder: Path, run_id: str) -> Iterator[Path]:
+        """An empty folder whose files then go to `folder`, and to the run. Nothing else in `folder` is logged."""
+        with tempfile.TemporaryDirectory() as scratch:
+            (staging := Path(scratch, "files")).mkdir()  # with the usual permissions, which are copied too
+            yield staging
+            shutil.copytree(staging, folder, dirs_exist_ok=True)
+            self.client.log_artifacts(run_id, str(staging))
+
+    def training_runs(self, experiment: str | None = None, *, limit: int = 50_000, **tags: str) -> list[Run]:
+        """Newest first. Tag values are ours, never the user's; `status` may stand among them."""
+        ids = [each.experiment_id for each in self.client.search_experiments() if experiment in (None, each.name)]
+        terms = [
+            f"{'attributes' if key == 'status' else 'tags'}.{key} = '{value}'"
+            for key, value in {"job": "train", **tags}.items()
+        ]
+        return list(self.client.search_runs(ids, " and ".join(terms), max_results=limit)) if ids else []
+
+    def runs_of_command(self, command_id: str) -> list[Run]:
+        """Oldest first, with those that it found finished already."""
+        runs = self.training_runs(command_id=command_id) + self.training_runs(resumed_by=command_id)
+        return sorted({run.info.run_id: run for run in runs}.values(), key=lambda run: run.info.start_time)
 
     def _exclusive(self) -> AbstractContextManager[object]:
         if self.folder is None:
             return nullcontext()
         (self.folder / "locks").mkdir(parents=True, exist_ok=True)
         return FileLock(self.folder / "locks" / "store.lock")
-
-    def _experiment_id(self, name: str) -> str:
-        experiment = self.client.get_experiment_by_name(name)
-        if experiment is None:
-            artifacts = (self.folder / "artifacts").as_uri() if self.folder else None
-            return self.client.create_experiment(name, artifacts, {"mlflow.experimentKind": "custom_model_development"})
-        if experiment.lifecycle_stage != "active":
-            raise InputError(f"the MLflow experiment {name!r} is deleted; restore it, or set tracking.experiment")
-        return str(experiment.experiment_id)
 
     def _mark_abandoned_runs(self) -> None:
         """A process that was killed outright could not mark its own run."""

@@ -10,7 +10,7 @@ from sstcast.runs.store import Store
 
 def serve(experiment: str, port: int) -> None:
     """Becomes the MLflow server, on loopback; or, if the store is a server already, prints its address."""
-    store = Store(experiment)
+    store = Store()
     remote = store.uri.startswith(("http://", "https://"))
     address = store.uri.rstrip("/") if remote else f"http://127.0.0.1:{port}"
     if not remote:
@@ -18,7 +18,9 @@ def serve(experiment: str, port: int) -> None:
             socket.create_server(("127.0.0.1", port)).close()
         except (OSError, OverflowError) as error:
             raise InputError(f"port {port} is taken or not allowed; choose another with --port") from error
-    print(f"Open {address}/#/experiments/{store.experiment_id}/runs?workflowType=machine_learning", flush=True)
+    print(
+        f"Open {address}/#/experiments/{store.experiment_id(experiment)}/runs?workflowType=machine_learning", flush=True
+    )
     if not remote:
         os.environ.setdefault("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")  # saves 2 GB of memory
         options = [

@@ -1,10 +1,13 @@
 """What a hindcast predicted, and all its scores."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from sstcast.verify import scores
+
+COUNTS = ("events", "events_forecast", "events_hit", "events_opposite")
 
 
 @dataclass(frozen=True)
@@ -17,27 +20,25 @@ class Predictions:
     baseline: np.ndarray
     references: dict[str, np.ndarray]  # `climatology` and `trend`, each from its fold's training rows
 
-    def column_scores(self) -> dict[str, np.ndarray]:
-        observed, forecast = self.observed - self.baseline, self.forecast - self.baseline
-        rmse = np.sqrt(scores.mean_squared_error(observed, forecast))
-        spread = observed.std(axis=0)
-        return {
-            "msss": scores.msss(self.observed, self.forecast, list(self.references.values())),
-            "cor": scores.correlation(observed, forecast),
-            "cor_detrended": scores.correlation(
-                scores.detrended(observed, self.time), scores.detrended(forecast, self.time)
-            ),
-            "rmse": rmse,
-            "rmse_std": rmse / np.where(spread > 0, spread, np.nan),
-            "mae": np.abs(forecast - observed).mean(axis=0),
-            **scores.event_scores(observed, forecast),
-            **{
-                f"{name}/rmse": np.sqrt(scores.mean_squared_error(self.observed, reference))
-                for name, reference in self.references.items()
-            },
-        }
+    @property
+    def anomalies(self) -> tuple[np.ndarray, np.ndarray]:
+        """Observed and forecast."""
+        return self.observed - self.baseline, self.forecast - self.baseline
+
+    @cached_property
+    def statistics(self) -> scores.Statistics:
+        references = {name: reference - self.baseline for name, reference in self.references.items()}
+        return scores.statistics(self.time, *self.anomalies, references)
+
+    def column_scores(self, weights: np.ndarray | None = None) -> dict[str, np.ndarray]:
+        """[target] scores; or, with [resample, sample] weights that sum to 1, [resample, target]."""
+        if weights is None:
+            weights = np.full(len(self.time), 1 / len(self.time))
+        result = scores.scores({name: weights @ values for name, values in self.statistics.items()})
+        return result | ({"abs_cor": np.abs(result["cor"])} if self.observed.shape[1] > 1 else {})
 
     def scores(self) -> dict[str, float]:
-        """Each score's mean over the targets for which it is defined."""
-        means = {name: float(np.nanmean(values)) for name, values in self.column_scores().items()}
+        """Each score's mean over the targets."""
+        counts = {name: self.statistics[name].sum(axis=0) for name in COUNTS}
+        means = {name: float(values.mean()) for name, values in (self.column_scores() | counts).items()}
         return {"n": len(self.time), **means}

@@ -25,3 +25,15 @@ def test_outputs_and_gradients_agree_with_torchs_own_layers(name, inputs, device
         torch.testing.assert_close(outputs[member], expected)
         torch.testing.assert_close(weight_gradient[member], torch.cat([p.grad.flatten() for p in module.parameters()]))
     torch.testing.assert_close(input_gradient, x.grad)
+
+
+@pytest.mark.parametrize("name", ["gru", "lstm"])
+def test_memory_is_a_fixed_offset_to_the_bias_that_sets_how_slowly_a_unit_forgets(name):
+    torch.manual_seed(0)
+    net = ARCHITECTURES[name](steps=10, predictors=3, hidden=4, memory=2)
+    weights, x = torch.randn(1, sum(net.sizes)), torch.randn(1, 5, 10, 3)
+    module, offsets = twin(net, weights[0]), net.bias_offsets(x)
+    module.cell.bias_hh_l0.data += offsets
+    torch.testing.assert_close(net(weights, x.movedim(1, -1))[0], module(x[0])[:, 0])
+    kept = offsets[4:8].sigmoid()
+    torch.testing.assert_close(1 / (1 - kept[[0, -1]]), torch.tensor([2.0, 20.0]))

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -14,10 +16,10 @@ def training_set(rows=80, predictors=5, targets=slice(None)):
     x = rng.normal(size=(rows, 2, predictors))
     y = np.column_stack([x[:, 1, 2], -x[:, 0, 0]]) + 0.3 * rng.normal(size=(rows, 2))
 
-    def inner_folds(blocks):
+    def divide(timing, blocks):
         return [Fold(np.setdiff1d(np.arange(rows), held), held) for held in np.array_split(np.arange(rows), blocks)]
 
-    return TrainingSet(x, y[:, targets], np.arange(rows), inner_folds)
+    return TrainingSet(x, y[:, targets], None, divide)
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -60,7 +62,7 @@ def test_the_seeds_kept_are_the_best_of_each_block():
 
 def test_without_patience_every_epoch_trains_on_every_row():
     training = training_set()
-    whole = TrainingSet(training.x, training.y, training.time, inner_folds=None)
+    whole = replace(training, divide=None)
     curves = Net("mlp", epochs=7, patience=None).fit_folds([whole])[0].loss_curves()
     assert list(curves) == ["train_loss"]
     assert np.isfinite(curves["train_loss"]).sum(axis=1).tolist() == [7] * 10
@@ -73,6 +75,6 @@ def test_divergence_is_an_error_and_not_a_forecast():
 
 def test_settings_mean_the_same_on_any_scale():
     training = training_set()
-    stretched = TrainingSet(0.3 * training.x + 1, 50 * training.y - 7, training.time, training.inner_folds)
+    stretched = replace(training, x=0.3 * training.x + 1, y=50 * training.y - 7)
     plain, other = Net("gru", epochs=5).fit_folds([training, stretched])
     assert_allclose((other.predict(stretched.x) + 7) / 50, plain.predict(training.x), atol=1e-4)

@@ -3,10 +3,11 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from math import prod
+from math import log, prod
 from typing import ClassVar, NamedTuple
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from sstcast.models.nets import layers
@@ -103,11 +104,26 @@ class CNN(Architecture):
         return self.hidden * self.steps
 
 
+@dataclass(frozen=True)
 class _Recurrent(Architecture):
-    gates: ClassVar[int]
+    """Weight decay pulls every gate towards one half, where a unit forgets in two steps. So fixed offsets to the
+    biases spread the units' memories at rest from two steps to `memory` windows; 0 leaves the offsets out."""
+
+    memory: float = 0.0
+
+    gate_signs: ClassVar[tuple[int, ...]]  # in torch's order of the gates: 1 keeps the past, -1 admits the new
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.memory, int | float) and 0 <= self.memory <= 100):
+            raise ValueError(f"memory={self.memory} must be a number of windows from 0 to 100")
+
+    def bias_offsets(self, like: Tensor) -> Tensor:
+        longest = log(max(self.memory * self.steps - 1, 1))
+        offsets = torch.linspace(0, longest, self.hidden, dtype=like.dtype, device=like.device)
+        return torch.cat([sign * offsets for sign in self.gate_signs])
 
     def weights(self) -> list[Weight]:
-        rows = self.gates * self.hidden
+        rows = len(self.gate_signs) * self.hidden
         shapes = [(rows, self.predictors), (rows, self.hidden), (rows,), (rows,)]
         return [Weight(shape, self.hidden) for shape in shapes] + dense(self.hidden, 1)
 
@@ -119,17 +135,17 @@ class _Recurrent(Architecture):
 
 
 class GRU(_Recurrent):
-    gates = 3
+    gate_signs = (0, 1, 0)
 
     def forward(self, x: Tensor, *weights: Tensor) -> Tensor:
-        return layers.linear(layers.gru(x, *weights[:4]), *weights[4:])
+        return layers.linear(layers.gru(x, *weights[:3], weights[3] + self.bias_offsets(x)), *weights[4:])
 
 
 class LSTM(_Recurrent):
-    gates = 4
+    gate_signs = (-1, 1, 0, 0)
 
     def forward(self, x: Tensor, *weights: Tensor) -> Tensor:
-        return layers.linear(layers.lstm(x, *weights[:4]), *weights[4:])
+        return layers.linear(layers.lstm(x, *weights[:3], weights[3] + self.bias_offsets(x)), *weights[4:])
 
 
 ARCHITECTURES: dict[str, type[Architecture]] = {"mlp": MLP, "cnn": CNN, "gru": GRU, "lstm": LSTM}

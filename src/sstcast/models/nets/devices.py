@@ -1,6 +1,7 @@
 """What differs between a CPU and a GPU."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -24,6 +25,17 @@ def chunk_floats(device: torch.device, depth: int) -> int:
     if device.type == "cpu":
         return CPU_CHUNK_FLOATS
     return int(GPU_MEMORY_SHARE * torch.cuda.mem_get_info(device)[0] / 4 / depth)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """On tensors this small, torch's own threads lose more than they gain, and on a busy machine far more."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 class Replayer:

@@ -13,12 +13,12 @@ from sstcast.data.task import Fold
 from sstcast.errors import InputError
 from sstcast.models.base import Model, TrainingSet, flat
 from sstcast.models.nets.architectures import ARCHITECTURES, Architecture
-from sstcast.models.nets.devices import CPU_CHUNK_FLOATS, resolve_device
+from sstcast.models.nets.devices import CPU_CHUNK_FLOATS, one_thread, resolve_device
 from sstcast.models.nets.members import Group, Schedule, Trained
 from sstcast.models.scaling import Scaling
 from sstcast.verify.scores import correlation
 
-PREDICT_ROWS = 512
+MIN_PREDICT_ROWS = 64
 
 
 class Net(Model):
@@ -74,7 +74,7 @@ class Net(Model):
         if self.screen and self._class().reads_sequence:
             raise InputError(f"model.screen picks single lags, which {self.architecture} cannot read; set it to null")
         for training in sets:
-            self._net(training.x)
+            self._net(training.x.shape)
             self._inner_folds(training)
 
     def fit_folds(self, sets: Sequence[TrainingSet]) -> list[Self]:
@@ -89,7 +89,7 @@ class Net(Model):
         groups = [self._groups(training, chosen) for training, chosen in zip(sets, inputs, strict=True)]
         by_shape = defaultdict(list)  # folds may have different numbers of predictors
         for group in (group for own in groups for group in own):
-            by_shape[self._net(group.x)].append(group)
+            by_shape[self._net(group.x.shape)].append(group)
         schedule = Schedule(self.epochs, self.batch_size, self.patience, self.init_scale)
         trained: dict[int, Trained] = {}
         for net, alike in by_shape.items():
@@ -107,21 +107,34 @@ class Net(Model):
         return self.predict_members(x).mean(axis=0)
 
     def predict_members(self, x: np.ndarray) -> np.ndarray:
-        """[member, row, target]."""
+        outputs = self._forward(torch.tensor(Scaling(*self.x_scaling_).apply(x), dtype=torch.float32))
+        return Scaling(*self.y_scaling_).undo(outputs.double().numpy())
+
+    def gradient(self, x: np.ndarray) -> np.ndarray:
+        x_scaling, y_scaling = Scaling(*self.x_scaling_), Scaling(*self.y_scaling_)
+        inputs = torch.tensor(x_scaling.apply(x), dtype=torch.float32, requires_grad=True)
+        (slope,) = torch.autograd.grad(self._forward(inputs)[..., 0].mean(dim=0).sum(), inputs)
+        return slope.numpy() * y_scaling.scale[0] / x_scaling.scale
+
+    def predictors_read(self, predictors: int) -> np.ndarray:
+        return np.isin(np.arange(predictors), self.inputs_[0] % predictors) | (not self.screen)
+
+    def _forward(self, x: torch.Tensor) -> torch.Tensor:
+        """Standardised [row, step, predictor] to [member, row, target], in pieces that fit the cache."""
         targets, members, _ = self.weights_.shape
-        x = Scaling(*self.x_scaling_).apply(x)
-        # [input, row, step, predictor]: one input for each target if they were screened, else one for all.
-        views = flat(x)[:, self.inputs_].transpose(1, 0, 2)[:, :, None] if self.screen else x[None]
-        net, inputs = self._net(views[0]), torch.tensor(views, dtype=torch.float32).movedim(1, -1)
-        weights = torch.tensor(self.weights_)
-        stride = max(CPU_CHUNK_FLOATS // (net.width() * members * min(len(x), PREDICT_ROWS)), 1)
+        # [input, step, predictor, row]: one input for each target if they were screened, else one for all.
+        inputs = x.flatten(1).T[torch.tensor(self.inputs_)][:, None] if self.screen else x.movedim(0, -1)[None]
+        net, weights = self._net(inputs.shape), torch.tensor(self.weights_)
+        floats = net.width() * members
+        rows = min(max(CPU_CHUNK_FLOATS // floats, MIN_PREDICT_ROWS), len(x))
+        stride = max(CPU_CHUNK_FLOATS // (floats * rows), 1)
         parts = []
-        for first in range(0, targets, stride):
-            some = slice(first, first + stride)
-            batches = (inputs[some] if self.screen else inputs).split(PREDICT_ROWS, dim=-1)
-            parts.append(torch.cat([net(weights[some].flatten(0, 1), batch) for batch in batches], dim=1))
-        outputs = torch.cat(parts).unflatten(0, (targets, members)).permute(1, 2, 0).double().numpy()
-        return Scaling(*self.y_scaling_).undo(outputs)
+        with one_thread():
+            for first in range(0, targets, stride):
+                some = slice(first, first + stride)
+                batches = (inputs[some] if self.screen else inputs).split(rows, dim=-1)
+                parts.append(torch.cat([net(weights[some].flatten(0, 1), batch) for batch in batches], dim=1))
+        return torch.cat(parts).unflatten(0, (targets, members)).permute(1, 2, 0)
 
     def loss_curves(self) -> dict[str, np.ndarray]:
         return {"train_loss": self.train_loss_} | ({"held_out_loss": self.held_loss_} if self._holds_out else {})
@@ -143,9 +156,10 @@ class Net(Model):
                 "nor the import path of a class"
             ) from error
 
-    def _net(self, x: np.ndarray) -> Architecture:
+    def _net(self, shape: Sequence[int]) -> Architecture:
+        """For inputs of [any, step, predictor, ...]."""
         try:
-            return self._class()(x.shape[1], x.shape[2], self.hidden, **(self.options or {}))
+            return self._class()(shape[1], shape[2], self.hidden, **(self.options or {}))
         except (TypeError, ValueError) as error:
             raise InputError(f"model.options: {error}") from error
 

@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from sstcast.models.nets.architectures import Architecture
 from sstcast.models.nets.chunk import Chunk, Piece, plan_chunks
-from sstcast.models.nets.devices import chunk_floats, resolve_device
+from sstcast.models.nets.devices import chunk_floats, one_thread, resolve_device
 from sstcast.models.nets.members import Group, Schedule, Trained
 from sstcast.models.nets.state import State
 from sstcast.parallel import progress_bar, thread_pool
@@ -121,7 +121,8 @@ def train_stack(
     with (
         thread_pool(threads if place.type == "cpu" else 1) as pool,
         progress_bar(label, schedule.epochs) as bar,
-        _quiet_and_single_threaded(),
+        one_thread(),
+        _quiet(),
     ):
         stack = Stack(net, groups, schedule, budget or chunk_floats(place, net.depth()), pool, bar)
         trainer = pl.Trainer(
@@ -139,17 +140,15 @@ def train_stack(
 
 
 @contextmanager
-def _quiet_and_single_threaded() -> Iterator[None]:
+def _quiet() -> Iterator[None]:
     loggers = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
-    levels, threads = [logger.level for logger in loggers], torch.get_num_threads()
+    levels = [logger.level for logger in loggers]
     for logger in loggers:
         logger.setLevel(logging.ERROR)
-    torch.set_num_threads(1)
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="pytorch_lightning")
             yield
     finally:
-        torch.set_num_threads(threads)
         for logger, level in zip(loggers, levels, strict=True):
             logger.setLevel(level)

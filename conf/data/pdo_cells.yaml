@@ -1,0 +1,11 @@
+# @package _global_
+# Study B: the SST of each North Pacific cell, from the same drivers.
+defaults:
+  - override /extractor: lags
+  - override /split: holdout
+
+data:
+  name: pdo_cells
+  _target_: sstcast.data.datasets.pdo_cells
+  years: [1871, 2010]
+  box: [20, 60, 120, 255]  # south, north, west, east

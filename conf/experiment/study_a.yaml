@@ -1,0 +1,13 @@
+# @package _global_
+# Study A: four ways to extract predictors, for the linear and the network model.
+resume: true
+tracking:
+  experiment: study_a
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      data: wpshrl
+      protocol: strict,paper
+      extractor: nino34,zone,eofg,eofp
+      model: lr,nn_ensemble

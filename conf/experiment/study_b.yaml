@@ -1,0 +1,12 @@
+# @package _global_
+# Study B: six models of the PDO index.
+resume: true
+tracking:
+  experiment: study_b
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      data: pdo
+      protocol: strict,paper
+      model: ann,svr,xgboost,cnn,lstm,gru

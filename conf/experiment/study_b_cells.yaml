@@ -1,0 +1,12 @@
+# @package _global_
+# Study B: the six models for each cell of the North Pacific.
+resume: true
+tracking:
+  experiment: study_b_cells
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      data: pdo_cells
+      protocol: strict,paper
+      model: ann,svr,xgboost,cnn,lstm,gru

@@ -1,0 +1,34 @@
+defaults:
+  - evaluate
+  - _self_
+
+shap:
+  samples: null  # null: every test sample
+  background: 32  # training samples
+  exact_players: 12  # with more predictors than this, the values are sampled
+  orders: 4  # when sampled: pairs of random orders for each background sample
+force:
+  years: null  # in which each season begins; null: 1975, 1976, 1997 and 1998
+  months: [12, 1, 2]
+sensitivity:
+  years: null  # null: 1995, 2001 and 2013
+selection:
+  repeats: 5  # 0 skips it
+  steps: 6
+cell: null  # [lat, lon], for a run on a grid
+
+seed: 0
+device: auto
+threads: null
+resume: false  # true: skip a run that has been explained with these settings
+
+hydra:
+  help:
+    template: |
+      Show what drives a stored run: Shapley values, sensitivity to SST, forward selection.
+
+        explain.py                                the newest run
+        explain.py run=pdo-gru force.years=[1982,1988]
+        explain.py run=wpshrl-eofp-nn_ensemble sensitivity.years=[1998]
+
+      $CONFIG

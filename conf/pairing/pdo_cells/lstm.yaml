@@ -1,0 +1,8 @@
+# @package model
+seeds: 1
+patience: null
+epochs: 30
+learning_rate: 0.003
+hidden: 16
+options:
+  memory: 1

@@ -1,0 +1,3 @@
+# @package model
+seeds: 1
+keep: null

@@ -1,0 +1,3 @@
+# @package model
+screen: 10
+hidden: 6

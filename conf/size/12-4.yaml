@@ -1,0 +1,3 @@
+# @package model
+screen: 12
+hidden: 4

@@ -1,0 +1,3 @@
+# @package model
+screen: 4
+hidden: 3

@@ -1,0 +1,3 @@
+# @package model
+screen: 6
+hidden: 2

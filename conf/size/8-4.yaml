@@ -1,0 +1,3 @@
+# @package model
+screen: 8
+hidden: 4

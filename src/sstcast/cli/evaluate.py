@@ -1,0 +1,39 @@
+"""`evaluate.py`: stored runs ranked with intervals, and a report of their figures."""
+
+import textwrap
+from contextlib import nullcontext
+
+import hydra
+from omegaconf import DictConfig
+
+from sstcast.cli.command import CONFIG_FOLDER, as_command, output_folder, plain
+from sstcast.cli.schema import RunChoice, checked
+
+
+@hydra.main(config_path=str(CONFIG_FOLDER), config_name="evaluate", version_base="1.3")
+def _evaluate(hydra_config: DictConfig) -> None:
+    choice = checked(RunChoice, plain(hydra_config))
+    from sstcast.reports.evaluation import write_report
+    from sstcast.reports.ranking import rankings
+    from sstcast.runs.store import Store
+    from sstcast.runs.stored import select
+
+    store = Store(create=False)
+    runs = select(store, choice.runs, multirun=choice.multirun, experiment=choice.tracking.experiment)
+    ranked = rankings(runs)
+    for ranking in ranked:
+        table = ranking.shown(("msss", "cor", "abs_cor", "rmse"), " ").to_string(index=False, justify="left")
+        print(f"{ranking.heading}\n{table}\n{textwrap.fill(ranking.verdict(), 120)}\n", flush=True)
+
+    # A report on several runs belongs to none of them, so it gets a run of its own.
+    tags = {"job": "evaluate", "runs": " ".join(run.id for run in runs[:200])}
+    name = f"report-{len(runs)}-runs" + "-simulated" * all(run.simulated for run in runs)
+    owner = store.run(runs[0].mlflow_run.info.experiment_id, name, {}, tags) if runs[1:] else nullcontext(runs[0].id)
+    with owner as run_id, store.staged(output_folder(), run_id) as staging:
+        write_report(staging, ranked)
+    print(f"Report: {output_folder() / 'report.html'}, also in MLflow run {run_id}")
+
+
+def main() -> None:
+    with as_command():
+        _evaluate()

@@ -1,0 +1,89 @@
+"""Which explanations one run gets."""
+
+import hashlib
+import logging
+from pathlib import Path
+
+import numpy as np
+
+from sstcast.cli.rebuild import rebuild
+from sstcast.cli.schema import ExplainConfig
+from sstcast.climate.months import month_label
+from sstcast.errors import InputError
+from sstcast.explain.attribution import Attribution, attribute, evenly, season_rows
+from sstcast.explain.selection import forward_selection
+from sstcast.explain.sensitivity import sensitivity
+from sstcast.hindcast import Hindcast, Holdout
+from sstcast.models import Stepwise
+from sstcast.reports.explanation import Explanation
+from sstcast.runs.stored import StoredRun
+
+log = logging.getLogger(__name__)
+
+STUDY_A_YEARS = [1995, 2001, 2013]
+STUDY_B_WINTERS = [1975, 1976, 1997, 1998]
+
+
+def explain_run(run: StoredRun, config: ExplainConfig, folder: Path) -> None:
+    settings = config.model_dump_json(include={"shap", "force", "sensitivity", "selection", "cell", "seed"})
+    fingerprint = hashlib.sha256(settings.encode()).hexdigest()[:16]
+    if config.resume and run.tags.get("explained") == fingerprint:
+        log.info("%s: explained already", run.label)
+        return
+    rebuilt, result = rebuild(run, cell=config.cell, device=config.device, threads=config.threads)
+    log.info("Explaining %s, run %s", rebuilt.subject, run.id)
+    seasons, years = _seasons(result, config), _sensitivity_years(result, config)
+    holdout = None
+    if config.selection.repeats and len(result.forecasters[0].names) > 1:
+        # Rolling folds share no training years, so selection gets one cut: that of the split, or its last block.
+        last_block = int(result.plan.samples.timing.time[result.plan.folds[-1].test[0]] // 12)
+        first = rebuilt.config["split"].get("first", last_block)
+        holdout = rebuilt.plan(rebuilt.model, Holdout(first))
+
+    def values_of(rows: np.ndarray) -> Attribution:
+        options = config.shap.model_dump(exclude={"samples"})
+        return attribute(result, rows, **options, seed=config.seed, threads=config.threads)
+
+    with run.store.staged(folder, run.id) as staging:
+        page = Explanation(staging, run, rebuilt.subject)
+        rows = evenly(result.plan.tested, config.shap.samples or len(result.plan.tested))
+        print(page.shapley_values(values_of(rows), config.shap.background).head(12).to_string(index=False), flush=True)
+        if seasons:
+            page.seasons({year: values_of(own) for year, own in seasons.items()}, config.force.months)
+        if years:
+            own = sensitivity(result)
+            linear = (
+                own if isinstance(rebuilt.model, Stepwise) else sensitivity(rebuilt.plan(Stepwise()).run(Stepwise()))
+            )
+            page.sensitivity({"lr": linear, rebuilt.config["model"]["name"]: own}, years)
+        if holdout:
+            page.selection(forward_selection(holdout, rebuilt.model, **config.selection.model_dump()), first)
+        page.write()
+    run.store.client.set_tag(run.id, "explained", fingerprint)
+    print(f"Explanation: {folder / 'explanation.html'}, also in MLflow run {run.id}")
+
+
+def _seasons(result: Hindcast, config: ExplainConfig) -> dict[int, np.ndarray]:
+    """Of the default winters, those in the record; of the user's, all."""
+    wanted = STUDY_B_WINTERS if config.force.years is None else config.force.years
+    seasons = {year: season_rows(result, year, config.force.months) for year in wanted}
+    if config.force.years and (lacking := [year for year, rows in seasons.items() if not len(rows)]):
+        first, last = result.plan.samples.timing.last_usable[[0, -1]]
+        raise InputError(
+            f"force.years: no sample's predictors end in months {config.force.months} from {lacking[0]}; "
+            f"they end from {month_label(first)} to {month_label(last)}"
+        )
+    return {year: rows for year, rows in seasons.items() if len(rows)}
+
+
+def _sensitivity_years(result: Hindcast, config: ExplainConfig) -> list[int]:
+    task, wanted, tested = result.plan.task, config.sensitivity.years, result.predictions.time // 12
+    if task.predictors.columns.grid is None or not task.season:
+        if wanted:
+            raise InputError(f"sensitivity.years: data={task.name} reads no season of SST, so it has no such map")
+        return []
+    if wanted is None:
+        return [year for year in STUDY_A_YEARS if year in tested] or [int(tested[-1])]
+    if lacking := [year for year in wanted if year not in tested]:
+        raise InputError(f"sensitivity.years: {lacking[0]} was not tested; choose from {tested[0]} to {tested[-1]}")
+    return list(dict.fromkeys(wanted))

@@ -1,0 +1,86 @@
+"""Shapley values for a hindcast's samples, each from its own fold's model and training rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from sstcast.explain.shapley import EXACT_PLAYERS, shapley
+from sstcast.hindcast import Hindcast
+from sstcast.parallel import map_threads
+
+PIECE = 32  # samples that one thread explains at a time
+
+
+@dataclass(frozen=True)
+class Attribution:
+    """Indexed by month. Tables have a column per predictor; values are in the target's units."""
+
+    values: pd.DataFrame
+    errors: pd.DataFrame
+    predictors: pd.DataFrame  # their anomalies: the season's mean, or the last usable month
+    samples: pd.DataFrame  # base, prediction, observed, baseline, tested
+
+    @property
+    def importance(self) -> pd.Series:
+        return self.values.abs().mean().sort_values(ascending=False, kind="stable")
+
+
+def attribute(
+    result: Hindcast,
+    rows: np.ndarray,
+    *,
+    background: int,
+    exact_players: int = EXACT_PLAYERS,
+    orders: int = 2,
+    seed: int = 0,
+    threads: int | None = None,
+) -> Attribution:
+    """Of the first target. A row that no fold tested is explained by the first fold, which trained on it."""
+    plan, time = result.plan, result.plan.samples.timing.time
+    fold_of, tested = np.zeros(len(time), int), np.zeros(len(time), bool)
+    for number, fold in enumerate(plan.folds):
+        fold_of[fold.test], tested[fold.test] = number, True
+
+    def explain(own: np.ndarray) -> list[pd.DataFrame]:
+        number = fold_of[own[0]]
+        forecaster, predictors = result.forecasters[number], plan.preparations[number].predictors
+        x, baseline = predictors[own], forecaster.baseline.at(time[own])[:, 0]
+        found = shapley(
+            lambda batch: forecaster.anomaly(batch)[:, 0],
+            x,
+            predictors[evenly(plan.folds[number].train, background)],
+            players=forecaster.predictors_read(),
+            exact_players=exact_players,
+            orders=orders,
+            seed=seed,
+        )
+        shown = x.mean(axis=1) if plan.task.season else x[:, -1]
+        samples = {
+            "base": baseline + found.base,
+            "prediction": baseline + forecaster.anomaly(x)[:, 0],
+            "observed": plan.samples.observed[own, 0],
+            "baseline": baseline,
+            "tested": tested[own],
+        }
+        tables = [pd.DataFrame(table, time[own], forecaster.names) for table in (found.values, found.error, shown)]
+        return [*tables, pd.DataFrame(samples, time[own])]
+
+    by_fold = [rows[fold_of[rows] == number] for number in np.unique(fold_of[rows])]
+    pieces = [own[first : first + PIECE] for own in by_fold for first in range(0, len(own), PIECE)]
+    parts = map_threads(explain, pieces, threads=threads, label="Shapley values")
+    # A fold with fewer modes or zones than another owes nothing to those that it lacks.
+    return Attribution(*(pd.concat(tables).fillna(0).sort_index() for tables in zip(*parts, strict=True)))
+
+
+def evenly(rows: np.ndarray, count: int) -> np.ndarray:
+    """At most `count` rows, spread over the period. Random draws from a smooth series would cluster."""
+    if count >= len(rows):
+        return rows
+    return rows[((np.arange(count) + 0.5) * len(rows) / count).astype(int)]
+
+
+def season_rows(result: Hindcast, year: int, months: list[int]) -> np.ndarray:
+    """The samples whose last usable month is in the season that begins in `year`."""
+    wanted = 12 * year + months[0] - 1 + (np.array(months) - months[0]) % 12
+    return np.flatnonzero(np.isin(result.plan.samples.timing.last_usable, wanted))

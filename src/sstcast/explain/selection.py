@@ -1,0 +1,53 @@
+"""Sequential forward selection of predictors, on training rows."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from sstcast.hindcast import Plan
+from sstcast.models import Model, TrainingSet
+from sstcast.verify.scores import correlation
+
+
+def forward_selection(plan: Plan, model: Model, *, repeats: int = 5, steps: int = 6) -> pd.DataFrame:
+    """One row for each repeat and step, for a plan of one fold and one target.
+
+    Each repeat holds out another block of the training rows, and adds the predictor that most lowers the error
+    there. All the candidates of a step, in all repeats, are fitted in one call. Each chosen set is then fitted on
+    all the training rows and scored on the test rows; that score chooses nothing.
+    """
+    (training,), (fold,), (prepared,) = plan.sets, plan.folds, plan.preparations
+    names, blocks = prepared.extractor.names_, training.inner_folds(repeats)
+
+    def scores(prefix: str, fitted: Model, x: np.ndarray, y: np.ndarray) -> dict[str, float]:
+        observed, forecast = (prepared.target_scaling.undo(each)[:, 0] for each in (y, fitted.predict(x)))
+        rmse = np.sqrt(np.mean((forecast - observed) ** 2))
+        return {f"{prefix}_cor": float(correlation(observed, forecast)), f"{prefix}_rmse": float(rmse)}
+
+    chosen: list[list[int]] = [[] for _ in blocks]
+    rows, subsets = [], []
+    for step in range(1, min(steps, len(names)) + 1):
+        trials = [
+            (repeat, [*own, new]) for repeat, own in enumerate(chosen) for new in range(len(names)) if new not in own
+        ]
+        fits = model.fit_folds([_only(training.take_rows(blocks[repeat].train), subset) for repeat, subset in trials])
+        tried: list[list[tuple[dict[str, float], list[int]]]] = [[] for _ in blocks]
+        for (repeat, subset), fitted in zip(trials, fits, strict=True):
+            held = _only(training.take_rows(blocks[repeat].test), subset)
+            tried[repeat].append((scores("held_out", fitted, held.x, held.y), subset))
+        for repeat, own_trials in enumerate(tried):
+            best, chosen[repeat] = min(own_trials, key=lambda trial: trial[0]["held_out_rmse"])
+            rows.append({"repeat": repeat + 1, "step": step, "added": names[chosen[repeat][-1]], **best})
+            subsets.append(tuple(sorted(chosen[repeat])))
+
+    x, y = prepared.scaled(plan.samples, fold.test)
+    distinct = sorted(set(subsets))
+    final = dict(zip(distinct, model.fit_folds([_only(training, list(each)) for each in distinct]), strict=True))
+    for row, each in zip(rows, subsets, strict=True):
+        row |= scores("test", final[each], x[:, :, list(each)], y)
+    return pd.DataFrame(rows).sort_values(["repeat", "step"], ignore_index=True)
+
+
+def _only(training: TrainingSet, predictors: list[int]) -> TrainingSet:
+    return replace(training, x=training.x[:, :, sorted(predictors)])

@@ -1,0 +1,126 @@
+"""Shapley values. Tables have a row for each sample and a column for each predictor, the most important first."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.patches import Polygon
+
+from sstcast.plots.maps import diverging
+from sstcast.plots.style import BLACK, BLUE, GREY, VERMILION, new_figure, panels, reach, styled, zero_line
+
+SHOWN = 12  # predictors in the bars and the beeswarm
+DETAILED = 6
+
+
+@styled
+def importance_figure(values: pd.DataFrame, *, units: str) -> Figure:
+    importance = values.iloc[:, :SHOWN].abs().mean()
+    figure = new_figure(7, 1.4 + 0.3 * len(importance))
+    axes = figure.subplots()
+    axes.bar_label(axes.barh(importance.index, importance, color=BLUE), fmt="%.3f", padding=3)
+    axes.invert_yaxis()
+    axes.margins(x=0.12)
+    axes.set_xlabel(f"Mean absolute Shapley value ({units})")
+    return figure
+
+
+@styled
+def beeswarm_figure(values: pd.DataFrame, predictors: pd.DataFrame, *, units: str) -> Figure:
+    names = values.columns[:SHOWN]
+    figure = new_figure(7.5, 1.8 + 0.42 * len(names))
+    axes = figure.subplots()
+    for row, name in enumerate(names):
+        # Points in the same narrow bin fan out to either side of the row.
+        place = values[name].groupby((40 * values[name] / reach(values)).round()).cumcount().to_numpy()
+        fan = (place + 1) // 2 * (-1) ** place
+        dots = axes.scatter(
+            values[name], row + 0.4 * fan / max(reach(fan), 6), c=_standard(predictors[name]),
+            s=13, ec=GREY, lw=0.2, **diverging(2.5),
+        )  # fmt: skip
+    axes.axvline(0, color=GREY, lw=0.6, zorder=0)
+    axes.set_yticks(range(len(names)), names)
+    axes.set(xlabel=f"Shapley value ({units})", ylim=(len(names) - 0.5, -0.5))
+    figure.colorbar(dots, label="Predictor's anomaly (std. dev.)", extend="both")
+    return figure
+
+
+@styled
+def dependence_figure(values: pd.DataFrame, predictors: pd.DataFrame, *, units: str) -> Figure:
+    names = values.columns[:DETAILED]
+    columns = 2 if len(names) == 4 else min(len(names), 3)
+    figure = new_figure(max(3.3 * columns, 7), 0.7 + 2.6 * -(-len(names) // columns))
+    for axes, name in zip(panels(figure, len(names), columns, sharey=True), names, strict=True):
+        x = _standard(predictors[name])
+        counts = axes.twinx()
+        tallest = np.max(counts.hist(x, 20, color=GREY, alpha=0.35)[0])
+        counts.set(ylim=(0, 4 * tallest), yticks=[])
+        axes.scatter(x, values[name], s=9, color=BLUE, alpha=0.7, lw=0)
+        zero_line(axes)
+        axes.set_xlabel(f"{name} (std. dev.)")
+    figure.supylabel(f"Shapley value ({units})", size="medium")
+    return figure
+
+
+@styled
+def pairs_figure(values: pd.DataFrame, predictors: pd.DataFrame, *, units: str) -> Figure:
+    """The joint effect of each pair of the three leading predictors."""
+    pairs = list(combinations(values.columns[:3], 2))
+    figure = new_figure(max(4 * len(pairs), 7), 4.4)
+    limit = max(reach(values[a] + values[b]) for a, b in pairs)
+    all_axes = panels(figure, len(pairs), len(pairs), subplot_kw={"projection": "3d"})
+    for axes, (a, b) in zip(all_axes, pairs, strict=True):
+        both = values[a] + values[b]
+        place = _standard(predictors[a]), _standard(predictors[b]), both
+        dots = axes.scatter(*place, c=both, ec=GREY, lw=0.2, depthshade=False, **diverging(limit))
+        axes.set(xlabel=f"{a} (std. dev.)", ylabel=f"{b} (std. dev.)", zlabel=f"Sum ({units})", zlim=(-limit, limit))
+        axes.set_box_aspect(None, zoom=0.85)  # type: ignore[call-arg]
+    figure.colorbar(dots, ax=all_axes, label=f"Sum of the two Shapley values ({units})", shrink=0.7)
+    return figure
+
+
+@styled
+def force_figure(values: pd.DataFrame, base: pd.Series, observed: pd.Series, *, units: str) -> Figure:
+    """A strip for each labelled row: pushes up from the left and down from the right meet at the prediction."""
+    ends = base + values.sum(axis=1)
+    lows, highs = ends - values.clip(lower=0).sum(axis=1), ends - values.clip(upper=0).sum(axis=1)
+    low, high = min(lows.min(), observed.min()), max(highs.max(), observed.max())
+    width = (high - low) or 1
+    figure = new_figure(10, 1.1 + 1.5 * len(values))
+    for axes, (label, row) in zip(panels(figure, len(values), 1, sharex=True), values.iterrows(), strict=True):
+        for sign, colour in ((1, VERMILION), (-1, BLUE)):
+            tip = ends[label]
+            for place, (name, value) in enumerate(row[sign * row > 0].sort_values(key=abs, ascending=False).items()):
+                tail, point = tip - value, sign * min(0.008 * width, abs(value))
+                outline = [(tail, -1), (tip - point, -1), (tip, 0), (tip - point, 1), (tail, 1)]
+                axes.add_patch(Polygon(outline, fc=colour, ec="white", lw=0.8))
+                if abs(value) > 0.02 * width:  # labels take turns on three lines, so that they do not collide
+                    line = place % 3 if sign > 0 else (place + 1) % 3
+                    axes.text(
+                        tip - value / 2,
+                        -1.3 - 1.25 * line,
+                        f"{name} {value:+.2f}",
+                        color=colour,
+                        ha="center",
+                        va="top",
+                        size=8,
+                    )
+                tip = tail
+        for value, marker, name in (
+            (base[label], "|", "base"),
+            (ends[label], "v", "prediction"),
+            (observed[label], "x", "observed"),
+        ):
+            axes.plot(value, 1.8, marker, color=BLACK, ms=7, label=name if axes is figure.axes[0] else None)
+        axes.set_title(f"{label}: prediction {ends[label]:+.2f}, observed {observed[label]:+.2f}", loc="left")
+        axes.set(xlim=(low - 0.06 * width, high + 0.06 * width), ylim=(-5.2, 2.6), yticks=[])
+        axes.spines[["top", "left", "right"]].set_visible(False)
+    axes.set_xlabel(f"Anomaly ({units})")
+    figure.legend(loc="outside lower center", ncols=3)
+    return figure
+
+
+def _standard(series: pd.Series) -> pd.Series:
+    """Zero stays where the training years had it."""
+    return series / (float(np.sqrt((series**2).mean())) or 1)

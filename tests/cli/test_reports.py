@@ -1,0 +1,219 @@
+"""evaluate.py and explain.py, on runs that train.py stored."""
+
+import json
+import re
+from html.parser import HTMLParser
+from pathlib import Path
+
+import mlflow
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from numpy.testing import assert_allclose
+
+from sstcast.cli import build
+from sstcast.data.simulated import SimulatedOcean
+from sstcast.hindcast.preparation import Preparation
+from sstcast.models import Stepwise
+from sstcast.plots import page
+from tests.configs import options, shortened
+
+
+@pytest.fixture(autouse=True)
+def quick_figures(monkeypatch):
+    monkeypatch.setattr(page, "PRINT_DPI", 40)
+
+
+class Parsed(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.sources, self.text = set(), [], ""
+        self.feed(Path(path).read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.sources += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def figures(folder):
+    names = {suffix: {path.stem for path in Path(folder, "figures").glob(f"*.{suffix}")} for suffix in ("png", "pdf")}
+    assert names["png"] == names["pdf"]
+    return names["png"]
+
+
+def test_a_multirun_is_reported_from_what_it_stored_alone(sstcast, train, stored_runs, monkeypatch, capsys):
+    train("source=simulated", "model=lr", "shap=false")
+    train("-m", "source=simulated", "data=wpshrl", "extractor=zone,eofp", "model=lr,ann", "split=blocked", "shap=false")
+    for owner, name in ((SimulatedOcean, "__init__"), (Preparation, "fit"), (Stepwise, "fit_folds")):
+        monkeypatch.setattr(owner, name, lambda *_, **__: pytest.fail("evaluate read data or refitted"))
+    sstcast("evaluate", "multirun=true", "hydra.run.dir=out")
+
+    client, (report, *runs) = stored_runs()
+    assert (report.info.run_name, report.info.status) == ("report-4-runs-simulated", "FINISHED")
+    assert {each.path for each in client.list_artifacts(report.info.run_id)} == {"report.html", "scores.csv", "figures"}
+    table = pd.read_csv("out/scores.csv")
+    assert dict(zip(table.id, table.msss, strict=True)) == pytest.approx(
+        {r.info.run_id: r.data.metrics["msss"] for r in runs[:4]}
+    )
+    assert table.msss.is_monotonic_decreasing
+    assert ((table.cor_low < table.cor) & (table.cor < table.cor_high)).all()
+    assert table.p_gap_to_best[1:].between(0, 1).all()
+
+    kinds = {name.rpartition("-")[2] for name in figures("out")}
+    assert kinds == {"ranking", "taylor", "detrending", "correlation", "zone", "eofp", "hindcast", "chosen", "seeds"}
+    html = Parsed("out/report.html")
+    assert len(html.sources) == len(figures("out"))
+    assert all(source.startswith("data:image/png") for source in html.sources)
+    assert re.search(r"The best of 4 runs, \S+ .*skill under the strict protocol, on the simulated ocean", html.text)
+
+
+def test_unlike_runs_are_ranked_apart_and_names_stay_text(sstcast, train):
+    name = '=1+<script>$\\frac$"&'
+    train("source=simulated", "model=lr", f"model.name='{name}'", f"data.name='{name}'", "shap=false")
+    train("source=simulated", "model=lr", "model.p_enter=1e-99", "split.first=1990", "shap=false")
+    sstcast("evaluate", "run=all", "hydra.run.dir=out")
+    table, html = pd.read_csv("out/scores.csv"), Parsed("out/report.html")
+    assert table["rank"].tolist() == [1, 1]
+    assert table.run[0] == f"'{name}-{name}-simulated"
+    assert "script" not in html.tags
+    assert f"{name}-{name}-simulated has skill" in html.text
+    assert re.search("pdo-lr-simulated (shows no clear skill|is worse than climatology)", html.text)
+    assert {"indices", "collinearity"} < {name.rpartition("-")[2] for name in figures("out")}
+
+
+@pytest.mark.parametrize("command", ["evaluate", "explain"])
+def test_a_run_that_cannot_be_read_gets_one_line(command, sstcast, train, stored_runs, monkeypatch):
+    def refused(cause, *words):
+        with pytest.raises(SystemExit, match=f"^error: .*{cause}.*$"):
+            sstcast(command, *words)
+
+    refused("there are no runs in")
+    assert not Path("mlruns").exists()
+    with monkeypatch.context() as broken, pytest.raises(ZeroDivisionError):
+        broken.setattr(Stepwise, "fit_folds", lambda *_: 1 / 0)
+        train("source=simulated", "model=lr")
+    refused("no finished training run")
+    refused(r"is FAILED \(ZeroDivisionError", f"run={stored_runs()[1][0].info.run_id}")
+    refused("there is no run aaaa", f"run={'a' * 32}")
+    train("source=simulated", "model=lr", "shap=false")
+    refused("run=gru is no finished run's id or name.*pdo-lr-simulated", "run=gru")
+    refused("unknown key rnu", "rnu=latest")
+
+
+@pytest.mark.parametrize("model", options("model"))
+def test_every_model_is_explained(model, sstcast, train, stored_runs, monkeypatch):
+    monkeypatch.setattr(page, "save", lambda figure, title, png, *_, **__: figure.savefig(png, dpi=10))
+    train("source=simulated", "data=wpshrl", "split=holdout", "extractor.modes=3", *shortened(model), "hydra.run.dir=t")
+    sstcast("explain", "selection.repeats=2", "shap.background=4", "hydra.run.dir=out")
+    values, forecasts = pd.read_csv("out/shap.csv"), pd.read_csv("t/predictions.csv")
+    assert list(values) == ["time", "base", "prediction", "eof1", "eof2", "eof3", "source"]
+    assert_allclose(values.base + values.eof1 + values.eof2 + values.eof3, forecasts.forecast, atol=1e-4)
+    assert_allclose(values.prediction, forecasts.forecast, atol=1e-4)
+    assert xr.load_dataset("out/sensitivity.nc").sensitivity.dims == ("year", "lat", "lon")
+    assert len(pd.read_csv("out/selection.csv")) == 6
+    client, (run,) = stored_runs()
+    assert {"explanation.html", "sensitivity.nc"} < {each.path for each in client.list_artifacts(run.info.run_id)}
+
+
+def test_study_bs_explanation_labels_the_training_winters(sstcast, train, capsys):
+    train("source=simulated", "data=pdo", "model=lr")
+    sstcast("explain", "hydra.run.dir=out")
+    assert pd.read_csv("out/shap_seasons.csv").season.tolist() == [
+        *(f"Dec-Feb from {year} (training years)" for year in (1975, 1976)),
+        *(f"Dec-Feb from {year} (test years)" for year in (1997, 1998)),
+    ]
+    assert figures("out") == {
+        "selection",
+        *(f"shap-{x}" for x in ("importance", "beeswarm", "dependence", "pairs", "force")),
+    }
+    for words, cause in {
+        "force.years=[2050]": "1873-05 to 2010-12",
+        "sensitivity.years=[1990]": "reads no season of SST",
+        "cell=[30,200]": "has one target",
+    }.items():
+        with pytest.raises(SystemExit, match=cause):
+            sstcast("explain", words)
+    sstcast("explain", "resume=true")
+    assert "explained already" in capsys.readouterr().err
+
+
+def test_changed_inputs_are_not_explained(sstcast, train):
+    def write_tables(ocean):
+        files = {"pdo": "ersst.v5.pdo.dat", "amo": "ersst.v5.amo.dat", "nino34": "nino34.long.anom.data"}
+        for name, file in (files | {"npi": "np.20crv3.long.data", "ao": "ao.20cr.long.data"}).items():
+            values = (ocean if name == "ao" else SimulatedOcean()).index(name).to_numpy().reshape(-1, 12)
+            np.savetxt(Path("data", file), np.column_stack([1850 + np.arange(len(values)), values]), "%.6g")
+        for cache in (build._task, build._plan):  # as a new process would start
+            cache.cache_clear()
+
+    Path("data").mkdir()
+    write_tables(SimulatedOcean())
+    train("model=lr", "shap=false")
+    write_tables(SimulatedOcean(1))
+    with pytest.raises(SystemExit, match=r"error: ao\.20cr\.long\.data changed since run"):
+        sstcast("explain")
+
+
+@pytest.mark.parametrize("model", ["ann", "svr", "xgboost", "cnn", "lstm", "gru"])
+def test_a_map_is_one_model_for_each_cell(model, sstcast, train):
+    box = "data.box=[28,36,224,244]"  # with some land
+    train("source=simulated", "data=pdo_cells", box, "data.years=[1950,1990]", *shortened(model), "hydra.run.dir=t")
+    grid, scores = xr.load_dataset("t/predictions.nc"), json.loads(Path("t/metrics.json").read_text())
+    assert dict(grid.forecast.sizes) == {"time": 108, "lat": 3, "lon": 6}
+    cor = xr.corr(grid.observed - grid.baseline, grid.forecast - grid.baseline, "time")
+    assert int(cor.count()) == 14
+    assert [scores["cor"], scores["abs_cor"]] == pytest.approx([float(cor.mean()), float(abs(cor).mean())], abs=1e-4)
+    assert not Path("t/model").exists()
+    if model == "gru":
+        sstcast("evaluate", "hydra.run.dir=out")
+        assert pd.read_csv("out/scores.csv").abs_cor.item() == pytest.approx(scores["abs_cor"], abs=1e-4)
+        assert "pdo_cells-strict-simulated-maps" in figures("out")
+        sstcast("explain", "cell=[32,-132]", "selection.repeats=0", "shap.background=2", "hydra.run.dir=why")
+        assert_allclose(pd.read_csv("why/shap.csv").prediction, grid.forecast.sel(lat=32, lon=228), atol=1e-4)
+
+
+def test_cell_models_are_stored_on_request(train):
+    train(
+        "source=simulated",
+        "data=pdo_cells",
+        "data.box=[28,32,200,204]",
+        "model=lr",
+        "tracking.cell_models=true",
+        "hydra.run.dir=t",
+    )
+    forecasts = mlflow.pyfunc.load_model("t/model").predict(pd.read_csv("t/predictors.csv")).filter(like="forecast")
+    assert_allclose(forecasts, xr.load_dataset("t/predictions.nc").forecast.to_numpy().reshape(348, 4), atol=1e-4)
+
+
+def test_an_experiment_goes_on_where_it_stopped(sstcast, train, capsys):
+    words = ["experiment=study_b", "source=simulated", "protocol=strict", "extractor.window=2", "shap=false"]
+    train(*words, "model=svr")
+    train(*words, "model=svr,xgboost")
+    output = capsys.readouterr()
+    assert output.err.count("pdo-svr-simulated: testing") == 1
+    last_table = output.out.rpartition("rank  run")[2]
+    assert "pdo-svr-simulated" in last_table
+    assert "pdo-xgboost-simulated" in last_table
+    train(*words, "model=svr", "seed=1")
+    assert "pdo-svr-simulated: testing" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("experiment", "jobs"), {"study_a": 16, "study_a_sizes": 60, "study_b": 12, "study_b_cells": 12}.items()
+)
+def test_every_job_of_every_experiment_has_a_valid_config(experiment, jobs, train, monkeypatch):
+    configs = []
+
+    def stop_after_the_last(config):
+        configs.append(json.dumps(config))
+        if len(configs) == jobs:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(build, "build_job", stop_after_the_last)
+    with pytest.raises(SystemExit, match="130"):
+        train(f"experiment={experiment}")
+    assert len(set(configs)) == jobs

@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+from scipy import signal, stats
+
+from sstcast.verify.predictions import Predictions
+from sstcast.verify.uncertainty import correlation_p_value, gap_p_value, intervals
+
+TRIALS = 300
+# Samples, lag-1 autocorrelation and running mean: Study A, something between, and Study B.
+RECORDS = [(62, 0.0, 1), (120, 0.6, 1), (348, 0.85, 6)]
+
+
+def red_noise(rng, series, n, memory, smoothing):
+    """AR(1) series of unit variance after smoothing."""
+    kernel = signal.lfilter(np.ones(smoothing), [1, -memory], np.eye(1, 200)[0])
+    return signal.lfilter(np.ones(smoothing), [1, -memory], rng.normal(size=(series, 200 + n)))[
+        :, 200:
+    ] / np.linalg.norm(kernel)
+
+
+def hindcast_of(observed, forecast):
+    zero = np.zeros((len(observed), 1))
+    return Predictions(np.arange(len(zero)), observed[:, None], forecast[:, None], zero, {"climatology": zero})
+
+
+@pytest.mark.parametrize("record", RECORDS)
+def test_intervals_cover_the_true_scores_about_95_times_in_100(record):
+    rng = np.random.default_rng(0)
+    truth = {
+        "cor": 0.6,
+        "cor_detrended": 0.6,
+        "msss": 0.36,
+        "rmse": 0.8,
+        "rmse_std": 0.8,
+        "mae": 0.8 * (2 / np.pi) ** 0.5,
+    }
+    covered = dict.fromkeys(truth, 0)
+    for _ in range(TRIALS):
+        known, noise = red_noise(rng, 2, *record)
+        bounds = intervals(hindcast_of(0.6 * known + 0.8 * noise, 0.6 * known))
+        for name, value in truth.items():
+            covered[name] += (bounds[name][0] <= value <= bounds[name][1]) / TRIALS
+    assert covered == pytest.approx(dict.fromkeys(truth, 0.945), abs=0.04)
+
+
+@pytest.mark.parametrize("record", RECORDS)
+def test_equal_models_differ_5_times_in_100_and_unequal_ones_often(record):
+    rng = np.random.default_rng(1)
+    equal, unequal, related = [], [], []
+    for _ in range(TRIALS):
+        observed, one, other = red_noise(rng, 3, *record)
+        first = hindcast_of(observed, observed + one)
+        equal.append(gap_p_value(first, hindcast_of(observed, observed + other)) < 0.05)
+        unequal.append(gap_p_value(first, hindcast_of(observed, observed + 2 * other)) < 0.05)
+        related.append(correlation_p_value(one, other) < 0.05)
+    assert [np.mean(equal), np.mean(related)] == pytest.approx([0.05, 0.05], abs=0.035)
+    assert np.mean(unequal) > 0.6
+
+
+def test_without_autocorrelation_the_p_value_is_pearsons():
+    a, b = np.tile([1.0, -1], 20), np.tile([1.0, 1, -1, -1], 10)
+    a, b = a + 0.6 * b, b + 0.1 * np.roll(b, 1)
+    assert correlation_p_value(a, b) == pytest.approx(stats.pearsonr(a, b).pvalue)
+
+
+def test_no_false_alarm_in_a_few_tries_is_not_certainty():
+    observed = np.random.default_rng(0).normal(size=20)
+    perfect = hindcast_of(observed, observed)
+    assert intervals(perfect)["far"] == pytest.approx(tuple(stats.binomtest(0, 10).proportion_ci(method="wilson")))
+    assert gap_p_value(perfect, perfect) == 1
