@@ -40,7 +40,7 @@ def taylor_figure(anomalies: dict[str, tuple[np.ndarray, np.ndarray]]) -> Figure
     for spread in (0.25, 0.5, 0.75, 1):
         axes.plot(spread * np.cos(arc), spread * np.sin(arc), color=GREY, lw=1 if spread == 1 else 0.5, ls="--")
     ticks = np.array([0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99])
-    for r in np.concatenate([[0], ticks, -ticks if half else []]):
+    for r in np.concatenate([ticks, [0, *-ticks] if half else []]):
         x, y = radius * r, radius * np.sqrt(1 - r * r)
         axes.plot([0, x], [0, y], color=GREY, lw=0.4, ls=":")
         axes.text(1.05 * x, 1.05 * y, f"{r:g}", ha="center", va="center", size=8)

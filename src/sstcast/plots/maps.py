@@ -103,7 +103,9 @@ def sensitivity_figure(models: dict[str, xr.Dataset], box: Box, *, units: str, s
     anomaly, columns = cropped(first.sst_anomaly, keep), 1 + len(models)
     figure = new_figure(4 * columns, 1.2 + first.sizes["year"] * panel_height(anomaly, 3.5))
     grid = figure.subplots(first.sizes["year"], columns, squeeze=False, sharex=True, sharey=True)
-    limit = reach([each.sensitivity * 1000 for each in models.values()])
+    slopes = np.abs([each.sensitivity * 1000 for each in models.values()])
+    # The cells of a tiny zone carry huge weights, which would bleach all the rest.
+    limit = float(np.percentile(slopes[slopes > 0], 99)) if (slopes > 0).any() else 1.0
     for row, year in zip(grid, first.year.values, strict=True):
         sst = draw_field(row[0], anomaly.sel(year=year), simulated=simulated, **diverging(reach(anomaly)))
         now = first.sel(year=year)
@@ -111,10 +113,11 @@ def sensitivity_figure(models: dict[str, xr.Dataset], box: Box, *, units: str, s
         for axes, (name, each) in zip(row[1:], models.items(), strict=True):
             now = each.sel(year=year)
             slope = draw_field(axes, 1000 * cropped(now.sensitivity, keep), simulated=simulated, **diverging(limit))
-            axes.set_title(f"{name}: forecast {float(now.forecast - now.baseline):+.2f} {units}")
+            idle = "" if now.sensitivity.fillna(0).any() else ", no predictor chosen"
+            axes.set_title(f"{name}: forecast {float(now.forecast - now.baseline):+.2f} {units}{idle}")
     figure.colorbar(sst, ax=grid[:, 0], location="bottom", label="SST anomaly (°C)", aspect=25)
     label = f"d forecast / d SST (0.001 {units} per °C in one cell)"
-    figure.colorbar(slope, ax=grid[:, 1:], location="bottom", label=label, aspect=25 * len(models))
+    figure.colorbar(slope, ax=grid[:, 1:], location="bottom", label=label, aspect=25 * len(models), extend="both")
     return figure
 
 

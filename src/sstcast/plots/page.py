@@ -43,7 +43,7 @@ class Page:
         save(figure, title, folder / f"{stem}.png", folder / f"{stem}.pdf", dpi=PRINT_DPI)
         with Image.open(folder / f"{stem}.png") as image:
             image.thumbnail((PAGE_WIDTH, 10 * PAGE_WIDTH))
-            image.convert("RGB").save(smaller := BytesIO(), "png")
+            image.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(smaller := BytesIO(), "png")
         self.blocks.append(
             {
                 "kind": "figure",

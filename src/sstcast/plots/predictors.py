@@ -7,6 +7,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
+from scipy import ndimage
 
 from sstcast.plots.maps import cropped, diverging, draw_field, panel_height
 from sstcast.plots.style import (
@@ -63,7 +64,7 @@ def indices_figure(months: np.ndarray, series: pd.DataFrame) -> Figure:
 @styled
 def collinearity_figure(correlations: pd.DataFrame, p_values: pd.DataFrame, inflation: pd.Series) -> Figure:
     figure = new_figure(9, 4.2)
-    triangle, bars = figure.subplots(1, 2, width_ratios=[1.5, 1])
+    triangle, bars = figure.subplots(1, 2, width_ratios=[1.5, 1], gridspec_kw={"wspace": 0.1})
     lower = correlations.where(np.tri(len(correlations), k=-1, dtype=bool)).iloc[1:, :-1]
     figure.colorbar(triangle.imshow(lower, **diverging(1)), label="Correlation", shrink=0.8)
     for row, column in np.argwhere(lower.notna().to_numpy()):
@@ -85,21 +86,21 @@ def zones_figure(months: np.ndarray, overview: xr.Dataset, *, simulated: bool) -
     inside = cropped(overview.weight > 0, overview.weight.notnull())
     best = _best_predictors(overview)
     figure = new_figure(10, 1 + panel_height(inside, 9.3) + 1.3 * -(-len(best) // 2))
-    above, below = map(
-        figure.add_subfigure,
-        figure.add_gridspec(2, height_ratios=[panel_height(inside, 9.3), 0.4 + 1.3 * -(-len(best) // 2)]),
-    )
+    above, below = _halves(figure, [panel_height(inside, 9.3), 0.4 + 1.3 * -(-len(best) // 2)])
     axes = above.subplots()
     colours = (inside.argmax("predictor") % len(PALETTE)).where(inside.any("predictor"))
     if simulated:  # its free ocean must not look like its land
         colours = colours.fillna(-1).where(cropped(overview.pattern[0].notnull(), overview.weight.notnull()))
     draw_field(axes, colours, simulated=simulated, cmap=ListedColormap(["white", *PALETTE]), vmin=-1.5, vmax=5.5)
-    for number in range(inside.sizes["predictor"]):
-        strength = cropped(overview.pattern[number], overview.weight.notnull()).where(inside[number])
-        heart = strength.isel(strength.fillna(-np.inf).argmax(...))
-        halo = [withStroke(linewidth=2.5, foreground="white")]
-        lon = float(heart.lon) - 360 * (float(heart.lon) > axes.get_xlim()[1])
-        axes.text(lon, float(heart.lat), str(number + 1), ha="center", va="center", path_effects=halo)
+    halo = [withStroke(linewidth=2.5, foreground="white")]
+    for number, zone in enumerate(inside.values, 1):  # colours repeat, so every sizeable patch gets its number
+        patches, count = ndimage.label(zone, np.ones((3, 3)))
+        sizes, depth = np.bincount(patches.ravel())[1:], ndimage.distance_transform_edt(np.pad(zone, 1))[1:-1, 1:-1]
+        hearts = ndimage.maximum_position(depth, patches, 1 + np.arange(count))
+        for row, column in np.array(hearts)[sizes >= min(sizes.max(), 8)]:
+            lon, lat = float(inside.lon[column]), float(inside.lat[row])
+            lon -= 360 * (lon > axes.get_xlim()[1])
+            axes.text(lon, lat, str(number), ha="center", va="center", size=8, path_effects=halo)
     for series, (name, r) in zip(panels(below, len(best), 2, sharex=True), best.items(), strict=True):
         plot_series(series, months, overview.predictors.sel(predictor=name).values, color=BLUE)
         zero_line(series)
@@ -112,7 +113,7 @@ def eofs_figure(months: np.ndarray, overview: xr.Dataset, *, simulated: bool) ->
     """Every mode's variance; the patterns and series of those that correlate best with the target."""
     best, shares = _best_predictors(overview), 100 * overview.explained_variance
     patterns = cropped(overview.pattern.sel(predictor=list(best)), overview.weight.notnull())
-    height = len(best) * panel_height(patterns, 4.3) + 0.7
+    height = len(best) * panel_height(patterns, 4)
     figure = new_figure(10, 2.4 + height)
     above, below = _halves(figure, [1.8, height])
     bars = above.subplots()
@@ -123,13 +124,14 @@ def eofs_figure(months: np.ndarray, overview: xr.Dataset, *, simulated: bool) ->
     bars.margins(y=0.15, x=0.01)
     axes = panels(below, 2 * len(best), 2)
     for (name, r), left, right in zip(best.items(), axes[::2], axes[1::2], strict=True):
-        mesh = draw_field(left, patterns.sel(predictor=name), simulated=simulated, **diverging(reach(patterns)))
+        pattern = patterns.sel(predictor=name)
+        mesh = draw_field(left, pattern, simulated=simulated, **diverging(reach(pattern)))
+        below.colorbar(mesh, cax=left.inset_axes((1.02, 0, 0.025, 1)), label="°C per std. dev.")
         left.set_title(f"{name}: {float(shares.sel(predictor=name)):.2f}% of the variance")
         series = overview.predictors.sel(predictor=name)
         plot_series(right, months, (series / series.std()).values, color=BLUE)
         zero_line(right)
         right.set(title=f"correlation with the target {r:+.2f}", ylabel="Std. dev.")
-    below.colorbar(mesh, ax=axes[::2], location="bottom", label="°C for one standard deviation", aspect=35)
     return figure
 
 

@@ -64,12 +64,13 @@ def _section(page: Page, ranking: Ranking) -> Add:
         * first.gridded,
         "note",
     )
-    prefix = "-".join(
-        [first.config["data"]["name"], first.config["protocol"]["name"], *["simulated"] * first.simulated]
-    )
+    data = first.config["data"]["name"]  # the names of runs begin with it already
+    prefix = f"{data}-{first.config['protocol']['name']}" + "-simulated" * first.simulated
 
     def add(figure: Figure, name: str, title: str, caption: str) -> None:
-        page.figure(figure, f"{prefix}-{name}", f"{ranking.heading}\n{title}", caption)
+        page.figure(
+            figure, name if name.startswith(data) else f"{prefix}-{name}", f"{ranking.heading}\n{title}", caption
+        )
 
     return add
 

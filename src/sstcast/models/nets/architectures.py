@@ -138,14 +138,16 @@ class GRU(_Recurrent):
     gate_signs = (0, 1, 0)
 
     def forward(self, x: Tensor, *weights: Tensor) -> Tensor:
-        return layers.linear(layers.gru(x, *weights[:3], weights[3] + self.bias_offsets(x)), *weights[4:])
+        weight_ih, weight_hh, bias_ih, bias_hh, *output = weights
+        return layers.linear(layers.gru(x, weight_ih, weight_hh, bias_ih, bias_hh + self.bias_offsets(x)), *output)
 
 
 class LSTM(_Recurrent):
     gate_signs = (-1, 1, 0, 0)
 
     def forward(self, x: Tensor, *weights: Tensor) -> Tensor:
-        return layers.linear(layers.lstm(x, *weights[:3], weights[3] + self.bias_offsets(x)), *weights[4:])
+        weight_ih, weight_hh, bias_ih, bias_hh, *output = weights
+        return layers.linear(layers.lstm(x, weight_ih, weight_hh, bias_ih, bias_hh + self.bias_offsets(x)), *output)
 
 
 ARCHITECTURES: dict[str, type[Architecture]] = {"mlp": MLP, "cnn": CNN, "gru": GRU, "lstm": LSTM}
