@@ -51,3 +51,4 @@ reproduce-cells: $(INSTALLED)
 
 bench: $(INSTALLED)
 	$(BIN)/python benchmarks/ensemble.py
+	$(BIN)/python benchmarks/shapley.py

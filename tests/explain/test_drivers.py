@@ -73,3 +73,10 @@ def test_study_bs_correlations_agree_with_an_independent_computation(real_data):
     correlations = drivers.corrwith(stored.target_anomaly.to_pandas())
     assert correlations.to_dict() == pytest.approx({"npi": -0.54, "nino34": 0.53, "ao": -0.21, "amo": -0.02}, abs=0.02)
     assert variance_inflation(drivers).agg(["min", "max"]).tolist() == pytest.approx([1.18, 1.32], abs=0.02)
+
+
+def test_the_base_is_the_mean_forecast_of_the_training_rows():
+    result = run(config_of("source=simulated", "data=pdo", "model=lr"))
+    for background in (12, 32):
+        samples = attribute(result, result.plan.tested[:2], background=background).samples
+        assert_allclose(samples.base, samples.baseline, atol=0.06)

@@ -7,6 +7,8 @@ import pandas as pd
 
 from sstcast.explain.shapley import EXACT_PLAYERS, shapley
 from sstcast.hindcast import Hindcast
+from sstcast.models.base import flat
+from sstcast.models.scaling import Scaling
 from sstcast.parallel import map_threads
 
 PIECE = 32  # samples that one thread explains at a time
@@ -49,7 +51,7 @@ def attribute(
         found = shapley(
             lambda batch: forecaster.anomaly(batch)[:, 0],
             x,
-            predictors[evenly(plan.folds[number].train, background)],
+            representative(predictors[plan.folds[number].train], background),
             players=forecaster.predictors_read(),
             exact_players=exact_players,
             orders=orders,
@@ -73,8 +75,27 @@ def attribute(
     return Attribution(*(pd.concat(tables).fillna(0).sort_index() for tables in zip(*parts, strict=True)))
 
 
+def representative(x: np.ndarray, count: int) -> np.ndarray:
+    """One row from each of `count` stretches of time, picked so that together they have the mean of all.
+
+    A small background with another mean would shift the base, and every value with it.
+    """
+    if count >= len(x):
+        return x
+    centred = flat(Scaling.standard(x).apply(x))
+    centred -= centred.mean(axis=0)
+    stretches = np.array_split(np.arange(len(x)), count)
+    picks = np.array([stretch[len(stretch) // 2] for stretch in stretches])
+    total = centred[picks].sum(axis=0)
+    for slot, stretch in [*enumerate(stretches)] * 2:
+        total -= centred[picks[slot]]
+        picks[slot] = stretch[np.linalg.norm(total + centred[stretch], axis=1).argmin()]
+        total += centred[picks[slot]]
+    return x[picks]
+
+
 def evenly(rows: np.ndarray, count: int) -> np.ndarray:
-    """At most `count` rows, spread over the period. Random draws from a smooth series would cluster."""
+    """At most `count` rows, spread over the period."""
     if count >= len(rows):
         return rows
     return rows[((np.arange(count) + 0.5) * len(rows) / count).astype(int)]

@@ -75,7 +75,7 @@ def pairs_figure(values: pd.DataFrame, predictors: pd.DataFrame, *, units: str) 
         place = _standard(predictors[a]), _standard(predictors[b]), both
         dots = axes.scatter(*place, c=both, ec=GREY, lw=0.2, depthshade=False, **diverging(limit))
         axes.set(xlabel=f"{a} (std. dev.)", ylabel=f"{b} (std. dev.)", zlabel=f"Sum ({units})", zlim=(-limit, limit))
-        axes.set_box_aspect(None, zoom=0.85)  # type: ignore[call-arg]
+        axes.set_box_aspect(None, zoom=0.78)  # type: ignore[call-arg]
     figure.colorbar(dots, ax=all_axes, label=f"Sum of the two Shapley values ({units})", shrink=0.7)
     return figure
 

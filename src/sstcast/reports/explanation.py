@@ -51,6 +51,14 @@ class Explanation:
             f"For {len(values)} test samples, each from its own fold's model, against up to {background} of that "
             f"fold's training samples. All lags of a predictor count as one. The values are {method}."
         )
+        if (
+            len(self.run.overview.fold) > 1
+            and "pattern" in self.run.overview
+            and self.run.config["protocol"]["name"] == "strict"
+        ):
+            self.page.text(
+                "Each fold finds its own patterns, so a number need not mean the same one in every year.", "note"
+            )
         self.page.table(table.head(shapley.SHOWN))
         shown = "A predictor's anomaly is its season's mean, or its last usable month."
         self._add(shapley.importance_figure(values, units=units), "shap-importance", "Importance", "")

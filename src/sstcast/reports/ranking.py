@@ -50,6 +50,8 @@ class Ranking:
             f"{', averaged over the cells' if run.gridded else ''}: msss {best.msss:.2f}, with a 95% interval of "
             f"{best.msss_low:.2f} to {best.msss_high:.2f}."
         )
+        if best.msss_low <= 0 < best.cor_low:
+            text += f" It does follow the variations: correlation {best.cor:.2f} ({best.cor_low:.2f} to {best.cor_high:.2f})."
         if others:
             worse = int((self.table.p_gap_to_best < 0.05).sum())
             text += f" Of the others, {worse} of {others} can be told from it (p < 0.05)."
@@ -68,7 +70,7 @@ class Ranking:
             if name in table
         }
         gaps = ["" if pd.isna(p) else "<0.001" if p < 0.001 else f"{p:.3f}" for p in table.p_gap_to_best]
-        return table[["rank", "run"]].assign(**cells, **({"p, gap to best": gaps} if len(table) > 1 else {}))
+        return table[["rank", "run"]].assign(**cells, **({"p (gap)": gaps} if len(table) > 1 else {}))
 
 
 def rankings(runs: list[StoredRun]) -> list[Ranking]:
