@@ -51,7 +51,7 @@ class Ranking:
             f"{best.msss_low:.2f} to {best.msss_high:.2f}."
         )
         if best.msss_low <= 0 < best.cor_low:
-            text += f" It does follow the variations: correlation {best.cor:.2f} ({best.cor_low:.2f} to {best.cor_high:.2f})."
+            text += f" Its correlation is above zero: {best.cor:.2f} ({best.cor_low:.2f} to {best.cor_high:.2f})."
         if others:
             worse = int((self.table.p_gap_to_best < 0.05).sum())
             text += f" Of the others, {worse} of {others} can be told from it (p < 0.05)."
