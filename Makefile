@@ -52,3 +52,4 @@ reproduce-cells: $(INSTALLED)
 bench: $(INSTALLED)
 	$(BIN)/python benchmarks/ensemble.py
 	$(BIN)/python benchmarks/shapley.py
+	$(BIN)/python benchmarks/trials.py

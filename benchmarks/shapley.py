@@ -40,10 +40,9 @@ def main() -> None:
         middle = time.perf_counter()
         theirs = peer(numbers[: len(x)], silent=True).values
         end = time.perf_counter()
+    ratio = (end - middle) / (middle - start)
     print(f"{len(x)} samples, {len(players)} predictors, {len(background)} background samples, simulated ocean")
-    print(
-        f"sstcast {middle - start:.2f} s, shap {end - middle:.2f} s: {(end - middle) / (middle - start):.2f} times faster"
-    )
+    print(f"sstcast {middle - start:.2f} s, shap {end - middle:.2f} s: {ratio:.2f} times faster")
     print(f"largest difference {np.abs(ours - theirs).max():.1e}")
 
 

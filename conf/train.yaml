@@ -3,6 +3,8 @@ defaults:
   - _self_
   - source: observed
   - protocol: strict
+  - tune: none
+  - compute: local
   - model: gru
   # Each dataset sets these two.
   - extractor: lags
@@ -18,6 +20,8 @@ device: auto  # auto, cpu or cuda; only networks use a GPU
 threads: null  # null: one for each core
 shap: true  # Shapley values for a small sample
 resume: false  # true: skip a job that has a finished run with the same settings and inputs
+
+tuned: []  # settings that differ by fold; a search writes them into its winner.yaml
 
 tracking:
   experiment: sstcast

@@ -2,10 +2,11 @@
 
 from hydra import compose, initialize_config_dir
 
-from sstcast.cli.build import build_model, build_part
+from sstcast.cli.build import build_part, build_pipeline
 from sstcast.cli.command import CONFIG_FOLDER, plain
 from sstcast.cli.schema import checked_training
-from sstcast.hindcast import hindcast
+from sstcast.runs.trials import search_of
+from sstcast.tuning.search import tune
 
 
 def options(group):
@@ -14,7 +15,7 @@ def options(group):
 
 def config_of(*overrides):
     with initialize_config_dir(str(CONFIG_FOLDER), version_base="1.3"):
-        return checked_training(plain(compose("train", list(overrides))))
+        return checked_training(plain(compose("train", list(overrides))), overrides)
 
 
 def shortened(model):
@@ -24,7 +25,14 @@ def shortened(model):
     return [f"model={model}", *(f"model.{key}={value}" for key, value in cuts.items() if key in settings)]
 
 
+def pipeline_of(config, source=None):
+    return build_pipeline(
+        config, build_part("data", config["data"], source=source or build_part("source", config["source"]))
+    )
+
+
 def run(config, source=None):
-    task = build_part("data", config["data"], source=source or build_part("source", config["source"]))
-    extractor, split, protocol = (build_part(group, config[group]) for group in ("extractor", "split", "protocol"))
-    return hindcast(task, extractor, build_model(config), split, protocol)
+    pipeline = pipeline_of(config, source)
+    if config["tune"]["method"] != "none":
+        pipeline, _ = tune(pipeline, search_of(config))
+    return pipeline.run()

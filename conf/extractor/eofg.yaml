@@ -2,3 +2,5 @@ name: eofg
 _target_: sstcast.extractors.Eofs
 box: [-50, 50, 0, 360]  # south, north, west, east
 modes: 20
+space:
+  modes: null  # to tune it: [5, 10, 20]

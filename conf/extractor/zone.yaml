@@ -4,3 +4,6 @@ box: [-50, 50, 0, 360]  # south, north, west, east
 zones: 20
 threshold: 0.6
 contiguous: false
+space:
+  zones: null
+  threshold: null  # to tune it: {low: 0.4, high: 0.8}

@@ -12,3 +12,7 @@ patience: 15
 learning_rate: 0.01
 weight_decay: 0.3
 init_scale: 1.0
+space:
+  hidden: [8, 16, 32]
+  learning_rate: {low: 0.001, high: 0.03, log: true}
+  weight_decay: {low: 0.01, high: 1.0, log: true}

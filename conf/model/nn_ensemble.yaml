@@ -12,3 +12,7 @@ patience: null
 learning_rate: 0.01
 weight_decay: 0.3
 init_scale: 0.3
+space:
+  screen: [4, 6, 8]
+  hidden: [2, 4]
+  weight_decay: {low: 0.03, high: 1.0, log: true}

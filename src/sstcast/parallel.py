@@ -1,5 +1,6 @@
 """Sharing the cores out: one piece of work per thread, and no threads inside it."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -13,10 +14,16 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+def core_count() -> int:
+    """The cores that are ours. A launcher of several jobs, such as joblib, gives each its share in OMP_NUM_THREADS."""
+    share = os.environ.get("OMP_NUM_THREADS", "")
+    return min(int(share), cpu_count()) if share.isdigit() and int(share) else cpu_count()
+
+
 @contextmanager
 def thread_pool(threads: int | None = None) -> Iterator[ThreadPoolExecutor]:
     """A pool of `threads` (default: one per core) whose queued work is dropped on Ctrl-C."""
-    pool = ThreadPoolExecutor(threads or cpu_count())
+    pool = ThreadPoolExecutor(threads or core_count())
     with threadpool_limits(1):
         try:
             yield pool

@@ -69,3 +69,19 @@ def test_a_reconstruction_never_reads_the_target_that_it_is_tested_on():
     honest, other = (run(config, ocean).predictions for ocean in (SimulatedOcean(), OtherTarget()))
     np.testing.assert_array_equal(honest.forecast, other.forecast)
     assert (other.observed == 50).all()
+
+
+@pytest.mark.parametrize("split", ["forward", "holdout"])
+@pytest.mark.parametrize(
+    ("data", "model", "space"),
+    [
+        ("pdo", "gru", "extractor.space.window=[3,12]"),
+        ("pdo", "svr", "extractor.space.window=[3,12]"),
+        ("wpshrl", "lr", "extractor.space.modes=[2,5,10]"),
+        ("wpshrl", "nn_ensemble", "extractor.space.modes=[5,10]"),
+    ],
+)
+def test_tuning_does_not_leak(data, model, space, split):
+    tuning = ["tune=bayes", "tune.trials=6", "tune.batch=3", "tune.folds=2", space]
+    earlier, later = movement(data, "source=simulated", f"split={split}", *shortened(model), *tuning)
+    assert earlier < 1e-5 < 1e-3 < later

@@ -4,19 +4,23 @@ import inspect
 import json
 from dataclasses import dataclass
 from functools import lru_cache
+from math import prod
 from pkgutil import resolve_name
 from typing import Any
 
 from sklearn.base import BaseEstimator, is_regressor
 
-from sstcast.cli.schema import unknown_key
+from sstcast.cli.compute import check_compute
+from sstcast.cli.schema import MAX_TRIALS, unknown_key
 from sstcast.data.task import Task
 from sstcast.errors import InputError
 from sstcast.extractors import Extractor
-from sstcast.hindcast import Plan, plan
+from sstcast.hindcast import Pipeline, Plan, plan
+from sstcast.hindcast.pipeline import Tuned
 from sstcast.hindcast.protocols import Protocol
 from sstcast.hindcast.splits import Split
 from sstcast.models import Estimator, Model
+from sstcast.runs.record import RunRecord
 
 Section = dict[str, Any]
 
@@ -25,20 +29,52 @@ Section = dict[str, Any]
 class Job:
     """Everything has been read, prepared and checked; only the training is left."""
 
-    task: Task
-    inputs: dict[str, dict[str, str]]
+    record: RunRecord
+    pipeline: Pipeline
     plan: Plan
-    model: Model
-    caveats: list[str]
 
 
 def build_job(config: Section) -> Job:
-    model = build_model(config)
-    keys = {group: json.dumps(config[group]) for group in ("data", "source", "extractor", "split", "protocol")}
     task, inputs = build_task(config)
-    prepared = _plan(**keys, by_month=bool(task.season) and model.reads_sequence, threads=config["threads"])
-    model.check(prepared.sets)
-    return Job(task, inputs, prepared, model, _caveats(config, task))
+    pipeline = build_pipeline(config, task)
+    if pipeline.tuned:
+        prepared = pipeline.plan()
+    else:
+        keys = {group: json.dumps(config[group]) for group in ("data", "source", "extractor", "split", "protocol")}
+        prepared = _plan(
+            **keys, by_month=bool(task.season) and pipeline.model.reads_sequence, threads=config["threads"]
+        )
+    pipeline.model.check(prepared.sets)
+    check_compute(config, pipeline.model)
+    record = RunRecord(config, task, inputs, _caveats(config, pipeline))
+    if record.searches:
+        _check_search(record, pipeline, prepared)
+    return Job(record, pipeline, prepared)
+
+
+def build_pipeline(config: Section, task: Task) -> Pipeline:
+    extractor, split, protocol = (build_part(group, config[group]) for group in ("extractor", "split", "protocol"))
+    tuned = tuple(Tuned(**each) for each in config["tuned"])
+    return Pipeline(task, extractor, build_model(config), split, protocol, tuned, config["threads"])
+
+
+def _check_search(record: RunRecord, pipeline: Pipeline, prepared: Plan) -> None:
+    from sstcast.runs.trials import search_of
+    from sstcast.tuning.journal import check_same
+    from sstcast.tuning.periods import periods
+    from sstcast.tuning.space import axes
+
+    search = search_of(record.config)
+    periods(prepared, search.folds)
+    check_same(record.study_folder, record.study_subject)
+    choices = axes(search.space, search.points)
+    if search.method == "grid" and (size := prod(map(len, choices.values()))) > MAX_TRIALS:
+        raise InputError(f"the grid has {size} points, and at most {MAX_TRIALS} can be run; use tune=bayes")
+    for key, values in choices.items():
+        try:
+            pipeline.with_settings({key: values[0]})
+        except ValueError as error:
+            raise InputError(f"{key} cannot be searched: {error}") from error
 
 
 def build_task(config: Section) -> tuple[Task, dict[str, dict[str, str]]]:
@@ -105,8 +141,8 @@ def _can_serve_as(group: str, target: Any) -> bool:
     return inspect.isclass(target) and issubclass(target, base)
 
 
-def _caveats(config: Section, task: Task) -> list[str]:
-    split, protocol = (build_part(group, config[group]) for group in ("split", "protocol"))
+def _caveats(config: Section, pipeline: Pipeline) -> list[str]:
+    task, split, protocol = pipeline.task, pipeline.split, pipeline.protocol
     caveats = {
         "The data are simulated, and say nothing about the real ocean.": task.simulated,
         f"data={task.name} is a reconstruction from the same month's drivers, not a forecast.": (

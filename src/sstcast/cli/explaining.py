@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -30,34 +31,35 @@ def explain_run(run: StoredRun, config: ExplainConfig, folder: Path) -> None:
     if config.resume and run.tags.get("explained") == fingerprint:
         log.info("%s: explained already", run.label)
         return
-    rebuilt, result = rebuild(run, cell=config.cell, device=config.device, threads=config.threads)
-    log.info("Explaining %s, run %s", rebuilt.subject, run.id)
+    subject, pipeline, result = rebuild(run, cell=config.cell, device=config.device, threads=config.threads)
+    log.info("Explaining %s, run %s", subject, run.id)
     seasons, years = _seasons(result, config), _sensitivity_years(result, config)
     holdout = None
     if config.selection.repeats and len(result.forecasters[0].names) > 1:
         # Rolling folds share no training years, so selection gets one cut: that of the split, or its last block.
-        last_block = int(result.plan.samples.timing.time[result.plan.folds[-1].test[0]] // 12)
-        first = rebuilt.config["split"].get("first", last_block)
-        holdout = rebuilt.plan(rebuilt.model, Holdout(first))
+        # Tuned settings are those of the last fold, which were chosen on rows before that cut.
+        first = run.config["split"].get("first", result.plan.first_years[-1])
+        latest = pipeline.with_settings(pipeline.tuned[-1].settings if pipeline.tuned else {})
+        holdout = replace(latest, split=Holdout(first)).plan()
 
     def values_of(rows: np.ndarray) -> Attribution:
         options = config.shap.model_dump(exclude={"samples"})
         return attribute(result, rows, **options, seed=config.seed, threads=config.threads)
 
     with run.store.staged(folder, run.id) as staging:
-        page = Explanation(staging, run, rebuilt.subject)
+        page = Explanation(staging, run, subject)
         rows = evenly(result.plan.tested, config.shap.samples or len(result.plan.tested))
         print(page.shapley_values(values_of(rows), config.shap.background).head(12).to_string(index=False), flush=True)
         if seasons:
             page.seasons({year: values_of(own) for year, own in seasons.items()}, config.force.months)
         if years:
             own = sensitivity(result)
-            linear = (
-                own if isinstance(rebuilt.model, Stepwise) else sensitivity(rebuilt.plan(Stepwise()).run(Stepwise()))
-            )
-            page.sensitivity({"lr": linear, rebuilt.config["model"]["name"]: own}, years)
+            linear = own
+            if not isinstance(pipeline.model, Stepwise):
+                linear = sensitivity(replace(pipeline, model=Stepwise(), tuned=()).run())
+            page.sensitivity({"lr": linear, run.config["model"]["name"]: own}, years)
         if holdout:
-            page.selection(forward_selection(holdout, rebuilt.model, **config.selection.model_dump()), first)
+            page.selection(forward_selection(holdout, latest.model, **config.selection.model_dump()), first)
         page.write()
     run.store.client.set_tag(run.id, "explained", fingerprint)
     print(f"Explanation: {folder / 'explanation.html'}, also in MLflow run {run.id}")

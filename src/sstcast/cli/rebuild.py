@@ -1,48 +1,25 @@
 """A stored run's hindcast again: its own models, on its own inputs."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from sstcast.cli.build import build_model, build_part, build_task
+from sstcast.cli.build import build_pipeline, build_task
 from sstcast.cli.schema import checked_training
 from sstcast.data.task import Task
 from sstcast.errors import InputError
-from sstcast.hindcast import Hindcast, Plan, plan
-from sstcast.hindcast.splits import Split
-from sstcast.models import Model
+from sstcast.hindcast import Hindcast, Pipeline
 from sstcast.runs.forecasters import load_forecasters
 from sstcast.runs.stored import StoredRun
 
 DEFAULT_CELL = (36.0, 190.0)  # where the PDO's pattern is strongest
 
 
-@dataclass(frozen=True)
-class Rebuilt:
-    """For a run on a grid, one cell of it."""
-
-    subject: str
-    config: dict[str, Any]
-    task: Task
-    model: Model  # unfitted
-
-    def plan(self, model: Model, split: Split | None = None) -> Plan:
-        extractor, own_split, protocol = (
-            build_part(key, self.config[key]) for key in ("extractor", "split", "protocol")
-        )
-        return plan(
-            self.task,
-            extractor,
-            split or own_split,
-            protocol,
-            by_month=model.reads_sequence,
-            threads=self.config["threads"],
-        )
-
-
-def rebuild(run: StoredRun, *, cell: list[float] | None, device: str, threads: int | None) -> tuple[Rebuilt, Hindcast]:
-    config = checked_training(run.config | {"device": device, "threads": threads})
+def rebuild(
+    run: StoredRun, *, cell: list[float] | None, device: str, threads: int | None
+) -> tuple[str, Pipeline, Hindcast]:
+    """With a name for it. For a run on a grid, one cell of it."""
+    config = checked_training(run.config | {"device": device, "threads": threads, "tune": {"method": "none"}})
     if "refresh" in config["source"]:
         config["source"] = config["source"] | {"refresh": False}
     task, inputs = build_task(config)
@@ -52,16 +29,16 @@ def rebuild(run: StoredRun, *, cell: list[float] | None, device: str, threads: i
             f"{', '.join(changed)} changed since run {run.id} (the SHA-256 differs), so it cannot be explained "
             "with today's data; point SSTCAST_DATA at the old files, or train again"
         )
-    rebuilt, column = Rebuilt(run.label, config, task, build_model(config)), 0
+    subject, pipeline, column = run.label, build_pipeline(config, task), 0
     if run.gridded:
         column, place = _nearest_cell(task, cell)
-        one = replace(task, target=task.target.take_columns(np.array([column])))
-        rebuilt = replace(rebuilt, subject=f"{run.label} at {place}", task=one)
-        result = rebuilt.plan(rebuilt.model).run(rebuilt.model)  # a member ends as it would alone
+        subject = f"{run.label} at {place}"
+        pipeline = replace(pipeline, task=replace(task, target=task.target.take_columns(np.array([column]))))
+        result = pipeline.run()  # a member ends as it would alone
     elif cell:
         raise InputError(f"cell={cell} is for runs on a grid, and {run.label} has one target")
     else:
-        result = rebuilt.plan(rebuilt.model).forecast(load_forecasters(run.file("folds.npz")))
+        result = pipeline.plan().forecast(load_forecasters(run.file("folds.npz")))
 
     gap = np.abs(result.predictions.forecast[:, 0] - run.predictions.forecast[:, column]).max()
     if gap > 1e-3 * run.predictions.anomalies[0][:, column].std():
@@ -69,8 +46,8 @@ def rebuild(run: StoredRun, *, cell: list[float] | None, device: str, threads: i
             raise InputError(
                 f"run {run.id}'s models now forecast up to {gap:.2g} {run.units} apart from it; train again"
             )
-        rebuilt = replace(rebuilt, subject=f"{rebuilt.subject} (refitted; up to {gap:.2g} {run.units} from the run)")
-    return rebuilt, result
+        subject += f" (refitted; up to {gap:.2g} {run.units} from the run)"
+    return subject, pipeline, result
 
 
 def _nearest_cell(task: Task, wanted: list[float] | None) -> tuple[int, str]:

@@ -1,10 +1,13 @@
 """What a config may hold. It imports no scientific library, so that mistakes are answered at once."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from sstcast.errors import InputError
+
+MAX_TRIALS = 20_000
 
 Count = Annotated[int, Field(ge=1, le=1_000_000)]
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
@@ -116,7 +119,57 @@ class Computing(Section):
     resume: bool
 
 
+class Untuned(Section):
+    method: Literal["none"]
+
+
+class Tune(Section):
+    method: Literal["grid", "bayes"]
+    name: Annotated[str, Field(pattern=r"^\w[\w.-]{0,99}$")] | None
+    trials: Annotated[int, Field(ge=1, le=MAX_TRIALS)] | None
+    points: Annotated[int, Field(ge=2, le=100)] = 3
+    folds: Annotated[int, Field(ge=1, le=50)]
+    batch: Annotated[int, Field(ge=1, le=1024)]
+    prune: bool
+    space: dict[str, Any] = {}  # gathered from the model and the extractor
+
+    @model_validator(mode="after")
+    def _ends(self) -> Self:
+        if self.method == "bayes" and self.trials is None:
+            raise ValueError("trials=null would never end; give a number")
+        return self
+
+
+class Range(Section):
+    low: float
+    high: float
+    log: bool = False
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.low >= self.high or (self.log and self.low <= 0):
+            raise ValueError(f"low={self.low:g} must be below high={self.high:g}, and above 0 on a log scale")
+        return self
+
+
+class Tuned(Section):
+    years: list[Year]
+    settings: dict[str, Any]
+
+
+class Local(Section):
+    name: Literal["local"]
+
+
+class Dask(Choice):
+    address: str | None
+    workers: Annotated[int, Field(ge=1, le=1024)] | None
+
+
 class TrainConfig(Computing):
+    tune: dict[str, Any]
+    tuned: list[Tuned]
+    compute: dict[str, Any]
     data: dict[str, Any]
     source: dict[str, Any]
     extractor: dict[str, Any]
@@ -192,14 +245,61 @@ SCHEMAS: dict[str, type[Section]] = {
 }
 
 
-def checked_training(config: dict[str, Any]) -> dict[str, Any]:
+def checked_training(config: dict[str, Any], typed: Sequence[str] = ()) -> dict[str, Any]:
+    """With the search spaces moved to `tune.space`. A setting among the `typed` overrides is not searched."""
     checked(TrainConfig, config)
+    checked(Dask if config["compute"].get("name") == "dask" else Local, config["compute"], "compute.")
+    config = dict(config)
+    space: dict[str, Any] = {}
+    for group in ("extractor", "model"):
+        config[group] = dict(config[group])
+        space |= _flat_space(config[group].pop("space", None) or {}, group)
     for group in GROUPS:
-        section = dict(config[group])
-        if not isinstance(target := section.pop("_target_", None), str):
-            raise InputError(f"{group} needs a _target_: the import path of its class")
-        checked(SCHEMAS.get(target, Foreign), section, f"{group}.")
+        _check_group(group, config[group])
+
+    tune = config["tune"] = dict(config["tune"])
+    if tune.get("method") == "none":
+        checked(Untuned, tune, "tune.")
+        return config
+    if isinstance(tune.get("name"), int):
+        tune["name"] = str(tune["name"])
+    checked(Tune, tune, "tune.")
+    fixed = {word.partition("=")[0].lstrip("+") for word in typed}
+    tune["space"] = {key: values for key, values in space.items() if key not in fixed}
+    if not tune["space"]:
+        raise InputError("there is nothing to tune; give a space, as in +model.space.KEY=[1,2,3]")
+    for key, values in tune["space"].items():
+        _check_axis(config, key, values)
     return config
+
+
+def _check_group(group: str, values: dict[str, Any]) -> None:
+    section = dict(values)
+    if not isinstance(target := section.pop("_target_", None), str):
+        raise InputError(f"{group} needs a _target_: the import path of its class")
+    checked(SCHEMAS.get(target, Foreign), section, f"{group}.")
+
+
+def _flat_space(space: Any, prefix: str) -> dict[str, Any]:
+    if not isinstance(space, dict) or space.keys() & Range.model_fields.keys():
+        return {} if space is None else {prefix: space}
+    return {
+        key: values for name, inner in space.items() for key, values in _flat_space(inner, f"{prefix}.{name}").items()
+    }
+
+
+def _check_axis(config: dict[str, Any], key: str, values: Any) -> None:
+    group, _, setting = key.partition(".")
+    where = f"{group}.space.{setting}"
+    if setting in ("box", "architecture", "name", "_target_"):
+        raise InputError(f"{where} cannot be searched; compare its values in a multirun")
+    if isinstance(values, dict):
+        checked(Range, values, f"{where}.")
+        values = [values["low"], values["high"]]
+    if not (isinstance(values, list) and values) or any(isinstance(value, list | dict) for value in values):
+        raise InputError(f"{where}={values} must be a list of values, {{low:1,high:9,log:true}}, or null")
+    for value in values if "." not in setting else ():
+        _check_group(group, config[group] | {setting: value})
 
 
 def checked(schema: type[Checked], values: dict[str, Any], prefix: str = "") -> Checked:

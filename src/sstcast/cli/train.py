@@ -3,12 +3,15 @@
 import os
 import sys
 import uuid
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import hydra
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig
@@ -26,32 +29,42 @@ class Preflight(Callback):
 
     def on_run_start(self, config: DictConfig, **_: Any) -> None:
         with one_line_errors():  # Hydra would turn an exception into a warning, and go on
-            self._check([config])
+            self._check([(config, config.hydra.overrides.task)])
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
         with one_line_errors():
-            self._check([hydra.compose(kwargs["config_name"], list(job)) for job in _sweep(config)])
+            self._check([(hydra.compose(kwargs["config_name"], list(job)), job) for job in _sweep(config)])
 
-    def _check(self, configs: list[DictConfig]) -> None:
-        checked = [checked_training(plain(config)) for config in configs]
+    def _check(self, jobs: list[tuple[DictConfig, Sequence[str]]]) -> None:
+        checked = [checked_training(plain(config), typed) for config, typed in jobs]
         from sstcast.cli.build import build_job
 
+        studies: dict[Path, dict[str, str]] = {}
         for config in checked:
-            build_job(config)
+            record = build_job(config).record
+            if (
+                record.searches
+                and studies.setdefault(record.study_folder, record.study_subject) != record.study_subject
+            ):
+                raise InputError(
+                    f"tune.name={config['tune']['name']} would name several different studies; leave it out, "
+                    "or make it differ, as in 'tune.name=night-${model.name}'"
+                )
         os.environ[COMMAND_ID] = uuid.uuid4().hex
 
 
 @hydra.main(config_path=str(CONFIG_FOLDER), config_name="train", version_base="1.3")
 def _train(hydra_config: DictConfig) -> None:
     from sstcast.cli.build import build_job
-    from sstcast.runs.record import RunRecord
+    from sstcast.cli.compute import open_fitter
     from sstcast.runs.store import Store
     from sstcast.runs.tracking import track
 
-    config = checked_training(plain(hydra_config))
+    config = checked_training(plain(hydra_config), HydraConfig.get().overrides.task)
     job = build_job(config)
-    record = RunRecord(config, job.task, job.inputs, os.environ.setdefault(COMMAND_ID, uuid.uuid4().hex), job.caveats)
-    track(Store(), record, job.plan, job.model, output_folder())
+    store, command_id = Store(), os.environ.setdefault(COMMAND_ID, uuid.uuid4().hex)
+    with open_fitter(config, job.pipeline.model) as fit:
+        track(store, job.record, job.pipeline, job.plan, output_folder(), command_id, fit)
 
 
 def main() -> None:

@@ -27,7 +27,7 @@ def overview(task: Task, result: Hindcast) -> xr.Dataset:
         coords={
             "time": to_dates(time),
             "predictor": names,
-            "fold": [time[fold.test[0]] // 12 for fold in plan.folds],
+            "fold": plan.first_years,
         },
     )
     if task.target.columns.grid is not None:
@@ -38,7 +38,8 @@ def overview(task: Task, result: Hindcast) -> xr.Dataset:
         each.target_scaling.undo(each.model.predict_members(prepared.scaled(plan.samples, fold.test)[0]))[..., 0]
         for each, prepared, fold in zip(result.forecasters, plan.preparations, plan.folds, strict=True)
     ]
-    dataset["member_anomaly"] = ("member", "tested"), np.concatenate(members, axis=1)
+    fewest = min(map(len, members))  # tuned folds may keep different numbers of seeds
+    dataset["member_anomaly"] = ("member", "tested"), np.concatenate([own[:fewest] for own in members], axis=1)
     if task.predictors.columns.grid is None:
         return dataset
 

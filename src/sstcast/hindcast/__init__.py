@@ -1,6 +1,7 @@
 """Splits, protocols, and the one loop over folds."""
 
 from sstcast.hindcast.loop import Hindcast, Plan, hindcast, plan
+from sstcast.hindcast.pipeline import Pipeline
 from sstcast.hindcast.protocols import Paper, Strict
 from sstcast.hindcast.splits import Blocked, Forward, Holdout, TwoWay
 
@@ -10,6 +11,7 @@ __all__ = [
     "Hindcast",
     "Holdout",
     "Paper",
+    "Pipeline",
     "Plan",
     "Strict",
     "TwoWay",

@@ -1,5 +1,6 @@
 """The one loop over folds."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -13,7 +14,8 @@ from sstcast.hindcast.forecaster import Forecaster
 from sstcast.hindcast.preparation import Preparation
 from sstcast.hindcast.protocols import Protocol, Strict
 from sstcast.hindcast.splits import Blocked, Split, require_training_years
-from sstcast.models.base import Model, TrainingSet
+from sstcast.models.base import FitJob, Model, TrainingSet
+from sstcast.models.fitting import Fitter, fit_here, fitted
 from sstcast.parallel import map_threads
 from sstcast.verify.predictions import Predictions
 
@@ -44,20 +46,34 @@ class Plan:
     def tested(self) -> np.ndarray:
         return np.concatenate([fold.test for fold in self.folds])
 
-    def run(self, model: Model) -> Hindcast:
-        return self.forecast(self.fit(model))
+    @property
+    def first_years(self) -> list[int]:
+        return _first_years(self.folds, self.samples.timing)
 
-    def fit(self, model: Model) -> list[Forecaster]:
+    def only(self, folds: slice) -> "Plan":
+        return replace(self, folds=self.folds[folds], preparations=self.preparations[folds], sets=self.sets[folds])
+
+    def run(self, model: Model, *, by_year: Mapping[int, Model] | None = None, fit: Fitter = fit_here) -> Hindcast:
+        """`by_year` has other models for the folds whose test begins in those years."""
+        models = [(by_year or {}).get(year, model) for year in self.first_years]
+        jobs = {
+            id(each): FitJob(each, [s for m, s in zip(models, self.sets, strict=True) if m is each]) for each in models
+        }
+        fits = {key: iter(fitted(outcome)) for key, outcome in zip(jobs, fit(list(jobs.values())), strict=True)}
+        return self.forecast(self.forecasters([next(fits[id(each)]) for each in models]))
+
+    def forecasters(self, models: list[Model]) -> list[Forecaster]:
+        """From a fitted model for each fold."""
         return [
             Forecaster(
                 names=prepared.extractor.names_,
                 steps=prepared.predictors.shape[1],
                 predictor_scaling=prepared.predictor_scaling,
-                model=fitted,
+                model=model,
                 target_scaling=prepared.target_scaling,
                 baseline=prepared.baseline,
             )
-            for prepared, fitted in zip(self.preparations, model.fit_folds(self.sets), strict=True)
+            for prepared, model in zip(self.preparations, models, strict=True)
         ]
 
     def forecast(self, forecasters: list[Forecaster]) -> Hindcast:
@@ -89,8 +105,12 @@ def plan(
     *,
     by_month: bool,
     threads: int | None = None,
+    by_year: Mapping[int, Extractor] | None = None,
 ) -> Plan:
-    """Divide the samples and prepare each fold. No model is involved, so several can share the result."""
+    """Divide the samples and prepare each fold. No model is involved, so several can share the result.
+
+    `by_year` has other extractors, of the same box and no longer a window, for the folds that begin in those years.
+    """
     task = replace(task, predictors=task.predictors.take_columns(extractor.reads(task)))
     samples = _samples(task, extractor)
     timing = samples.timing
@@ -99,16 +119,23 @@ def plan(
     if (tested := sum(len(fold.test) for fold in folds)) < MIN_TEST_SAMPLES:
         raise InputError(f"{tested} test samples cannot be scored; lower split.first to get {MIN_TEST_SAMPLES} or more")
 
-    prepare = partial(Preparation.fit, task, samples, extractor=extractor, protocol=protocol, by_month=by_month)
+    prepare = partial(Preparation.fit, task, samples, protocol=protocol, by_month=by_month)
+    extractors = [(by_year or {}).get(year, extractor) for year in _first_years(folds, timing)]
     if protocol.sees_whole_record:
-        preparations = [prepare(np.arange(len(timing.time)))] * len(folds)
+        whole = {each: prepare(np.arange(len(timing.time)), each) for each in set(extractors)}
+        preparations = [whole[each] for each in extractors]
     else:
-        preparations = map_threads(prepare, [fold.train for fold in folds], threads=threads, label="Folds")
+        work = zip(folds, extractors, strict=True)
+        preparations = map_threads(lambda own: prepare(own[0].train, own[1]), work, threads=threads, label="Folds")
     sets = [
         TrainingSet(*prepared.scaled(samples, train), timing.take(train), partial(_inner_folds, protocol))
         for (train, _), prepared in zip(folds, preparations, strict=True)
     ]
     return Plan(task, protocol, samples, folds, preparations, sets)
+
+
+def _first_years(folds: list[Fold], timing: Timing) -> list[int]:
+    return [int(timing.time[fold.test[0]] // 12) for fold in folds]
 
 
 def _samples(task: Task, extractor: Extractor) -> Samples:

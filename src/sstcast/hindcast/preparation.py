@@ -35,13 +35,13 @@ class Preparation:
         by_month: bool,
     ) -> Self:
         """`by_month` keeps a season's months apart instead of averaging them."""
-        record = task.predictors
-        seen = np.unique(samples.inputs[rows])
+        record, inputs = task.predictors, samples.inputs[:, -extractor.steps(task) :]
+        seen = np.unique(inputs[rows])
         predictor_baseline = protocol.baseline(task, record.months[seen], record.values[seen])
         anomalies = record.values - predictor_baseline.at(record.months)
-        examples = anomalies[samples.inputs[rows]].mean(axis=1) if task.season else anomalies[seen]
+        examples = anomalies[inputs[rows]].mean(axis=1) if task.season else anomalies[seen]
         extractor = clone(extractor).fit(examples, columns=record.columns, area_weights=protocol.area_weights)
-        predictors = extractor.transform(anomalies)[samples.inputs]
+        predictors = extractor.transform(anomalies)[inputs]
         if task.season and not by_month:
             predictors = predictors.mean(axis=1, keepdims=True)
 

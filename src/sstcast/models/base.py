@@ -4,12 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator, RegressorMixin, clone
 
 from sstcast.data.task import Fold, Timing
+from sstcast.errors import InputError
 
 SLOPE_STEP = 0.25  # in scaled units; wide, because a tree's forecast is flat between its splits
 
@@ -31,6 +32,14 @@ class TrainingSet:
         return replace(self, x=self.x[rows], y=self.y[rows], timing=self.timing.take(rows))
 
 
+class FitJob(NamedTuple):
+    model: "Model"
+    sets: Sequence[TrainingSet]
+
+
+Outcome = list["Model"] | Exception  # a fitted copy for each of a job's sets, or why there are none
+
+
 class Model(RegressorMixin, BaseEstimator, ABC):
     """Settings go to `__init__`. Fitted state is arrays, in attributes that end in an underscore."""
 
@@ -42,6 +51,25 @@ class Model(RegressorMixin, BaseEstimator, ABC):
     @abstractmethod
     def fit_folds(self, sets: Sequence[TrainingSet]) -> list[Self]:
         """A fitted copy for each set. None may depend on another set."""
+
+    @classmethod
+    def fit_jobs(cls, jobs: Sequence[FitJob]) -> list[Outcome]:
+        """Models of this class with different settings."""
+        outcomes: list[Outcome] = []
+        for model, sets in jobs:
+            try:
+                outcomes.append(list(model.fit_folds(sets)))
+            except (InputError, MemoryError) as error:
+                outcomes.append(error)
+        return outcomes
+
+    @abstractmethod
+    def joined(self, parts: Sequence[Self]) -> Self:
+        """One fitted model from those that were fitted to consecutive target columns."""
+
+    def with_settings(self, settings: Mapping[str, Any]) -> Self:
+        """An unfitted copy. The keys are those of the model's config."""
+        return clone(self).set_params(**settings)
 
     @abstractmethod
     def predict(self, x: np.ndarray) -> np.ndarray:

@@ -42,6 +42,12 @@ class Estimator(Model):
         columns = map_threads(lambda fit: fit.predict(flat(x)), self.fits_, threads=self.threads, label="Forecasts")
         return np.column_stack(columns).astype(float)
 
+    def joined(self, parts: Sequence[Self]) -> Self:
+        return self._holding([fit for part in parts for fit in part.fits_])
+
+    def with_settings(self, settings: Mapping[str, Any]) -> Self:
+        return super().with_settings({f"regressor__{key.replace('.', '__')}": value for key, value in settings.items()})
+
     def settings(self) -> dict[str, Any]:
         return {}  # the stored regressors carry their own
 

@@ -43,6 +43,11 @@ class Stepwise(Model):
     def predict(self, x: np.ndarray) -> np.ndarray:
         return flat(x) @ self.coef_ + self.intercept_
 
+    def joined(self, parts: Sequence[Self]) -> Self:
+        return self.with_arrays(
+            {name: np.hstack([part.to_arrays()[name] for part in parts]) for name in ("coef", "intercept")}
+        )
+
     def predictors_read(self, predictors: int) -> np.ndarray:
         return np.isin(np.arange(predictors), np.flatnonzero(self.coef_[:, 0]) % predictors)
 

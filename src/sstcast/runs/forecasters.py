@@ -21,14 +21,15 @@ BASELINES: dict[str, Callable[..., Baseline]] = {"Climatology": Climatology, "Ce
 
 
 def save_forecasters(path: Path, forecasters: Sequence[Forecaster]) -> None:
-    """All are of one model with one set of settings: the folds of a run."""
+    """All are of one class of model: the folds of a run."""
     model = forecasters[0].model
     header = {
         "format_version": FORMAT_VERSION,
         "model": type(model).__name__,
-        "settings": model.settings(),
         "baseline": type(forecasters[0].baseline).__name__,
-        "folds": [{"names": each.names, "steps": each.steps} for each in forecasters],
+        "folds": [
+            {"names": each.names, "steps": each.steps, "settings": each.model.settings()} for each in forecasters
+        ],
     }
     arrays = {"header": np.array(json.dumps(header))}
     for number, each in enumerate(forecasters):
@@ -47,13 +48,13 @@ def load_forecasters(path: Path) -> list[Forecaster]:
         for key in file:
             part, _, name = key.rpartition("/")
             parts[part][name] = file[key]
-    model: Model = getattr(import_module(MODEL_MODULES[header["model"]]), header["model"])(**header["settings"])
+    model: type[Model] = getattr(import_module(MODEL_MODULES[header["model"]]), header["model"])
     return [
         Forecaster(
             names=fold["names"],
             steps=fold["steps"],
             predictor_scaling=Scaling(**parts[f"{number}/predictor_scaling"]),
-            model=model.with_arrays(parts[f"{number}/model"]),
+            model=model(**fold["settings"]).with_arrays(parts[f"{number}/model"]),
             target_scaling=Scaling(**parts[f"{number}/target_scaling"]),
             baseline=BASELINES[header["baseline"]](**parts[f"{number}/baseline"]),
         )

@@ -50,7 +50,8 @@ def labels(runs: Sequence[Run]) -> dict[str, str]:
             differing = [
                 f"{key}={value}"
                 for key, value in sorted(run.data.params.items())
-                if any(other.data.params.get(key, value) != value for other in alike)
+                if not key.startswith("tune.space")
+                and any(other.data.params.get(key, value) != value for other in alike)
             ]
             result[run.info.run_id] = " ".join([str(name), *differing])
     return result

@@ -4,18 +4,34 @@ import hashlib
 import json
 import platform
 from contextlib import suppress
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from functools import reduce
 from importlib.metadata import PackageNotFoundError, version
-from typing import Any
+from operator import getitem
+from pathlib import Path
+from typing import Any, Self
 
 from sstcast.data.task import Task
+from sstcast.hindcast.pipeline import Pipeline
 from sstcast.runs import FORMAT_VERSION
+from sstcast.runs.location import local_folder
 
 PACKAGES = (
     "sstcast", "numpy", "scipy", "pandas", "xarray", "scikit-learn", "skops",
-    "torch", "pytorch-lightning", "xgboost", "xgboost-cpu", "mlflow",
+    "torch", "pytorch-lightning", "xgboost", "xgboost-cpu", "mlflow", "optuna",
 )  # fmt: skip
-_WITHOUT_EFFECT = ("device", "threads", "resume", "shap", "source.refresh", "tracking.experiment")
+_WITHOUT_EFFECT = (
+    "device",
+    "threads",
+    "compute",
+    "resume",
+    "shap",
+    "source.refresh",
+    "tracking.experiment",
+    "tune.name",
+)
+_FREE_IN_A_STUDY = ("tune.trials", "tune.batch", "tune.prune", "tracking.cell_models")
 
 
 @dataclass(frozen=True)
@@ -23,17 +39,14 @@ class RunRecord:
     config: dict[str, Any]  # resolved
     task: Task
     inputs: dict[str, dict[str, str]]
-    command_id: str  # shared by the runs of one multirun
     caveats: list[str]  # what a reader of the scores must know
 
     @property
     def name(self) -> str:
-        """`pdo-gru`, `wpshrl-eofp-lr`; what is not real, or leaks, says so."""
-        data, extractor, model, protocol = (
-            self.config[key]["name"] for key in ("data", "extractor", "model", "protocol")
-        )
-        parts = [part for part in (data, extractor, model, protocol) if part not in ("lags", "strict")]
-        return "-".join(parts + ["simulated"] * self.task.simulated)
+        """`pdo-gru`, `wpshrl-eofp-lr`; what is tuned, not real, or leaks, says so."""
+        parts = [self.config[group]["name"] for group in ("data", "extractor", "model", "protocol")]
+        parts += [self.config["tune"]["method"], *["simulated"] * self.task.simulated]
+        return "-".join(part for part in parts if part not in ("lags", "strict", "none"))
 
     @property
     def heading(self) -> str:
@@ -45,14 +58,41 @@ class RunRecord:
         return self.task.target.columns.grid is not None
 
     @property
+    def searches(self) -> bool:
+        return self.config["tune"]["method"] != "none"
+
+    @property
     def fingerprint(self) -> str:
         """Equal for runs that must give the same results."""
-        settings = {key: value for key, value in self.params().items() if key not in _WITHOUT_EFFECT}
-        return hashlib.sha256(json.dumps([settings, self.inputs], sort_keys=True).encode()).hexdigest()[:16]
+        return _digest(self._decisive())
+
+    @property
+    def study_subject(self) -> dict[str, str]:
+        """What must stay the same for a search to go on."""
+        return {key: value for key, value in self._decisive().items() if key not in _FREE_IN_A_STUDY}
+
+    @property
+    def study_folder(self) -> Path:
+        """Without a name, the same command still finds its own study again."""
+        return local_folder() / "studies" / (self.config["tune"]["name"] or _digest(self.study_subject))
 
     def params(self) -> dict[str, str]:
-        """The config under the keys that users type."""
-        return _flattened(self.config)
+        """The config under the keys that users type, less those that a search has yet to choose."""
+        tune = {{"method": "name", "name": "study"}.get(key, key): value for key, value in self.config["tune"].items()}
+        params = flattened(self.config | {"tune": tune})
+        return {
+            key.replace("tune.study", "tune.name"): value
+            for key, value in params.items()
+            if key not in tune.get("space", {})
+        }
+
+    def won_by(self, best: Pipeline) -> Self:
+        """With the settings that a search gave to a pipeline."""
+        config = deepcopy(self.config)
+        for key, value in best.changed.items():
+            *sections, last = key.split(".")
+            reduce(getitem, sections, config)[last] = value
+        return replace(self, config=config | {"tuned": [each._asdict() for each in best.tuned]})
 
     def manifest(self) -> dict[str, Any]:
         task = self.task
@@ -68,15 +108,24 @@ class RunRecord:
             "versions": {"python": platform.python_version(), **_versions()},
         }
 
+    def _decisive(self) -> dict[str, str]:
+        params = {key: value for key, value in self.params().items() if not key.startswith(_WITHOUT_EFFECT)}
+        return params | {f"the SHA-256 of {name}": entry["sha256"] for name, entry in self.inputs.items()}
 
-def _flattened(config: dict[str, Any], prefix: str = "") -> dict[str, str]:
+
+def flattened(config: dict[str, Any], prefix: str = "") -> dict[str, str]:
+    """A group's `name` stands for the group: `model` is `gru`."""
     params: dict[str, str] = {}
     for key, value in config.items():
         if isinstance(value, dict):
-            params |= _flattened(value, f"{prefix}{key}.")
-        elif key != "_target_":
+            params |= flattened(value, f"{prefix}{key}.")
+        elif key != "_target_" and value != []:
             params[prefix[:-1] if key == "name" else prefix + key] = "null" if value is None else str(value)
     return params
+
+
+def _digest(values: dict[str, str]) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def _versions() -> dict[str, str]:

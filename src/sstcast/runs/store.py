@@ -1,6 +1,5 @@
 """The MLflow store: opening it safely, and keeping each run's status true."""
 
-import os
 import shutil
 import tempfile
 import time
@@ -10,28 +9,30 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, Run
-from mlflow.exceptions import MlflowException
+from mlflow.entities import Metric, Param, Run, ViewType
+from mlflow.exceptions import MlflowException, RestException
+from requests import RequestException
 
 from sstcast.errors import InputError
+from sstcast.runs.location import BESIDE, database_file, follow_move, tracking_uri
 
-_SQLITE = "sqlite:///"
+STORE_ERRORS = (MlflowException, RequestException)
 
 
 class Store:
     """`MLFLOW_TRACKING_URI`, or mlruns/mlflow.db under the working folder."""
 
     def __init__(self, *, create: bool = True) -> None:
-        default = f"{_SQLITE}{Path('mlruns/mlflow.db').absolute().as_posix()}"
-        self.uri = os.environ.get("MLFLOW_TRACKING_URI") or default
-        database = Path(self.uri.removeprefix(_SQLITE)).absolute() if self.uri.startswith(_SQLITE) else None
+        self.uri, database = tracking_uri(), database_file()
         if database and not create and not database.exists():
             raise InputError(f"there are no runs in {database}; train one first, or change to the folder where you did")
         self.folder = database.parent if database else None  # its artifacts and locks lie beside a database file
         try:
             with self._exclusive():  # processes that create the database together can break it
                 self.client = MlflowClient(self.uri)
-                self.client.search_experiments(max_results=1)
+                experiments = self.client.search_experiments(ViewType.ALL)
+                if database:
+                    follow_move(database, experiments)
                 self._mark_abandoned_runs()
         except MlflowException as error:
             raise InputError(f"cannot open the MLflow store {self.uri}: {error.message.splitlines()[0]}") from error
@@ -42,8 +43,12 @@ class Store:
             experiment = self.client.get_experiment_by_name(name)
             if experiment is None:
                 artifacts = (self.folder / "artifacts").as_uri() if self.folder else None
-                kind = {"mlflow.experimentKind": "custom_model_development"}
-                return self.client.create_experiment(name, artifacts, kind)
+                tags = {"mlflow.experimentKind": "custom_model_development"} | ({BESIDE: "true"} if artifacts else {})
+                with suppress(RestException):  # on a server, another process may have made it meanwhile
+                    return self.client.create_experiment(name, artifacts, tags)
+                experiment = self.client.get_experiment_by_name(name)
+        if experiment is None:
+            raise InputError(f"{self.uri} refuses to make the experiment {name!r}; set tracking.experiment")
         if experiment.lifecycle_stage != "active":
             raise InputError(f"the MLflow experiment {name!r} is deleted; restore it, or set tracking.experiment")
         return str(experiment.experiment_id)
@@ -64,16 +69,17 @@ class Store:
                 yield run_id
             except BaseException as error:
                 failed = isinstance(error, Exception)
-                if failed:
-                    self.client.set_tag(run_id, "error", f"{type(error).__name__}: {error}"[:1000])
-                self.client.set_terminated(run_id, "FAILED" if failed else "KILLED")
+                with suppress(*STORE_ERRORS):  # the store itself may be what failed
+                    if failed:
+                        self.client.set_tag(run_id, "error", f"{type(error).__name__}: {error}"[:1000])
+                    self.client.set_terminated(run_id, "FAILED" if failed else "KILLED")
                 raise
             self.client.set_terminated(run_id)
 
-    def log_series(self, run_id: str, series: Mapping[str, Sequence[float]]) -> None:
+    def log_series(self, run_id: str, series: Mapping[str, Sequence[float]], params: Sequence[Param] = ()) -> None:
         now = int(time.time() * 1000)
         metrics = [Metric(key, value, now, step) for key, values in series.items() for step, value in enumerate(values)]
-        self.client.log_batch(run_id, metrics=metrics)
+        self.client.log_batch(run_id, metrics=metrics, params=params)
 
     @contextmanager
     def staged(self, folder: Path, run_id: str) -> Iterator[Path]:
@@ -82,15 +88,20 @@ class Store:
             (staging := Path(scratch, "files")).mkdir()  # with the usual permissions, which are copied too
             yield staging
             shutil.copytree(staging, folder, dirs_exist_ok=True)
-            self.client.log_artifacts(run_id, str(staging))
+            try:
+                self.client.log_artifacts(run_id, str(staging))
+            except STORE_ERRORS as error:
+                raise InputError(
+                    f"the MLflow store {self.uri} has stopped answering; the results are in {folder}"
+                ) from error
 
     def training_runs(self, experiment: str | None = None, *, limit: int = 50_000, **tags: str) -> list[Run]:
+        return self.tagged_runs(experiment, limit=limit, job="train", **tags)
+
+    def tagged_runs(self, experiment: str | None = None, *, limit: int = 50_000, **tags: str) -> list[Run]:
         """Newest first. Tag values are ours, never the user's; `status` may stand among them."""
         ids = [each.experiment_id for each in self.client.search_experiments() if experiment in (None, each.name)]
-        terms = [
-            f"{'attributes' if key == 'status' else 'tags'}.{key} = '{value}'"
-            for key, value in {"job": "train", **tags}.items()
-        ]
+        terms = [f"{'attributes' if key == 'status' else 'tags'}.{key} = '{value}'" for key, value in tags.items()]
         return list(self.client.search_runs(ids, " and ".join(terms), max_results=limit)) if ids else []
 
     def runs_of_command(self, command_id: str) -> list[Run]:

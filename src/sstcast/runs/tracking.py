@@ -9,8 +9,8 @@ import numpy as np
 from sstcast.climate.months import month_label
 from sstcast.explain.attribution import attribute, evenly
 from sstcast.explain.overview import overview
-from sstcast.hindcast import Plan
-from sstcast.models import Model
+from sstcast.hindcast import Pipeline, Plan
+from sstcast.models.fitting import Fitter
 from sstcast.runs import FORMAT_VERSION
 from sstcast.runs.outputs import mean_losses, write_outputs, write_shapley_sample
 from sstcast.runs.record import RunRecord
@@ -23,19 +23,28 @@ SHAP_BACKGROUND = 12
 SHAP_EXACT_PLAYERS = 7
 
 
-def track(store: Store, record: RunRecord, plan: Plan, model: Model, folder: Path) -> None:
-    """Train, and leave the results both in `folder` and in a new MLflow run."""
+def track(
+    store: Store, record: RunRecord, pipeline: Pipeline, plan: Plan, folder: Path, command_id: str, fit: Fitter
+) -> None:
+    """Tune if asked to, train, and leave the results both in `folder` and in a new MLflow run."""
     config, experiment = record.config, record.config["tracking"]["experiment"]
     if config["resume"] and (
         done := store.training_runs(experiment, fingerprint=record.fingerprint, status="FINISHED")
     ):
         log.info("%s: finished already, as run %s", record.name, done[0].info.run_id)
-        store.client.set_tag(done[0].info.run_id, "resumed_by", record.command_id)
+        store.client.set_tag(done[0].info.run_id, "resumed_by", command_id)
         return
-    tags = _tags(record, plan, folder)
+    tags = _tags(record, folder) | _tested(plan) | {"command_id": command_id}
     log.info("%s: testing %s, in %d fold%s", record.name, tags["tested"], len(plan.folds), "s" * (len(plan.folds) > 1))
-    with store.run(store.experiment_id(experiment), record.name, record.params(), tags) as run_id:
-        result = plan.run(model)
+    experiment_id, search = store.experiment_id(experiment), None
+    with store.run(experiment_id, record.name, record.params(), tags) as run_id:
+        if record.searches:
+            from sstcast.runs.trials import TrackedSearch
+
+            search = TrackedSearch(store, record, experiment_id, run_id)
+            pipeline, record = search.run(pipeline, fit)
+            plan = pipeline.plan()
+        result = pipeline.run(plan, fit)
         with store.staged(folder, run_id) as staging:
             write_outputs(staging, record, result, overview(record.task, result))
             if config["shap"] and not record.gridded:
@@ -48,21 +57,31 @@ def track(store: Store, record: RunRecord, plan: Plan, model: Model, folder: Pat
                     threads=config["threads"],
                 )
                 write_shapley_sample(staging, record, found)
+            if search:
+                search.write_outputs(staging, record.config)
         scores = {name: [score] for name, score in result.predictions.scores().items()}
         store.log_series(run_id, scores | mean_losses(result))
+        if search:
+            search.log_winner()
+            for key, value in _tested(plan).items():  # another window has other first samples
+                store.client.set_tag(run_id, key, value)
 
 
-def _tags(record: RunRecord, plan: Plan, folder: Path) -> dict[str, str]:
+def _tested(plan: Plan) -> dict[str, str]:
     time, observed = plan.samples.timing.time[plan.tested], plan.samples.observed[plan.tested]
+    return {
+        "tested": f"{len(time)} samples, {month_label(time[0])} to {month_label(time[-1])}",
+        "tested_hash": hashlib.sha256(time.tobytes() + np.round(observed, 4).tobytes()).hexdigest()[:16],
+    }
+
+
+def _tags(record: RunRecord, folder: Path) -> dict[str, str]:
     return {
         "job": "train",
         "format_version": str(FORMAT_VERSION),
-        "command_id": record.command_id,
         "fingerprint": record.fingerprint,
         "task": record.heading,
         "kind": record.task.kind,
-        "tested": f"{len(time)} samples, {month_label(time[0])} to {month_label(time[-1])}",
-        "tested_hash": hashlib.sha256(time.tobytes() + np.round(observed, 4).tobytes()).hexdigest()[:16],
         "caveats": "\n".join(record.caveats),
         "output_folder": str(folder),
         "mlflow.note.content": "\n\n".join([f"{record.heading}.", *record.caveats]),

@@ -2,10 +2,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from numpy.testing import assert_allclose, assert_array_equal
 
+from sstcast.data.datasets import pdo
+from sstcast.data.simulated import SimulatedOcean
 from sstcast.data.task import Fold
 from sstcast.errors import InputError
+from sstcast.extractors import Lags
+from sstcast.hindcast import Holdout, hindcast
 from sstcast.models import TrainingSet
 from sstcast.models.nets import Net
 from tests.models.nets.twins import DEVICES
@@ -78,3 +83,14 @@ def test_settings_mean_the_same_on_any_scale():
     stretched = replace(training, x=0.3 * training.x + 1, y=50 * training.y - 7)
     plain, other = Net("gru", epochs=5).fit_folds([training, stretched])
     assert_allclose((other.predict(stretched.x) + 7) / 50, plain.predict(training.x), atol=1e-4)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+@pytest.mark.parametrize("architecture", ["mlp", "cnn", "lstm", "gru"])
+def test_a_whole_cuda_hindcast_agrees_with_the_cpus(architecture):
+    cpu, gpu = (
+        hindcast(pdo(SimulatedOcean()), Lags(), Net(architecture, device=device), Holdout(1982)).predictions
+        for device in ("cpu", "cuda")
+    )
+    print("GAP", architecture, np.abs(cpu.forecast - gpu.forecast).max())
+    assert_allclose(gpu.forecast, cpu.forecast, atol=1e-3 * cpu.observed.std())

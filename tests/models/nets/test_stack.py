@@ -1,3 +1,4 @@
+import gc
 from dataclasses import replace
 
 import numpy as np
@@ -100,3 +101,41 @@ def test_stopped_members_leave_the_chunks(monkeypatch):
     train_stack(MLP(4, 2, 3), [make_group(70, 40, seed=4)], Schedule(10_000, batch_size=4, patience=3), device="cpu")
     assert sizes[0] == 40 > 10 > sizes[-1]
     assert len(sizes) < 100
+
+
+def test_chunks_halve_when_memory_runs_out_and_no_member_notices(monkeypatch):
+    net, schedule = MLP(4, 2, 3), Schedule(epochs=30, batch_size=8)
+    expected, run, sizes = train_stack(net, GROUPS, schedule, device="cpu"), Chunk.run, []
+
+    def run_in_little_memory(self, epochs):
+        losses = run(self, epochs)
+        if epochs.start > 0 and len(self.members) > limit:
+            raise torch.OutOfMemoryError
+        sizes.append(len(self.members))
+        return losses
+
+    monkeypatch.setattr(Chunk, "run", run_in_little_memory)
+    limit = 2
+    for ours, theirs in zip(train_stack(net, GROUPS, schedule, device="cpu"), expected, strict=True):
+        assert_allclose(ours.weights, theirs.weights, atol=1e-4)
+    assert sizes[0] == 8
+    limit = 0
+    with pytest.raises(MemoryError):
+        train_stack(net, GROUPS, schedule, device="cpu")
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+def test_a_cuda_stack_too_big_for_the_memory_left_still_trains():
+    net, schedule = ARCHITECTURES["gru"](steps=4, predictors=2, hidden=32), Schedule(epochs=8, batch_size=200)
+    groups = [make_group(500, 4000, seed=5)]
+    (expected,) = train_stack(net, groups, schedule, device="cuda")
+    needed, refusals = torch.cuda.max_memory_allocated(), torch.cuda.memory_stats()["num_ooms"]
+    gc.collect()
+    torch.cuda.empty_cache()
+    torch.cuda.set_per_process_memory_fraction(0.6 * needed / torch.cuda.mem_get_info()[1])
+    try:
+        (ours,) = train_stack(net, groups, schedule, device="cuda")
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert torch.cuda.memory_stats()["num_ooms"] > refusals
+    assert_allclose(ours.held_loss, expected.held_loss, atol=1e-3)

@@ -1,7 +1,7 @@
 """A part of a stack that steps as one tensor program."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -47,7 +47,9 @@ def plan_chunks(pieces: Sequence[Piece], width: int, batch_size: int | None, bud
 class Chunk:
     """Pieces padded to the same members, batches and rows. Padding has no weight in any loss."""
 
-    def __init__(self, pieces: list[Piece], stack: State, net: Architecture, schedule: Schedule) -> None:
+    def __init__(
+        self, pieces: list[Piece], stack: State, net: Architecture, schedule: Schedule, replay_pool: Any
+    ) -> None:
         self.net, self.schedule = net, schedule
         self.groups = [piece.group for piece in pieces]
         self.device = stack.weights.device
@@ -72,7 +74,7 @@ class Chunk:
         self.only_batch = self._next_batch() if len(self.rows) == 1 else None
         self.train_loss = self.y.new_zeros(len(numbers))
         self.epoch_losses = self.train_loss.new_zeros(2, len(numbers))
-        self.stepper, self.ender = Replayer(self.device), Replayer(self.device)
+        self.stepper, self.ender = Replayer(replay_pool), Replayer(replay_pool)
 
     def run(self, epochs: range) -> np.ndarray:
         """Train, and return the [2, member, epoch] losses on the rows trained on and the rows held out."""

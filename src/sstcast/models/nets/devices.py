@@ -1,7 +1,9 @@
 """What differs between a CPU and a GPU."""
 
+import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 
@@ -20,11 +22,31 @@ def resolve_device(name: str) -> torch.device:
     return torch.device("cuda")
 
 
+def gpu_count(name: str) -> int:
+    return torch.cuda.device_count() if resolve_device(name).type == "cuda" else 0
+
+
 def chunk_floats(device: torch.device, depth: int) -> int:
     """How many floats a chunk's widest layer may hold, if `depth` such tensors are alive at once."""
     if device.type == "cpu":
         return CPU_CHUNK_FLOATS
     return int(GPU_MEMORY_SHARE * torch.cuda.mem_get_info(device)[0] / 4 / depth)
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """On a CPU, torch raises a plain RuntimeError."""
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or "can't allocate memory" in str(error)
+
+
+def free_memory(device: torch.device) -> None:
+    gc.collect()
+    if device.type == "cuda":
+        torch.cuda.empty_cache()
+
+
+def graph_pool(device: torch.device) -> Any:
+    """Memory for graphs that run one after another and keep nothing in it; None on a CPU."""
+    return torch.cuda.graph_pool_handle() if device.type == "cuda" else None
 
 
 @contextmanager
@@ -41,18 +63,18 @@ def one_thread() -> Iterator[None]:
 class Replayer:
     """Calls a function that changes tensors in place; on a GPU, as a CUDA graph once it has warmed up."""
 
-    def __init__(self, device: torch.device) -> None:
-        self.on_gpu = device.type == "cuda"
+    def __init__(self, pool: Any) -> None:
+        self.pool = pool
         self.calls = 0
         self.graph: torch.cuda.CUDAGraph | None = None
 
     def __call__(self, function: Callable[[], None]) -> None:
         self.calls += 1
-        if not self.on_gpu or self.calls <= WARM_UP_CALLS:
+        if self.pool is None or self.calls <= WARM_UP_CALLS:
             function()
             return
         if self.graph is None:
             self.graph = torch.cuda.CUDAGraph()
-            with torch.cuda.graph(self.graph):
+            with torch.cuda.graph(self.graph, pool=self.pool):
                 function()
         self.graph.replay()

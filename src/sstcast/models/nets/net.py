@@ -1,19 +1,22 @@
 """An ensemble of networks as a model: every fold, target and seed in one stack."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import astuple, replace
+from functools import partial
 from pkgutil import resolve_name
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import torch
 
 from sstcast.data.task import Fold
 from sstcast.errors import InputError
-from sstcast.models.base import Model, TrainingSet, flat
+from sstcast.models.base import FitJob, Model, Outcome, TrainingSet, flat
+from sstcast.models.fitting import fitted
 from sstcast.models.nets.architectures import ARCHITECTURES, Architecture
-from sstcast.models.nets.devices import CPU_CHUNK_FLOATS, one_thread, resolve_device
+from sstcast.models.nets.devices import CPU_CHUNK_FLOATS, one_thread
 from sstcast.models.nets.members import Group, Schedule, Trained
 from sstcast.models.scaling import Scaling
 from sstcast.verify.scores import correlation
@@ -68,7 +71,6 @@ class Net(Model):
         return self._class().reads_sequence and not self.screen
 
     def check(self, sets: Sequence[TrainingSet]) -> None:
-        resolve_device(self.device)
         if self._kept > self.seeds:
             raise InputError(f"model.keep={self.keep} must not exceed model.seeds={self.seeds}")
         if self.screen and self._class().reads_sequence:
@@ -78,30 +80,66 @@ class Net(Model):
             self._inner_folds(training)
 
     def fit_folds(self, sets: Sequence[TrainingSet]) -> list[Self]:
+        return cast(list[Self], fitted(self.fit_jobs([FitJob(self, sets)])[0]))
+
+    @classmethod
+    def fit_jobs(cls, jobs: Sequence[FitJob]) -> list[Outcome]:
+        """All the groups that share a shape and a schedule train as one stack, whichever job they are of."""
         from sstcast.models.nets.stack import train_stack  # Lightning takes seconds to import
 
-        self.check(sets)
-        scalings = [(Scaling.standard(training.x), Scaling.standard(training.y)) for training in sets]
-        sets = [
-            replace(each, x=x.apply(each.x), y=y.apply(each.y)) for each, (x, y) in zip(sets, scalings, strict=True)
-        ]
-        inputs = [self._screen(training) for training in sets]
-        groups = [self._groups(training, chosen) for training, chosen in zip(sets, inputs, strict=True)]
-        by_shape = defaultdict(list)  # folds may have different numbers of predictors
-        for group in (group for own in groups for group in own):
-            by_shape[self._net(group.x.shape)].append(group)
-        schedule = Schedule(self.epochs, self.batch_size, self.patience, self.init_scale)
+        stacks: dict[Any, list[Group]] = defaultdict(list)
+        finishers = [cast(Net, model)._enlist(sets, stacks) for model, sets in jobs]
         trained: dict[int, Trained] = {}
-        for net, alike in by_shape.items():
-            results = train_stack(net, alike, schedule, device=self.device, threads=self.threads)
-            trained.update(zip(map(id, alike), results, strict=True))
-        return [
-            self.with_arrays(
-                {"inputs": chosen, "x_scaling": np.array(astuple(x)), "y_scaling": np.array(astuple(y))}
-                | self._best_members(own, [trained[id(group)] for group in own])
+        for (net, schedule, device, threads), groups in stacks.items():
+            with suppress(MemoryError):  # its jobs find their groups missing
+                results = train_stack(net, groups, schedule, device=device, threads=threads)
+                trained.update(zip(map(id, groups), results, strict=True))
+        return [finish(trained) for finish in finishers]
+
+    def _enlist(
+        self, sets: Sequence[TrainingSet], stacks: dict[Any, list[Group]]
+    ) -> Callable[[dict[int, Trained]], Outcome]:
+        """Adds this model's groups to their stacks. Returns what makes fitted models of them once trained."""
+        try:
+            self.check(sets)
+        except InputError as error:
+            return partial(lambda refusal, _: refusal, error)
+        schedule, folds = Schedule(self.epochs, self.batch_size, self.patience, self.init_scale), []
+        for training in sets:
+            x, y = Scaling.standard(training.x), Scaling.standard(training.y)
+            standard = replace(training, x=x.apply(training.x).astype(np.float32), y=y.apply(training.y))
+            inputs = self._screen(standard)
+            groups = self._groups(standard, inputs)
+            stacks[self._net(groups[0].x.shape), schedule, self.device, self.threads] += groups
+            folds.append(
+                (groups, {"inputs": inputs, "x_scaling": np.array(astuple(x)), "y_scaling": np.array(astuple(y))})
             )
-            for own, chosen, (x, y) in zip(groups, inputs, scalings, strict=True)
-        ]
+
+        def finish(trained: dict[int, Trained]) -> Outcome:
+            if any(id(group) not in trained for groups, _ in folds for group in groups):
+                return InputError(
+                    f"networks of model.hidden={self.hidden} do not fit in memory; lower it, or model.seeds"
+                )
+            try:
+                return [
+                    self.with_arrays(arrays | self._best_members(groups, [trained[id(group)] for group in groups]))
+                    for groups, arrays in folds
+                ]
+            except InputError as error:
+                return error
+
+        return finish
+
+    def joined(self, parts: Sequence[Self]) -> Self:
+        arrays = parts[0].to_arrays()
+        for name, axis in (("weights", 0), ("inputs", 0), ("y_scaling", 1)):
+            arrays[name] = np.concatenate([part.to_arrays()[name] for part in parts], axis)
+        return self.with_arrays(arrays)
+
+    def with_settings(self, settings: Mapping[str, Any]) -> Self:
+        options = {key.partition(".")[2]: value for key, value in settings.items() if key.startswith("options.")}
+        own = {key: value for key, value in settings.items() if not key.startswith("options.")}
+        return super().with_settings(own | ({"options": (self.options or {}) | options} if options else {}))
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         return self.predict_members(x).mean(axis=0)

@@ -14,7 +14,14 @@ from tqdm import tqdm
 
 from sstcast.models.nets.architectures import Architecture
 from sstcast.models.nets.chunk import Chunk, Piece, plan_chunks
-from sstcast.models.nets.devices import chunk_floats, one_thread, resolve_device
+from sstcast.models.nets.devices import (
+    chunk_floats,
+    free_memory,
+    graph_pool,
+    is_out_of_memory,
+    one_thread,
+    resolve_device,
+)
 from sstcast.models.nets.members import Group, Schedule, Trained
 from sstcast.models.nets.state import State
 from sstcast.parallel import progress_bar, thread_pool
@@ -61,24 +68,24 @@ class Stack(pl.LightningModule):
         start = (weights, per_member("learning_rate"), per_member("weight_decay"))
         self.members = State.start(*(torch.tensor(part, dtype=torch.float32, device=self.device) for part in start))
         self.epochs_done = 0
-        self._rebuild(np.ones(len(weights), bool))
+        self.running = np.ones(len(weights), bool)
 
     def training_step(self, last_epoch: int) -> None:
         epochs = range(self.epochs_done, last_epoch)
+        while (results := self._try_round(epochs)) is None:
+            self.chunks = []
+            free_memory(self.device)
         losses = np.full((2, self.bounds[-1], len(epochs)), np.nan, np.float32)
-        share = len(epochs) / len(self.chunks)
-        for chunk, chunk_losses in zip(self.chunks, self.pool.map(lambda c: _run(c, epochs), self.chunks), strict=True):
+        for chunk, chunk_losses in zip(self.chunks, results, strict=True):
             losses[:, chunk.members] = chunk_losses
             chunk.save(self.members)
-            self.bar.update(share)
         self.curves.append(losses)
         self.epochs_done = last_epoch
-        running = self.members.running(self.schedule.patience).cpu().numpy()
-        self.bar.set_postfix_str(f"{running.sum()} of {len(running)} nets running", refresh=False)
-        if not running.any():
-            self.trainer.should_stop = True
-        elif running.sum() < REBUILD_BELOW * self.planned:
-            self._rebuild(running)
+        self.running = self.members.running(self.schedule.patience).cpu().numpy()
+        self.bar.set_postfix_str(f"{self.running.sum()} of {len(self.running)} nets running", refresh=False)
+        self.trainer.should_stop = not self.running.any()
+        if self.running.sum() < REBUILD_BELOW * sum(len(chunk.members) for chunk in self.chunks):
+            self.chunks = []
 
     def results(self) -> list[Trained]:
         weights = self.members.best_weights.cpu().numpy()
@@ -88,16 +95,33 @@ class Stack(pl.LightningModule):
         parts = (np.split(array, self.bounds[1:-1]) for array in (weights, loss, train, held))
         return [Trained(*part) for part in zip(*parts, strict=True)]
 
-    def _rebuild(self, running: np.ndarray) -> None:
+    def _try_round(self, epochs: range) -> list[np.ndarray] | None:
+        """Each chunk's losses; or None, with the budget halved, if memory ran out. No member has moved then."""
+        try:
+            if not self.chunks:
+                replay_pool = graph_pool(self.device)
+                self.chunks = [Chunk(part, self.members, self.net, self.schedule, replay_pool) for part in self._plan()]
+            results = []
+            for losses in self.pool.map(lambda chunk: _run(chunk, epochs), self.chunks):
+                results.append(losses)
+                self.bar.update(len(epochs) / len(self.chunks))
+        except (MemoryError, RuntimeError) as error:
+            largest = max(sum(len(piece.members) for piece in part) for part in self._plan())
+            if not is_out_of_memory(error) or largest == 1:
+                raise
+            rows = max(group.batch_width(self.schedule.batch_size) for group in self.groups)
+            self.budget = min(self.budget, largest * rows * self.net.width()) // 2
+            return None
+        return results
+
+    def _plan(self) -> list[list[Piece]]:
+        running = np.split(self.running, self.bounds[1:-1])
         pieces = [
             Piece(group, np.flatnonzero(own), first)
-            for group, first, own in zip(self.groups, self.bounds, np.split(running, self.bounds[1:-1]), strict=False)
+            for group, first, own in zip(self.groups, self.bounds, running, strict=False)
             if own.any()
         ]
-        self.chunks = []  # frees the old ones first
-        plan = plan_chunks(pieces, self.net.width(), self.schedule.batch_size, self.budget)
-        self.chunks = [Chunk(part, self.members, self.net, self.schedule) for part in plan]
-        self.planned = running.sum()
+        return plan_chunks(pieces, self.net.width(), self.schedule.batch_size, self.budget)
 
 
 def _run(chunk: Chunk, epochs: range) -> np.ndarray:
@@ -136,6 +160,10 @@ def train_stack(
             trainer.fit(stack)
         except SystemExit as stop:  # Lightning's answer to Ctrl-C, which would end a notebook's kernel
             raise KeyboardInterrupt from stop
+        except RuntimeError as error:
+            if is_out_of_memory(error):
+                raise MemoryError(str(error)) from None
+            raise
     return stack.results()
 
 

@@ -1,0 +1,113 @@
+"""The same 64 GRU trials: as stacks, and with Optuna running one Lightning `nn.GRU` trial after another.
+
+Both train one network on each of the same three inner folds of the simulated PDO, for the same epochs and with
+the same batch size, on one core or one GPU. Nothing is pruned or stopped early. The peer is timed on every
+`--peer-stride`-th trial, and its time multiplied up.
+"""
+
+import argparse
+import logging
+import time
+import warnings
+from dataclasses import replace
+
+import numpy as np
+import optuna
+import pytorch_lightning as pl
+import torch
+from pytorch_lightning.plugins.environments import LightningEnvironment
+from threadpoolctl import threadpool_limits
+from torch import Tensor, nn
+
+from sstcast.data.datasets import pdo
+from sstcast.data.simulated import SimulatedOcean
+from sstcast.extractors import Lags
+from sstcast.hindcast import Holdout, Pipeline, Plan, Strict
+from sstcast.models.nets import Net
+from sstcast.tuning.periods import periods
+from sstcast.tuning.search import Search, tune
+from sstcast.tuning.space import Range, grid, suggest
+
+EPOCHS, BATCH = 20, 128
+SPACE = {
+    "model.hidden": [8, 16],
+    "model.learning_rate": Range(0.002, 0.03, log=True).points(8),
+    "model.weight_decay": Range(0.01, 0.3, log=True).points(4),
+}
+
+
+class PlainGRU(pl.LightningModule):
+    def __init__(self, x: Tensor, y: Tensor, hidden: int, learning_rate: float, weight_decay: float) -> None:
+        super().__init__()
+        self.gru, self.out = nn.GRU(x.shape[2], hidden, batch_first=True), nn.Linear(hidden, 1)
+        self.learning_rate, self.weight_decay = learning_rate, weight_decay
+        self.register_buffer("x", x)  # kept on the device, which is faster than a DataLoader
+        self.register_buffer("y", y)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.out(self.gru(x)[0][:, -1])
+
+    def train_dataloader(self) -> list[Tensor]:
+        return list(torch.randperm(len(self.x), device=self.device).tensor_split(-(-len(self.x) // BATCH)))
+
+    def training_step(self, rows: Tensor) -> Tensor:
+        return nn.functional.mse_loss(self(self.x[rows]), self.y[rows])
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return torch.optim.Adam(self.parameters(), self.learning_rate, weight_decay=self.weight_decay)
+
+    def predict(self, x: np.ndarray) -> np.ndarray:
+        return self(torch.tensor(x, dtype=torch.float32)).detach().numpy()
+
+
+def peer_search(inner: Plan, points: list[dict[str, float]], device: str) -> list[float]:
+    def objective(trial: optuna.Trial) -> float:
+        settings = {key.removeprefix("model."): value for key, value in suggest(trial, SPACE).items()}
+        models = []
+        for training in inner.sets:
+            x, y = (torch.tensor(each, dtype=torch.float32) for each in (training.x, training.y))
+            models.append(PlainGRU(x, y, **settings))
+            pl.Trainer(
+                accelerator=device, devices=1, max_epochs=EPOCHS, barebones=True,
+                reload_dataloaders_every_n_epochs=1, plugins=[LightningEnvironment()],
+            ).fit(models[-1])  # fmt: skip
+        return inner.forecast(inner.forecasters(models)).predictions.scores()["msss"]
+
+    study = optuna.create_study(direction="maximize")
+    for point in points:
+        study.enqueue_trial(point)
+    study.optimize(objective, len(points))
+    return [trial.value for trial in study.trials]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--peer-stride", type=int, default=5)
+    parser.add_argument("--device", default="cpu")
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
+    logging.getLogger("pytorch_lightning").setLevel(logging.ERROR)
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+
+    net = Net("gru", seeds=1, epochs=EPOCHS, batch_size=BATCH, patience=None, device=arguments.device, threads=1)
+    pipeline = Pipeline(pdo(SimulatedOcean()), Lags(), net, Holdout(1982), Strict(), threads=1)
+    search, some = Search(SPACE, "grid", trials=None, batch=64, prune=False), slice(None, None, arguments.peer_stride)
+    inner, points = replace(pipeline, split=periods(pipeline.plan(), search.folds)[0]).plan(), grid(SPACE, 0)
+    with threadpool_limits(1):
+        tune(pipeline, replace(search, trials=1))  # both warm up once
+        peer_search(inner, points[:1], arguments.device)
+        start = time.perf_counter()
+        _, (study,) = tune(pipeline, search)
+        middle = time.perf_counter()
+        values = peer_search(inner, points[some], arguments.device)
+        ours, theirs = middle - start, (time.perf_counter() - middle) * len(points) / len(values)
+    print(f"{len(points)} GRU trials x {search.folds} folds, {EPOCHS} epochs, {arguments.device}, simulated ocean")
+    print(f"stacks               {ours:7.2f} s  mean inner msss {np.mean([t.value for t in study.trials[some]]):.3f}")
+    print(
+        f"Optuna and Lightning {theirs:7.2f} s  mean inner msss {np.mean(values):.3f}  {theirs / ours:.1f} times slower"
+    )
+
+
+if __name__ == "__main__":
+    main()

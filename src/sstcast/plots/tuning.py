@@ -1,0 +1,37 @@
+"""A search for settings."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from sstcast.plots.style import BLUE, GREY, VERMILION, new_figure, panels, styled
+
+
+@styled
+def history_figure(trials: pd.DataFrame) -> Figure:
+    """A panel for each `period`. Pruned and failed trials have no value, and are marked along the bottom."""
+    by_period = trials.groupby("period", sort=False)
+    figure = new_figure(8, 1.3 + 2.4 * len(by_period))
+    for axes, (period, own) in zip(panels(figure, len(by_period), 1), by_period, strict=True):
+        axes.scatter(own.number, own.value, s=14, color=BLUE, label="complete")
+        axes.step(own.number, own.value.cummax().ffill(), where="post", color=VERMILION, label="best so far")
+        for state, marker, label in (("PRUNED", "|", "pruned"), ("FAIL", "x", "failed")):
+            numbers = own.number[own.state == state]
+            axes.plot(
+                numbers, 0.03 + 0 * numbers, marker, color=GREY, label=label, transform=axes.get_xaxis_transform()
+            )
+        axes.set(title=f"Inner folds of {period}", xlabel="Trial", ylabel="msss")
+        axes.margins(y=0.12)
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    return figure
+
+
+@styled
+def settings_importance_figure(importance: pd.Series) -> Figure:
+    figure = new_figure(7, 1.4 + 0.3 * len(importance))
+    axes = figure.subplots()
+    importance = importance.sort_values()
+    axes.bar_label(axes.barh(importance.index, importance, color=BLUE), fmt="%.2f", padding=3)
+    axes.set(xlabel="Share of the importance to the inner score", xlim=(0, 1.08))
+    return figure

@@ -1,0 +1,1 @@
+"""Choosing settings with Optuna, inside the training period."""

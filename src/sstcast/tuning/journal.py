@@ -1,0 +1,57 @@
+"""A named search on disk: Optuna's journal, and a note of what it searches."""
+
+import json
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from optuna.storages import JournalStorage
+from optuna.storages.journal import JournalFileBackend
+
+from sstcast.errors import InputError
+
+FORMAT_VERSION = 1
+
+
+def check_same(folder: Path, subject: Mapping[str, str]) -> None:
+    """Scores of other data, or from another space, cannot be compared with the stored ones."""
+    if not (note := folder / "study.json").exists():
+        return
+    stored = json.loads(note.read_text(encoding="utf-8"))
+    if stored["format_version"] > FORMAT_VERSION:
+        raise InputError(f"the study {folder} was stored by a later sstcast; upgrade")
+    if differing := sorted({key for key, _ in stored["subject"].items() ^ subject.items()}):
+        key = differing[0]
+        raise InputError(
+            f"tune.name={folder.name} was begun with {key}={stored['subject'].get(key, 'unset')}, and now it is "
+            f"{subject.get(key, 'unset')}; choose another tune.name"
+        )
+
+
+@contextmanager
+def open_journal(folder: Path, subject: Mapping[str, str]) -> Iterator[tuple[JournalStorage, str]]:
+    """The storage, and an id that tells this study from any other of the same name."""
+    folder.mkdir(parents=True, exist_ok=True)
+    # Optuna's own lock outlives a killed process by half a minute. The system frees this one at once.
+    lock = FileLock(folder / "lock", blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"another process is working on the study {folder}; wait, or set another tune.name") from None
+    try:
+        check_same(folder, subject)
+        if not (note := folder / "study.json").exists():
+            content = json.dumps(
+                {"format_version": FORMAT_VERSION, "id": uuid.uuid4().hex, "subject": subject}, indent=2
+            )
+            (draft := note.with_suffix(".tmp")).write_text(content, encoding="utf-8")
+            draft.replace(note)
+        journal = folder / "journal.log"
+        with journal.open("ab+") as file:  # a line that a crash cut short would corrupt the next
+            file.truncate(journal.read_bytes().rfind(b"\n") + 1)
+        backend = JournalFileBackend(str(journal), lock_obj=lock)  # type: ignore[arg-type]
+        yield JournalStorage(backend), json.loads(note.read_text(encoding="utf-8"))["id"]
+    finally:
+        lock.release()

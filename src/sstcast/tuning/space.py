@@ -1,0 +1,56 @@
+"""What may be searched."""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+from optuna import Trial
+
+from sstcast.hindcast.pipeline import Settings
+
+
+@dataclass(frozen=True)
+class Range:
+    """Of whole numbers if both ends are."""
+
+    low: float
+    high: float
+    log: bool = False
+
+    @property
+    def whole(self) -> bool:
+        return isinstance(self.low, int) and isinstance(self.high, int)
+
+    def points(self, count: int) -> list[float]:
+        values = (np.geomspace if self.log else np.linspace)(self.low, self.high, count)
+        # Rounded to be readable, but never out of the range.
+        tidy = [
+            round(value) if self.whole else float(np.clip(float(f"{value:.3g}"), self.low, self.high))
+            for value in values
+        ]
+        return list(dict.fromkeys(tidy))
+
+
+Space = dict[str, Range | list[Any]]
+
+
+def suggest(trial: Trial, space: Space) -> Settings:
+    settings: Settings = {}
+    for key, values in space.items():
+        if isinstance(values, list):
+            settings[key] = trial.suggest_categorical(key, values)
+        elif values.whole:
+            settings[key] = trial.suggest_int(key, int(values.low), int(values.high), log=values.log)
+        else:
+            settings[key] = trial.suggest_float(key, values.low, values.high, log=values.log)
+    return settings
+
+
+def axes(space: Space, points: int) -> dict[str, list[Any]]:
+    return {key: values if isinstance(values, list) else values.points(points) for key, values in space.items()}
+
+
+def grid(space: Space, points: int) -> list[Settings]:
+    """The first key changes slowest."""
+    return [dict(zip(space, values, strict=True)) for values in product(*axes(space, points).values())]

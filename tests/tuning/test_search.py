@@ -1,0 +1,170 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import xarray as xr
+from optuna.storages import InMemoryStorage
+
+from sstcast.data.simulated import SimulatedOcean
+from sstcast.errors import InputError
+from sstcast.models.fitting import fit_here
+from sstcast.models.nets import stack
+from sstcast.tuning.periods import periods
+from sstcast.tuning.search import Search, tune
+from sstcast.tuning.space import Range, grid
+from tests.configs import config_of, options, pipeline_of, run, shortened
+
+
+def pipeline(*overrides, source=None):
+    return pipeline_of(config_of("source=simulated", *overrides), source)
+
+
+def table(study):
+    return [(trial.state.name, trial.params, trial.value) for trial in study.trials]
+
+
+def test_a_grid_is_every_combination_once():
+    points = grid({"a": ["x", "y"], "b": Range(0.001, 0.1, log=True), "c": Range(1, 2)}, 3)
+    assert [tuple(point.values()) for point in points] == [
+        (a, b, c) for a in "xy" for b in (0.001, 0.01, 0.1) for c in (1, 2)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("split", "labels"),
+    [
+        ("holdout", ["1961-1981"]),
+        ("forward", ["1961-1991"]),
+        ("two_way", ["1992-2022", "1961-1991"]),
+        ("blocked", ["1974-2022", "1961-1973, 1987-2022", "1961-1986, 1999-2022", "1961-1998, 2011-2022", "1961-2010"]),
+    ],
+)
+def test_each_fold_is_tuned_on_its_own_training_rows_in_order(split, labels):
+    plan = pipeline("data=wpshrl", "extractor=nino34", f"split={split}", "model=lr").plan()
+    found = periods(plan, 3)
+    assert [period.label for period in found] == labels
+    for year, outer in zip(plan.first_years, plan.folds, strict=True):
+        (period,) = (period for period in found if year in period.serves)
+        for inner in period.folds(plan.samples.timing, plan.protocol):
+            assert set(inner.train) | set(inner.test) <= set(outer.train)
+            assert inner.train.max() < inner.test.min()
+
+
+@pytest.mark.parametrize("split", ["two_way", "blocked"])
+def test_no_folds_settings_or_forecast_depend_on_its_own_test_year(split):
+    class Other(SimulatedOcean):
+        def index(self, name):
+            series = super().index(name)
+            return series + xr.where(
+                (name == "pdo") & (series.time.dt.year == 1965) & (series.time.dt.month < 7), 40, 0
+            )
+
+    search = Search({"model.p_enter": Range(1e-9, 0.1, log=True), "extractor.window": [2, 9, 20]}, trials=10, batch=5)
+    settings = ("model=lr", f"split={split}", "data.years=[1955,2015]")
+    (clean, clean_studies), (other, other_studies) = (
+        tune(pipeline(*settings, source=ocean), search) for ocean in (SimulatedOcean(), Other())
+    )
+    assert table(clean_studies[0]) == table(other_studies[0])
+    assert table(clean_studies[-1]) != table(other_studies[-1])
+    results = [each.run() for each in (clean, other)]
+    forecasts = [each.predictions.forecast[each.predictions.time // 12 == 1965] for each in results]
+    np.testing.assert_array_equal(*forecasts)
+    windows = {year: settings["extractor.window"] for years, settings in clean.tuned for year in years}
+    assert [each.steps for each in results[0].forecasters] == [windows[year] for year in results[0].plan.first_years]
+
+
+def test_a_trials_value_is_the_hindcast_of_its_inner_folds_with_the_preparation_refitted():
+    base = pipeline("data=wpshrl", "model=lr", "split=forward")
+    best, (study,) = tune(base, Search({"extractor.modes": [2, 8], "model.p_enter": [0.01, 0.1]}, "grid", folds=16))
+    # With a year in each inner fold, they are the forward hindcast of a record that ends in 1991.
+    for trial in study.trials:
+        words = [f"{key}={value}" for key, value in trial.params.items()]
+        config = config_of(
+            "source=simulated",
+            "data=wpshrl",
+            "model=lr",
+            "split=forward",
+            "split.first=1976",
+            "data.years=[1961,1991]",
+            *words,
+        )
+        assert trial.value == pytest.approx(run(config).predictions.scores()["msss"])
+    assert best.extractor.modes == max(study.trials, key=lambda trial: trial.value).params["extractor.modes"]
+
+
+def test_trials_of_one_shape_are_one_stack_and_each_scores_as_it_would_alone(monkeypatch):
+    stacks, train = [], stack.train_stack
+    monkeypatch.setattr(
+        stack,
+        "train_stack",
+        lambda net, groups, *a, **k: stacks.append(sum(len(g.seed) for g in groups)) or train(net, groups, *a, **k),
+    )
+    base = pipeline("model=gru", "extractor.window=4", "model.seeds=2", "model.epochs=3")
+    search = Search(
+        {"model.hidden": [3, 5], "model.learning_rate": [0.003, 0.03], "model.weight_decay": [0, 0.1]}, "grid"
+    )
+    _, (together,) = tune(base, search)
+    assert stacks == [4 * 3 * 2] * 2  # trials, inner folds, seeds
+    _, (alone,) = tune(base, replace(search, batch=1, prune=False))
+    assert [t.value for t in together.trials] == pytest.approx([t.value for t in alone.trials], abs=1e-4)
+    assert len({round(trial.value, 3) for trial in alone.trials}) > 5
+
+
+def test_hopeless_trials_are_pruned_after_one_inner_fold():
+    fitted = []
+
+    def counting(jobs):
+        fitted.extend(len(job.sets) for job in jobs)
+        return fit_here(jobs)
+
+    space = {"model.C": [1, 3, 1e-6], "model.gamma": [0.003, 0.01, 0.02, 0.03]}
+    _, (study,) = tune(pipeline("model=svr", "extractor.window=3"), Search(space, "grid", batch=4), fit=counting)
+    assert [trial.state.name for trial in study.trials] == ["COMPLETE"] * 8 + ["PRUNED"] * 4
+    assert sum(fitted) == 8 * 3 + 4
+
+
+def test_a_trial_that_diverges_or_runs_out_of_memory_fails_alone(monkeypatch):
+    def train_small(net, *arguments, train=stack.train_stack, **options):
+        if net.hidden > 100:
+            raise MemoryError
+        return train(net, *arguments, **options)
+
+    monkeypatch.setattr(stack, "train_stack", train_small)
+    base = pipeline("model=ann", "model.epochs=3", "model.seeds=2")
+    _, (study,) = tune(base, Search({"model.hidden": [4, 400], "model.learning_rate": [0.01, 1e30]}, "grid"))
+    assert [trial.state.name for trial in study.trials] == ["COMPLETE", "FAIL", "FAIL", "FAIL"]
+    assert "diverged" in study.trials[1].user_attrs["error"]
+    assert "do not fit in memory" in study.trials[2].user_attrs["error"]
+    with pytest.raises(InputError, match="every trial failed; the first: training diverged"):
+        tune(base, Search({"model.learning_rate": [1e30]}, "grid"))
+
+
+@pytest.mark.parametrize("method", ["bayes", "grid"])
+def test_a_search_that_was_stopped_ends_as_one_that_was_not(method):
+    base = pipeline("model=lr", "extractor.window=3")
+    search = Search({"model.p_enter": Range(1e-40, 0.1, log=True)}, method, trials=15, points=15, batch=5)
+    calls, storage = [], InMemoryStorage()
+
+    def interrupted(jobs):
+        calls.append(jobs)
+        if len(calls) in (2, 5):
+            raise KeyboardInterrupt
+        return fit_here(jobs)
+
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt):
+            tune(base, search, storage=storage, fit=interrupted)
+    (resumed,), (whole,) = tune(base, search, storage=storage)[1], tune(base, search)[1]
+    assert table(resumed) == table(whole)
+    assert len({trial.params["model.p_enter"] for trial in resumed.trials}) == 15
+
+
+@pytest.mark.parametrize(
+    "data", ["data=wpshrl split=forward split.first=2015", "data=pdo_cells data.box=[32,36,200,200] extractor.window=3"]
+)
+@pytest.mark.parametrize("model", options("model"))
+def test_every_model_can_be_tuned_in_its_own_space(model, data):
+    config = config_of(
+        "source=simulated", *data.split(), *shortened(model), "tune=bayes", "tune.trials=2", "tune.folds=2"
+    )
+    assert np.isfinite(run(config).predictions.forecast).all()
