@@ -18,6 +18,7 @@ import torch
 from pytorch_lightning.plugins.environments import LightningEnvironment
 from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
+from torch.utils.data import DataLoader
 
 from sstcast.data.datasets import pdo
 from sstcast.data.simulated import SimulatedOcean
@@ -41,14 +42,15 @@ class PlainGRU(pl.LightningModule):
         super().__init__()
         self.gru, self.out = nn.GRU(x.shape[2], hidden, batch_first=True), nn.Linear(hidden, 1)
         self.learning_rate, self.weight_decay = learning_rate, weight_decay
-        self.register_buffer("x", x)  # kept on the device, which is faster than a DataLoader
+        self.register_buffer("x", x)  # kept on the device, so that only row numbers are loaded
         self.register_buffer("y", y)
 
     def forward(self, x: Tensor) -> Tensor:
         return self.out(self.gru(x)[0][:, -1])
 
-    def train_dataloader(self) -> list[Tensor]:
-        return list(torch.randperm(len(self.x), device=self.device).tensor_split(-(-len(self.x) // BATCH)))
+    def train_dataloader(self) -> DataLoader:
+        order = torch.randperm(len(self.x), device=self.device)
+        return DataLoader(order.tensor_split(-(-len(self.x) // BATCH)), batch_size=None)
 
     def training_step(self, rows: Tensor) -> Tensor:
         return nn.functional.mse_loss(self(self.x[rows]), self.y[rows])

@@ -1,4 +1,5 @@
 import logging
+import shutil
 import signal
 import sys
 from functools import partial
@@ -37,3 +38,17 @@ def stored_runs(tmp_path):
         return client, client.search_runs([client.get_experiment_by_name("sstcast").experiment_id])
 
     return stored_runs
+
+
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    path = tmp_path_factory.mktemp("store") / "mlflow.db"
+    MlflowClient(f"sqlite:///{path}").search_experiments()
+    return path
+
+
+@pytest.fixture
+def ready_store(empty_database, tmp_path):
+    """Saves the two seconds that making a database takes."""
+    (tmp_path / "mlruns").mkdir()
+    shutil.copy(empty_database, tmp_path / "mlruns")

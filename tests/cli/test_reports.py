@@ -45,6 +45,7 @@ def figures(folder):
     return names["png"]
 
 
+@pytest.mark.usefixtures("ready_store")
 def test_a_multirun_is_reported_from_what_it_stored_alone(sstcast, train, stored_runs, monkeypatch, capsys):
     train("source=simulated", "model=lr", "shap=false")
     train("-m", "source=simulated", "data=wpshrl", "extractor=zone,eofp", "model=lr,ann", "split=blocked", "shap=false")
@@ -71,6 +72,7 @@ def test_a_multirun_is_reported_from_what_it_stored_alone(sstcast, train, stored
     assert re.search(r"The best of 4 runs, \S+ .*skill under the strict protocol, on the simulated ocean", html.text)
 
 
+@pytest.mark.usefixtures("ready_store")
 def test_unlike_runs_are_ranked_apart_and_names_stay_text(sstcast, train):
     name = '=1+<script>$\\frac$"&'
     train("source=simulated", "model=lr", f"model.name='{name}'", f"data.name='{name}'", "shap=false")
@@ -105,6 +107,7 @@ def test_a_run_that_cannot_be_read_gets_one_line(command, sstcast, train, stored
 
 
 @pytest.mark.parametrize("model", options("model"))
+@pytest.mark.usefixtures("ready_store")
 def test_every_model_is_explained(model, sstcast, train, stored_runs, monkeypatch):
     monkeypatch.setattr(page, "save", lambda figure, title, png, *_, **__: figure.savefig(png, dpi=10))
     train("source=simulated", "data=wpshrl", "split=holdout", "extractor.modes=3", *shortened(model), "hydra.run.dir=t")
@@ -119,6 +122,7 @@ def test_every_model_is_explained(model, sstcast, train, stored_runs, monkeypatc
     assert {"explanation.html", "sensitivity.nc"} < {each.path for each in client.list_artifacts(run.info.run_id)}
 
 
+@pytest.mark.usefixtures("ready_store")
 def test_study_bs_explanation_labels_the_training_winters(sstcast, train, capsys):
     train("source=simulated", "data=pdo", "model=lr")
     sstcast("explain", "hydra.run.dir=out")
@@ -141,6 +145,7 @@ def test_study_bs_explanation_labels_the_training_winters(sstcast, train, capsys
     assert "explained already" in capsys.readouterr().err
 
 
+@pytest.mark.usefixtures("ready_store")
 def test_changed_inputs_are_not_explained(sstcast, train):
     def write_tables(ocean):
         files = {"pdo": "ersst.v5.pdo.dat", "amo": "ersst.v5.amo.dat", "nino34": "nino34.long.anom.data"}
@@ -159,6 +164,7 @@ def test_changed_inputs_are_not_explained(sstcast, train):
 
 
 @pytest.mark.parametrize("model", ["ann", "svr", "xgboost", "cnn", "lstm", "gru"])
+@pytest.mark.usefixtures("ready_store")
 def test_a_map_is_one_model_for_each_cell(model, sstcast, train):
     box = "data.box=[28,36,224,244]"  # with some land
     train("source=simulated", "data=pdo_cells", box, "data.years=[1950,1990]", *shortened(model), "hydra.run.dir=t")
@@ -176,6 +182,7 @@ def test_a_map_is_one_model_for_each_cell(model, sstcast, train):
         assert_allclose(pd.read_csv("why/shap.csv").prediction, grid.forecast.sel(lat=32, lon=228), atol=1e-4)
 
 
+@pytest.mark.usefixtures("ready_store")
 def test_cell_models_are_stored_on_request(train):
     train(
         "source=simulated",
@@ -189,6 +196,7 @@ def test_cell_models_are_stored_on_request(train):
     assert_allclose(forecasts, xr.load_dataset("t/predictions.nc").forecast.to_numpy().reshape(348, 4), atol=1e-4)
 
 
+@pytest.mark.usefixtures("ready_store")
 def test_an_experiment_goes_on_where_it_stopped(sstcast, train, capsys):
     words = ["experiment=study_b", "source=simulated", "protocol=strict", "extractor.window=2", "shap=false"]
     train(*words, "model=svr")

@@ -23,6 +23,7 @@ from tests.cli.test_train import TRAIN
 QUICK = ["source=simulated", "model=svr", "extractor.window=2", "shap=false"]
 
 
+@pytest.mark.usefixtures("ready_store")
 def test_a_search_is_a_parent_with_a_child_for_each_trial_and_a_winner_that_runs_again(
     train, sstcast, stored_runs, monkeypatch
 ):
@@ -49,6 +50,7 @@ def test_a_search_is_a_parent_with_a_child_for_each_trial_and_a_winner_that_runs
     assert_allclose(pd.read_csv("why/shap.csv").prediction, first)
 
 
+@pytest.mark.usefixtures("ready_store")
 def test_more_trials_extend_a_study_and_other_data_or_another_space_are_refused(train, stored_runs):
     words = [*QUICK, "tune=bayes", "tune.name=night", "tune.batch=4"]
     train(*words, "tune.trials=6", "hydra.run.dir=a")
@@ -68,6 +70,7 @@ def test_more_trials_extend_a_study_and_other_data_or_another_space_are_refused(
             train(*words, change)
 
 
+@pytest.mark.usefixtures("ready_store")
 def test_after_kill_9_the_same_command_goes_on(train, stored_runs):
     words = [*QUICK, "tune=bayes", "tune.name=night", "tune.batch=3", "tune.trials=30"]
     journal, finished = Path("mlruns/studies/night/journal.log"), []
@@ -113,6 +116,7 @@ def test_eight_processes_start_at_once_on_an_empty_store(stored_runs):
 
 
 @pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
+@pytest.mark.usefixtures("ready_store")
 def test_hydras_launchers_run_a_multirun(launcher, stored_runs):
     command = [*TRAIN, "-m", f"hydra/launcher={launcher}", "model=lr", "shap=false", "extractor.window=1,2"]
     output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout

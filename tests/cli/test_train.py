@@ -51,6 +51,7 @@ def test_a_run_leaves_everything_on_disk_and_in_mlflow(train, stored_runs, tmp_p
     assert_allclose(model.predict(predictors.drop(columns="time")).anomaly, table.forecast - table.baseline, atol=1e-6)
 
 
+@pytest.mark.usefixtures("ready_store")
 def test_a_multirun_ends_with_one_table_ranked_within_each_task(train, stored_runs, capsys):
     train("source=simulated", "data=wpshrl,pdo", "-m", "model=lr", "model.p_enter=0.05,1e-30", "split=blocked")
     output = capsys.readouterr().out
@@ -67,6 +68,7 @@ def test_a_multirun_ends_with_one_table_ranked_within_each_task(train, stored_ru
     assert [float(row[3]) for row in rows] == pytest.approx([scores[row[-1]] for row in rows], abs=1e-3)
 
 
+@pytest.mark.usefixtures("ready_store")
 def test_a_failed_run_is_marked_and_the_others_go_on(train, stored_runs, monkeypatch, capsys):
     monkeypatch.setattr(Stepwise, "fit_folds", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
@@ -76,6 +78,7 @@ def test_a_failed_run_is_marked_and_the_others_go_on(train, stored_runs, monkeyp
     assert "FAILED: pdo-lr-simulated ZeroDivisionError" in capsys.readouterr().out
 
 
+@pytest.mark.usefixtures("ready_store")
 def test_one_yaml_file_adds_a_regressor(train, stored_runs, tmp_path):
     (tmp_path / "mine/model").mkdir(parents=True)
     (tmp_path / "mine/model/lasso.yaml").write_text("name: lasso\n_target_: sklearn.linear_model.Lasso\nalpha: 0.01\n")
@@ -86,6 +89,7 @@ def test_one_yaml_file_adds_a_regressor(train, stored_runs, tmp_path):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda stop: stop.name)
+@pytest.mark.usefixtures("ready_store")
 def test_an_interrupted_run_is_marked(stop, stored_runs):
     command = [*TRAIN, "model=ann", "model.epochs=1000000", "model.patience=null"]
     heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job inherits "ignore"
@@ -113,6 +117,7 @@ def modules_after(code):
     return set(result.stdout.splitlines()[-1].split())
 
 
+@pytest.mark.usefixtures("ready_store")
 def test_lr_never_imports_torch():
     argv = ["train.py", "source=simulated", "data=wpshrl", "model=lr"]
     modules = modules_after(f"import sys; from sstcast.cli.train import main; sys.argv = {argv}; main()")

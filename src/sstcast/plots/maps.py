@@ -90,8 +90,8 @@ def skill_maps(maps: dict[str, tuple[xr.DataArray, xr.DataArray]], *, units: str
         rmse_mesh = draw_field(right, rmse, simulated=simulated, cmap=SEQUENTIAL, vmin=0, vmax=worst)
         left.set_title(f"{name}: mean R {float(cor.mean()):.3f}, mean |R| {float(abs(cor).mean()):.3f}")
         right.set_title(f"mean RMSE {float(rmse.mean()):.3f} {units}")
-    figure.colorbar(cor_mesh, ax=axes[::2], location="bottom", label="Correlation R", aspect=35)
-    figure.colorbar(rmse_mesh, ax=axes[1::2], location="bottom", label=f"RMSE ({units})", aspect=35)
+    figure.colorbar(cor_mesh, ax=axes[::2], location="bottom", label="Correlation R", aspect=35, pad=0.01)
+    figure.colorbar(rmse_mesh, ax=axes[1::2], location="bottom", label=f"RMSE ({units})", aspect=35, pad=0.01)
     return figure
 
 

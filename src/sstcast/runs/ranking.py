@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from math import nan
 
 from mlflow.entities import Run
 
-SCORES = ("msss", "cor", "cor_detrended", "rmse", "rmse_std", "pod", "far")
+SCORES = ("msss", "cor", "abs_cor", "cor_detrended", "rmse", "rmse_std", "pod", "far")
 
 
 def ranked_table(runs: Sequence[Run]) -> str:
@@ -15,15 +16,14 @@ def ranked_table(runs: Sequence[Run]) -> str:
         if run.info.status == "FINISHED":
             sections[comparable(run)].append(run)
     names = labels(runs)
+    shown = [name for name in SCORES if any(name in run.data.metrics for run in runs)]
     width = max(map(len, names.values()), default=0)
-    lines = [f"rank  {'run':{width}}" + "".join(f"  {name:>6}" for name in SCORES) + "  id"] if sections else []
+    lines = [f"rank  {'run':{width}}" + "".join(f"  {name:>6}" for name in shown) + "  id"] if sections else []
     for (heading, tested, _), members in sections.items():
         lines += ["", heading, f"Tested on {tested}"]
         for rank, run in enumerate(sorted(members, key=lambda run: -run.data.metrics["msss"]), 1):
-            scores = "".join(f"  {run.data.metrics[name]:{max(len(name), 6)}.3f}" for name in SCORES)
-            lines.append(f"{rank:4}  {names[run.info.run_id]:{width}}{scores}  {run.info.run_id}")
-            if "abs_cor" in run.data.metrics:
-                lines.append(f"      scores are means over the cells; mean |cor| {run.data.metrics['abs_cor']:.3f}")
+            scores = "".join(f"  {run.data.metrics.get(name, nan):{max(len(name), 6)}.3f}" for name in shown)
+            lines.append(f"{rank:4}  {names[run.info.run_id]:{width}}{scores.replace('nan', '   ')}  {run.info.run_id}")
     notes = dict.fromkeys(line for run in runs for line in run.data.tags["caveats"].splitlines())
     unfinished = [
         f"{run.info.status}: {names[run.info.run_id]} {run.data.tags.get('error', '')}"

@@ -92,5 +92,4 @@ def test_a_whole_cuda_hindcast_agrees_with_the_cpus(architecture):
         hindcast(pdo(SimulatedOcean()), Lags(), Net(architecture, device=device), Holdout(1982)).predictions
         for device in ("cpu", "cuda")
     )
-    print("GAP", architecture, np.abs(cpu.forecast - gpu.forecast).max())
     assert_allclose(gpu.forecast, cpu.forecast, atol=1e-3 * cpu.observed.std())

@@ -37,7 +37,10 @@ def plan_chunks(pieces: Sequence[Piece], width: int, batch_size: int | None, bud
     room = 0
     for part in parts:
         room = min(room, capacity(part))
-        if not chunks or (len(chunks[-1]) + 1) * len(chunks[-1][0].members) > room:
+        first, count = (chunks[-1][0], len(chunks[-1])) if chunks else (part, 0)
+        # A group of fewer batches idles through the rest, which costs more than a chunk that is a third full.
+        idles = part.group.batch_count(batch_size) != first.group.batch_count(batch_size)
+        if not chunks or (count + 1) * len(first.members) > room / (3 if idles else 1):
             chunks.append([])
             room = capacity(part)
         chunks[-1].append(part)

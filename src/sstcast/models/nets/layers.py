@@ -34,32 +34,33 @@ def conv1d(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
 def gru(x: Tensor, weight_ih: Tensor, weight_hh: Tensor, bias_ih: Tensor, bias_hh: Tensor) -> Tensor:
     """The last state of `nn.GRU`, [member, hidden, row], for x of [input, step, in, row]."""
     members, _, hidden = weight_hh.shape
-    from_state = torch.cat([weight_hh, torch.zeros_like(weight_ih), bias_hh[..., None]], dim=2)
-    from_input = torch.cat([torch.zeros_like(weight_hh), weight_ih, bias_ih[..., None]], dim=2)
-    gates, new = slice(2 * hidden), slice(2 * hidden, None)
-    # The reset gate scales only the state's share of the candidate, so that share gets rows of its own.
-    weight = torch.cat([from_state[:, gates] + from_input[:, gates], from_state[:, new], from_input[:, new]], 1)
+    parts = [2 * hidden, hidden]  # the two gates, and the candidate
+    state_to_gates, state_to_new = weight_hh.split(parts, dim=1)
+    gate_bias, new_bias = bias_hh[..., None].split(parts, dim=1)
+    # The reset gate scales the candidate's state bias, so only the gates' can join the input's.
+    input_bias = bias_ih[..., None] + torch.cat([gate_bias, torch.zeros_like(new_bias)], dim=1)
+    input_to_gates, input_to_new = torch.cat([weight_ih, input_bias], dim=2).split(parts, dim=1)
     state = x.new_zeros(members, hidden, x.shape[-1])
     for step in _steps_with_ones(x, members):
-        both, kept, fresh = (weight @ torch.cat([state, step], dim=1)).split([2 * hidden, hidden, hidden], 1)
-        reset, update = both.sigmoid().chunk(2, dim=1)
-        state = torch.lerp(tanh(torch.addcmul(fresh, reset, kept)), state, update)
+        reset, update = torch.bmm(input_to_gates, step).baddbmm_(state_to_gates, state).sigmoid_().chunk(2, dim=1)
+        new = torch.bmm(input_to_new, step).addcmul_(reset, torch.baddbmm(new_bias, state_to_new, state))
+        state = torch.lerp(tanh(new), state, update)
     return state
 
 
 def lstm(x: Tensor, weight_ih: Tensor, weight_hh: Tensor, bias_ih: Tensor, bias_hh: Tensor) -> Tensor:
     """The last output of `nn.LSTM`, [member, hidden, row], for x of [input, step, in, row]."""
     members, _, hidden = weight_hh.shape
-    weight = torch.cat([weight_hh, weight_ih, (bias_ih + bias_hh)[..., None]], dim=2)
+    from_input = torch.cat([weight_ih, (bias_ih + bias_hh)[..., None]], dim=2)
     state = memory = x.new_zeros(members, hidden, x.shape[-1])
     for step in _steps_with_ones(x, members):
-        admit, forget, candidate, emit = (weight @ torch.cat([state, step], dim=1)).chunk(4, dim=1)
+        admit, forget, candidate, emit = torch.bmm(from_input, step).baddbmm_(weight_hh, state).chunk(4, dim=1)
         memory = torch.addcmul(forget.sigmoid() * memory, admit.sigmoid(), tanh(candidate))
         state = emit.sigmoid() * tanh(memory)
     return state
 
 
 def _steps_with_ones(x: Tensor, members: int) -> tuple[Tensor, ...]:
-    """Each member's input at each step. A row of ones lets the step's one product add the biases."""
+    """Each member's input at each step. A row of ones lets the input's product add the biases."""
     padded = torch.nn.functional.pad(x, (0, 0, 0, 1), value=1.0).contiguous()
     return padded[:, None].expand(-1, members // len(x), -1, -1, -1).flatten(0, 1).unbind(1)
