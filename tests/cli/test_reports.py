@@ -4,6 +4,7 @@ import json
 import re
 from html.parser import HTMLParser
 from pathlib import Path
+from types import SimpleNamespace
 
 import mlflow
 import numpy as np
@@ -76,7 +77,7 @@ def test_a_multirun_is_reported_from_what_it_stored_alone(sstcast, train, stored
 def test_unlike_runs_are_ranked_apart_and_names_stay_text(sstcast, train):
     name = '=1+<script>$\\frac$"&'
     train("source=simulated", "model=lr", f"model.name='{name}'", f"data.name='{name}'", "shap=false")
-    train("source=simulated", "model=lr", "model.p_enter=1e-99", "split.first=1990", "shap=false")
+    train("source=simulated", "model=lr", "model.p_enter=1e-300", "split.first=1990", "shap=false")
     sstcast("evaluate", "run=all", "hydra.run.dir=out")
     table, html = pd.read_csv("out/scores.csv"), Parsed("out/report.html")
     assert table["rank"].tolist() == [1, 1]
@@ -220,6 +221,7 @@ def test_every_job_of_every_experiment_has_a_valid_config(experiment, jobs, trai
         configs.append(json.dumps(config))
         if len(configs) == jobs:
             raise KeyboardInterrupt
+        return SimpleNamespace(record=SimpleNamespace(searches=False))
 
     monkeypatch.setattr(build, "build_job", stop_after_the_last)
     with pytest.raises(SystemExit, match="130"):

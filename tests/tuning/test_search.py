@@ -9,6 +9,7 @@ from sstcast.data.simulated import SimulatedOcean
 from sstcast.errors import InputError
 from sstcast.models.fitting import fit_here
 from sstcast.models.nets import stack
+from sstcast.runs.trials import search_of
 from sstcast.tuning.periods import periods
 from sstcast.tuning.search import Search, tune
 from sstcast.tuning.space import Range, grid
@@ -168,3 +169,12 @@ def test_every_model_can_be_tuned_in_its_own_space(model, data):
         "source=simulated", *data.split(), *shortened(model), "tune=bayes", "tune.trials=2", "tune.folds=2"
     )
     assert np.isfinite(run(config).predictions.forecast).all()
+
+
+def test_bayes_begins_with_the_defaults_and_improves_on_them_where_they_do_not_suit():
+    words = ("source=simulated", "model=svr", "extractor.window=6", "tune=bayes", "tune.trials=12")
+    config = config_of(*words)
+    _, (study,) = tune(pipeline_of(config), replace(search_of(config), trials=1))
+    assert study.trials[0].params == {"model.C": 1.0, "model.gamma": 0.001, "model.epsilon": 0.3}
+    tuned, default = (run(config_of(*each)).predictions.scores()["msss"] for each in (words, words[:3]))
+    assert tuned > default

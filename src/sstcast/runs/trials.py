@@ -29,7 +29,8 @@ log = logging.getLogger(__name__)
 def search_of(config: dict[str, Any]) -> Search:
     options = {key: value for key, value in config["tune"].items() if key not in ("name", "space")}
     space = {key: each if isinstance(each, list) else Range(**each) for key, each in config["tune"]["space"].items()}
-    return Search(space, **options, seed=config["seed"])
+    defaults = {key: config[key.partition(".")[0]].get(key.partition(".")[2]) for key in space}
+    return Search(space, **options, seed=config["seed"], defaults=defaults)
 
 
 class TrackedSearch:

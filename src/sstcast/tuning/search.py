@@ -3,7 +3,7 @@
 import logging
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Literal
 
@@ -38,6 +38,7 @@ class Search:
     batch: int = 16  # trials fitted together
     prune: bool = True
     seed: int = 0
+    defaults: Settings = field(default_factory=dict)  # `bayes` tries these first, where the space holds them
 
 
 def tune(
@@ -87,6 +88,9 @@ def _search(
             if points
             else optuna.samplers.TPESampler(seed=seed, n_startup_trials=STARTUP_TRIALS, constant_liar=True)
         )
+        if number == 0 and not points:
+            start = {key: value for key, value in search.defaults.items() if value in search.space[key]}
+            study.sampler = optuna.samplers.PartialFixedSampler(start, study.sampler)
         if number < len(study.get_trials(deepcopy=False)):
             trial = Trial(study, storage.get_trial_id_from_study_id_trial_number(study_id, number))
         else:

@@ -22,6 +22,9 @@ class Range:
     def whole(self) -> bool:
         return isinstance(self.low, int) and isinstance(self.high, int)
 
+    def __contains__(self, value: object) -> bool:
+        return isinstance(value, int if self.whole else int | float) and self.low <= value <= self.high
+
     def points(self, count: int) -> list[float]:
         values = (np.geomspace if self.log else np.linspace)(self.low, self.high, count)
         # Rounded to be readable, but never out of the range.

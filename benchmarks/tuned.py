@@ -1,0 +1,41 @@
+"""Test-year `msss` of the default settings and of `tune=bayes`, over several simulated oceans.
+
+python benchmarks/tuned.py [model ...]
+"""
+
+import sys
+
+import numpy as np
+from hydra import compose, initialize_config_dir
+
+from sstcast.cli.build import build_job
+from sstcast.cli.command import CONFIG_FOLDER, plain
+from sstcast.cli.schema import checked_training
+from sstcast.runs.trials import search_of
+from sstcast.tuning.search import tune
+
+OCEANS, TRIALS = 4, 16
+CASES = {name: ["data=pdo"] for name in ("lr", "ann", "svr", "xgboost", "cnn", "lstm", "gru")} | {
+    "nn_ensemble": ["data=wpshrl", "data.years=[1871,2022]", "split=holdout", "split.first=1961"]
+}
+
+
+def scores(model: str, ocean: int) -> tuple[float, float]:
+    words = [*CASES[model], f"model={model}", "source=simulated", f"source.seed={ocean}", "tune=bayes"]
+    with initialize_config_dir(str(CONFIG_FOLDER), version_base="1.3"):
+        config = checked_training(plain(compose("train", [*words, f"tune.trials={TRIALS}", "tune.batch=8"])))
+    default = build_job(config).pipeline
+    tuned, _ = tune(default, search_of(config))
+    return default.run().predictions.scores()["msss"], tuned.run().predictions.scores()["msss"]
+
+
+def main() -> None:
+    for model in sys.argv[1:] or CASES:
+        default, tuned = np.transpose([scores(model, ocean) for ocean in range(OCEANS)])
+        error = np.std(tuned - default, ddof=1) / np.sqrt(OCEANS)
+        gain = f"{np.mean(tuned - default):+.3f} ± {error:.3f}"
+        print(f"{model:12} default {default.mean():.3f}  tuned {tuned.mean():.3f}  gain {gain}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
