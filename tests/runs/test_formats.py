@@ -1,0 +1,23 @@
+"""Runs stored by earlier releases still open. Never regenerate `format_1`; add a folder for a new format."""
+
+import json
+from pathlib import Path
+
+import pytest
+from numpy.testing import assert_allclose
+
+from sstcast.cli.build import build_pipeline, build_task
+from sstcast.cli.schema import checked_training
+from sstcast.runs.forecasters import load_forecasters
+from sstcast.runs.tables import read_predictions
+
+STORED = sorted(Path(__file__).parent.glob("format_*/*"))
+
+
+@pytest.mark.parametrize("folder", STORED, ids=lambda folder: f"{folder.parent.name}-{folder.name}")
+def test_a_stored_run_forecasts_what_it_did(folder):
+    config = checked_training(json.loads((folder / "run.json").read_text(encoding="utf-8"))["config"])
+    result = build_pipeline(config, build_task(config)[0]).plan().forecast(load_forecasters(folder / "folds.npz"))
+    stored = read_predictions(folder.joinpath, gridded=False)
+    assert_allclose(result.predictions.forecast, stored.forecast, atol=1e-5)
+    assert result.predictions.scores() == pytest.approx(stored.scores(), abs=1e-3)
