@@ -86,7 +86,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer-stride", type=int, default=5)
     parser.add_argument("--device", default="cpu")
+    parser.add_argument("--one-shape", action="store_true", help="16 units in all trials, so that they are one stack")
     arguments = parser.parse_args()
+    if arguments.one_shape:
+        SPACE.update({"model.hidden": [16], "model.weight_decay": Range(0.01, 0.3, log=True).points(8)})
     warnings.simplefilter("ignore")
     logging.getLogger("pytorch_lightning").setLevel(logging.ERROR)
     torch.set_num_threads(1)
@@ -94,7 +97,10 @@ def main() -> None:
 
     net = Net("gru", seeds=1, epochs=EPOCHS, batch_size=BATCH, patience=None, device=arguments.device, threads=1)
     pipeline = Pipeline(pdo(SimulatedOcean()), Lags(), net, Holdout(1982), Strict(), threads=1)
-    search, some = Search(SPACE, "grid", trials=None, batch=64, prune=False), slice(None, None, arguments.peer_stride)
+    search, some = (
+        Search(SPACE, "grid", trials=None, folds=3, batch=64, prune=False),
+        slice(None, None, arguments.peer_stride),
+    )
     inner, points = replace(pipeline, split=periods(pipeline.plan(), search.folds)[0]).plan(), grid(SPACE, 0)
     with threadpool_limits(1):
         tune(pipeline, replace(search, trials=1))  # both warm up once

@@ -14,7 +14,7 @@ from sstcast.cli.schema import checked_training
 from sstcast.runs.trials import search_of
 from sstcast.tuning.search import tune
 
-OCEANS, TRIALS = 4, 16
+OCEANS, TRIALS = 8, 16
 CASES = {name: ["data=pdo"] for name in ("lr", "ann", "svr", "xgboost", "cnn", "lstm", "gru")} | {
     "nn_ensemble": ["data=wpshrl", "data.years=[1871,2022]", "split=holdout", "split.first=1961"]
 }

@@ -1,3 +1,4 @@
 # @package model
 screen: 12
 hidden: 4
+space: {screen: null, hidden: null}

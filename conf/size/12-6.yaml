@@ -1,3 +1,4 @@
 # @package model
 screen: 12
 hidden: 6
+space: {screen: null, hidden: null}

@@ -1,3 +1,4 @@
 # @package model
 screen: 8
 hidden: 4
+space: {screen: null, hidden: null}

@@ -31,7 +31,7 @@ MISTAKES = {
     "tune=bayes model.space.learning_rate.low=0": "above 0 on a log scale",
     "tune=bayes model=lr model.p_enter=0.01": "nothing to tune",
     "tune=grid tune.points=100": "the grid has 30000 points",
-    "tune=grid data=wpshrl split=forward split.first=1975": "needs 17 training years",
+    "tune=grid data=wpshrl split=forward split.first=1975": "needs 18 training years",
     "-m tune=grid tune.name=night model=lr,svr": "would name several different studies",
     "compute.address=here": "unknown key compute.address",
     "seed=-1": "seed=-1",

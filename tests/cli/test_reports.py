@@ -227,3 +227,19 @@ def test_every_job_of_every_experiment_has_a_valid_config(experiment, jobs, trai
     with pytest.raises(SystemExit, match="130"):
         train(f"experiment={experiment}")
     assert len(set(configs)) == jobs
+
+
+@pytest.mark.usefixtures("ready_store")
+def test_a_selection_that_cannot_be_made_costs_nothing_else(sstcast, train):
+    train(
+        "source=simulated",
+        "data=wpshrl",
+        "model=lr",
+        "extractor.modes=2",
+        "split=blocked",
+        "split.blocks=31",
+        "shap=false",
+    )
+    sstcast("explain", "hydra.run.dir=out")
+    assert "Forward selection is left out: cut at 2021, 2 test samples" in Parsed("out/explanation.html").text
+    assert len(pd.read_csv("out/shap.csv")) == 62

@@ -18,6 +18,7 @@ from numpy.testing import assert_allclose
 from sstcast.models import Stepwise
 from sstcast.parallel import core_count
 from sstcast.plots import page
+from sstcast.runs.forecasters import load_forecasters
 from tests.cli.test_train import TRAIN
 
 QUICK = ["source=simulated", "model=svr", "extractor.window=2", "shap=false"]
@@ -178,3 +179,22 @@ def test_a_real_server_takes_runs_and_its_loss_leaves_the_results_on_disk(train,
         assert (len(pd.read_csv("kept/predictions.csv")), len(pd.read_csv("kept/trials.csv"))) == (348, 3)
     finally:
         stop()
+
+
+@pytest.mark.usefixtures("ready_store")
+def test_lists_and_ranges_replace_each_other_and_typed_settings_stay(train):
+    space = ["model.space.C=[2]", "model.space.epsilon={low:0,high:1}", "model.gamma=0.02"]
+    train(
+        "-m",
+        *QUICK,
+        "data.years=[1950,2010]",
+        "split=blocked",
+        "split.blocks=2",
+        "tune=grid",
+        *space,
+        "hydra.sweep.dir=a",
+    )
+    trials = pd.read_csv("a/0/trials.csv")
+    assert trials.filter(like="model.")[:3].to_dict("list") == {"model.C": [2] * 3, "model.epsilon": [0, 0.5, 1]}
+    train("--config-dir", "a/0", "--config-name", "winner", "model.C=7", "hydra.run.dir=b")
+    assert [each.model.fits_[0].C for each in load_forecasters(Path("b/folds.npz"))] == [7, 7]

@@ -7,6 +7,7 @@ from optuna.storages import InMemoryStorage
 
 from sstcast.data.simulated import SimulatedOcean
 from sstcast.errors import InputError
+from sstcast.hindcast import Holdout
 from sstcast.models.fitting import fit_here
 from sstcast.models.nets import stack
 from sstcast.runs.trials import search_of
@@ -105,7 +106,7 @@ def test_trials_of_one_shape_are_one_stack_and_each_scores_as_it_would_alone(mon
         {"model.hidden": [3, 5], "model.learning_rate": [0.003, 0.03], "model.weight_decay": [0, 0.1]}, "grid"
     )
     _, (together,) = tune(base, search)
-    assert stacks == [4 * 3 * 2] * 2  # trials, inner folds, seeds
+    assert stacks == [4 * 5 * 2] * 2  # trials, inner folds, seeds
     _, (alone,) = tune(base, replace(search, batch=1, prune=False))
     assert [t.value for t in together.trials] == pytest.approx([t.value for t in alone.trials], abs=1e-4)
     assert len({round(trial.value, 3) for trial in alone.trials}) > 5
@@ -121,7 +122,7 @@ def test_hopeless_trials_are_pruned_after_one_inner_fold():
     space = {"model.C": [1, 3, 1e-6], "model.gamma": [0.003, 0.01, 0.02, 0.03]}
     _, (study,) = tune(pipeline("model=svr", "extractor.window=3"), Search(space, "grid", batch=4), fit=counting)
     assert [trial.state.name for trial in study.trials] == ["COMPLETE"] * 8 + ["PRUNED"] * 4
-    assert sum(fitted) == 8 * 3 + 4
+    assert sum(fitted) == 8 * 5 + 4
 
 
 def test_a_trial_that_diverges_or_runs_out_of_memory_fails_alone(monkeypatch):
@@ -171,10 +172,27 @@ def test_every_model_can_be_tuned_in_its_own_space(model, data):
     assert np.isfinite(run(config).predictions.forecast).all()
 
 
-def test_bayes_begins_with_the_defaults_and_improves_on_them_where_they_do_not_suit():
+def test_bayes_begins_with_the_defaults_and_finds_better_than_poor_settings():
     words = ("source=simulated", "model=svr", "extractor.window=6", "tune=bayes", "tune.trials=12")
     config = config_of(*words)
     _, (study,) = tune(pipeline_of(config), replace(search_of(config), trials=1))
     assert study.trials[0].params == {"model.C": 1.0, "model.gamma": 0.001, "model.epsilon": 0.3}
-    tuned, default = (run(config_of(*each)).predictions.scores()["msss"] for each in (words, words[:3]))
-    assert tuned > default
+    poor = pipeline_of(config).with_settings({"model.gamma": 1.0})
+    best, _ = tune(poor, search_of(config))
+    assert best.run().predictions.scores()["msss"] > poor.run().predictions.scores()["msss"] + 0.1
+
+
+@pytest.mark.parametrize("split", ["blocked", "two_way"])
+@pytest.mark.parametrize("windows", [[3, 6], [3, 36]])
+def test_every_fold_gets_its_winner_whatever_the_windows(split, windows):
+    base = pipeline("model=lr", f"split={split}", "data.years=[1950,2015]")
+    best, studies = tune(base, Search({"extractor.window": windows, "model.p_enter": [0.001]}, "grid"))
+    result = best.run()
+    assert {each.model.p_enter for each in result.forecasters} == {0.001}
+    last_tuned_year = int(studies[-1].study_name[-4:])
+    assert last_tuned_year < result.plan.first_years[-1]
+    assert [each.steps for each in best.with_model(base.model).run().forecasters] == [
+        each.steps for each in result.forecasters
+    ]
+    with pytest.raises(InputError, match="for other folds"):
+        replace(best, split=Holdout(1982)).run()

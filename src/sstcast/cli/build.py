@@ -48,7 +48,7 @@ def build_job(config: Section) -> Job:
     check_compute(config, pipeline.model)
     record = RunRecord(config, task, inputs, _caveats(config, pipeline))
     if record.searches:
-        _check_search(record, pipeline, prepared)
+        _check_search(record, pipeline)
     return Job(record, pipeline, prepared)
 
 
@@ -58,14 +58,14 @@ def build_pipeline(config: Section, task: Task) -> Pipeline:
     return Pipeline(task, extractor, build_model(config), split, protocol, tuned, config["threads"])
 
 
-def _check_search(record: RunRecord, pipeline: Pipeline, prepared: Plan) -> None:
+def _check_search(record: RunRecord, pipeline: Pipeline) -> None:
     from sstcast.runs.trials import search_of
     from sstcast.tuning.journal import check_same
-    from sstcast.tuning.periods import periods
+    from sstcast.tuning.search import search_periods
     from sstcast.tuning.space import axes
 
     search = search_of(record.config)
-    periods(prepared, search.folds)
+    search_periods(pipeline, search)
     check_same(record.study_folder, record.study_subject)
     choices = axes(search.space, search.points)
     if search.method == "grid" and (size := prod(map(len, choices.values()))) > MAX_TRIALS:

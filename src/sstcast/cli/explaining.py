@@ -14,7 +14,7 @@ from sstcast.errors import InputError
 from sstcast.explain.attribution import Attribution, attribute, evenly, season_rows
 from sstcast.explain.selection import forward_selection
 from sstcast.explain.sensitivity import sensitivity
-from sstcast.hindcast import Hindcast, Holdout
+from sstcast.hindcast import Hindcast, Holdout, Pipeline
 from sstcast.models import Stepwise
 from sstcast.reports.explanation import Explanation
 from sstcast.runs.stored import StoredRun
@@ -34,13 +34,6 @@ def explain_run(run: StoredRun, config: ExplainConfig, folder: Path) -> None:
     subject, pipeline, result = rebuild(run, cell=config.cell, device=config.device, threads=config.threads)
     log.info("Explaining %s, run %s", subject, run.id)
     seasons, years = _seasons(result, config), _sensitivity_years(result, config)
-    holdout = None
-    if config.selection.repeats and len(result.forecasters[0].names) > 1:
-        # Rolling folds share no training years, so selection gets one cut: that of the split, or its last block.
-        # Tuned settings are those of the last fold, which were chosen on rows before that cut.
-        first = run.config["split"].get("first", result.plan.first_years[-1])
-        latest = pipeline.with_settings(pipeline.tuned[-1].settings if pipeline.tuned else {})
-        holdout = replace(latest, split=Holdout(first)).plan()
 
     def values_of(rows: np.ndarray) -> Attribution:
         options = config.shap.model_dump(exclude={"samples"})
@@ -56,13 +49,27 @@ def explain_run(run: StoredRun, config: ExplainConfig, folder: Path) -> None:
             own = sensitivity(result)
             linear = own
             if not isinstance(pipeline.model, Stepwise):
-                linear = sensitivity(replace(pipeline, model=Stepwise(), tuned=()).run())
+                linear = sensitivity(pipeline.with_model(Stepwise()).run())
             page.sensitivity({"lr": linear, run.config["model"]["name"]: own}, years)
-        if holdout:
-            page.selection(forward_selection(holdout, latest.model, **config.selection.model_dump()), first)
+        if config.selection.repeats and len(result.forecasters[0].names) > 1:
+            _select(page, pipeline, result, config)
         page.write()
     run.store.client.set_tag(run.id, "explained", fingerprint)
     print(f"Explanation: {folder / 'explanation.html'}, also in MLflow run {run.id}")
+
+
+def _select(page: Explanation, pipeline: Pipeline, result: Hindcast, config: ExplainConfig) -> None:
+    """Rolling folds share no training years, so selection gets one cut: that of the split, or its last block."""
+    first = getattr(pipeline.split, "first", result.plan.first_years[-1])
+    # The last fold's settings were tuned on rows before that cut.
+    latest = pipeline.with_settings(pipeline.tuned[-1].settings if pipeline.tuned else {})
+    try:
+        holdout = replace(latest, split=Holdout(first)).plan()
+        page.selection(forward_selection(holdout, latest.model, **config.selection.model_dump()), first)
+    except InputError as error:
+        note = f"Forward selection is left out: cut at {first}, {str(error).partition(';')[0]}."
+        log.warning(note)
+        page.page.text(note, "note")
 
 
 def _seasons(result: Hindcast, config: ExplainConfig) -> dict[int, np.ndarray]:

@@ -246,7 +246,7 @@ SCHEMAS: dict[str, type[Section]] = {
 
 
 def checked_training(config: dict[str, Any], typed: Sequence[str] = ()) -> dict[str, Any]:
-    """With the search spaces moved to `tune.space`. A setting among the `typed` overrides is not searched."""
+    """With the search spaces moved to `tune.space`. A setting among the `typed` overrides is not tuned."""
     checked(TrainConfig, config)
     checked(Dask if config["compute"].get("name") == "dask" else Local, config["compute"], "compute.")
     config = dict(config)
@@ -257,6 +257,11 @@ def checked_training(config: dict[str, Any], typed: Sequence[str] = ()) -> dict[
     for group in GROUPS:
         _check_group(group, config[group])
 
+    fixed = {word.partition("=")[0].lstrip("+") for word in typed}
+    config["tuned"] = [
+        each | {"settings": {key: value for key, value in each["settings"].items() if key not in fixed}}
+        for each in config["tuned"]
+    ]
     tune = config["tune"] = dict(config["tune"])
     if tune.get("method") == "none":
         checked(Untuned, tune, "tune.")
@@ -264,7 +269,6 @@ def checked_training(config: dict[str, Any], typed: Sequence[str] = ()) -> dict[
     if isinstance(tune.get("name"), int):
         tune["name"] = str(tune["name"])
     checked(Tune, tune, "tune.")
-    fixed = {word.partition("=")[0].lstrip("+") for word in typed}
     tune["space"] = {key: values for key, values in space.items() if key not in fixed}
     if not tune["space"]:
         raise InputError("there is nothing to tune; give a space, as in +model.space.KEY=[1,2,3]")

@@ -1,6 +1,7 @@
 """`train.py`: one hindcast, or with -m one for each combination, then a ranked table."""
 
 import os
+import re
 import sys
 import uuid
 from collections.abc import Sequence
@@ -69,9 +70,7 @@ def _train(hydra_config: DictConfig) -> None:
 
 def main() -> None:
     os.environ.pop(COMMAND_ID, None)
-    if flags := [word for word in sys.argv[1:] if word in ("-m", "--multirun")]:
-        # Hydra cannot parse a flag between two settings.
-        sys.argv[1:] = ["-m", *(word for word in sys.argv[1:] if word not in flags)]
+    sys.argv[1:] = _for_hydra(sys.argv[1:])
     with as_command():
         try:
             _train()
@@ -80,6 +79,18 @@ def main() -> None:
                 _print_ranking()
             raise
         _print_ranking()
+
+
+def _for_hydra(words: list[str]) -> list[str]:
+    """Hydra cannot parse a flag between two settings, nor put a list in the place of a range."""
+    flags = [word for word in words if word in ("-m", "--multirun")]
+    result = flags[:1]
+    for word in words:
+        if space := re.match(r"((?:model|extractor)\.space\.[\w.]+)=[\[{]", word):
+            result += [f"{space[1]}=null", f"++{word}"]
+        elif word not in flags:
+            result.append(word)
+    return result
 
 
 def _sweep(config: DictConfig) -> list[tuple[str, ...]]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from sstcast.models.base import FitJob, Model, TrainingSet
 from sstcast.models.fitting import Fitter, fit_here, fitted
 from sstcast.parallel import map_threads
 from sstcast.verify.predictions import Predictions
+
+Part = TypeVar("Part")
 
 MIN_TRAINING_YEARS = 10
 MIN_INNER_YEARS = 3
@@ -54,8 +57,8 @@ class Plan:
         return replace(self, folds=self.folds[folds], preparations=self.preparations[folds], sets=self.sets[folds])
 
     def run(self, model: Model, *, by_year: Mapping[int, Model] | None = None, fit: Fitter = fit_here) -> Hindcast:
-        """`by_year` has other models for the folds whose test begins in those years."""
-        models = [(by_year or {}).get(year, model) for year in self.first_years]
+        """`by_year` has another model for each fold, by the year in which its test begins."""
+        models = _each_folds(model, by_year, self.first_years)
         jobs = {
             id(each): FitJob(each, [s for m, s in zip(models, self.sets, strict=True) if m is each]) for each in models
         }
@@ -109,7 +112,7 @@ def plan(
 ) -> Plan:
     """Divide the samples and prepare each fold. No model is involved, so several can share the result.
 
-    `by_year` has other extractors, of the same box and no longer a window, for the folds that begin in those years.
+    `by_year` has another extractor for each fold, of the same box and no longer a window.
     """
     task = replace(task, predictors=task.predictors.take_columns(extractor.reads(task)))
     samples = _samples(task, extractor)
@@ -120,7 +123,7 @@ def plan(
         raise InputError(f"{tested} test samples cannot be scored; lower split.first to get {MIN_TEST_SAMPLES} or more")
 
     prepare = partial(Preparation.fit, task, samples, protocol=protocol, by_month=by_month)
-    extractors = [(by_year or {}).get(year, extractor) for year in _first_years(folds, timing)]
+    extractors = _each_folds(extractor, by_year, _first_years(folds, timing))
     if protocol.sees_whole_record:
         whole = {each: prepare(np.arange(len(timing.time)), each) for each in set(extractors)}
         preparations = [whole[each] for each in extractors]
@@ -132,6 +135,14 @@ def plan(
         for (train, _), prepared in zip(folds, preparations, strict=True)
     ]
     return Plan(task, protocol, samples, folds, preparations, sets)
+
+
+def _each_folds(default: Part, by_year: Mapping[int, Part] | None, first_years: list[int]) -> list[Part]:
+    if by_year and set(by_year) != set(first_years):
+        raise InputError(
+            "the tuned settings are for other folds; keep the split and the years that they were tuned for"
+        )
+    return [by_year[year] if by_year else default for year in first_years]
 
 
 def _first_years(folds: list[Fold], timing: Timing) -> list[int]:

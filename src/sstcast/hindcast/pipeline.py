@@ -47,6 +47,14 @@ class Pipeline:
             changed=self.changed | settings,
         )
 
+    def with_model(self, model: Model) -> Self:
+        """Each fold keeps its extractor."""
+        tuned = [
+            Tuned(years, {key: value for key, value in settings.items() if key.startswith("extractor.")})
+            for years, settings in self.tuned
+        ]
+        return replace(self, model=model, tuned=tuple(tuned))
+
     def plan(self) -> Plan:
         return plan(
             self.task,

@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -28,8 +29,15 @@ log = logging.getLogger(__name__)
 
 def search_of(config: dict[str, Any]) -> Search:
     options = {key: value for key, value in config["tune"].items() if key not in ("name", "space")}
-    space = {key: each if isinstance(each, list) else Range(**each) for key, each in config["tune"]["space"].items()}
-    defaults = {key: config[key.partition(".")[0]].get(key.partition(".")[2]) for key in space}
+    space, defaults = dict(config["tune"]["space"]), {}
+    for key, values in space.items():
+        group, _, setting = key.partition(".")
+        defaults[key] = config[group].get(setting)
+        if isinstance(values, dict):  # {low:0,high:1} is no choice of two numbers for a setting such as 0.3
+            ends: dict[str, Any] = {
+                end: float(values[end]) for end in ("low", "high") if isinstance(defaults[key], float)
+            }
+            space[key] = replace(Range(**values), **ends)
     return Search(space, **options, seed=config["seed"], defaults=defaults)
 
 

@@ -34,7 +34,7 @@ class Search:
     method: Literal["grid", "bayes"] = "bayes"
     trials: int | None = 50  # for a grid, None is all of it
     points: int = 3  # that a grid takes from a range
-    folds: int = 3
+    folds: int = 5
     batch: int = 16  # trials fitted together
     prune: bool = True
     seed: int = 0
@@ -54,14 +54,22 @@ def tune(
     A `storage` that holds these studies already is continued. `report` is called whenever trials have finished.
     """
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    storage, found = storage or InMemoryStorage(), periods(pipeline.plan(), search.folds)
+    storage, (widest, found) = storage or InMemoryStorage(), search_periods(pipeline, search)
     studies = [_search(replace(pipeline, split=period), period, search, storage, fit, report) for period in found]
     if len(found) == 1:
         return pipeline.with_settings(studies[0].best_params), studies
-    # Were the samples those of the longest winning window, one period's winner would change another's rows.
-    longest = {key: max(values) for key, values in axes(search.space, 2).items() if key == "extractor.window"}
     tuned = tuple(Tuned(period.serves, study.best_params) for period, study in zip(found, studies, strict=True))
-    return replace(pipeline.with_settings(longest), tuned=tuned), studies
+    return replace(widest, tuned=tuned), studies
+
+
+def search_periods(pipeline: Pipeline, search: Search) -> tuple[Pipeline, list[Period]]:
+    """With the pipeline whose folds they serve: that of the longest window in the space.
+
+    Were it the longest window that wins, one period's winner would change another's rows.
+    """
+    longest = {key: max(values) for key, values in axes(search.space, 2).items() if key == "extractor.window"}
+    widest = pipeline.with_settings(longest)
+    return widest, periods(widest.plan(), search.folds)
 
 
 def _search(
@@ -149,7 +157,8 @@ def _score(
                 fail(trial, outcome)
                 continue
             done += plan.only(stage).forecasters(outcome)
-            values = [plan.only(slice(n)).forecast(done[:n]).predictions.scores()["msss"] for n in (1, len(done))]
+            predictions = plan.only(slice(len(done))).forecast(done).predictions
+            values = [predictions.head(n).scores()["msss"] for n in (len(plan.folds[0].test), None)]
             if not np.isfinite(values).all():
                 fail(trial, ValueError("its forecasts are not finite"))
                 continue

@@ -25,6 +25,11 @@ class Predictions:
         """Observed and forecast."""
         return self.observed - self.baseline, self.forecast - self.baseline
 
+    def head(self, samples: int | None) -> "Predictions":
+        references = {name: values[:samples] for name, values in self.references.items()}
+        series = {name: getattr(self, name)[:samples] for name in ("time", "observed", "forecast", "baseline")}
+        return Predictions(**series, references=references)
+
     @cached_property
     def statistics(self) -> scores.Statistics:
         references = {name: reference - self.baseline for name, reference in self.references.items()}

@@ -1,6 +1,7 @@
 """What goes into a stack, and what comes out."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -25,13 +26,18 @@ class Group:
         count = self.batch_count(batch_size)
         if count == 1:
             return [self.fit]
-        return np.array_split(np.random.default_rng([self.order_seed, epoch]).permutation(self.fit), count)
+        return [self.fit[part] for part in _shuffled(len(self.fit), count, self.order_seed, epoch)]
 
     def batch_count(self, batch_size: int | None) -> int:
         return -(-len(self.fit) // batch_size) if batch_size else 1
 
     def batch_width(self, batch_size: int | None) -> int:
         return -(-len(self.fit) // self.batch_count(batch_size))
+
+
+@lru_cache(maxsize=256)  # the trials of a search, and the chunks of a map, all ask for the same
+def _shuffled(rows: int, batches: int, seed: int, epoch: int) -> list[np.ndarray]:
+    return np.array_split(np.random.default_rng([seed, epoch]).permutation(rows), batches)
 
 
 @dataclass(frozen=True)
