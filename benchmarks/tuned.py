@@ -1,20 +1,17 @@
-"""Test-year `msss` of the default settings and of `tune=bayes`, over several simulated oceans.
+"""Test-year `msss` of the default settings and of `tune=bayes`, over several simulated oceans."""
 
-python benchmarks/tuned.py [model ...]
-"""
-
-import sys
+import argparse
 
 import numpy as np
 from hydra import compose, initialize_config_dir
 
 from sstcast.cli.build import build_job
+from sstcast.cli.checks import checked_training
 from sstcast.cli.command import CONFIG_FOLDER, plain
-from sstcast.cli.schema import checked_training
 from sstcast.runs.trials import search_of
 from sstcast.tuning.search import tune
 
-OCEANS, TRIALS = 8, 16
+TRIALS = 16
 CASES = {name: ["data=pdo"] for name in ("lr", "ann", "svr", "xgboost", "cnn", "lstm", "gru")} | {
     "nn_ensemble": ["data=wpshrl", "data.years=[1871,2022]", "split=holdout", "split.first=1961"]
 }
@@ -30,9 +27,13 @@ def scores(model: str, ocean: int) -> tuple[float, float]:
 
 
 def main() -> None:
-    for model in sys.argv[1:] or CASES:
-        default, tuned = np.transpose([scores(model, ocean) for ocean in range(OCEANS)])
-        error = np.std(tuned - default, ddof=1) / np.sqrt(OCEANS)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", nargs="*", default=list(CASES))
+    parser.add_argument("--oceans", type=int, default=8)
+    arguments = parser.parse_args()
+    for model in arguments.models:
+        default, tuned = np.transpose([scores(model, ocean) for ocean in range(arguments.oceans)])
+        error = np.std(tuned - default, ddof=1) / np.sqrt(arguments.oceans)
         gain = f"{np.mean(tuned - default):+.3f} ± {error:.3f}"
         print(f"{model:12} default {default.mean():.3f}  tuned {tuned.mean():.3f}  gain {gain}", flush=True)
 

@@ -3,8 +3,8 @@
 from hydra import compose, initialize_config_dir
 
 from sstcast.cli.build import build_part, build_pipeline
+from sstcast.cli.checks import checked_training
 from sstcast.cli.command import CONFIG_FOLDER, plain
-from sstcast.cli.schema import checked_training
 from sstcast.runs.trials import search_of
 from sstcast.tuning.search import tune
 

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from sstcast.cli.build import build_pipeline, build_task
-from sstcast.cli.schema import checked_training
+from sstcast.cli.checks import checked_training
 from sstcast.runs.forecasters import load_forecasters
 from sstcast.runs.tables import read_predictions
 

@@ -10,7 +10,7 @@ from hydra.errors import HydraException, MissingConfigException, OverrideParseEx
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
 from yaml import YAMLError
 
-from sstcast.cli.schema import unknown_key
+from sstcast.cli.checks import unknown_key
 from sstcast.errors import InputError, UnavailableError
 
 

@@ -6,8 +6,9 @@ from contextlib import nullcontext
 import hydra
 from omegaconf import DictConfig
 
+from sstcast.cli.checks import checked
 from sstcast.cli.command import CONFIG_FOLDER, as_command, output_folder, plain
-from sstcast.cli.schema import RunChoice, checked
+from sstcast.cli.schema import RunChoice
 
 
 @hydra.main(config_path=str(CONFIG_FOLDER), config_name="evaluate", version_base="1.3")

@@ -3,8 +3,9 @@
 import hydra
 from omegaconf import DictConfig
 
+from sstcast.cli.checks import checked
 from sstcast.cli.command import CONFIG_FOLDER, as_command, output_folder, plain
-from sstcast.cli.schema import ExplainConfig, checked
+from sstcast.cli.schema import ExplainConfig
 
 
 @hydra.main(config_path=str(CONFIG_FOLDER), config_name="explain", version_base="1.3")

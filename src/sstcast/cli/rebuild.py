@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from sstcast.cli.build import build_pipeline, build_task
-from sstcast.cli.schema import checked_training
+from sstcast.cli.checks import checked_training
 from sstcast.data.task import Task
 from sstcast.errors import InputError
 from sstcast.hindcast import Hindcast, Pipeline

@@ -1,11 +1,8 @@
 """What a config may hold. It imports no scientific library, so that mistakes are answered at once."""
 
-from collections.abc import Sequence
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
-
-from sstcast.errors import InputError
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 MAX_TRIALS = 20_000
 
@@ -222,7 +219,6 @@ class ExplainConfig(RunChoice, Computing):
     cell: Annotated[list[float], Field(min_length=2, max_length=2)] | None
 
 
-Checked = TypeVar("Checked", bound=Section)
 GROUPS = ("data", "source", "extractor", "model", "split", "protocol")
 SCHEMAS: dict[str, type[Section]] = {
     "sstcast.data.datasets.wpshrl": Data,
@@ -243,92 +239,3 @@ SCHEMAS: dict[str, type[Section]] = {
     "sstcast.hindcast.Strict": Choice,
     "sstcast.hindcast.Paper": Choice,
 }
-
-
-def checked_training(config: dict[str, Any], typed: Sequence[str] = ()) -> dict[str, Any]:
-    """With the search spaces moved to `tune.space`. A setting among the `typed` overrides is not tuned."""
-    checked(TrainConfig, config)
-    checked(Dask if config["compute"].get("name") == "dask" else Local, config["compute"], "compute.")
-    config = dict(config)
-    space: dict[str, Any] = {}
-    for group in ("extractor", "model"):
-        config[group] = dict(config[group])
-        space |= _flat_space(config[group].pop("space", None) or {}, group)
-    for group in GROUPS:
-        _check_group(group, config[group])
-
-    fixed = {word.partition("=")[0].lstrip("+") for word in typed}
-    config["tuned"] = [
-        each | {"settings": {key: value for key, value in each["settings"].items() if key not in fixed}}
-        for each in config["tuned"]
-    ]
-    tune = config["tune"] = dict(config["tune"])
-    if tune.get("method") == "none":
-        checked(Untuned, tune, "tune.")
-        return config
-    if isinstance(tune.get("name"), int):
-        tune["name"] = str(tune["name"])
-    checked(Tune, tune, "tune.")
-    tune["space"] = {key: values for key, values in space.items() if key not in fixed}
-    if not tune["space"]:
-        raise InputError("there is nothing to tune; give a space, as in +model.space.KEY=[1,2,3]")
-    for key, values in tune["space"].items():
-        _check_axis(config, key, values)
-    return config
-
-
-def _check_group(group: str, values: dict[str, Any]) -> None:
-    section = dict(values)
-    if not isinstance(target := section.pop("_target_", None), str):
-        raise InputError(f"{group} needs a _target_: the import path of its class")
-    checked(SCHEMAS.get(target, Foreign), section, f"{group}.")
-
-
-def _flat_space(space: Any, prefix: str) -> dict[str, Any]:
-    if not isinstance(space, dict) or space.keys() & Range.model_fields.keys():
-        return {} if space is None else {prefix: space}
-    return {
-        key: values for name, inner in space.items() for key, values in _flat_space(inner, f"{prefix}.{name}").items()
-    }
-
-
-def _check_axis(config: dict[str, Any], key: str, values: Any) -> None:
-    group, _, setting = key.partition(".")
-    where = f"{group}.space.{setting}"
-    if setting in ("box", "architecture", "name", "_target_"):
-        raise InputError(f"{where} cannot be searched; compare its values in a multirun")
-    if isinstance(values, dict):
-        checked(Range, values, f"{where}.")
-        values = [values["low"], values["high"]]
-    if not (isinstance(values, list) and values) or any(isinstance(value, list | dict) for value in values):
-        raise InputError(f"{where}={values} must be a list of values, {{low:1,high:9,log:true}}, or null")
-    for value in values if "." not in setting else ():
-        _check_group(group, config[group] | {setting: value})
-
-
-def checked(schema: type[Checked], values: dict[str, Any], prefix: str = "") -> Checked:
-    for key, field in schema.model_fields.items():
-        inner = field.annotation
-        if isinstance(inner, type) and issubclass(inner, Section) and key in values:
-            if not isinstance(values[key], dict):
-                raise InputError(f"{prefix}{key} is not one value; it has {', '.join(inner.model_fields)}")
-            checked(inner, values[key], f"{prefix}{key}.")
-    try:
-        return schema.model_validate(values)
-    except ValidationError as errors:
-        error = errors.errors()[0]
-        if not error["loc"]:
-            raise InputError(f"{prefix}{error['ctx']['error']}") from None
-        key = str(error["loc"][0])
-        if error["type"] == "extra_forbidden":
-            raise unknown_key(prefix, key, list(schema.model_fields)) from None
-        if error["type"] == "missing":
-            raise InputError(f"{prefix}{key} is missing") from None
-        value = "null" if values[key] is None else values[key]
-        raise InputError(f"{prefix}{key}={value}: {error['msg'][0].lower()}{error['msg'][1:]}") from None
-
-
-def unknown_key(prefix: str, key: str, known: list[str]) -> InputError:
-    choices = ", ".join(name for name in known if name not in ("name", "_target_", "hydra"))
-    owner = f"this {prefix[:-1]}" if prefix else "the config"
-    return InputError(f"unknown key {prefix}{key}; {owner} has {choices or 'no settings'}")

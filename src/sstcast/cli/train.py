@@ -17,9 +17,9 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig
 
+from sstcast.cli.checks import checked_training
 from sstcast.cli.command import CONFIG_FOLDER, as_command, output_folder, plain
 from sstcast.cli.errors import one_line_errors
-from sstcast.cli.schema import checked_training
 from sstcast.errors import InputError
 
 COMMAND_ID = "SSTCAST_COMMAND_ID"  # in the environment, so that it reaches jobs in other processes

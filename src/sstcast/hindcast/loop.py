@@ -112,7 +112,7 @@ def plan(
 ) -> Plan:
     """Divide the samples and prepare each fold. No model is involved, so several can share the result.
 
-    `by_year` has another extractor for each fold, of the same box and no longer a window.
+    `by_year` has another extractor for each fold, with the same box and a window at most as long.
     """
     task = replace(task, predictors=task.predictors.take_columns(extractor.reads(task)))
     samples = _samples(task, extractor)

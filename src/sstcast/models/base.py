@@ -4,13 +4,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
 from sstcast.data.task import Fold, Timing
 from sstcast.errors import InputError
+
+Result = TypeVar("Result")
 
 SLOPE_STEP = 0.25  # in scaled units; wide, because a tree's forecast is flat between its splits
 
@@ -55,13 +57,7 @@ class Model(RegressorMixin, BaseEstimator, ABC):
     @classmethod
     def fit_jobs(cls, jobs: Sequence[FitJob]) -> list[Outcome]:
         """Models of this class with different settings."""
-        outcomes: list[Outcome] = []
-        for model, sets in jobs:
-            try:
-                outcomes.append(list(model.fit_folds(sets)))
-            except (InputError, MemoryError) as error:
-                outcomes.append(error)
-        return outcomes
+        return [attempt(model.fit_folds, sets) for model, sets in jobs]
 
     @abstractmethod
     def joined(self, parts: Sequence[Self]) -> Self:
@@ -108,6 +104,14 @@ class Model(RegressorMixin, BaseEstimator, ABC):
         for name, value in arrays.items():
             setattr(fitted, f"{name}_", value)
         return fitted
+
+
+def attempt(step: Callable[..., Result], *arguments: Any) -> Result | Exception:
+    """A failure that comes of one job's settings, as a value, so that the other jobs go on."""
+    try:
+        return step(*arguments)
+    except (InputError, MemoryError) as error:
+        return error
 
 
 def flat(x: np.ndarray) -> np.ndarray:

@@ -1,10 +1,9 @@
 """An ensemble of networks as a model: every fold, target and seed in one stack."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import astuple, replace
-from functools import partial
 from pkgutil import resolve_name
 from typing import Any, Self, cast
 
@@ -13,7 +12,7 @@ import torch
 
 from sstcast.data.task import Fold
 from sstcast.errors import InputError
-from sstcast.models.base import FitJob, Model, Outcome, TrainingSet, flat
+from sstcast.models.base import FitJob, Model, Outcome, TrainingSet, attempt, flat
 from sstcast.models.fitting import fitted
 from sstcast.models.nets.architectures import ARCHITECTURES, Architecture
 from sstcast.models.nets.devices import CPU_CHUNK_FLOATS, one_thread
@@ -22,6 +21,8 @@ from sstcast.models.scaling import Scaling
 from sstcast.verify.scores import correlation
 
 MIN_PREDICT_ROWS = 64
+
+_Enlisted = tuple[list[Group], dict[str, np.ndarray]]  # a fold's groups, and the arrays that need no training
 
 
 class Net(Model):
@@ -88,22 +89,21 @@ class Net(Model):
         from sstcast.models.nets.stack import train_stack  # Lightning takes seconds to import
 
         stacks: dict[Any, list[Group]] = defaultdict(list)
-        finishers = [cast(Net, model)._enlist(sets, stacks) for model, sets in jobs]
+        nets = [cast(Net, job.model) for job in jobs]
+        enlisted = [attempt(net._enlist, job.sets, stacks) for net, job in zip(nets, jobs, strict=True)]
         trained: dict[int, Trained] = {}
         for (net, schedule, device, threads), groups in stacks.items():
             with suppress(MemoryError):  # its jobs find their groups missing
                 results = train_stack(net, groups, schedule, device=device, threads=threads)
                 trained.update(zip(map(id, groups), results, strict=True))
-        return [finish(trained) for finish in finishers]
+        return [
+            folds if isinstance(folds, Exception) else attempt(net._collect, folds, trained)
+            for net, folds in zip(nets, enlisted, strict=True)
+        ]
 
-    def _enlist(
-        self, sets: Sequence[TrainingSet], stacks: dict[Any, list[Group]]
-    ) -> Callable[[dict[int, Trained]], Outcome]:
-        """Adds this model's groups to their stacks. Returns what makes fitted models of them once trained."""
-        try:
-            self.check(sets)
-        except InputError as error:
-            return partial(lambda refusal, _: refusal, error)
+    def _enlist(self, sets: Sequence[TrainingSet], stacks: dict[Any, list[Group]]) -> list[_Enlisted]:
+        """Adds each set's groups to the stack of their shape."""
+        self.check(sets)
         schedule, folds = Schedule(self.epochs, self.batch_size, self.patience, self.init_scale), []
         for training in sets:
             x, y = Scaling.standard(training.x), Scaling.standard(training.y)
@@ -111,24 +111,17 @@ class Net(Model):
             inputs = self._screen(standard)
             groups = self._groups(standard, inputs)
             stacks[self._net(groups[0].x.shape), schedule, self.device, self.threads] += groups
-            folds.append(
-                (groups, {"inputs": inputs, "x_scaling": np.array(astuple(x)), "y_scaling": np.array(astuple(y))})
-            )
+            arrays = {"inputs": inputs, "x_scaling": np.array(astuple(x)), "y_scaling": np.array(astuple(y))}
+            folds.append((groups, arrays))
+        return folds
 
-        def finish(trained: dict[int, Trained]) -> Outcome:
-            if any(id(group) not in trained for groups, _ in folds for group in groups):
-                return InputError(
-                    f"networks of model.hidden={self.hidden} do not fit in memory; lower it, or model.seeds"
-                )
-            try:
-                return [
-                    self.with_arrays(arrays | self._best_members(groups, [trained[id(group)] for group in groups]))
-                    for groups, arrays in folds
-                ]
-            except InputError as error:
-                return error
-
-        return finish
+    def _collect(self, folds: list[_Enlisted], trained: dict[int, Trained]) -> list[Model]:
+        if any(id(group) not in trained for groups, _ in folds for group in groups):
+            raise InputError(f"networks of model.hidden={self.hidden} do not fit in memory; lower it, or model.seeds")
+        return [
+            self.with_arrays(arrays | self._best_members(groups, [trained[id(group)] for group in groups]))
+            for groups, arrays in folds
+        ]
 
     def joined(self, parts: Sequence[Self]) -> Self:
         arrays = parts[0].to_arrays()
