@@ -55,7 +55,7 @@ def tune(
     """
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     storage, (widest, found) = storage or InMemoryStorage(), search_periods(pipeline, search)
-    studies = [_search(replace(pipeline, split=period), period, search, storage, fit, report) for period in found]
+    studies = [_search(pipeline, period, search, storage, fit, report) for period in found]
     if len(found) == 1:
         return pipeline.with_settings(studies[0].best_params), studies
     tuned = tuple(Tuned(period.serves, study.best_params) for period, study in zip(found, studies, strict=True))
@@ -107,7 +107,7 @@ def _search(
 
     @lru_cache(maxsize=4)
     def plan_with(extractor_settings: tuple[tuple[str, object], ...]) -> Plan:
-        return pipeline.with_settings(dict(extractor_settings)).plan()
+        return replace(pipeline, split=period).with_settings(dict(extractor_settings)).plan()
 
     def job_of(settings: Settings) -> tuple[Pipeline, Plan]:
         shared = tuple((key, value) for key, value in settings.items() if key.startswith("extractor."))
