@@ -1,5 +1,6 @@
 """A forecast task: predictors, a target, and the months that each sample may see."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Self
 
@@ -19,6 +20,9 @@ class Task:
     season: int | None = None  # months in the predictor season; None for monthly samples
     simulated: bool = False
     paper_window: int | None = None  # years in the centred mean that `protocol=paper` removes; None: a trend
+    # Where series are patterns of a field: the predictors and the target, with the patterns fitted on some months.
+    refit: Callable[[np.ndarray], tuple[Record, Record]] | None = None
+    notes: tuple[str, ...] = ()  # what was read, a line each
 
     @property
     def kind(self) -> Literal["forecast", "reconstruction"]:

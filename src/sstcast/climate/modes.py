@@ -1,0 +1,24 @@
+"""The leading modes of a [sample, column] array."""
+
+import numpy as np
+from scipy.sparse.linalg import eigsh
+
+_NULL_MODE = 1e-10  # of the total variance
+_DENSE_UP_TO = 300  # past this size, iterating for a few modes beats solving for all
+
+
+def leading_modes(x: np.ndarray, modes: int) -> tuple[np.ndarray, np.ndarray]:
+    """Unit patterns, [mode, column], of any sign, and each one's share of the sum of squares. Exact to rounding.
+
+    There are fewer than `modes` if the samples or the columns allow no more.
+    """
+    wide = len(x) < x.shape[1]  # decades of samples against thousands of cells: solve the small problem
+    products = x @ x.T if wide else x.T @ x
+    if len(products) > max(_DENSE_UP_TO, 8 * modes):
+        variance, vectors = eigsh(products, modes, v0=np.random.default_rng(0).random(len(products)))
+    else:
+        variance, vectors = np.linalg.eigh(products)
+    total = products.trace()
+    leading = np.flatnonzero(variance > _NULL_MODE * total)[::-1][:modes]
+    patterns = vectors[:, leading].T
+    return patterns @ x / np.sqrt(variance[leading, None]) if wide else patterns, variance[leading] / total
