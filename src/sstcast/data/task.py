@@ -1,7 +1,7 @@
 """A forecast task: predictors, a target, and the months that each sample may see."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -23,6 +23,7 @@ class Task:
     # Where series are patterns of a field: the predictors and the target, with the patterns fitted on some months.
     refit: Callable[[np.ndarray], tuple[Record, Record]] | None = None
     notes: tuple[str, ...] = ()  # what was read, a line each
+    inputs: dict[str, dict[str, str]] = field(default_factory=dict)  # the user's files, each with a `sha256`
 
     @property
     def kind(self) -> Literal["forecast", "reconstruction"]:
