@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from sstcast.climate.months import month_index, to_dates
 from sstcast.climate.ridge_line import ridge_latitude
 from sstcast.data.datasets import pdo, wpshrl
-from sstcast.data.grids import read_field
+from sstcast.data.grids import open_field
 from sstcast.data.observed import Observed, join_to
 from sstcast.data.record import at_months
 from sstcast.errors import InputError, UnavailableError
@@ -44,7 +44,7 @@ def test_the_reanalysis_is_needed_only_for_years_that_the_table_lacks(tmp_path):
 
 def test_the_computed_ridge_tracks_the_published_one(real_data):
     years = junes(1981, 2020)
-    computed = at_months(ridge_latitude(read_field(real_data / "ncep_hgt.nc", "hgt", years, 500)), years)
+    computed = at_months(ridge_latitude(open_field(real_data / "ncep_hgt.nc", "hgt", 500).read(years)), years)
     published = at_months(Observed().index("ridge_line"), years)
     known = np.isfinite(computed)
     assert (years[~known] // 12).tolist() == [1984, 1986]

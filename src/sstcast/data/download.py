@@ -1,6 +1,5 @@
 """Finding a catalog file on disk, or fetching it whole."""
 
-import hashlib
 import json
 import logging
 import os
@@ -16,13 +15,13 @@ from tqdm import tqdm
 
 from sstcast.data.catalog import Entry
 from sstcast.data.grids import open_field
+from sstcast.data.grids.stores import TIMEOUT, offline, sha256
 from sstcast.data.tables import read_monthly_table
 from sstcast.errors import InputError, UnavailableError
 
 log = logging.getLogger(__name__)
 
 RETRIES = 2
-TIMEOUT = (4, 30)  # seconds to connect, and to wait for the next bytes
 
 
 def data_folders() -> list[Path]:
@@ -40,11 +39,6 @@ def find(entry: Entry) -> Path | None:
     return next((path for folder in data_folders() if (path := folder / entry.file).is_file()), None)
 
 
-def sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def fetch(entry: Entry, *, refresh: bool = False) -> Path:
     """The file's path. `refresh` replaces a file that sstcast downloaded, and never any other."""
     path = data_folders()[-1] / entry.file
@@ -57,7 +51,7 @@ def fetch(entry: Entry, *, refresh: bool = False) -> Path:
     mirror = os.environ.get("SSTCAST_MIRROR")
     url = f"{mirror.rstrip('/')}/{entry.file}" if mirror else entry.url
     try:
-        if os.environ.get("SSTCAST_OFFLINE", "").lower() not in ("", "0", "false", "no"):
+        if offline():
             raise UnavailableError("SSTCAST_OFFLINE is set")
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_name(f".{path.name}.lock")):
@@ -116,8 +110,8 @@ class _CheckedDownloader:
     def _check(self, path: Path) -> None:
         try:
             if self.entry.variable:
-                with open_field(path, self.entry.variable, self.entry.level) as field:
-                    last = field.isel(time=-1).load().time
+                field = open_field(path, self.entry.variable, self.entry.level)
+                last = field.read(field.months[-1:]).time[-1]
             else:
                 last = read_monthly_table(path, self.entry.column).time[-1]
         except InputError as error:

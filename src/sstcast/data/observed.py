@@ -7,10 +7,11 @@ import numpy as np
 import xarray as xr
 
 from sstcast.climate.months import month_label, months_of, to_dates
-from sstcast.climate.ridge_line import ridge_latitude
+from sstcast.climate.regions import Box
+from sstcast.climate.ridge_line import SECTOR, ridge_latitude
 from sstcast.data import download
 from sstcast.data.catalog import CATALOG
-from sstcast.data.grids import read_field
+from sstcast.data.grids import Field, open_field
 from sstcast.data.record import at_months
 from sstcast.data.tables import read_monthly_table
 
@@ -23,12 +24,16 @@ class Observed:
     def __init__(self, *, refresh: bool = False) -> None:
         self._refresh = refresh
         self._paths: dict[str, Path] = {}
+        self._fields: dict[str, Field] = {}
 
     def index(self, name: str) -> xr.DataArray:
         return read_monthly_table(self._path(name), CATALOG[name].column)
 
-    def sst(self, months: np.ndarray) -> xr.DataArray:
-        return self._field("sst", months)
+    def sst(self, months: np.ndarray, box: Box | None = None) -> xr.DataArray:
+        return self._field("sst").read(months, box)
+
+    def sst_months(self) -> np.ndarray:
+        return self._field("sst").months
 
     def ridge_line(self, months: np.ndarray) -> xr.DataArray:
         """NCC's table; the reanalysis is read, and downloaded, only if the table lacks one of `months`."""
@@ -38,9 +43,10 @@ class Observed:
             return table
         every = np.arange(min(months[0], months_of(table.time)[0]), months[-1] + 1)
         every = every[np.isin(every % 12, lacking % 12)]
-        height = self._field("height", every)
+        height = self._field("height").read(every, SECTOR)
         # The wind's file is the larger and adds little, so it is used only where it is on disk already.
-        wind = self._field("wind", every).reindex(time=height.time) if download.find(CATALOG["wind"]) else None
+        on_disk = download.find(CATALOG["wind"])
+        wind = self._field("wind").read(every, SECTOR).reindex(time=height.time) if on_disk else None
         published = at_months(table, every)
         joined = join_to(published, at_months(ridge_latitude(height, wind), every), every)
         if len(filled := every[np.isin(every, lacking) & np.isfinite(joined)]):
@@ -52,9 +58,10 @@ class Observed:
             path.name: {"sha256": download.sha256(path), "url": CATALOG[name].url} for name, path in self._paths.items()
         }
 
-    def _field(self, name: str, months: np.ndarray) -> xr.DataArray:
-        entry = CATALOG[name]
-        return read_field(self._path(name), str(entry.variable), months, entry.level)
+    def _field(self, name: str) -> Field:
+        if name not in self._fields:
+            self._fields[name] = open_field(self._path(name), CATALOG[name].variable, CATALOG[name].level)
+        return self._fields[name]
 
     def _path(self, name: str) -> Path:
         if name not in self._paths:

@@ -8,6 +8,7 @@ from scipy.signal import lfilter
 
 from sstcast.climate.months import month_index, to_dates
 from sstcast.climate.regions import Box
+from sstcast.data.grids.field import cells_in
 
 MONTHS = np.arange(month_index(1850, 1), month_index(2024, 12) + 1)
 SPIN_UP = 240  # months thrown away, so that the record starts in equilibrium
@@ -66,7 +67,10 @@ class SimulatedOcean:
     def ridge_line(self, months: np.ndarray) -> xr.DataArray:
         return _dated(20 - 6 * _winter(MONTHS - 1) + self.series["ridge_line"])
 
-    def sst(self, months: np.ndarray) -> xr.DataArray:
+    def sst_months(self) -> np.ndarray:
+        return MONTHS
+
+    def sst(self, months: np.ndarray, box: Box | None = None) -> xr.DataArray:
         rng = np.random.default_rng([self.seed, 1])
         lat, lon = np.meshgrid(LAT, LON, indexing="ij")
 
@@ -95,7 +99,9 @@ class SimulatedOcean:
             frame += 0.1 * np.random.default_rng([self.seed, 2, month]).standard_normal(lat.shape)
         values[:, np.any([land.holds(lat, lon) for land in LAND], axis=0)] = np.nan
         coords = {"time": to_dates(MONTHS[wanted]), "lat": LAT, "lon": LON}
-        return xr.DataArray(values, coords=coords, dims=list(coords))
+        rows, columns = cells_in(box, LAT, LON, "the simulated ocean")
+        sst = xr.DataArray(values, coords=coords, dims=list(coords))
+        return sst if box is None else sst.isel(lat=rows, lon=columns)
 
     def provenance(self) -> dict[str, dict[str, str]]:
         # Rounded, since the last bits differ between processors.

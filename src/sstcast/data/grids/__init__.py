@@ -1,0 +1,8 @@
+"""The one reader of gridded data: netCDF files, OPeNDAP and xarray objects, as monthly fields on one convention."""
+
+from sstcast.data.grids.describe import describe_grid
+from sstcast.data.grids.field import Field, open_field, read_calendar_months
+from sstcast.data.grids.stores import is_grid
+from sstcast.data.grids.variables import variables_in
+
+__all__ = ["Field", "describe_grid", "is_grid", "open_field", "read_calendar_months", "variables_in"]

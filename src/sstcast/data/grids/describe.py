@@ -1,0 +1,65 @@
+"""What a gridded file holds, in plain lines."""
+
+import numpy as np
+
+from sstcast.climate.months import month_label
+from sstcast.data.grids.axes import extent
+from sstcast.data.grids.field import Field
+from sstcast.data.grids.schedule import some_months
+from sstcast.data.grids.stores import Grid, stores_of
+from sstcast.data.grids.variables import choose, fields_of
+from sstcast.errors import InputError
+
+_SAMPLE_MONTHS = 12
+_SAMPLE_VALUES = 2**24
+
+
+def describe_grid(path: Grid) -> list[str]:
+    """A few lines for each field. One that cannot be used gets the reason."""
+    store = stores_of(path)[0]
+    with store.opened() as dataset:
+        names = fields_of(dataset) or [choose(dataset, None, store.label, "data.field")]  # which says what is there
+        shapes = {name: ", ".join(f"{dim} {n}" for dim, n in dataset[name].sizes.items()) for name in names}
+        others = [str(name) for name in dataset.data_vars if name not in names]
+    lines = []
+    for name in names:
+        try:
+            lines += _describe(path, name)
+        except InputError as error:
+            lines += [f"{name} ({shapes[name]})", f"  cannot be used: {error}"]
+    return lines + ([f"not fields: {', '.join(others)}"] if others else [])
+
+
+def _describe(path: Grid, name: str) -> list[str]:
+    field = Field(path, name, "all", "data.field")
+    spacing = " × ".join(
+        f"{np.median(np.diff(axis)):.3g}°" if len(axis) > 1 else "one" for axis in (field.lat, field.lon)
+    )
+    lines = [
+        f"{field.name}: {field.long_name + ', ' if field.long_name else ''}{field.units or 'no units'}",
+        f"  period: {_period(field)}",
+        f"  grid: {len(field.lat)} × {len(field.lon)} cells of {spacing}, {extent(field.lat, field.lon)}",
+    ]
+    at_level = ""
+    if field.levels is not None:
+        lines.append(f"  levels: {', '.join(f'{level:g}' for level in field.levels)}")
+        at_level, field = f" at level {field.levels[0]:g}", Field(path, name, field.levels[0], "data.field")
+    lines.append(f"  gaps{at_level}: {_gaps(field)}")
+    return lines + ([f"  notes: {'; '.join(field.notes)}"] if field.notes else [])
+
+
+def _period(field: Field) -> str:
+    months = field.months
+    if not field.dated:
+        return f"calendar months {', '.join(map(str, months + 1))} with no years, so no hindcast can use it"
+    lacking = np.setdiff1d(np.arange(months[0], months[-1]), months)
+    missing = f"{len(lacking)} missing: {some_months(lacking)}" if len(lacking) else "none missing"
+    return f"{month_label(months[0])} to {month_label(months[-1])}, {field.step}; {len(months)} months, {missing}"
+
+
+def _gaps(field: Field) -> str:
+    count = np.clip(_SAMPLE_VALUES // (len(field.lat) * len(field.lon)), 2, _SAMPLE_MONTHS)
+    sample = field.months[np.unique(np.linspace(0, len(field.months) - 1, count).round().astype(int))]
+    missing = np.isnan(field.read(sample).to_numpy())
+    always, ever = missing.all(axis=0).mean(), missing.any(axis=0).mean()
+    return f"{always:.1%} of cells always missing, {ever - always:.1%} sometimes, in {len(sample)} months sampled"

@@ -1,0 +1,153 @@
+"""A monthly field, in one file or many, that is read only where it is asked for."""
+
+import hashlib
+from math import prod
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from sstcast.climate.months import month_label, to_dates
+from sstcast.climate.regions import Box
+from sstcast.data.grids.axes import extent
+from sstcast.data.grids.part import Level, Part
+from sstcast.data.grids.schedule import Schedule
+from sstcast.data.grids.slabs import available_memory
+from sstcast.data.grids.stores import Grid, label_of, sha256, stores_of
+from sstcast.errors import InputError
+
+_MOST_DOUBLES = 2**25  # values; a larger selection is held in single precision
+_MEMORY_SHARE = 0.25  # the rest is for the copies that a hindcast makes
+_EDGE = 1e-4  # degrees: the rounding of single-precision coordinates
+
+
+class Field:
+    """On ascending `months`, `lat` and `lon` in 0-360°. `levels` are all that the source has, if it has several."""
+
+    def __init__(self, source: Grid, variable: str | None, level: Level, key: str) -> None:
+        self.label, self._key = label_of(source), key
+        stores = stores_of(source)
+        first = Part(stores[0], variable, level, key)
+        self._parts = [first]
+        for store in stores[1:]:
+            self._parts.append(part := Part(store, first.name, level, key, self._parts[-1]))
+            _check_alike(first, part, level)
+        self._schedule = Schedule.of([part.steps for part in self._parts], [store.label for store in stores])
+        self._layered = level == "all" and first.levels is not None
+        self._digests: set[str] = set()
+        self.name, self.long_name, self.units = first.name, first.long_name, first.conversion.units
+        self.months, self.step, self.dated = self._schedule.months, self._schedule.step, first.steps.dated
+        self.lat, self.lon = first.lat.values, first.lon.values
+        self.levels = first.levels.values if first.levels else None
+        notes = [note for part in self._parts for note in (part.conversion.note, *part.steps.notes) if note]
+        joined = [f"{len(stores)} files joined"] if len(stores) > 1 else []
+        self.notes = tuple(dict.fromkeys([*joined, *notes, *self._schedule.notes]))
+
+    def read(self, months: np.ndarray | None = None, box: Box | None = None) -> xr.DataArray:
+        """Those of `months` that exist, on (time, lat, lon), or (time, level, lat, lon) with all levels."""
+        held = self.months if months is None else self.months[np.isin(self.months, months)]
+        rows, columns = cells_in(box, self.lat, self.lon, self.label)
+        levels = {"level": self.levels} if self._layered and self.levels is not None else {}
+        coords = {"time": to_dates(held), **levels, "lat": self.lat[rows], "lon": self.lon[columns]}
+        values = self._allocate(tuple(map(len, coords.values())))
+        self._fill(values if levels else values[:, None], held, rows, columns)
+        if not isinstance(self._parts[0].store.place, Path):
+            digest = hashlib.sha256(values.data)
+            for axis in coords.values():
+                digest.update(axis.tobytes())
+            self._digests.add(digest.hexdigest())
+        return xr.DataArray(values, coords, list(coords), self.name, {"units": self.units} if self.units else {})
+
+    def provenance(self) -> dict[str, dict[str, str]]:
+        """The hash of the file, of all the files, or of what has been read from a server or from memory."""
+        files = [place for part in self._parts if isinstance(place := part.store.place, Path)]
+        if len(files) == 1:
+            return {files[0].name: {"sha256": sha256(files[0])}}
+        digests = sorted(map(sha256, files) if files else self._digests)
+        combined = {"sha256": hashlib.sha256("".join(digests).encode()).hexdigest()}
+        if files:
+            return {f"{files[0].name} to {files[-1].name}": {**combined, "files": str(len(files))}}
+        return {f"{self.name} of {self.label}": combined}
+
+    def summary(self) -> str:
+        """What the source holds, in one line."""
+        period = f"{month_label(self.months[0])} to {month_label(self.months[-1])}"
+        grid = f"{len(self.lat)} × {len(self.lon)} cells, {extent(self.lat, self.lon)}"
+        units = f" ({self.units})" if self.units else ""
+        return "; ".join([f"{self.name}{units} of {self.label}, {period}, {grid}", *self.notes])
+
+    def _allocate(self, shape: tuple[int, ...]) -> np.ndarray:
+        double = prod(shape) <= _MOST_DOUBLES and any(part.double for part in self._parts)
+        size, limit = prod(shape) * (8 if double else 4), _MEMORY_SHARE * available_memory()
+        if size > limit:
+            raise InputError(
+                f"{self.label}: {shape[0]} months of {prod(shape[1:]):,} cells need {size / 1e9:.3g} GB, "
+                f"and the limit is {limit / 1e9:.3g} GB, a quarter of the available memory; "
+                f"choose fewer years or a smaller box, or give {self._key}.path a coarser grid"
+            )
+        return np.zeros(shape, np.float64 if double else np.float32)
+
+    def _fill(self, values: np.ndarray, months: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> None:
+        counts = self._schedule.counts[self.months.searchsorted(months)]
+        for part in self._parts:
+            if not len(wanted := np.flatnonzero(np.isin(part.steps.months, months))):
+                continue
+            for steps, lat, lon, slab in part.read(wanted, rows, columns):
+                places = months.searchsorted(part.steps.months[steps])
+                if self.step == "monthly":
+                    values[places, :, lat, lon] = slab
+                    continue
+                for place in np.unique(places):  # a cell that lacks a day lacks the month
+                    values[place, :, lat, lon] += slab[places == place].sum(axis=0, dtype=float) / counts[place]
+
+
+def open_field(source: Grid, variable: str | None = None, level: Level = None, *, key: str = "data.field") -> Field:
+    """A file, a folder, a pattern, an OPeNDAP address or an xarray object. `key` names its settings in messages."""
+    field = Field(source, variable, level, key)
+    if not field.dated:
+        raise InputError(
+            f"{field.label}: {field.name} has calendar months ({', '.join(map(str, field.months + 1))}) "
+            "but no years: it is a climatology, not a record"
+        )
+    return field
+
+
+def read_calendar_months(source: Grid, variable: str | None = None, level: Level = None) -> xr.DataArray:
+    """A climatology, which has no years, on `month` (1 to 12) in place of `time`."""
+    field = Field(source, variable, level, "data.field")
+    if field.dated:
+        raise InputError(f"{field.label}: {field.name} has years, from {field.months[0] // 12}: it is no climatology")
+    return field.read().rename(time="month").assign_coords(month=field.months + 1)
+
+
+def cells_in(box: Box | None, lat: np.ndarray, lon: np.ndarray, label: str) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and the columns of a grid that lie in a box."""
+    if box is None:
+        return np.arange(len(lat)), np.arange(len(lon))
+    south, north, west, _ = box = Box(*box)
+    wider = Box(south - _EDGE, north + _EDGE, west - _EDGE, west + box.width + _EDGE)
+    rows, columns = np.flatnonzero(wider.holds_lat(lat)), np.flatnonzero(wider.holds_lon(lon))
+    if not (len(rows) and len(columns)):
+        edges = ",".join(f"{edge:g}" for edge in box)
+        raise InputError(
+            f"{label} has no cell in the box [{edges}] (south, north, west, east); it covers {extent(lat, lon)}"
+        )
+    return rows, columns
+
+
+def _check_alike(first: Part, other: Part, level: Level) -> None:
+    pair = f"{first.store.label} and {other.store.label}"
+    if not (first.lat.matches(other.lat) and first.lon.matches(other.lon)):
+        grids = [
+            f"{len(part.lat.values)} × {len(part.lon.values)} cells, {extent(part.lat.values, part.lon.values)}"
+            for part in (first, other)
+        ]
+        raise InputError(f"{pair} are on different grids: {' against '.join(grids)}")
+    alike = first.levels.matches(other.levels) if first.levels and other.levels else first.levels is other.levels
+    if level == "all" and not alike:
+        raise InputError(f"{pair} have different levels")
+    if first.steps.dated != other.steps.dated:
+        raise InputError(f"{pair} cannot be joined: only one of them has years")
+    units = first.conversion.units, other.conversion.units
+    if all(units) and units[0].lower() != units[1].lower():
+        raise InputError(f"{pair} have different units: {units[0]!r} against {units[1]!r}")

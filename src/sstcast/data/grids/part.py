@@ -1,0 +1,113 @@
+"""A field's variable in one file: how it is laid out, and reading from it."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+import xarray as xr
+
+from sstcast.data.grids.axes import Axes, Axis, attribute
+from sstcast.data.grids.slabs import slabs
+from sstcast.data.grids.stores import Store
+from sstcast.data.grids.times import steps_of
+from sstcast.data.grids.units import Conversion, conversion_for, typical_of
+from sstcast.data.grids.variables import choose
+from sstcast.errors import InputError
+
+Level = float | Literal["all"] | None
+Slab = tuple[np.ndarray, slice, slice, np.ndarray]
+_ORDER = ("time", "level", "lat", "lon")
+
+
+class Part:
+    def __init__(self, store: Store, wanted: str | None, level: Level, key: str, before: "Part | None" = None) -> None:
+        self.store = store
+        with store.opened() as dataset:
+            self.name = choose(dataset, wanted, store.label, key)
+            self._where = f"{store.label}: {self.name}"
+            variable, axes = dataset.variables[self.name], Axes.of(dataset, self.name)
+            self._dims = axes.dims
+            self._check_dimensions(variable, axes)
+            places = {role: (name, f"{store.label}: {name}") for role, name in axes.coordinates.items()}
+            self.steps = steps_of(dataset, *places.pop("time"))
+            found = {role: Axis.of(role, dataset.variables[name], where) for role, (name, where) in places.items()}
+            self.lat, self.lon = found["lat"], found["lon"]
+            self.levels = found["level"] if "level" in found and len(found["level"].values) > 1 else None
+            self._picked = self._pick(found.get("level"), level, key)
+            self.double = variable.dtype == np.float64
+            self.long_name = attribute(variable, "long_name")
+            self._chunks = self._chunks_of(variable)
+            self._stated_units = attribute(variable, "units")
+            self._typical: float | None = None
+            if before and before._stated_units == self._stated_units:
+                self._typical = before._typical  # one look at the values serves a whole folder
+            self.conversion: Conversion = conversion_for(self.name, variable, lambda: self._typical_value(variable))
+
+    def read(self, steps: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> Iterator[Slab]:
+        """Slab by slab: some of `steps`, their place among `rows` and `columns`, and [step, level, lat, lon] values."""
+        stored = self.lat.stored_at[rows], self.lon.stored_at[columns]
+        with self.store.opened() as dataset:
+            variable = dataset.variables[self.name]
+            for group, lat, lon in slabs(steps, *stored, len(self._picked), self._chunks):
+                values = self._slab(variable, slice(group[0], group[-1] + 1), lat.stored, lon.stored)
+                if len(values) > len(group):
+                    values = values[group - group[0]]
+                yield group, lat.result, lon.result, self.conversion(values)
+
+    def _slab(self, variable: xr.Variable, time: slice, lat: slice, lon: slice) -> np.ndarray:
+        top = self._picked.min()
+        wanted = {"time": time, "level": slice(top, self._picked.max() + 1), "lat": lat, "lon": lon}
+        slab = variable.isel({dim: wanted[role] for role, dim in self._dims.items()})
+        dims = [self._dims[role] for role in _ORDER if role in self._dims]
+        values = slab.to_numpy().transpose(slab.get_axis_num([*(dim for dim in slab.dims if dim not in dims), *dims]))
+        shape = [slab.sizes[self._dims[role]] if role in self._dims else 1 for role in _ORDER]
+        values, *others = values.reshape(-1, *shape)
+        for other in others:  # ERA5's final and preliminary versions, of which each month has one
+            values = np.where(np.isnan(values), other, values)
+        return values if (np.diff(self._picked) == 1).all() else values[:, self._picked - top]
+
+    def _check_dimensions(self, variable: xr.Variable, axes: Axes) -> None:
+        if axes.curvilinear:
+            raise InputError(
+                f"{self._where} is on a curvilinear grid, with two-dimensional latitudes and longitudes, and needs "
+                "regridding, for example: cdo remapbil,r360x180 in.nc out.nc"
+            )
+        for dim, size in variable.sizes.items():
+            if size != 1 and dim not in axes.dims.values() and dim != "expver":
+                raise InputError(
+                    f"{self._where} has {size} values along {dim!r}, which is not time, level, latitude or longitude; "
+                    "select one or average them first"
+                )
+
+    def _pick(self, levels: Axis | None, level: Level, key: str) -> np.ndarray:
+        """The places in the file of the levels to read. A file without levels is taken to hold the right one."""
+        if levels is None:
+            return np.array([0])
+        if level == "all" or (level is None and len(levels.values) == 1):
+            return levels.stored_at
+        if isinstance(level, int | float | np.number):
+            nearest = np.abs(levels.values - level).argmin()
+            if np.isclose(levels.values[nearest], level, rtol=1e-3):
+                return levels.stored_at[[nearest]]
+        cause = f"has {len(levels.values)} levels" if level is None else f"has no level {level!r}"
+        listed = ", ".join(f"{value:g}" for value in levels.values)
+        raise InputError(f"{self._where} {cause}; set {key}.level to one of {listed}")
+
+    def _chunks_of(self, variable: xr.Variable) -> tuple[int, int, int]:
+        """The blocks of time, lat and lon that cost no more to read whole than in part."""
+        chunks = variable.encoding.get("preferred_chunks") or {}
+        time, lat, lon = (self._dims.get(role) for role in ("time", "lat", "lon"))
+        if not chunks and not self.store.remote:  # stored row by row
+            outer = min(variable.get_axis_num([lat, lon]))
+            chunks = {dim: variable.sizes[dim] for dim in variable.dims[outer + 1 :]}
+        return chunks.get(time, 1), chunks.get(lat, 1), chunks.get(lon, 1)
+
+    def _typical_value(self, variable: xr.Variable) -> float:
+        """From the middle latitude of one step or, if that is all missing, from whole maps."""
+        if self._typical is None or np.isnan(self._typical):
+            count, middle = len(self.steps.months), len(self.lat.values) // 2
+            looks = [(0, slice(middle, middle + 1))]
+            looks += [(step, slice(None)) for step in np.unique(np.linspace(0, count - 1, 5, dtype=int))]
+            found = (typical_of(self._slab(variable, slice(step, step + 1), rows, slice(None))) for step, rows in looks)
+            self._typical = next((value for value in found if np.isfinite(value)), np.nan)
+        return self._typical

@@ -1,0 +1,61 @@
+"""Cutting a selection into reads that are small, and that unpack each of a file's chunks once."""
+
+from collections.abc import Iterator
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+SLAB = 2**21  # values in one read, unless a single chunk has more
+_CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+class Span(NamedTuple):
+    """Neighbours along one axis."""
+
+    stored: slice  # ascending
+    result: slice  # where they go; it may run backwards
+
+
+def slabs(
+    steps: np.ndarray, rows: np.ndarray, columns: np.ndarray, depth: int, chunks: tuple[int, int, int]
+) -> Iterator[tuple[np.ndarray, Span, Span]]:
+    """Places in a file, with `steps` ascending and `depth` values at each. `chunks` are of time, lat and lon."""
+    in_time, in_lat, in_lon = chunks
+    if in_time * depth * len(rows) * len(columns) <= SLAB:
+        # The library's cache keeps such chunks between reads, so steps that are not wanted can be skipped.
+        length = SLAB // (depth * len(rows) * len(columns))
+        runs = np.split(steps, np.flatnonzero(np.diff(steps) > 1) + 1)
+        groups = [run[start : start + length] for run in runs for start in range(0, len(run), length)]
+        return product(groups, _spans(rows, None), _spans(columns, None))
+    height = in_lat * max(1, SLAB // (in_time * depth * in_lat * len(columns)))
+    width = in_lon * max(1, SLAB // (in_time * depth * min(height, len(rows)) * in_lon))
+    groups = np.split(steps, np.flatnonzero(np.diff(steps // in_time)) + 1)
+    return product(groups, _spans(rows, height), _spans(columns, width if width < len(columns) else None))
+
+
+def _spans(places: np.ndarray, tile: int | None) -> list[Span]:
+    breaks = np.abs(np.diff(places)) != 1
+    if tile:
+        breaks |= np.diff(places // tile) != 0
+    spans = []
+    for run in np.split(np.arange(len(places)), np.flatnonzero(breaks) + 1):
+        start, end = int(run[0]), int(run[-1])
+        first, last = int(places[start]), int(places[end])
+        result = slice(start, end + 1) if first <= last else slice(end, start - 1 if start else None, -1)
+        spans.append(Span(slice(min(first, last), max(first, last) + 1), result))
+    return spans
+
+
+def available_memory() -> int:
+    """In bytes, within a container's or a batch job's limit."""
+    import psutil
+
+    limits = [psutil.virtual_memory().available]
+    for name in _CGROUP_LIMITS:
+        try:
+            limits.append(int(Path(name).read_text(encoding="ascii")))
+        except (OSError, ValueError):  # no such file, or "max"
+            continue
+    return min(limits)

@@ -1,0 +1,149 @@
+"""Where a grid is kept: in files, on a server or in memory."""
+
+import glob
+import hashlib
+import os
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import xarray as xr
+
+from sstcast.data.grids.classic import stated_size
+from sstcast.errors import InputError, UnavailableError
+
+Grid = str | Path | xr.DataArray | xr.Dataset
+
+TIMEOUT = (4, 30)  # seconds to connect, and to wait for the next bytes
+_SIGNATURES = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
+# The libraries raise all of these on malformed files, some only once they read values.
+_DAMAGE = (OSError, RuntimeError, EOFError, ValueError, TypeError, LookupError, OverflowError, AttributeError)
+
+
+def offline() -> bool:
+    return os.environ.get("SSTCAST_OFFLINE", "").lower() not in ("", "0", "false", "no")
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def is_grid(path: str | Path) -> bool:
+    """A URL, a folder, a pattern of files, or a netCDF file."""
+    if _is_url(path):
+        return True
+    path = _expanded(path)
+    if path.is_dir() or path.suffix.lower() in (".nc", ".nc4"):
+        return True
+    try:
+        with path.open("rb") as file:
+            return file.read(4) in _SIGNATURES
+    except OSError:
+        return glob.has_magic(str(path))
+
+
+@dataclass(frozen=True, eq=False)
+class Store:
+    """One file, one address or one dataset."""
+
+    label: str  # for messages
+    place: Path | str | xr.Dataset
+
+    @property
+    def remote(self) -> bool:
+        return isinstance(self.place, str)
+
+    @contextmanager
+    def opened(self) -> Iterator[xr.Dataset]:
+        """Lazy and unpacked, with times left as they are stored."""
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", xr.SerializationWarning)  # of odd fill values, which it handles
+                if isinstance(self.place, xr.Dataset):
+                    periods = {k: v.to_timestamp() for k, v in self.place.indexes.items() if "period" in v.dtype.name}
+                    yield xr.decode_cf(self.place.assign_coords(periods), decode_times=False, decode_timedelta=False)
+                    return
+                if isinstance(self.place, str):
+                    self._check_address(self.place)
+                else:
+                    self._check_size(self.place)
+                with xr.open_dataset(
+                    self.place, engine="netcdf4", decode_times=False, decode_timedelta=False, cache=False
+                ) as dataset:
+                    yield dataset
+        except _DAMAGE as error:
+            cause = " ".join(str(getattr(error, "strerror", None) or error).split())
+            if self.remote:
+                raise UnavailableError(f"{self.label} cannot be read over OPeNDAP ({cause})") from error
+            on_disk = isinstance(self.place, Path) and not isinstance(error, PermissionError | FileNotFoundError)
+            fault = "is cut off, damaged or not netCDF" if on_disk else "cannot be read"
+            raise InputError(f"{self.label} {fault} ({cause})") from error
+
+    def _check_size(self, path: Path) -> None:
+        with path.open("rb") as file:
+            stated = stated_size(file)
+        if (size := path.stat().st_size) < stated:
+            raise InputError(f"{self.label} is cut off: it has {size:,} bytes, and its header describes {stated:,}")
+
+    def _check_address(self, url: str) -> None:
+        """The netCDF library would wait without end, and print its own complaints."""
+        import requests
+
+        if offline():
+            raise UnavailableError(f"{self.label} cannot be read: SSTCAST_OFFLINE is set")
+        try:
+            with requests.get(re.sub(r"[?#].*|$", ".dds", url, count=1), timeout=TIMEOUT, stream=True) as reply:
+                described = next(reply.iter_content(64), b"").lstrip().lower().startswith(b"dataset")
+        except requests.RequestException as error:
+            raise UnavailableError(f"{self.label} cannot be read: the server cannot be reached") from error
+        if not described and reply.status_code != requests.codes.unauthorized:  # the library may hold a login
+            raise UnavailableError(
+                f"{self.label} is not an OPeNDAP dataset (the server answered {reply.status_code} {reply.reason}); "
+                "if it is a plain file, download it"
+            )
+
+
+def stores_of(source: Grid) -> list[Store]:
+    if isinstance(source, xr.DataArray):
+        name = "field" if source.name is None else str(source.name)
+        return [Store(f"the array {name!r}", source.drop_vars(name, errors="ignore").to_dataset(name=name))]
+    if isinstance(source, xr.Dataset):
+        return [Store(label_of(source), source)]
+    if _is_url(source):
+        return [Store(label_of(source), str(source))]
+    path = _expanded(source)
+    if path.is_file():
+        return [Store(str(source), path.absolute())]
+    folder = path.is_dir()
+    if not folder and not glob.has_magic(str(path)):
+        raise InputError(f"{source} does not exist")
+    pattern = f"{glob.escape(str(path))}/*" if folder else str(path)
+    files = [Path(name) for name in sorted(glob.glob(pattern, recursive=True))]  # noqa: PTH207
+    if not (stores := [Store(str(file), file.absolute()) for file in files if not file.is_dir() and is_grid(file)]):
+        raise InputError(f"{source} {'holds' if folder else 'matches'} no netCDF file")
+    return stores
+
+
+def label_of(source: Grid) -> str:
+    if isinstance(source, xr.DataArray):
+        return stores_of(source)[0].label
+    if isinstance(source, xr.Dataset):
+        return "the dataset"
+    return re.sub(r"(?<=://)[^/]*@", "", str(source))  # without a password
+
+
+def _is_url(path: str | Path) -> bool:
+    return str(path).lower().startswith(("http://", "https://"))
+
+
+def _expanded(path: str | Path) -> Path:
+    try:
+        expanded = Path(path).expanduser()
+        expanded.exists()
+    except (OSError, RuntimeError) as error:  # a name too long, a closed folder, an unknown ~user
+        raise InputError(f"{path} cannot be read ({getattr(error, 'strerror', error)})") from error
+    return expanded

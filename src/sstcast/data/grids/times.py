@@ -1,0 +1,132 @@
+"""From a time axis, however it is written, to the month and day of each step."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import xarray as xr
+
+from sstcast.climate.months import month_index
+from sstcast.data.grids.axes import attribute
+from sstcast.errors import InputError
+
+_UNIX = "seconds since 1970-01-01"
+_CALENDARS = {"": "standard", "360": "360_day", "365": "365_day", "366": "366_day", "no_leap": "noleap"}
+_ROUNDING = 0.1  # of a month: decimal years are cut to a few digits, or count days
+_LONGEST_MONTH = 32  # days
+
+
+@dataclass(frozen=True)
+class Steps:
+    months: np.ndarray
+    days: np.ndarray  # since the month began, with fractions
+    lengths: np.ndarray  # of the month, in days
+    dated: bool = True  # False: calendar months, counted as those of the year 0
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def monthly(cls, months: np.ndarray, *, dated: bool = True) -> "Steps":
+        return cls(months.astype(np.int64), np.zeros(len(months)), np.full(len(months), 30), dated)
+
+
+def steps_of(dataset: xr.Dataset, name: str, where: str) -> Steps:
+    time = dataset.variables[name]
+    if not time.size:
+        raise InputError(f"{where} is empty")
+    stamps, units, calendar = _numbers(time, where)
+    if len(lacking := np.flatnonzero(~(np.abs(stamps) < 9e18))):
+        raise InputError(f"{where} has no value at step {lacking[0] + 1}")
+    try:
+        steps = _decoded(stamps, units, calendar, name)
+        if "climatology" in time.attrs:
+            return Steps.monthly(steps.months % 12, dated=False)
+        if (bounds := _bounds(dataset, name, stamps, where)) is None:
+            return steps
+        first, middle, last = (_decoded(part, units, calendar, name) for part in (bounds[0], bounds.mean(0), bounds[1]))
+    except (ValueError, OverflowError, TypeError) as error:
+        raise InputError(
+            f"{where} cannot be read as dates: it starts at {stamps[0]:.12g}, with units {units!r} "
+            f"and calendar {calendar!r} ({error})"
+        ) from error
+    spans = (last.months - first.months) * first.lengths + last.days - first.days
+    if (span := np.median(spans)) > _LONGEST_MONTH:
+        raise InputError(f"{where}: by its bounds each step is a mean of {span:.0f} days, not of a month or less")
+    if (middle.months == steps.months).all() and span > 1:
+        return steps
+    moved = ("months taken from the time bounds",) if (middle.months != steps.months).any() else ()
+    return replace(middle, notes=middle.notes + moved)
+
+
+def _numbers(time: xr.Variable, where: str) -> tuple[np.ndarray, str, str]:
+    """With their units and calendar. Dates that are decoded already become seconds."""
+    import cftime
+
+    values = np.atleast_1d(time.to_numpy())
+    if values.dtype.kind in "iuf":
+        calendar = (attribute(time, "calendar") or attribute(time, "calendar_type")).lower()
+        return values.astype(float), attribute(time, "units"), _CALENDARS.get(calendar, calendar)
+    if isinstance(first := values.flat[0], cftime.datetime):
+        return np.asarray(cftime.date2num(values, _UNIX, first.calendar), float), _UNIX, first.calendar
+    try:
+        if values.dtype.kind != "M" and np.char.isdigit(values := values.astype(str)).all():
+            return values.astype(float), "", "standard"
+        dates = values.astype("datetime64[s]")
+    except ValueError as error:
+        raise InputError(f"{where} cannot be read as dates ({error})") from error
+    return np.where(np.isnat(dates), np.nan, dates.astype(float)), _UNIX, "proleptic_gregorian"
+
+
+def _bounds(dataset: xr.Dataset, name: str, stamps: np.ndarray, where: str) -> np.ndarray | None:
+    """[2, step], if there are any and they hold the stamps. Some providers leave theirs unfilled."""
+    time = dataset.variables[name]
+    names = [attribute(time, "bounds"), time.encoding.get("bounds")]
+    names += [f"{name}_{ending}" for ending in ("bnds", "bounds", "bound")]
+    found = next((dataset.variables[each] for each in names if each in dataset.variables), None)
+    if found is None or found.size != 2 * len(stamps) or not set(time.dims) <= set(found.dims):
+        return None
+    bounds = np.sort(_numbers(found.transpose(..., *time.dims), where)[0].reshape(2, -1), axis=0)
+    return bounds if ((bounds[0] <= stamps) & (stamps <= bounds[1]) & (bounds[1] < 9e18)).all() else None
+
+
+def _decoded(values: np.ndarray, units: str, calendar: str, name: str) -> Steps:
+    if match := re.match(r"(?:calendar[ _])?(month|year)s? since (\d+)(?:-(\d+))?", units.lower()):
+        origin = month_index(int(match[2]), int(match[3] or 1))
+        return Steps.monthly(origin + np.floor(values * (12 if match[1] == "year" else 1) + _ROUNDING))
+    if " since " in units.lower():
+        steps = _in_calendar(values, units, calendar)
+        return _unless_mislabelled(steps, values, units) if calendar == "360_day" else steps
+    whole = np.floor(values).astype(np.int64)
+    if ((whole >= 10**7) & (whole < 10**8)).all():
+        dates = np.array([f"{day // 10**4}-{day // 100 % 100:02d}-{day % 100:02d}" for day in whole], "datetime64[D]")
+        return _in_calendar(dates.astype(float) + values % 1, "days since 1970-01-01", "proleptic_gregorian")
+    if ((whole >= 10**5) & (whole < 10**6) & (whole % 100 >= 1) & (whole % 100 <= 12)).all():
+        return Steps.monthly(12 * (whole // 100) + whole % 100 - 1)
+    if ((whole >= 1000) & (whole < 3000)).all() and (values != whole).any():
+        return Steps.monthly(np.floor(12 * values + _ROUNDING))
+    if ((whole >= 1) & (whole <= 12)).all() and "mon" in f"{name} {units}".lower():
+        return Steps.monthly(whole - 1, dated=False)
+    raise ValueError("expected units such as 'days since 1950-01-01', or yyyymm, yyyymmdd or decimal years")
+
+
+def _in_calendar(values: np.ndarray, units: str, calendar: str) -> Steps:
+    import cftime
+
+    dates = cftime.num2date(values, units, calendar)
+    parts = [(d.year, d.month, d.day - 1 + (d.hour + d.minute / 60) / 24, d.daysinmonth) for d in dates]
+    years, months, days, lengths = np.array(parts).T
+    return Steps((12 * years + months - 1).astype(np.int64), days, lengths.astype(int))
+
+
+def _unless_mislabelled(stated: Steps, values: np.ndarray, units: str) -> Steps:
+    """ERDDAP rewrites times as real seconds, yet keeps a `360_day` label. Monthly stamps then drift."""
+    try:
+        real = _in_calendar(values, units, "standard")
+    except ValueError:  # an origin such as 30 February
+        return stated
+    monthly = len(np.unique(real.months)) == len(values) and np.ptp(real.days) <= 2
+    drifts = np.ptp(stated.days) > np.ptp(real.days)
+    # Too few steps to show a drift.
+    off_day = units.startswith(_UNIX) and not real.days.any() and stated.days[0] not in (0, 14, 15)
+    if monthly and (drifts or off_day):
+        return replace(real, notes=("the calendar is labelled 360_day, but the dates are real ones",))
+    return stated

@@ -1,0 +1,108 @@
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from numpy.testing import assert_allclose
+
+from sstcast.climate.months import month_label
+from sstcast.data.grids import open_field, read_calendar_months
+from sstcast.errors import InputError
+
+WINTER = ["1997-12", "1998-01", "1998-02", "1998-03"]
+
+
+def on(times, dim="time", **attrs):
+    """Each step's value is its number."""
+    values = np.arange(len(times), dtype=float)[:, None, None] * np.ones((1, 2))
+    return xr.Dataset({"rain": ((dim, "lat", "lon"), values)}, {dim: (dim, times, attrs), "lat": [0], "lon": [0, 1]})
+
+
+def labels(source):
+    return [month_label(month) for month in open_field(source).months]
+
+
+def unix(dates):
+    return np.array(dates, "datetime64[s]").astype(float)
+
+
+AXES = {
+    "months since": on([0, 1, 2, 3], units="months since 1997-12-15"),
+    "IRI": on([455.5, 456.5, 457.5, 458.5], "T", units="months since 1960-01-01", calendar="360"),
+    "years since": on([0.9167, 1, 1.0833, 1.1666], units="years since 1997-1-1"),
+    "yyyymm": on([199712, 199801, 199802, 199803]),
+    "yyyymmdd": on([19971216.5, 19980116.5, 19980215, 19980316.5], units="day as %Y%m%d.%f"),
+    "decimal years": on([1997.92, 1998.0, 1998.08, 1998.1616]),
+    "mid-month decimal years": on(1997 + np.arange(11.5, 15) / 12),
+    "text": on(WINTER, "date"),
+    "360-day": on(np.arange(575.5, 579) * 30, units="days since 1950-01-01", calendar="360_day"),
+    "360-day seconds": on(np.arange(335, 339) * 30 * 86400, units="seconds since 1970-01-01", calendar="360_day"),
+    "no leap": on(1997 * 365 + np.array([-31, 0, 31, 59]), units="days since 0001-01-01", calendar="NOLEAP"),
+    "GrADS": on([729360, 729391, 729422, 729450], units="days since 1-1-1 00:00:0.0"),
+    "ERDDAP": on(unix(WINTER), units="seconds since 1970-01-01T00:00:00Z", calendar="360_day"),
+    "model dates": on(xr.date_range("1997-12-01", periods=4, freq="MS", calendar="360_day", use_cftime=True)),
+}
+
+
+@pytest.mark.parametrize("case", AXES)
+def test_every_way_to_write_a_month(case):
+    AXES[case].to_netcdf("f.nc")
+    assert labels("f.nc") == labels(AXES[case]) == WINTER
+
+
+def test_one_mislabelled_step_and_pandas_periods():
+    assert labels(AXES["ERDDAP"].isel(time=[1])) == ["1998-01"]
+    assert labels(on(pd.period_range("1997-12", periods=4, freq="M"))) == WINTER
+
+
+def test_bounds_overrule_stamps_at_the_end_of_their_month():
+    edges = np.array([0.0, 31, 62, 90, 121])
+    data = on(edges[1:], units="days since 1997-12-01", calendar="noleap", bounds="limits")
+    data["limits"] = ("time", "nv"), np.column_stack([edges[:-1], edges[1:]])
+    data.to_netcdf("f.nc")
+    assert labels("f.nc") == labels(xr.load_dataset("f.nc")) == WINTER
+    assert open_field("f.nc").notes == ("months taken from the time bounds",)
+    assert labels(data.assign(limits=data.limits * 0))[0] == "1998-01"  # unfilled bounds say nothing
+    with pytest.raises(InputError, match=r"a mean of 9\d days"):
+        open_field(data.assign(limits=data.limits - xr.DataArray([62, 0], dims="nv")))
+
+
+def test_days_are_averaged_across_files_and_a_month_that_lacks_one_is_missing():
+    days = on(pd.date_range("2000-01-01", "2000-04-29")).drop_sel(time="2000-03-10")
+    days.rain[3, 0, 1] = np.nan
+    days.isel(time=slice(40)).to_netcdf("a.nc")
+    days.isel(time=slice(40, None)).to_netcdf("b.nc")
+    field = open_field("*.nc")
+    assert_allclose(field.read()[:, 0], [[15, np.nan], [45, 45]])
+    assert field.notes[1:] == ("daily values averaged", "months that lack days left out: 2000-03, 2000-04")
+
+
+def test_hours_weeks_and_model_days_are_averaged():
+    assert_allclose(open_field(on(pd.date_range("2001-02-01", periods=120, freq="6h"))).read()[:, 0, 0], [55.5])
+    assert labels(on(pd.date_range("2001-01-03", "2001-03-15", freq="7D"))) == ["2001-01", "2001-02"]
+    model = on(np.arange(60), units="days since 2001-01-01", calendar="360_day")
+    assert_allclose(open_field(model).read()[:, 0, 0], [14.5, 44.5])
+
+
+def test_a_climatology_is_no_record():
+    with pytest.raises(InputError, match=r"calendar months \(1, 7\) but no years"):
+        open_field(on([1, 7], "month"))
+    assert read_calendar_months(on([7, 1], "month")).sel(month=7)[0, 0] == 0
+
+
+BAD = {
+    "1998-01 appears more than once": on(pd.to_datetime(["1998-01-01", "1998-01-16", "1998-02-01"])),
+    "1998-01-03 appears more than once": on([*range(31), 2], units="days since 1998-01-01"),
+    "no whole month: 1998-01 has values on 9 of its 31 days": on(range(9), units="days since 1998-01-01"),
+    "time has no value at step 2": on([0, np.nan], units="days since 1998-01-01"),
+    "time cannot be read as dates: it starts at 0, with units ''": on([0, 1, 2]),
+    "calendar 'martian'": on([0], units="days since 1998-01-01", calendar="martian"),
+    "units 'days since then'": on([0], units="days since then"),
+    "it starts at 199813": on([199813]),
+    "soon": on(["soon"]),
+}
+
+
+@pytest.mark.parametrize("message", BAD)
+def test_a_bad_axis_is_named(message):
+    with pytest.raises(InputError, match=message):
+        open_field(BAD[message])
