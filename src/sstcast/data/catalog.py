@@ -1,11 +1,16 @@
 """The observations that sstcast knows how to fetch."""
 
 from dataclasses import dataclass
+from typing import Literal
+
+from sstcast.climate.indices import INDICES
+from sstcast.climate.regions import Box
 
 _NCEI = "https://www.ncei.noaa.gov/pub/data/cmb/ersst/v5/index"
 _PSL_INDICES = "https://psl.noaa.gov/data/timeseries/month/data"
 _PSL_GRIDS = "https://downloads.psl.noaa.gov/Datasets"
 _NCEP_LEVELS = f"{_PSL_GRIDS}/ncep.reanalysis/Monthlies/pressure"
+_SODA = "http://apdrc.soest.hawaii.edu/dods/public_data/SODA/soda_pop2.2.4"
 
 
 @dataclass(frozen=True)
@@ -14,8 +19,9 @@ class Entry:
     url: str
     reaches: int  # a year that the provider's file is known to reach
     variable: str | None = None  # in a netCDF file; None for a text table
-    level: float | None = None  # hPa
+    level: float | Literal["all"] | None = None  # hPa
     column: int = 1
+    box: Box | None = None  # `url` is an OPeNDAP dataset, of which the file holds this part
 
 
 CATALOG = {
@@ -30,4 +36,15 @@ CATALOG = {
     "sst": Entry("ersst_v5.nc", f"{_PSL_GRIDS}/noaa.ersst.v5/sst.mnmean.nc", 2024, "sst"),
     "height": Entry("ncep_hgt.nc", f"{_NCEP_LEVELS}/hgt.mon.mean.nc", 2024, "hgt", level=500),
     "wind": Entry("ncep_uwnd.nc", f"{_NCEP_LEVELS}/uwnd.mon.mean.nc", 2024, "uwnd", level=500),
+    "pressure": Entry(
+        "20crv3_prmsl.nc", f"{_PSL_GRIDS}/20thC_ReanV3/Monthlies/miscSI-MO/prmsl.mon.mean.nc", 2015, "prmsl"
+    ),
+    "ssh": Entry("soda_ssh_koe.nc", _SODA, 2010, "ssh", box=INDICES["ssh_koe"].box),
+    "temperature": Entry("soda_temp_koe.nc", _SODA, 2010, "temp", level="all", box=INDICES["ther_koe"].box),
+}
+
+# Shorter records, never downloaded: each is used if it is on disk and the catalog's own file is not.
+STAND_INS = {
+    "pressure": Entry("ncep_slp.nc", f"{_PSL_GRIDS}/ncep.reanalysis/Monthlies/surface/slp.mon.mean.nc", 2025, "slp"),
+    "ssh": Entry("godas_ssh.nc", f"{_PSL_GRIDS}/godas/", 2020, "sshg"),
 }

@@ -1,10 +1,11 @@
-"""Finding a catalog file on disk, or fetching it whole."""
+"""Finding a catalog file on disk, or fetching it: whole, or the box that it holds of an OPeNDAP dataset."""
 
 import json
 import logging
 import os
 import tempfile
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -58,9 +59,10 @@ def fetch(entry: Entry, *, refresh: bool = False) -> Path:
             if found or not path.is_file():  # another process may have fetched it meanwhile
                 _download(entry, url, path)
     except (UnavailableError, OSError, ValueError) as error:
+        part = f"{entry.variable} in the box {list(entry.box)} of " if entry.box and not mirror else ""
         raise UnavailableError(
             f"cannot {'refresh' if found else 'fetch'} {entry.file} ({_reason(error)}). "
-            f"Download {url} and save it as {path}"
+            f"Download {part}{url} and save it as {path}"
         ) from error
     return path
 
@@ -71,11 +73,25 @@ def _download(entry: Entry, url: str, path: Path) -> None:
             staging, "", registry={entry.file: None}, urls={entry.file: url}, retry_if_failed=RETRIES
         )
         pooch.get_logger().setLevel(logging.WARNING)
-        whole = Path(fetcher.fetch(entry.file, downloader=_CheckedDownloader(entry)))
+        downloader = partial(_save_box, entry) if entry.box and url == entry.url else _CheckedDownloader(entry)
+        whole = Path(fetcher.fetch(entry.file, downloader=downloader))
         whole.chmod(0o644)  # pooch leaves it private, and data folders are often shared
         receipt = {"url": url, "sha256": sha256(whole), "downloaded": datetime.now(UTC).isoformat()}
         whole.replace(path)
     _receipt(path).write_text(json.dumps(receipt, indent=2), encoding="utf-8")
+
+
+def _save_box(entry: Entry, url: str, output: str, _: pooch.Pooch) -> None:
+    log.info("Downloading %s, one box of %s, from %s", entry.file, entry.variable, url)
+    try:
+        field = open_field(url, entry.variable, entry.level)
+    except InputError as error:
+        raise UnavailableError(str(error).removeprefix(f"{url} ")) from error
+    try:
+        values = field.read(box=entry.box)
+    except InputError as error:
+        raise ValueError(str(error).removeprefix(f"{url} ")) from error  # the server is there, so pooch tries again
+    values.to_netcdf(output, engine="netcdf4")
 
 
 class _CheckedDownloader:

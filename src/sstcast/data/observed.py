@@ -10,9 +10,10 @@ from sstcast.climate.months import month_label, months_of, to_dates
 from sstcast.climate.regions import Box
 from sstcast.climate.ridge_line import SECTOR, ridge_latitude
 from sstcast.data import download
-from sstcast.data.catalog import CATALOG
+from sstcast.data.catalog import CATALOG, STAND_INS, Entry
 from sstcast.data.grids import Field, open_field
 from sstcast.data.record import at_months
+from sstcast.data.source import Gridded
 from sstcast.data.tables import read_monthly_table
 
 log = logging.getLogger(__name__)
@@ -23,17 +24,26 @@ class Observed:
 
     def __init__(self, *, refresh: bool = False) -> None:
         self._refresh = refresh
-        self._paths: dict[str, Path] = {}
-        self._fields: dict[str, Field] = {}
+        self._paths: dict[Entry, Path] = {}
+        self._fields: dict[Entry, Field] = {}
 
     def index(self, name: str) -> xr.DataArray:
-        return read_monthly_table(self._path(name), CATALOG[name].column)
+        return read_monthly_table(self._path(CATALOG[name]), CATALOG[name].column)
 
     def sst(self, months: np.ndarray, box: Box | None = None) -> xr.DataArray:
-        return self._field("sst").read(months, box)
+        return self._field(CATALOG["sst"]).read(months, box)
 
     def sst_months(self) -> np.ndarray:
-        return self._field("sst").months
+        return self._field(CATALOG["sst"]).months
+
+    def field(self, name: str) -> Gridded:
+        entry, stand_in = CATALOG[name], STAND_INS.get(name)
+        if stand_in and not download.find(entry) and (path := download.find(stand_in)):
+            self._paths[stand_in] = path
+            return Gridded.of(
+                self._field(stand_in), f"{stand_in.file} (in place of {entry.file}, which is not on disk)"
+            )
+        return Gridded.of(self._field(entry), entry.file)
 
     def ridge_line(self, months: np.ndarray) -> xr.DataArray:
         """NCC's table; the reanalysis is read, and downloaded, only if the table lacks one of `months`."""
@@ -43,10 +53,10 @@ class Observed:
             return table
         every = np.arange(min(months[0], months_of(table.time)[0]), months[-1] + 1)
         every = every[np.isin(every % 12, lacking % 12)]
-        height = self._field("height").read(every, SECTOR)
+        height = self._field(CATALOG["height"]).read(every, SECTOR)
         # The wind's file is the larger and adds little, so it is used only where it is on disk already.
         on_disk = download.find(CATALOG["wind"])
-        wind = self._field("wind").read(every, SECTOR).reindex(time=height.time) if on_disk else None
+        wind = self._field(CATALOG["wind"]).read(every, SECTOR).reindex(time=height.time) if on_disk else None
         published = at_months(table, every)
         joined = join_to(published, at_months(ridge_latitude(height, wind), every), every)
         if len(filled := every[np.isin(every, lacking) & np.isfinite(joined)]):
@@ -54,19 +64,17 @@ class Observed:
         return table.combine_first(xr.DataArray(joined, coords={"time": to_dates(every)}, dims="time"))
 
     def provenance(self) -> dict[str, dict[str, str]]:
-        return {
-            path.name: {"sha256": download.sha256(path), "url": CATALOG[name].url} for name, path in self._paths.items()
-        }
+        return {path.name: {"sha256": download.sha256(path), "url": entry.url} for entry, path in self._paths.items()}
 
-    def _field(self, name: str) -> Field:
-        if name not in self._fields:
-            self._fields[name] = open_field(self._path(name), CATALOG[name].variable, CATALOG[name].level)
-        return self._fields[name]
+    def _field(self, entry: Entry) -> Field:
+        if entry not in self._fields:
+            self._fields[entry] = open_field(self._path(entry), entry.variable, entry.level)
+        return self._fields[entry]
 
-    def _path(self, name: str) -> Path:
-        if name not in self._paths:
-            self._paths[name] = download.fetch(CATALOG[name], refresh=self._refresh)
-        return self._paths[name]
+    def _path(self, entry: Entry) -> Path:
+        if entry not in self._paths:
+            self._paths[entry] = download.fetch(entry, refresh=self._refresh)
+        return self._paths[entry]
 
 
 def join_to(published: np.ndarray, computed: np.ndarray, months: np.ndarray) -> np.ndarray:

@@ -6,9 +6,10 @@ import numpy as np
 import xarray as xr
 from scipy.signal import lfilter
 
-from sstcast.climate.months import month_index, to_dates
+from sstcast.climate.months import month_index, months_of, to_dates
 from sstcast.climate.regions import Box
 from sstcast.data.grids.field import cells_in
+from sstcast.data.source import Gridded
 
 MONTHS = np.arange(month_index(1850, 1), month_index(2024, 12) + 1)
 SPIN_UP = 240  # months thrown away, so that the record starts in equilibrium
@@ -22,6 +23,8 @@ LAND = (
     Box(-18, 10, 284, 316), Box(-50, -18, 288, 302),
 )  # fmt: skip
 WEATHER_MODES = 80
+KUROSHIO_AXES = np.arange(30.0, 46.0, 1.5), np.arange(141.0, 171.0, 2.0)
+DEPTHS = 5 + 2.0 * np.arange(20) ** 2  # metres
 
 
 class SimulatedOcean:
@@ -71,12 +74,8 @@ class SimulatedOcean:
         return MONTHS
 
     def sst(self, months: np.ndarray, box: Box | None = None) -> xr.DataArray:
-        rng = np.random.default_rng([self.seed, 1])
-        lat, lon = np.meshgrid(LAT, LON, indexing="ij")
-
-        def blob(north: float, east: float, height: float, width: float) -> np.ndarray:
-            return np.exp(-(((lat - north) / height) ** 2) - (((lon - east + 180) % 360 - 180) / width) ** 2)
-
+        grid = _Grid(LAT, LON)
+        lat, blob = grid.lat, grid.blob
         modes = [
             (0.9 * blob(0, 225, 12, 55) - 0.2 * blob(4, 140, 14, 18), self.series["enso"]),
             (0.3 * blob(42, 228, 20, 14) - 0.6 * blob(36, 192, 9, 26), self.series["pdo"]),
@@ -84,29 +83,93 @@ class SimulatedOcean:
             (0.5 * blob(-4, 76, 20, 30), self.series["indian"]),
             (0.35 * blob(36, 320, 26, 30), self.series["amo"]),
         ]
-        places = rng.uniform((-66, 0), (66, 360), (WEATHER_MODES, 2))
-        weather = _red(rng.standard_normal((WEATHER_MODES, SPIN_UP + len(MONTHS))), 0.7)[:, SPIN_UP:]
-        modes += [(0.25 * blob(north, east, 10, 18), w) for (north, east), w in zip(places, weather, strict=True)]
+        weather = self._weather(1, WEATHER_MODES, Box(-66, 66, 0, 360), 0.7)
+        modes += [(0.25 * blob(north, east, 10, 18), series) for north, east, series in weather]
         modes += [
             (28 - 29 * np.sin(np.deg2rad(lat)) ** 2, np.ones(len(MONTHS))),
             (-lat / 15, _winter(MONTHS - 1)),
             (np.ones_like(lat), _warming(MONTHS)),
         ]
-        patterns, amplitudes = (np.array(part) for part in zip(*modes, strict=True))
-        wanted = np.isin(MONTHS, months)
-        values = np.tensordot(amplitudes[:, wanted].T, patterns, axes=1)
-        for frame, month in zip(values, MONTHS[wanted], strict=True):  # the same whichever months are asked for
+        sst = grid.sum_of(modes, months)
+        values = sst.to_numpy()
+        for frame, month in zip(values, months_of(sst.time), strict=True):  # the same whichever months are asked for
             frame += 0.1 * np.random.default_rng([self.seed, 2, month]).standard_normal(lat.shape)
-        values[:, np.any([land.holds(lat, lon) for land in LAND], axis=0)] = np.nan
-        coords = {"time": to_dates(MONTHS[wanted]), "lat": LAT, "lon": LON}
-        rows, columns = cells_in(box, LAT, LON, "the simulated ocean")
-        sst = xr.DataArray(values, coords=coords, dims=list(coords))
-        return sst if box is None else sst.isel(lat=rows, lon=columns)
+        values[:, np.any([land.holds(lat, grid.lon) for land in LAND], axis=0)] = np.nan
+        return _cut(sst, box)
+
+    def pressure(self, months: np.ndarray, box: Box | None = None) -> xr.DataArray:
+        """At sea level north of 20°N, in hPa."""
+        grid = _Grid(np.arange(20.0, 86.0, 5.0), np.arange(0.0, 360.0, 10.0))
+        aleutian = 1.9 * grid.blob(47, 190, 16, 32)  # about 1 in the mean of the NPI's box
+        modes = [
+            (aleutian, 2.3 * self.series["pressure"] - 4 * _winter(MONTHS)),
+            (3 * grid.blob(42, 340, 12, 40) - 7 * np.exp(-(((grid.lat - 90) / 20) ** 2)), self.series["ao"]),
+            (np.full_like(grid.lat, 1013), np.ones(len(MONTHS))),
+        ]
+        weather = self._weather(3, 30, Box(20, 80, 0, 360), 0.2)
+        modes += [(1.2 * grid.blob(north, east, 8, 16), series) for north, east, series in weather]
+        return _cut(grid.sum_of(modes, months), box)
+
+    def ssh(self, months: np.ndarray, box: Box | None = None) -> xr.DataArray:
+        """Sea level of the Kuroshio Extension, in metres."""
+        grid = _Grid(*KUROSHIO_AXES)
+        modes = [
+            (0.12 * grid.blob(36, 152, 5, 14), self.series["kuroshio"]),
+            (0.5 * np.tanh((36 - grid.lat) / 3), np.ones(len(MONTHS))),
+            (np.ones_like(grid.lat), 0.1 * _warming(MONTHS) - 0.05 * _winter(MONTHS - 2)),
+        ]
+        eddies = self._weather(4, 20, Box(30, 45, 140, 170), 0.6)
+        modes += [(0.04 * grid.blob(north, east, 2, 3), series) for north, east, series in eddies]
+        return _cut(grid.sum_of(modes, months), box)
+
+    def temperature(self, months: np.ndarray, box: Box | None = None) -> xr.DataArray:
+        """Under the Kuroshio Extension, in °C. The thermocline sinks where the sea stands high."""
+        grid = _Grid(*KUROSHIO_AXES)
+        modes = [
+            (30 * grid.blob(37, 155, 8, 25), self.series["kuroshio"]),
+            (300 - 12 * (grid.lat - 37) - 2 * (grid.lon - 155), np.ones(len(MONTHS))),
+        ]
+        eddies = self._weather(5, 6, Box(35, 40, 140, 170), 0.8)
+        modes += [(18 * grid.blob(north, east, 6, 12), series) for north, east, series in eddies]
+        thermocline = _cut(grid.sum_of(modes, months), box)
+        depth = xr.DataArray(DEPTHS, coords={"level": DEPTHS})
+        return (11 - 7 * np.tanh((depth - thermocline) / 120)).transpose("time", "level", "lat", "lon")
+
+    def field(self, name: str) -> Gridded:
+        readers = {"sst": self.sst, "pressure": self.pressure, "ssh": self.ssh, "temperature": self.temperature}
+        return Gridded(f"the simulated ocean's {name}", MONTHS, readers[name])
+
+    def _weather(self, stream: int, count: int, box: Box, memory: float) -> list[tuple[float, float, np.ndarray]]:
+        """Random places, each with red noise of its own."""
+        rng = np.random.default_rng([self.seed, stream])
+        places = rng.uniform((box.south, box.west), (box.north, box.east), (count, 2))
+        noise = _red(rng.standard_normal((count, SPIN_UP + len(MONTHS))), memory)[:, SPIN_UP:]
+        return [(north, east, series) for (north, east), series in zip(places, noise, strict=True)]
 
     def provenance(self) -> dict[str, dict[str, str]]:
         # Rounded, since the last bits differ between processors.
         state = np.round(np.array(list(self.series.values())) * 1000).astype("<i4")
         return {"simulated ocean": {"sha256": hashlib.sha256(state.tobytes()).hexdigest(), "seed": str(self.seed)}}
+
+
+class _Grid:
+    def __init__(self, lat: np.ndarray, lon: np.ndarray) -> None:
+        self.lat, self.lon = np.meshgrid(lat, lon, indexing="ij")
+
+    def blob(self, north: float, east: float, height: float, width: float) -> np.ndarray:
+        return np.exp(-(((self.lat - north) / height) ** 2) - (((self.lon - east + 180) % 360 - 180) / width) ** 2)
+
+    def sum_of(self, modes: list[tuple[np.ndarray, np.ndarray]], months: np.ndarray) -> xr.DataArray:
+        """Each mode is a map, and its amplitude in all of `MONTHS`."""
+        patterns, amplitudes = (np.array(part) for part in zip(*modes, strict=True))
+        wanted = np.isin(MONTHS, months)
+        coords = {"time": to_dates(MONTHS[wanted]), "lat": self.lat[:, 0], "lon": self.lon[0]}
+        return xr.DataArray(np.tensordot(amplitudes[:, wanted].T, patterns, axes=1), coords=coords, dims=list(coords))
+
+
+def _cut(field: xr.DataArray, box: Box | None) -> xr.DataArray:
+    rows, columns = cells_in(box, field.lat.to_numpy(), field.lon.to_numpy(), "the simulated ocean")
+    return field if box is None else field.isel(lat=rows, lon=columns)
 
 
 def _recharge_oscillator(surface_noise: np.ndarray, depth_noise: np.ndarray) -> np.ndarray:

@@ -1,11 +1,28 @@
 """What a dataset may ask of the real ocean or of the simulated one."""
 
-from typing import Protocol
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol, Self
 
 import numpy as np
 import xarray as xr
 
 from sstcast.climate.regions import Box
+from sstcast.data.grids import Field
+
+
+@dataclass(frozen=True)
+class Gridded:
+    """A field that is yet to be read."""
+
+    label: str
+    months: np.ndarray
+    read: Callable[[np.ndarray, Box | None], xr.DataArray]
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, field: Field, label: str | None = None) -> Self:
+        return cls(label or field.label, field.months, field.read, field.notes)
 
 
 class Source(Protocol):
@@ -21,6 +38,9 @@ class Source(Protocol):
 
     def sst_months(self) -> np.ndarray:
         """The months that `sst` has, ascending."""
+
+    def field(self, name: str) -> Gridded:
+        """One of `sst`, `pressure` at sea level, `ssh`, and the ocean's `temperature`, whose `level` is depth."""
 
     def ridge_line(self, months: np.ndarray) -> xr.DataArray:
         """The latitude of the subtropical high's ridge, in as many of `months` as can be had."""

@@ -112,4 +112,5 @@ def extent(lat: np.ndarray, lon: np.ndarray) -> str:
     """The edges of a grid, with longitudes from the east side of their widest gap."""
     gaps = np.diff(lon, append=lon[0] + 360)
     last = int(gaps.argmax()) if gaps.max() > 1.5 * gaps[-1] else -1
-    return f"{lat[0]:g} to {lat[-1]:g}°N, {lon[(last + 1) % len(lon)]:g} to {lon[last]:g}°E"
+    west, east = lon[(last + 1) % len(lon)], lon[last]
+    return f"{lat[0]:g} to {lat[-1]:g}°N, {west:g} to {360 if west and not east else east:g}°E"

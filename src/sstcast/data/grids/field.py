@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from sstcast.climate.months import month_label, to_dates
+from sstcast.climate.months import to_dates
 from sstcast.climate.regions import Box
 from sstcast.data.grids.axes import extent
 from sstcast.data.grids.part import Level, Part
@@ -68,13 +68,6 @@ class Field:
         if files:
             return {f"{files[0].name} to {files[-1].name}": {**combined, "files": str(len(files))}}
         return {f"{self.name} of {self.label}": combined}
-
-    def summary(self) -> str:
-        """What the source holds, in one line."""
-        period = f"{month_label(self.months[0])} to {month_label(self.months[-1])}"
-        grid = f"{len(self.lat)} × {len(self.lon)} cells, {extent(self.lat, self.lon)}"
-        units = f" ({self.units})" if self.units else ""
-        return "; ".join([f"{self.name}{units} of {self.label}, {period}, {grid}", *self.notes])
 
     def _allocate(self, shape: tuple[int, ...]) -> np.ndarray:
         double = prod(shape) <= _MOST_DOUBLES and any(part.double for part in self._parts)

@@ -14,7 +14,7 @@ GRAVITY = 9.80665  # m/s²
 ZERO_CELSIUS = 273.15  # K
 _HUGE = 1e15  # fill values start at 1e20, before any scaling
 _SEA_WATER = (-5.0, 400.0)  # °C; the upper end spares kelvin that is labelled °C
-_FLAGS = (-999.0, -999.9, -9999.0, -99999.0)
+_FLAGS = (-999.0, -999.9, -1000.0, -9999.0, -32767.0, -32768.0, -99999.0)
 _SURELY_KELVIN = 150  # above any °C or anomaly, and below any kelvin, of the weather
 
 
