@@ -49,9 +49,10 @@ def test_every_way_to_write_a_month(case):
     assert labels("f.nc") == labels(AXES[case]) == WINTER
 
 
-def test_one_mislabelled_step_and_pandas_periods():
+def test_one_mislabelled_step_and_pandas_own_dates():
     assert labels(AXES["ERDDAP"].isel(time=[1])) == ["1998-01"]
     assert labels(on(pd.period_range("1997-12", periods=4, freq="M"))) == WINTER
+    assert labels(on(pd.date_range("1997-12", periods=4, freq="MS", tz="+08:00"))) == WINTER
 
 
 def test_bounds_overrule_stamps_at_the_end_of_their_month():

@@ -180,6 +180,7 @@ def test_bad_sources_get_one_line(tmp_path):
         "absent.nc does not exist": "absent.nc",
         "matches no netCDF file": "absent*.nc",
         "holds no netCDF file": tmp_path,
+        "2020 is not a path": 2020,
         "cannot be read": "x" * 5000,
         r"it holds sst\(lat, lon\)": clean()[0].drop_vars("time"),
         r"it holds sst\(time, lat, lon\)": clean().drop_vars("lat"),

@@ -64,8 +64,7 @@ class Store:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", xr.SerializationWarning)  # of odd fill values, which it handles
                 if isinstance(self.place, xr.Dataset):
-                    periods = {k: v.to_timestamp() for k, v in self.place.indexes.items() if "period" in v.dtype.name}
-                    yield xr.decode_cf(self.place.assign_coords(periods), decode_times=False, decode_timedelta=False)
+                    yield xr.decode_cf(_with_plain_dates(self.place), decode_times=False, decode_timedelta=False)
                     return
                 if isinstance(self.place, str):
                     self._check_address(self.place)
@@ -113,6 +112,8 @@ def stores_of(source: Grid) -> list[Store]:
         return [Store(f"the array {name!r}", source.drop_vars(name, errors="ignore").to_dataset(name=name))]
     if isinstance(source, xr.Dataset):
         return [Store(label_of(source), source)]
+    if not isinstance(source, str | os.PathLike) or source == "":
+        raise InputError(f"{source!r} is not a path, an address or an xarray object")
     if _is_url(source):
         return [Store(label_of(source), str(source))]
     path = _expanded(source)
@@ -134,6 +135,13 @@ def label_of(source: Grid) -> str:
     if isinstance(source, xr.Dataset):
         return "the dataset"
     return re.sub(r"(?<=://)[^/]*@", "", str(source))  # without a password
+
+
+def _with_plain_dates(dataset: xr.Dataset) -> xr.Dataset:
+    """A shallow copy, without pandas' periods and time zones."""
+    periods = {name: index.to_timestamp() for name, index in dataset.indexes.items() if "period" in index.dtype.name}
+    local = {name: index.tz_localize(None) for name, index in dataset.indexes.items() if getattr(index, "tz", None)}
+    return dataset.assign_coords(periods | local)
 
 
 def _is_url(path: str | Path) -> bool:

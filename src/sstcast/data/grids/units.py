@@ -43,8 +43,9 @@ class Conversion:
 def conversion_for(name: str, variable: xr.Variable, typical: Callable[[], float]) -> Conversion:
     """`typical` reads a typical stored value. It is called only where the attributes leave a doubt."""
     conversion = _by_units(name, variable, typical)
-    declared = np.hstack([variable.encoding.get(key, np.nan) for key in ("_FillValue", "missing_value")])
-    return conversion if np.isfinite(declared.astype(float)).any() else replace(conversion, flags=_FLAGS)
+    fills = [np.asarray(variable.encoding.get(key)) for key in ("_FillValue", "missing_value")]
+    declared = any(fill.dtype.kind in "iuf" and np.isfinite(fill).any() for fill in fills)
+    return conversion if declared else replace(conversion, flags=_FLAGS)
 
 
 def _by_units(name: str, variable: xr.Variable, typical: Callable[[], float]) -> Conversion:
