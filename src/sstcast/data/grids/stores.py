@@ -112,7 +112,7 @@ def stores_of(source: Grid) -> list[Store]:
         return [Store(f"the array {name!r}", source.drop_vars(name, errors="ignore").to_dataset(name=name))]
     if isinstance(source, xr.Dataset):
         return [Store(label_of(source), source)]
-    if not isinstance(source, str | os.PathLike) or source == "":
+    if not isinstance(source, str | Path) or source == "":
         raise InputError(f"{source!r} is not a path, an address or an xarray object")
     if _is_url(source):
         return [Store(label_of(source), str(source))]
