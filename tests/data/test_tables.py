@@ -48,11 +48,11 @@ def test_numbered_columns_count_from_after_the_unnamed_date(tmp_path):
         ("<html><body>\n2027 1 5\n</body></html>", "is a web page"),
         ("", "no rows"),
         (NCEI[:-12], "line 4: 9 values"),
-        (NCEI.replace("-702", "oops"), "line 4: 'oops' is not a number"),
-        (NCEI.replace("-1.5", "oops"), "line 4: 'oops' is not a number"),
+        (NCEI.replace("-702", "oops"), "line 4, column 'Feb': 'oops' is not a number"),
+        (NCEI.replace("-1.5", "oops"), "line 4, column 'Jan': 'oops' is not a number"),
         (NCEI + ROWS[0], "1997-01 appears more than once"),
-        ("1997 13 0.5\n1997 12 0.5", "13 in year 1997 is not a month"),
-        ("1997 1 2 3 4\n1998 1 2 3 4", "rows of 5 values"),
+        ("1997 13 0.5\n1997 12 0.5", "line 1, column 2: '13' is not a month"),
+        ("1997 1 2 3 4\n1998 1 2 3 4", "not a table of monthly series"),
     ],
 )
 def test_a_bad_table_names_the_file_and_the_cause(tmp_path, text, cause):

@@ -1,0 +1,184 @@
+"""One column of dates, however they are spelled."""
+
+import datetime
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, NoReturn
+
+import numpy as np
+
+from sstcast.climate.months import from_dates, to_dates
+from sstcast.data.tables.headers import month_named
+
+DateOrder = Literal["dmy", "mdy"]
+Refusal = Callable[[int, str], NoReturn]  # takes the index of a text, and the cause
+
+_YEAR = r"(?P<year>[12]\d{3})"
+_ANY_YEAR = r"'?(?P<year>[12]\d{3}|\d\d)"
+_MONTH, _DAY = r"(?P<month>\d\d?)", r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_NAME = r"(?P<name>[^\W\d_]{3,10})\.?"
+_CLOCK = r"(?:(?:T|,? +|_)(?P<clock>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?) ?(?:Z|UTC|GMT|[-+]\d\d:?\d\d)?)?"
+_SPELLINGS = [
+    re.compile(spelling, re.IGNORECASE)
+    for spelling in (
+        rf"{_YEAR}(?:年|[.,]0+)?",
+        rf"{_YEAR}(?P<joint>[-/. ]){_MONTH}(?P=joint){_DAY}{_CLOCK}",
+        rf"{_YEAR}[.,](?P<fraction>\d+)",
+        rf"{_YEAR}(?:[-/_ ]|-?M)(?P<month>\d\d?)",
+        rf"{_YEAR}[-/](?P<next>[12]\d{{3}})",
+        rf"{_YEAR}(?P<month>[01]\d)(?:(?P<day>[0-3]\d)(?:T?(?P<clock>\d\d|\d{{4}}|\d{{6}})Z?)?)?(?:\.0+)?",
+        rf"{_YEAR} ?年 ?{_MONTH} ?月份?(?: ?{_DAY} ?日)?{_CLOCK}",
+        rf"{_MONTH}[-/. ]{_YEAR}",
+        rf"(?P<first>\d\d?)(?P<joint>[-/.]) ?(?P<second>\d\d?)(?P=joint) ?{_ANY_YEAR}{_CLOCK}",
+        rf"{_NAME},?(?: de |[-/ ])?{_ANY_YEAR}",
+        rf"(?:\w+, )?{_DAY}\.?(?: de |[-/ ])?{_NAME},?(?: de |[-/ ])?{_ANY_YEAR}{_CLOCK}",
+        rf"(?:\w+, )?{_NAME}[-/ ]{_DAY},?[-/ ]{_ANY_YEAR}{_CLOCK}",
+        rf"{_ANY_YEAR}[-/ ]?{_NAME}(?:[-/ ]{_DAY})?",
+        # CPT's seasons: 1979-06/09, 1979-12/1980-02, 1979-06-01/1979-09-30.
+        rf"{_YEAR}-{_MONTH}/(?:(?P<last_year>\d{{4}})-)?(?P<last_month>\d\d?)",
+        rf"{_YEAR}-{_MONTH}-0?1/(?:(?P<last_year>\d{{4}})-)?(?P<last_month>\d\d?)-(?:2[89]|3[01])",
+    )
+]
+# Days as Excel counts them, or Unix seconds: dates only under a header that says so.
+COUNT = re.compile(r"\d{5}(?:[.,]\d+)?|-?\d{8,10}")
+_EXCEL_DAYS_TO_1970 = 25569
+_NOT_A_DATE = "is not a date such as 1998, 1998-01 or 1998-01-15"
+
+
+@dataclass(frozen=True)
+class Stamps:
+    """When each row's value begins."""
+
+    year: np.ndarray
+    month: np.ndarray | None = None  # from 1; months before 1 fall in the year before
+    day: np.ndarray | None = None
+    moment: np.ndarray | None = None  # tells the rows of one day apart
+    span: int = 1
+    split_years: bool = False  # 1997/98, kept as 1998
+
+    def take(self, rows: np.ndarray) -> "Stamps":
+        month, day, moment = (None if part is None else part[rows] for part in (self.month, self.day, self.moment))
+        return Stamps(self.year[rows], month, day, moment, self.span, self.split_years)
+
+    @property
+    def period(self) -> np.ndarray:
+        """The month's index, or the year where there are no months."""
+        return self.year if self.month is None else 12 * self.year + self.month - 1
+
+    @property
+    def instant(self) -> np.ndarray:
+        """Equal for two rows only if their dates are."""
+        days = 32 * self.period + (0 if self.day is None else self.day)
+        return days if self.moment is None else days * (self.moment.max() + 1) + self.moment
+
+
+def date_parts(text: str) -> dict[str, str] | None:
+    if len(text) <= 50:
+        for spelling in _SPELLINGS:
+            if match := spelling.fullmatch(text):
+                parts = match.groupdict("")
+                return parts if "name" not in parts or month_named(parts["name"]) else None
+    return None
+
+
+def days_in(months: np.ndarray) -> np.ndarray:
+    return (to_dates(months + 1) - to_dates(months)) // np.timedelta64(1, "D")
+
+
+def to_stamps(texts: np.ndarray, order: DateOrder | None, refuse: Refusal) -> Stamps:
+    """`texts` are distinct. They are read together, because one date may settle how another is meant."""
+    found = [date_parts(text) for text in texts]
+    if found.count(None) > len(found) / 2 and all(COUNT.fullmatch(text) for text in texts):
+        return _counted(texts)
+    if None in found:
+        refuse(found.index(None), _NOT_A_DATE)
+    parts = [part for part in found if part]
+    present = set().union(*parts)
+
+    def numbers(key: str) -> np.ndarray:
+        return np.array([int(part.get(key) or -1) for part in parts]) if key in present else np.full(len(parts), -1)
+
+    def refuse_any(wrong: np.ndarray, cause: str) -> None:
+        if wrong.any():
+            refuse(int(wrong.argmax()), cause)
+
+    year, month, day = _with_century(numbers("year"), refuse), numbers("month"), numbers("day")
+    if "name" in present:
+        month = np.array([month_named(part["name"]) if "name" in part else -1 for part in parts]).clip(month)
+    if "fraction" in present:
+        month = _months_of_fractions([part.get("fraction", "0") for part in parts], month)
+    if "first" in present:
+        first, second = numbers("first"), numbers("second")
+        if (order or _settled_order(first, second, refuse)) == "mdy":
+            first, second = second, first
+        day, month = np.where(first >= 0, first, day), np.where(first >= 0, second, month)
+    follows = (numbers("next") == year + 1) | ((month == (year + 1) % 100) & (day < 0))
+    # 2001-02 alone is February. Beside 2002-03 and nothing else, it is a winter.
+    if follows.all() and (len(parts) > 1 or not 1 <= month[0] <= 12):
+        return Stamps(year + 1, split_years=True)
+    refuse_any(numbers("next") >= 0, _NOT_A_DATE)
+    if (month < 0).all():
+        return Stamps(year)
+    refuse_any(month < 0, "has no month, and other dates have")
+    refuse_any((month < 1) | (month > 12), f"is not a date{f' in the order {order}' * bool(order)}: no such month")
+    index = 12 * year + month - 1
+    # Model calendars give February 30 days.
+    refuse_any((day == 0) | (day > days_in(index).clip(30)), "is not a date: no such day")
+    last_year, last_month = numbers("last_year"), numbers("last_month")
+    refuse_any((last_month == 0) | (last_month > 12), "is not a season: no such month")
+    span = np.where(last_year < 0, (last_month - month) % 12, 12 * last_year + last_month - 1 - index) + 1
+    span = np.where(last_month < 0, 1, span)
+    refuse_any(span < 1, "ends before it begins")
+    refuse_any(span != span[0], f"is not as long as {texts[0]!r}")
+    moment = np.unique([part.get("clock", "") for part in parts], return_inverse=True)[1]
+    return Stamps(year, month, day.clip(1) if (day > 0).any() else None, moment, int(span[0]))
+
+
+def _with_century(year: np.ndarray, refuse: Refusal) -> np.ndarray:
+    """Years of two digits are one stretch, which ends before their widest gap and no later than next year."""
+    if not (short := year < 100).any():
+        return year
+    seen = np.unique(year[short])
+    if len(seen) == 100:
+        refuse(int(short.argmax()), "could be in either century; write the years with four digits")
+    end = seen[np.diff(seen, append=seen[0] + 100).argmax()]
+    latest = datetime.date.today().year + 1
+    return np.where(short, latest - (latest - end) % 100 - (end - year) % 100, year)
+
+
+def _months_of_fractions(digits: list[str], month: np.ndarray) -> np.ndarray:
+    fraction = np.array([float(f"0.{text}") for text in digits])
+    if (fraction == 0.5).all():  # the middle of each year
+        return month
+    # 1998.01 to 1998.12, where a spreadsheet drops the zero of October.
+    if all(len(text) <= 2 for text in digits) and ((fraction > 0) & (fraction < 0.2)).all():
+        read = np.array([10 if text == "1" and "10" not in digits else int(text) for text in digits])
+    elif {"10", "11", "12"} <= set(digits) and all(len(text) <= 2 for text in digits):
+        read = np.array([int(text) for text in digits])
+    else:
+        # A month's start is often rounded down: .1666 is March.
+        read = np.floor(12 * fraction + 0.1).astype(int).clip(max=11) + 1
+    return np.where(month < 0, read, month)
+
+
+def _settled_order(first: np.ndarray, second: np.ndarray, refuse: Refusal) -> DateOrder:
+    written = first >= 0
+    if (first > 12).any() or (second > 12).any():
+        return "dmy" if (first > 12).sum() >= (second > 12).sum() else "mdy"
+    if (first == second).all():
+        return "dmy"
+    # In a monthly table the day stays and the month moves.
+    firsts, seconds = len(set(first[written])), len(set(second[written]))
+    if min(firsts, seconds) > 1 or max(firsts, seconds) <= 2:
+        refuse(int((first != second).argmax()), "could have the day or the month first; set date_order to dmy or mdy")
+    return "dmy" if firsts == 1 else "mdy"
+
+
+def _counted(texts: np.ndarray) -> Stamps:
+    counts = np.array([float(text.replace(",", ".")) for text in texts])
+    in_days = (counts < 1e5).all() and (counts > 0).all()
+    seconds = np.round((counts - _EXCEL_DAYS_TO_1970) * 86400 if in_days else counts).astype(np.int64)
+    months = from_dates(dates := seconds.astype("datetime64[s]"))
+    day = (dates - to_dates(months)) // np.timedelta64(1, "D") + 1
+    return Stamps(months // 12, months % 12 + 1, day, seconds % 86400)

@@ -1,0 +1,174 @@
+"""Where the tables are among a sheet's titles, notes and footers."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from statistics import median_low
+
+import numpy as np
+
+from sstcast.data.tables.dates import COUNT, date_parts
+from sstcast.data.tables.files import Sheet
+from sstcast.data.tables.headers import role_of
+from sstcast.data.tables.heading import has_header, read_heading
+from sstcast.data.tables.numbers import is_number, is_word
+from sstcast.data.tables.splitting import SPACES, find_separator, is_comment, part_touching, read_cells, sample, split
+from sstcast.data.tables.table import Table
+from sstcast.data.tables.turned import turned_table
+from sstcast.errors import InputError
+
+MOST_TABLES = 1000
+
+
+def find_tables(sheet: Sheet) -> Iterator[Table]:
+    separator = find_separator(sheet)
+    if separator == SPACES:
+        sheet = replace(sheet, lines=part_touching("\n".join(sheet.lines)).split("\n"))
+    if turned := turned_table(sheet, separator):
+        yield turned
+        return
+    rows = _Rows(sheet, separator)
+    bodies = rows.bodies() if rows.typical else []
+    if len(bodies) > MOST_TABLES:
+        raise InputError(f"{sheet.path} has {len(bodies)} tables; make them one, with a column for the station")
+    for index, body in enumerate(bodies):
+        start = bodies[index - 1][-1] + 1 if index else 0
+        end = bodies[index + 1][0] if index + 1 < len(bodies) else len(sheet.lines)
+        above, below = rows.text_between(start, body[0]), rows.text_between(body[-1] + 1, end)
+        cells, lengths, by_position = read_cells(sheet, body, separator)
+        table = Table(sheet, cells, body, [], separator, rows.date_column, lengths, by_position)
+        read_heading(table, above)
+        table.remarks = [sheet.lines[line] for line in (*rows.text_between(0, bodies[0][0])[:200], *above, *below)]
+        if not below:
+            _check_stated_years(table, above)
+        yield table
+
+
+class _Rows:
+    """A row of a table is a line with a date in the column where most lines have one."""
+
+    def __init__(self, sheet: Sheet, separator: str) -> None:
+        self.sheet, self.separator = sheet, separator
+        sampled = [split(line, separator) for line in sample(sheet.lines)]
+        dates, counts = Counter[int](), Counter[int]()
+        for cells in sampled:
+            for column in {*range(min(len(cells), 12)), len(cells) - 1} if len(cells) > 1 else ():
+                dates[column] += bool(date_parts(cells[column]))
+                counts[column] += bool(COUNT.fullmatch(cells[column]))
+        counted = 0.7 * max(counts.values(), default=0) > max(dates.values(), default=0)
+        votes = counts if counted else dates
+        self.date_column = min(votes, key=lambda column: (-votes[column], column), default=0)
+        self.is_date = cache(COUNT.fullmatch if counted else date_parts)
+        self.typical = [cells for cells in sampled if self.is_date(self._date_cell(cells))][:9]
+        self.numbers = median_low([self._count_numbers(cells) for cells in self.typical] or [0])
+        self.words = median_low([self._count_words(cells) for cells in self.typical] or [0])
+
+    def bodies(self) -> list[np.ndarray]:
+        """The lines of each table's rows."""
+        lines = self.sheet.lines
+        is_row = self._dated()
+        text = []
+        follows_row = False
+        for line in np.flatnonzero(~is_row).tolist():
+            follows_row = bool(line and is_row[line - 1]) or (follows_row and self._is_empty(lines[line - 1]))
+            if self._is_empty(lines[line]) or is_comment(lines[line]):
+                continue
+            if self._is_row_without_date(line, follows_row, is_row):
+                is_row[line] = True
+            else:
+                text.append(line)
+        rows = np.flatnonzero(is_row)
+        runs = [self._trimmed(run) for run in np.split(rows, np.unique(np.searchsorted(rows, text))) if len(run)]
+        longest = max(runs, key=len, default=None)
+        groups: list[list[np.ndarray]] = []
+        heading: set[str] = set()
+        for run in runs:
+            if not len(run) or (run is not longest and not self._holds_values(run)):
+                continue
+            between = [lines[line] for line in self.text_between(groups[-1][-1][-1] + 1 if groups else 0, run[0])]
+            # A note among the rows, or the same heading on each page, does not start another table.
+            if groups and (heading.issuperset(between) or not has_header(between, self.separator)):
+                groups[-1].append(run)
+            else:
+                groups.append([run])
+                heading = set(between)
+        return [np.concatenate(group) for group in groups]
+
+    def text_between(self, start: int, end: int) -> list[int]:
+        return [line for line in range(start, end) if not self._is_empty(self.sheet.lines[line])]
+
+    def _dated(self) -> np.ndarray:
+        column, mark = self.date_column, None if self.separator == SPACES else self.separator
+        is_date = cache(lambda cell: bool(self.is_date(cell.strip())))
+        rows = (
+            split(line, self.separator) if '"' in line else line.split(mark, column + 1) for line in self.sheet.lines
+        )
+        return np.array([len(cells) > column and is_date(cells[column]) and "#" not in cells[0][:1] for cells in rows])
+
+    def _is_row_without_date(self, line: int, follows_row: bool, is_row: np.ndarray) -> bool:
+        """Such a row is kept, to be refused by its line or to take the year from the row above."""
+        precedes_row = line + 1 < len(is_row) and is_row[line + 1]
+        if not (follows_row or precedes_row):
+            return False
+        cells = split(self.sheet.lines[line], self.separator)
+        date = self._date_cell(cells)
+        if follows_row and line + 1 == len(is_row) and re.match(r"[12][\d/.-]*$", cells[-1]) and len(cells) == 1:
+            raise InputError(f"{self.sheet.place(line)}: the file is cut off at {cells[-1][:40]!r}")
+        numbers = self._count_numbers(cells)
+        if numbers < max(1, (self.numbers - 1) / 2) or self._count_words(cells) > self.words + 1:
+            return False
+        if any(role_of(cell) for cell in cells[: self.date_column + 2]) or re.fullmatch(r"\d{4}-\d{4}", date):
+            return False
+        if not follows_row:
+            return bool(re.search(r"\d{3}", date)) and not is_number(date) and numbers >= self.numbers - 1
+        return precedes_row or (len(cells) > 1 and numbers >= self.numbers - 1 and bool(re.match(r"$|\S*\d", date)))
+
+    def _trimmed(self, run: np.ndarray) -> np.ndarray:
+        """Without the sentences at either end that happen to have a year in the right place, or PSL's first line."""
+
+        def is_text(line: int) -> bool:
+            cells = split(self.sheet.lines[line], self.separator)
+            return self._count_words(cells) > self.words + 1 and self._count_numbers(cells) <= max(1, self.numbers / 2)
+
+        while len(run) and is_text(run[-1]):
+            run = run[:-1]
+        while len(run) and is_text(run[0]):
+            run = run[1:]
+        if len(run) > 1 and _stated_years(self.sheet.lines[run[0]]):
+            following = split(self.sheet.lines[run[1]], self.separator)
+            if len(following) > 12 and following[0] in self.sheet.lines[run[0]]:
+                return run[1:]
+        return run
+
+    def _holds_values(self, run: np.ndarray) -> bool:
+        needed = 2 if len(run) > 2 else max(2, self.numbers - 1)
+        rows = (split(self.sheet.lines[line], self.separator) for line in run)
+        return any(self._count_numbers(cells) >= needed for cells in rows)
+
+    def _date_cell(self, cells: list[str]) -> str:
+        return cells[self.date_column] if len(cells) > self.date_column else ""
+
+    def _count_numbers(self, cells: list[str]) -> int:
+        return sum(is_number(cell) or bool(date_parts(cell)) for cell in cells)
+
+    def _count_words(self, cells: list[str]) -> int:
+        return sum(is_word(cell) and not date_parts(cell) for cell in cells)
+
+    @staticmethod
+    def _is_empty(line: str) -> bool:
+        return not line.strip(' \t,;|"-=_+:')
+
+
+def _stated_years(line: str) -> tuple[int, int] | None:
+    """PSL opens a table with its first and last year."""
+    match = re.fullmatch(r'[\s"]*([12]\d{3})[\s",;|]+([12]\d{3})[\s",;|]*', line)
+    return (int(match[1]), int(match[2])) if match else None
+
+
+def _check_stated_years(table: Table, above: list[int]) -> None:
+    years = _stated_years(table.sheet.lines[above[-1]]) if above else None
+    first, last = table.text(0, 0), table.text(-1, 0)
+    if years and first == str(years[0]) and last.isdecimal() and years[0] <= int(last) < years[1]:
+        raise InputError(f"{table.place(-1)}: the file is cut off at {last}; its first line says it runs to {years[1]}")

@@ -1,0 +1,140 @@
+"""The lines above a table's rows: a title, the header, and rows of coordinates or units."""
+
+import re
+
+import numpy as np
+
+from sstcast.data.tables.headers import TIME_ROLES, month_named, role_of, units_in, without_units
+from sstcast.data.tables.numbers import is_number
+from sstcast.data.tables.splitting import SPACES, is_comment, split
+from sstcast.data.tables.table import Table
+from sstcast.errors import InputError
+
+MOST_HEADER_LINES = 8
+_DESCRIBING = ("lat", "lon", "elevation", "units")
+
+
+def has_header(lines: list[str], separator: str) -> bool:
+    return any(_names_time(_cells(line, separator), separator) for line in lines[-MOST_HEADER_LINES:])
+
+
+def read_heading(table: Table, above: list[int]) -> None:
+    """Sets the table's header, the rows under it, and its title."""
+    assert table.lengths is not None
+    lines, separator = table.sheet.lines, table.separator
+    columns = table.cells.codes.shape[1]
+    filled = ~table.cells.blank
+    extents = columns - filled[:, ::-1].argmax(axis=1)
+    usual = columns - int(np.bincount(columns - extents).argmax())  # the longer, in a tie
+    spaced = separator == SPACES
+    width = (columns if table.by_position else usual) if spaced else int(filled.any(axis=0).sum())
+
+    near = {line: _cells(lines[line], separator) for line in reversed(above[-MOST_HEADER_LINES:])}
+    described = {}
+    for line, cells in near.items():
+        if (role := _described(cells)) and role not in described:
+            described[role] = line
+    candidates = {line: cells for line, cells in near.items() if line not in described.values()}
+    timed = [
+        line
+        for line, cells in candidates.items()
+        if _names_time(cells, separator) and (2 * sum(map(bool, cells)) > width or line == above[-1])
+    ]
+    plain = [line for line in candidates if not is_comment(lines[line])][:1]
+    if "lat" in described:  # of several rows that name the stations, the one of ids
+        plain = [line for line, cells in candidates.items() if role_of(cells[0]) == "station"] + plain
+    fitting = [line for line in plain if _fits(near[line], width, spaced)]
+    # `Date: 1 May 2020` in a title names a time too.
+    timed = [line for line in timed if not fitting or line >= fitting[0] or _fits(near[line], width, spaced)]
+    at = next(iter(timed + fitting), None)
+
+    header = [] if at is None else near[at]
+    if at is not None and spaced:
+        header = _line_up(header, lines[at], width, table)
+    elif len(header) == usual - 1 and table.date_column and role_of(header[table.date_column - 1]) in TIME_ROLES:
+        header = ["", *header]  # R does not name its column of row names
+    table.header = (header + [""] * columns)[:columns]
+    for role, line in described.items():
+        if at is None or line > at or role != "units":
+            cells = [""] * (width - len(near[line])) * spaced + near[line]
+            if sum(map(bool, cells)) > 2 or at is None or line > at:
+                table.under_header[role] = line, (cells + [""] * columns)[:columns]
+    titles = (line for line in above if (at is None or line < at) and line not in described.values())
+    table.title = [_as_title(lines[line], separator) for line in titles if not is_comment(lines[line])]
+    _check_long_rows(table, width if spaced else max(len(header), table.date_column + 2), extents)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return split(line.lstrip("#%! ") if is_comment(line) else line, separator) or [""]
+
+
+def _names_time(cells: list[str], separator: str) -> bool:
+    if sum(map(bool, cells)) < 2:
+        return False
+    if sum(bool(month_named(cell)) for cell in cells) > 2:
+        return True
+    if any(cell.endswith(":") for cell in cells[:2]):
+        return False
+    return any(role_of(cell) in TIME_ROLES for cell in (cells[:6] if separator == SPACES else cells))
+
+
+def _described(cells: list[str]) -> str | None:
+    """The role of a row that says something of each column."""
+    label, *rest = [cell for cell in cells if cell] or [""]
+    role = {"y": "lat", "x": "lon"}.get(label.casefold()) or role_of(label)
+    if role == "units" and rest and not any(role_of(cell) in TIME_ROLES for cell in rest):
+        return role
+    if role in _DESCRIBING and 2 * sum(is_number(cell.rstrip("°NSEWnsew ")) for cell in rest) > len(rest):
+        return role
+    if all(units_in(cell) and not without_units(cell) for cell in (label, *rest)):
+        return "units"
+    return None
+
+
+def _fits(cells: list[str], width: int, spaced: bool) -> bool:
+    named = sum(map(bool, cells))
+    if spaced:
+        numbered = cells == [str(number) for number in range(1, named + 1)]
+        return named == width or (named == width - 1 and (numbered or named == 1 or not any(map(str.islower, cells))))
+    return named >= width - 1 and (named > 1 or not cells[0])
+
+
+def _line_up(words: list[str], line: str, width: int, table: Table) -> list[str]:
+    """Spaces part a header's names, and also the words of one name."""
+    if len(words) < width:
+        blanks = [""] * (width - len(words))
+        if role_of(words[0]) == "date":  # over `Jan 1998`
+            return ["", *blanks, *words[1:]] if table.date_column else words
+        roles = [index for index, word in enumerate(words) if role_of(word) in ("year", "date")]
+        return words if roles and roles[0] >= table.date_column else blanks + words
+    if len(words) > width and len(wide := re.split(r"\s{2,}|\t", line.strip("#%! \t"))) == width:
+        return wide
+    words = list(words)
+    while len(words) > width:
+        joints = [
+            index
+            for index in range(1, len(words))
+            if words[index].startswith(("(", "[")) or words[index - 1].endswith(".")
+            if f"{words[index - 1]} {words[index]}" in line
+        ]
+        if not joints:
+            # Which words belong together is unknown, unless there is one column of values.
+            known = next((index for index, word in enumerate(words) if not role_of(word)), width)
+            return [*words[:known], " ".join(words[known:])] if known == width - 1 else words[: min(known, width)]
+        words[joints[-1] - 1 : joints[-1] + 1] = [" ".join(words[joints[-1] - 1 : joints[-1] + 1])]
+    return words
+
+
+def _as_title(line: str, separator: str) -> str:
+    return " ".join(" ".join(split(line, separator)).split()).strip(": ")
+
+
+def _check_long_rows(table: Table, width: int, extents: np.ndarray) -> None:
+    """A number past the last column means that a cell was split, as by a decimal comma between commas."""
+    if table.separator != SPACES and (table.sheet.name or not any(table.header)):
+        return
+    beyond = table.cells[:, width:]
+    if beyond.codes.size and (numeric := np.array([is_number(text) for text in beyond.texts])[beyond.codes]).any():
+        row = int(numeric.any(axis=1).argmax())
+        line = table.sheet.lines[table.lines[row]].strip()[:60]
+        raise InputError(f"{table.place(row)}: {extents[row]} values where the table has {width} columns, in {line!r}")

@@ -1,0 +1,113 @@
+"""From a path to a dataset, and from a dataset to the column that the user means."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import xarray as xr
+
+from sstcast.data.tables.cpt_blocks import is_cpt, read_cpt
+from sstcast.data.tables.dates import DateOrder
+from sstcast.data.tables.files import read_sheets
+from sstcast.data.tables.finding import find_tables
+from sstcast.data.tables.headers import distinct, without_units
+from sstcast.data.tables.layouts import to_dataset
+from sstcast.data.tables.table import NoTableError, Table
+from sstcast.errors import InputError
+
+log = logging.getLogger(__name__)
+
+MOST_CHOICES_SHOWN = 20
+
+
+def read_table(path: Path, *, date_order: DateOrder | None = None, missing: Sequence[float] = ()) -> xr.Dataset:
+    """One variable for each column of values, along `time` or `year`, and along `station` where there are stations.
+
+    `time` is the first month that a value covers and `attrs["span"]` is how many it covers. `missing` adds to the flags
+    that the file declares. docs/tables.md lists the layouts.
+    """
+    path = Path(path)
+    sheets = read_sheets(path)
+    if len(sheets) == 1 and is_cpt(sheets[0]):
+        return read_cpt(sheets[0], missing)
+    found: list[tuple[Table, xr.Dataset]] = []
+    refusal = NoTableError(f"{path}: no rows of a date and its values; a year has four digits, as in 1998 or 1998-01")
+    for table in (table for sheet in sheets for table in find_tables(sheet)):
+        try:
+            found.append((table, to_dataset(table, date_order, missing)))
+        except NoTableError as error:
+            refusal = error
+    if not found:
+        raise refusal
+    return found[0][1] if len(found) == 1 else _side_by_side(found)
+
+
+def pick_column(dataset: xr.Dataset, column: str | int | None, path: Path, key: str) -> xr.DataArray:
+    """The variable of that name, or of that number counting from 1. `key` is the setting that holds `column`."""
+    names = [str(name) for name in dataset.data_vars]
+    matches = names if column is None else _matches(names, str(column))
+    if len(matches) == 1:
+        return dataset[matches[0]].assign_attrs(dataset.attrs | dataset[matches[0]].attrs)
+    if column is None:
+        cause = f"has {len(names)} columns of values"
+    elif matches := matches or [name for name in names if str(column).casefold() in name.casefold().split()]:
+        cause = f"has no one column named {column!r}"
+    else:
+        cause, matches = f"has no column {column!r}", names
+    choices = ", ".join(map(repr, matches[:MOST_CHOICES_SHOWN]))
+    if len(matches) > MOST_CHOICES_SHOWN:
+        choices += f" and {len(matches) - MOST_CHOICES_SHOWN} more"
+    raise InputError(f"{path} {cause}; set {key} to one of {choices}")
+
+
+def read_monthly_table(path: Path, column: int = 1) -> xr.DataArray:
+    """A provider's monthly series. `column` counts the columns of values from 1."""
+    dataset = read_table(path)
+    if tuple(dataset.dims) != ("time",) or dataset.attrs["span"] != 1:
+        raise InputError(f"{path} is not a table of monthly series")
+    if not 1 <= column <= len(names := list(dataset.data_vars)):
+        raise InputError(f"{path} has {len(names)} columns of values, so no column {column}")
+    return xr.DataArray(dataset[names[column - 1]].to_numpy(), coords={"time": dataset.time}, dims="time")
+
+
+def _matches(names: list[str], wanted: str) -> list[str]:
+    def loose(name: str) -> str:
+        return re.sub(r"[\s_]+", "", name).casefold()
+
+    return (
+        [name for name in names if name == wanted]
+        or [name for name in names if loose(name) == loose(wanted)]
+        or [name for name in names if loose(without_units(name)) == loose(wanted)]
+        or [name for number, name in enumerate(names, 1) if str(number) == wanted.strip()]
+    )
+
+
+def _side_by_side(found: list[tuple[Table, xr.Dataset]]) -> xr.Dataset:
+    """The tables of one file as one dataset. Those on other axes than the largest, such as a summary, are left out."""
+    largest = max((dataset for _, dataset in found), key=lambda dataset: dataset.nbytes)
+    kept = []
+    for table, dataset in found:
+        if (set(dataset.coords), dataset.attrs) == (set(largest.coords), largest.attrs):
+            kept.append((table, dataset))
+        else:
+            log.warning("%s: this table is left out, because its axes are not those of the largest", table.place(0))
+    if len(kept) == 1:
+        return largest
+    titles = Counter(line for table, _ in kept for line in set(table.title))
+    uses = Counter(name for _, dataset in kept for name in dataset.data_vars)
+    names, arrays = [], []
+    for number, (table, dataset) in enumerate(kept, 1):
+        own = [line for line in table.title if titles[line] == 1]
+        label = table.sheet.name or (own[-1] if own else f"table {number}")
+        for name, array in dataset.data_vars.items():
+            names.append(name if uses[name] == 1 else label if len(dataset) == 1 else f"{label} {name}")
+            arrays.append(array)
+    renamed = [array.rename(name) for name, array in zip(distinct(list(map(str, names))), arrays, strict=True)]
+    try:
+        merged = xr.merge(renamed, join="outer", compat="no_conflicts", combine_attrs="override")
+    except xr.MergeError as error:
+        raise InputError(f"{kept[0][0].sheet.path}: its tables put the same station in different places") from error
+    merged.attrs = dict(largest.attrs)
+    return merged

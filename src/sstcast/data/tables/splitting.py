@@ -1,0 +1,111 @@
+"""From lines to cells."""
+
+import csv
+import re
+from io import BytesIO
+
+import numpy as np
+import pandas as pd
+
+from sstcast.data.tables.dates import date_parts
+from sstcast.data.tables.files import Sheet
+from sstcast.data.tables.numbers import is_number
+from sstcast.data.tables.table import Cells
+from sstcast.errors import InputError
+
+SPACES = " "
+SEPARATORS = ("\t", ";", "|", ",", SPACES)
+SAMPLED_LINES = 40
+_TOUCHING = re.compile(r"-(?<=[\d.]-)(?=\d+[.,]|999)")  # 0.55-99.90, but not 1998-01
+_BEFORE_CLOCK = re.compile(r" (?<=\d )(?=\d\d?:\d\d)")
+_WORD = re.compile(r'"([^"]*)"|([^ \t]+)')
+
+
+def is_comment(line: str) -> bool:
+    return line.lstrip(' \t"').startswith(("#", "%", "//", "!"))
+
+
+def sample(lines: list[str]) -> list[str]:
+    """Lines with digits, from all through the file."""
+    for step in (len(lines) // (10 * SAMPLED_LINES) | 1, 1):
+        if found := [line for line in lines[::step] if not is_comment(line) and re.search(r"\d", line)]:
+            return found[:: len(found) // SAMPLED_LINES | 1]
+    return []
+
+
+def find_separator(sheet: Sheet) -> str:
+    """The one that leaves the most digits in cells that are numbers or dates."""
+    lines = [line[:300] for line in sample(sheet.lines)]
+
+    def score(separator: str) -> float:
+        rows = (split(part_touching(line) if separator == SPACES else line, separator) for line in lines)
+        clean = (cell for row in rows if len(row) > 1 for cell in row if is_number(cell) or date_parts(cell))
+        # Spaces also part a date from its time, and a number from a stray word.
+        return sum(map(str.isdigit, "".join(clean))) * (0.7 if separator == SPACES else 1)
+
+    used = [separator for separator in SEPARATORS if any(separator in line for line in lines)]
+    if sheet.name and "\t" in used:
+        return "\t"
+    return max(used, key=score) if len(used) > 1 else next(iter(used), SPACES)
+
+
+def part_touching(text: str) -> str:
+    """In aligned text, a wide negative number touches the one before it, and a space parts a date from its time."""
+    text = _TOUCHING.sub(" -", text)
+    return _BEFORE_CLOCK.sub("T", text) if ":" in text else text
+
+
+def split(line: str, separator: str) -> list[str]:
+    if '"' not in line or len(line) > csv.field_size_limit():
+        return line.split() if separator == SPACES else [cell.strip() for cell in line.split(separator)]
+    if separator == SPACES:
+        return [quoted or bare for quoted, bare in _WORD.findall(line)]
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+
+
+def read_cells(sheet: Sheet, rows: np.ndarray, separator: str) -> tuple[Cells, np.ndarray, bool]:
+    """The cells of those lines, how many each line has, and whether an empty cell keeps its place."""
+    lines = [sheet.lines[row] for row in rows.tolist()]
+    lengths = _lengths(lines, separator)
+    if separator == SPACES and lengths.min() < lengths.max() and (aligned := _cut_at_gutters(lines)):
+        lines, separator, lengths = aligned, "\t", _lengths(aligned, "\t")
+    text = "\n".join(lines).encode(errors="replace")
+    if lengths.max() * len(lines) > 10 * len(text) + 100_000:
+        raise InputError(f"{sheet.place(rows[lengths.argmax()])}: {lengths.max()} cells, far more than other rows have")
+    try:
+        frame = pd.read_csv(
+            BytesIO(text),
+            sep=r"\s+" if separator == SPACES else separator,
+            names=range(lengths.max()),
+            dtype=object,
+            na_filter=False,
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            index_col=False,
+        )
+    except ValueError:
+        frame = pd.DataFrame()
+    if len(frame) != len(lines):
+        index = next((index for index, line in enumerate(lines) if line.count('"') % 2), 0)
+        raise InputError(f"{sheet.place(rows[index])}: a quotation mark in {lines[index][:40]!r} is never closed")
+    return Cells.of(frame.to_numpy()), lengths, separator != SPACES
+
+
+def _lengths(lines: list[str], separator: str) -> np.ndarray:
+    if separator == SPACES:
+        return np.array([len(split(line, SPACES) if '"' in line else line.split()) for line in lines])
+    return np.array([line.count(separator) + 1 for line in lines])
+
+
+def _cut_at_gutters(lines: list[str]) -> list[str] | None:
+    """Aligned text with empty cells, or with names of several words, as lines with tabs. None if it is not aligned."""
+    widest = max(map(len, lines))
+    if widest * len(lines) > 3 * sum(map(len, lines)) or not any("  " in line.strip() for line in lines[:50]):
+        return None
+    if any("\t" in line for line in lines):
+        return None
+    characters = np.array(lines).view(np.uint32).reshape(len(lines), widest)
+    inked = (characters > ord(" ")).any(axis=0)
+    spans = np.flatnonzero(np.diff(inked, prepend=False, append=False)).reshape(-1, 2).tolist()
+    cut = ["\t".join(line[start:end].strip() for start, end in spans).rstrip("\t") for line in lines]
+    return None if re.search(r"[\d.] +[-+.]?\d", "\n".join(cut)) else cut

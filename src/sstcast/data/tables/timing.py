@@ -1,0 +1,170 @@
+"""Which columns say when, and the dates that they give together."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import NoReturn
+
+import numpy as np
+
+from sstcast.data.tables.dates import DateOrder, Stamps, date_parts, days_in, to_stamps
+from sstcast.data.tables.headers import TIME_ROLES, month_named, month_numbered, role_of, season_named
+from sstcast.data.tables.table import Cells, NoTableError, Table
+
+_CLOCK = re.compile(r"\d\d?:\d\d.*")
+
+
+def read_time(table: Table, order: DateOrder | None) -> tuple[Stamps, set[int]]:
+    """Each row's date, and the columns that are spent on it."""
+    roles = [None if table.turned else role_of(name) for name in table.header]
+    named = {role: roles.index(role) for role in TIME_ROLES if role in roles}
+    spent = set(named.values())
+    main = _main_column(table, named)
+    stamps = column_stamps(table, main, order)
+    spent.add(main)
+    named = {role: column for role, column in named.items() if column != main}
+
+    if stamps.month is None and not table.turned:
+        month = named.get("month", named.get("season"))
+        month = _unnamed_month(table, main, stamps) if month is None else month
+        if month is not None:
+            spent.add(month)
+            stamps = _with_months(table, month, stamps)
+            if "day" not in named and (day := _unnamed_day(table, spent, stamps)) is not None:
+                named["day"] = day
+    if stamps.month is not None and stamps.day is None and "day" in named:
+        spent.add(named["day"])
+        days = _mapped(table.column(named["day"]), _day_number)
+        table.refuse_any(
+            (days < 1) | (days > days_in(stamps.period).clip(30)), named["day"], "is not a day of its month"
+        )
+        stamps = replace(stamps, day=days)
+    if stamps.day is not None:
+        clocks = [column for column in range(len(roles)) if _CLOCK.fullmatch(table.text(0, column))]
+        if (clock := named.get("hour", next(iter(clocks), None))) is not None:
+            spent.add(clock)
+            stamps = replace(stamps, moment=table.column(clock).codes)
+    return stamps, spent | {column for column, role in enumerate(roles) if role in ("date", "year")}
+
+
+def column_stamps(table: Table, column: int, order: DateOrder | None) -> Stamps:
+    cells = table.column(column)
+    if (blank := cells.blank).any():
+        # Merged cells hold a year in the first of its rows only.
+        years = all(re.fullmatch(r"(?:\d{4}年?)?", text) for text in cells.texts)
+        table.refuse_any(blank & (not years or blank[0] or blank.mean() < 0.5), column, "is not a date")
+        cells = cells[np.maximum.accumulate(np.where(blank, 0, np.arange(len(blank))))]
+    return to_stamps(cells.texts, order, partial(_refuse_text, table, column, cells)).take(cells.codes)
+
+
+def month_columns(table: Table, columns: list[int], stamps: Stamps) -> tuple[list[int], np.ndarray, int] | None:
+    """In a table of years by months: the columns of months, each one's month, and how many months a value covers."""
+    if stamps.month is not None:
+        return None
+    names = [table.header[column] for column in columns]
+    seasons = [season_named(name) for name in names]
+    if len(found := [season for season in seasons if season]) == 12 and len({span for _, span in found}) == 1:
+        span = found[0][1]
+        months = np.array([_season_start(*season, split_years=False) for season in found])
+        return [column for column, season in zip(columns, seasons, strict=True) if season], months, span
+    months = np.array([month_named(name) for name in names])
+    known = np.flatnonzero(months)
+    if len(names) >= 12 and len(known) > 2 and (months[known] == known + 1).all():
+        months[:12] = np.arange(1, 13)  # the rest are misspelt, or in another language
+    elif len(known) > 2 and len(known) < 12 and (between := np.flatnonzero(months[known[0] : known[-1]] == 0)).size:
+        table.refuse(0, columns[known[0] + between[0]], "is under a name that is no month's, between columns of months")
+    elif len(known) < 2:
+        months = np.array([month_numbered(name) for name in names])
+        numbered = months[:12].tolist() == list(range(1, 13)) and not any(map(str.isdigit, names[12:]))
+        if len(names) == 12 and (not any(names) or "".join(names).casefold() == "jfmamjjasond"):
+            months = np.arange(1, 13)
+        elif not numbered or (table.turned and len(names) > 12) or "lat" in table.under_header:
+            return None
+    kept, months = [column for column, month in zip(columns, months, strict=True) if month], months[months > 0]
+    if len(set(months)) < len(months):
+        return None
+    in_sequence = (np.diff(months) % 12 == 1).all()
+    if in_sequence and months[-1] < months[0] and stamps.split_years:
+        return kept, np.where(months >= months[0], months - 12, months), 1
+    if stamps.split_years or (in_sequence and months[-1] < months[0]):
+        table.refuse(0, table.date_column, "does not say which year each month is in; write 1997/98 for Oct to Sep")
+    return kept, months, 1
+
+
+def _refuse_text(table: Table, column: int, cells: Cells, index: int, cause: str) -> NoReturn:
+    table.refuse(int((cells.codes == index).argmax()), column, cause)
+
+
+def _main_column(table: Table, named: dict[str, int]) -> int:
+    """The column with the year in it."""
+    choices = [named[role] for role in TIME_ROLES[:4] if role in named]
+    if dated := [column for column in choices if date_parts(table.text(0, column))]:
+        return max(dated, key=lambda column: len(table.text(0, column)))
+    if "year" in named or "date" in named:
+        return named.get("year", named.get("date", 0))
+    if not any(date_parts(text) for text in table.column(table.date_column).texts[:10]):
+        raise NoTableError(f"{table.place(0)}: no column holds dates; name it `date` if it holds Excel's day numbers")
+    return table.date_column
+
+
+def _mapped(cells: Cells, number: Callable[[str], int]) -> np.ndarray:
+    return np.array([number(text) for text in cells.texts])[cells.codes]
+
+
+def _day_number(text: str) -> int:
+    return int(match[1]) if (match := re.fullmatch(r"(\d\d?)(?:[.,]0*|日)?", text)) else 0
+
+
+def _unnamed_month(table: Table, year: int, stamps: Stamps) -> int | None:
+    """A column beside the years that no header calls the month."""
+    repeats = len(np.unique(stamps.year)) < len(stamps.year)
+    for column in (year + 1, year - 1):
+        if not 0 <= column < len(table.header) or role_of(name := table.header[column]):
+            continue
+        cells = table.column(column)
+        if 2 * sum(bool(month_named(text) or season_named(text)) for text in cells.texts[:50]) > len(cells.texts[:50]):
+            return column
+        if len(cells.texts) > 20 or len(table.header) < 3:
+            continue
+        months = _mapped(cells, month_numbered)
+        if name.casefold() in ("", "m", "mm"):
+            whole = all(text.isdigit() for text in cells.texts)
+            if (repeats or (len(table.header) == 3 and whole and len(cells.texts) == 1)) and (months > 0).mean() >= 0.5:
+                return column
+        elif repeats and months.all() and len(cells.texts) == 12:
+            return column
+    return None
+
+
+def _unnamed_day(table: Table, spent: set[int], stamps: Stamps) -> int | None:
+    """A column within or beside the year and month that no header calls the day."""
+    repeats = len(np.unique(stamps.period)) < len(stamps.period) / 10
+    for column in sorted({*range(min(spent) - 1, max(spent) + 2)} - spent, reverse=True):
+        if 0 <= column < len(table.header) - 1 and table.header[column].casefold() in ("", "d"):
+            days = [_day_number(text) for text in table.column(column).texts[:40]]
+            if all(1 <= day <= 31 for day in days) and (column < max(spent) or (repeats and len(days) >= 28)):
+                return column
+    return None
+
+
+def _with_months(table: Table, column: int, stamps: Stamps) -> Stamps:
+    cells = table.column(column)
+    if season := season_named(cells.texts[0]):
+        spans = _mapped(cells, lambda text: (season_named(text) or (0, 0))[1])
+        table.refuse_any(spans != season[1], column, f"is not a season of {season[1]} months such as {cells.texts[0]}")
+        seasons = [season_named(text) or season for text in cells.texts]
+        crosses = np.array([first + span > 12 for first, span in seasons])[cells.codes]
+        table.refuse_any(stamps.split_years & ~crosses, column, "could be in either of its row's two years")
+        months = np.array([_season_start(*season, split_years=stamps.split_years) for season in seasons])
+        return Stamps(stamps.year, months[cells.codes], span=season[1])
+    months = _mapped(cells, month_numbered)
+    what = "a season such as DJF or Jun-Sep" if role_of(table.header[column]) == "season" else "a month"
+    table.refuse_any((months == 0) | (what != "a month" and cells.texts[0].isdigit()), column, f"is not {what}")
+    table.refuse_any(np.full(len(months), stamps.split_years), column, "could be in either of its row's two years")
+    return Stamps(stamps.year, months)
+
+
+def _season_start(first: int, span: int, *, split_years: bool) -> int:
+    """A season is labelled with the year of its middle month, as CPC does: DJF 1998 begins in 1997, NDJ in 1998."""
+    return first + 1 - 12 * (split_years or first + span // 2 >= 12)

@@ -1,0 +1,85 @@
+"""Tables whose dates run along the header: a row for each station, or for each month."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from sstcast.data.tables.dates import date_parts
+from sstcast.data.tables.files import Sheet
+from sstcast.data.tables.headers import month_numbered, role_of
+from sstcast.data.tables.numbers import is_number, is_word
+from sstcast.data.tables.splitting import SPACES, is_comment, read_cells, split
+from sstcast.data.tables.table import Cells, Table
+from sstcast.errors import InputError
+
+MOST_TITLE_LINES = 30
+FEWEST_DATES = 3
+MONTH_ABBREVIATIONS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+
+
+def turned_table(sheet: Sheet, separator: str) -> Table | None:
+    """The table with its rows made columns, or None if the sheet's dates do not run along a line."""
+    rows_passed = 0
+    for at, line in enumerate(sheet.lines[:MOST_TITLE_LINES]):
+        if is_comment(line):
+            continue
+        header = split(line, separator)
+        if dated := _run_of_dates(header):
+            return _turn(sheet, separator, at, header, dated)
+        rows_passed += sum(map(is_number, header[:20])) > FEWEST_DATES
+        if rows_passed > 1:
+            break
+    return None
+
+
+def _run_of_dates(header: list[str]) -> list[int]:
+    if any(role_of(cell) in ("year", "date") for cell in header[:3]) and header[0] and "/" not in header[0]:
+        return []  # the numbers after `year` are the ids of stations
+    if not any(date_parts(cell) for cell in header[:12]):
+        return []
+    dates = {index: parts for index, cell in enumerate(header) if (parts := date_parts(cell))}
+    if len(dates) < FEWEST_DATES or any(is_number(cell) for index, cell in enumerate(header) if index not in dates):
+        return []
+    steps = [abs(int(after["year"]) - int(before["year"])) for before, after in pairwise(dates.values())]
+    in_order = sum(step <= 1 for step in steps) > 0.7 * len(steps)
+    return list(dates) if in_order and len({header[index] for index in dates}) > len(dates) / 2 else []
+
+
+def _turn(sheet: Sheet, separator: str, at: int, header: list[str], dated: list[int]) -> Table | None:
+    rows = []
+    for line in range(at + 1, len(sheet.lines)):
+        cells = [cell for cell in split(sheet.lines[line], separator)[: dated[0] + 20] if cell]
+        if len(cells) < 2 or is_comment(cells[0]) or role_of(cells[0]) == "summary":
+            continue
+        values = cells[max(dated[0], 1) :]
+        if 2 * sum(map(is_word, values)) < len(values) or any(map(is_number, cells[1 : dated[0] + 1])):
+            rows.append(line)
+    if not rows:
+        return None
+    cells_read, lengths, by_position = read_cells(sheet, np.array(rows), separator)
+    if dated[0] == 0:
+        if lengths.max() <= len(header):
+            return None
+        header, dated = ["", *header], [index + 1 for index in dated]
+    wrong = lengths != len(header) if not by_position else np.zeros(len(rows), bool)
+    wrong[-1] |= rows[-1] == len(sheet.lines) - 1 and lengths[-1] <= dated[-1]
+    if wrong.any():
+        raise InputError(
+            f"{sheet.place(rows[wrong.argmax()])}: {lengths[wrong.argmax()]} values where the header has "
+            f"{len(header)}; the file is cut off or has empty cells"
+        )
+    grid = np.full((len(rows), max(len(header), lengths.max())), "", dtype=object)
+    grid[:, : lengths.max()] = cells_read.texts[cells_read.codes]
+    roles = {role_of(name): index for index, name in reversed(list(enumerate(header)))}
+    labelled = next((index for index in range(dated[0]) if grid[0, index]), 0)
+    labels = grid[:, roles.get("station", roles.get("name", labelled))].tolist()
+    body = np.column_stack([np.array(header, dtype=object)[dated], grid[:, dated].T])
+    table = Table(sheet, Cells.of(body), np.array([at, *rows]), ["", *labels], separator, turned=True)
+    if role_of(header[labelled]) == "month" and all(map(month_numbered, labels)):
+        table.header[1:] = [MONTH_ABBREVIATIONS[month_numbered(label) - 1] for label in labels]
+    for role in {"lat", "lon"} & set(roles):
+        table.under_header[role] = at, ["", *grid[:, roles[role]]]
+    table.remarks = sheet.lines[:at] + sheet.lines[rows[-1] + 1 :]
+    titles = (split(line, separator if separator != SPACES else "\t") for line in sheet.lines[:at])
+    table.title = [title for cells in titles if (title := " ".join(cells).strip()) and not is_comment(title)]
+    return table
