@@ -1,5 +1,5 @@
 defaults:
-  - evaluate
+  - runs
   - _self_
 
 shap:
@@ -16,10 +16,10 @@ selection:
   repeats: 5  # 0 skips it
   steps: 6
 cell: null  # [lat, lon], for a run on a grid
+station: null  # for a run on stations; null: the first
+lead: null  # for a run with leads; null: the first
 
 seed: 0
-device: auto
-threads: null
 resume: false  # true: skip a run that has been explained with these settings
 
 hydra:

@@ -19,6 +19,7 @@ seed: 0
 device: auto  # auto, cpu or cuda; only networks use a GPU
 threads: null  # null: one for each core
 shap: true  # Shapley values for a small sample
+probabilities: true  # terciles and intervals, at the cost of inner folds
 resume: false  # true: skip a job that has a finished run with the same settings and inputs
 
 tuned: []  # settings that differ by fold; a search writes them into its winner.yaml

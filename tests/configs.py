@@ -21,7 +21,7 @@ def config_of(*overrides):
 def shortened(model):
     """The overrides for a model, with its training cut to a moment."""
     settings = config_of(f"model={model}")["model"]
-    cuts = {"epochs": 3, "n_estimators": 10, "seeds": 4, "keep": 2, "blocks": 2}
+    cuts = {"epochs": 3, "n_estimators": 10, "seeds": 4, "keep": 2} | ({"blocks": 2} if "seeds" in settings else {})
     return [f"model={model}", *(f"model.{key}={value}" for key, value in cuts.items() if key in settings)]
 
 

@@ -4,6 +4,8 @@ defaults:
   - override /extractor: lags
   - override /split: holdout
 
+probabilities: false  # they would triple the time of a map that forecasts nothing
+
 data:
   name: pdo_cells
   _target_: sstcast.data.datasets.pdo_cells

@@ -3,6 +3,7 @@
 defaults:
   - override /extractor: eofp
   - override /split: two_way
+  - override /model: cca
 
 data:
   name: wpshrl

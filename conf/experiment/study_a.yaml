@@ -1,6 +1,7 @@
 # @package _global_
 # Study A: four ways to extract predictors, for the linear and the network model.
 resume: true
+probabilities: false
 tracking:
   experiment: study_a
 hydra:

@@ -1,6 +1,7 @@
 # @package _global_
 # Study A: ten sizes of network, as inputs-hidden units.
 resume: true
+probabilities: false
 tracking:
   experiment: study_a_sizes
 hydra:

@@ -1,6 +1,7 @@
 # @package _global_
 # Study B: six models of the PDO index.
 resume: true
+probabilities: false
 tracking:
   experiment: study_b
 hydra:

@@ -1,6 +1,7 @@
 # @package _global_
 # Study B: the six models for each cell of the North Pacific.
 resume: true
+probabilities: false
 tracking:
   experiment: study_b_cells
 hydra:

@@ -1,3 +1,3 @@
 name: forward
 _target_: sstcast.hindcast.Forward
-first: 1992
+first: ${oc.select:first_tested,1992}

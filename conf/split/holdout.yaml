@@ -1,3 +1,3 @@
 name: holdout
 _target_: sstcast.hindcast.Holdout
-first: 1982
+first: ${oc.select:first_tested,1982}

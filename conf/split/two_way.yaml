@@ -1,3 +1,3 @@
 name: two_way
 _target_: sstcast.hindcast.TwoWay
-first: 1992
+first: ${oc.select:first_tested,1992}

@@ -13,6 +13,8 @@ from tqdm import tqdm
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+SMALL_WORK = 50_000  # floats
+
 
 def core_count() -> int:
     """The cores that are ours. A launcher of several jobs, such as joblib, gives each its share in OMP_NUM_THREADS."""
@@ -31,6 +33,11 @@ def thread_pool(threads: int | None = None) -> Iterator[ThreadPoolExecutor]:
             pool.shutdown(cancel_futures=True)
 
 
+def threads_for(floats: int, threads: int | None) -> int | None:
+    """One thread for pieces of work so small that they would mostly wait for the interpreter lock."""
+    return threads if floats > SMALL_WORK else 1
+
+
 def progress_bar(label: str, total: int) -> tqdm:
     """A bar with the time left, drawn on a terminal only."""
     layout = "{desc} {n:.0f}/{total} |{bar}| {elapsed}, {remaining} left{postfix}"
@@ -43,6 +50,12 @@ def map_threads(
     """Apply a function that releases the interpreter lock to every item, in order."""
     work = list(items)
     results = []
+    if threads == 1 or len(work) == 1:  # starting a pool would take longer than many a job
+        with progress_bar(label, len(work)) as bar:
+            for item in work:
+                results.append(function(item))
+                bar.update()
+        return results
     with thread_pool(threads) as pool, progress_bar(label, len(work)) as bar:
         for result in pool.map(function, work):
             results.append(result)

@@ -40,7 +40,7 @@ def test_a_run_leaves_everything_on_disk_and_in_mlflow(train, stored_runs, tmp_p
     assert scores["cor"] == pytest.approx((table.observed - table.baseline).corr(table.forecast - table.baseline))
     assert scores.items() <= run.data.metrics.items()
     manifest = json.loads((folder / "run.json").read_text())
-    assert (manifest["format_version"], manifest["task"]["kind"]) == (1, "reconstruction")
+    assert (manifest["format_version"], manifest["task"]["kind"]) == (2, "reconstruction")
     assert manifest["versions"]["numpy"] == np.__version__
     assert len(manifest["inputs"]["simulated ocean"]["sha256"]) == 64
 

@@ -18,8 +18,8 @@ class Nudged(SimulatedOcean):
         super().__init__()
         self.pattern = pattern
 
-    def sst(self, months):
-        sst = super().sst(months)
+    def sst(self, months, box=None):
+        sst = super().sst(months, box)
         return sst + xr.DataArray(months_of(sst.time) >= month_index(2021, 12), dims="time") * self.pattern
 
 

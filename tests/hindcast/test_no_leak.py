@@ -20,8 +20,8 @@ class Corrupted(SimulatedOcean):
     def ridge_line(self, months):
         return self._corrupt(super().ridge_line(months))
 
-    def sst(self, months):
-        sst = self._corrupt(super().sst(months))
+    def sst(self, months, box=None):
+        sst = self._corrupt(super().sst(months, box))
         sst[-1, 15:20, 50:55] = np.nan  # the mask of missing cells is fitted state too
         return sst
 

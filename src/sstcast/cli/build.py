@@ -2,9 +2,12 @@
 
 import inspect
 import json
+import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from math import prod
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
@@ -16,7 +19,7 @@ from sstcast.cli.schema import MAX_TRIALS
 from sstcast.data.task import Task
 from sstcast.errors import InputError
 from sstcast.extractors import Extractor
-from sstcast.hindcast import Pipeline, Plan, plan
+from sstcast.hindcast import Pipeline
 from sstcast.hindcast.pipeline import Tuned
 from sstcast.hindcast.protocols import Protocol
 from sstcast.hindcast.splits import Split
@@ -32,31 +35,30 @@ class Job:
 
     record: RunRecord
     pipeline: Pipeline
-    plan: Plan
 
 
 def build_job(config: Section) -> Job:
+    return _job(json.dumps(config), _file_stamps(config))
+
+
+@lru_cache(maxsize=1)
+def _job(text: str, _stamps: str) -> Job:
+    config = json.loads(text)
     task, inputs = build_task(config)
     pipeline = build_pipeline(config, task)
-    if pipeline.tuned:
-        prepared = pipeline.plan()
-    else:
-        keys = {group: json.dumps(config[group]) for group in ("data", "source", "extractor", "split", "protocol")}
-        prepared = _plan(
-            **keys, by_month=bool(task.season) and pipeline.model.reads_sequence, threads=config["threads"]
-        )
-    pipeline.model.check(prepared.sets)
+    for own in pipeline.by_lead():
+        pipeline.model.check(own.plan().sets)
     check_compute(config, pipeline.model)
     record = RunRecord(config, task, inputs, _caveats(config, pipeline))
     if record.searches:
         _check_search(record, pipeline)
-    return Job(record, pipeline, prepared)
+    return Job(record, pipeline)
 
 
 def build_pipeline(config: Section, task: Task) -> Pipeline:
     extractor, split, protocol = (build_part(group, config[group]) for group in ("extractor", "split", "protocol"))
-    tuned = tuple(Tuned(**each) for each in config["tuned"])
-    return Pipeline(task, extractor, build_model(config), split, protocol, tuned, config["threads"])
+    tuned, options = tuple(Tuned(**each) for each in config["tuned"]), (config["threads"], config["probabilities"])
+    return Pipeline(task, extractor, build_model(config), split, protocol, tuned, *options)
 
 
 def _check_search(record: RunRecord, pipeline: Pipeline) -> None:
@@ -78,30 +80,52 @@ def _check_search(record: RunRecord, pipeline: Pipeline) -> None:
             raise InputError(f"{key} cannot be searched: {error}") from error
 
 
-def build_task(config: Section) -> tuple[Task, dict[str, dict[str, str]]]:
-    """With the hashes of what it was read from."""
-    return _task(json.dumps(config["data"]), json.dumps(config["source"]))
+def build_task(config: Section, *, outlook: bool = False) -> tuple[Task, dict[str, dict[str, str]]]:
+    """With the hashes of what it was read from. `outlook` reads on to the latest observations."""
+    data = config["data"] | ({"outlook": True} if outlook else {})
+    return _task(json.dumps(data), json.dumps(config["source"]), _file_stamps(config))
 
 
 @lru_cache(maxsize=4)
-def _task(data: str, source: str) -> tuple[Task, dict[str, dict[str, str]]]:
+def _task(data: str, source: str, _stamps: str) -> tuple[Task, dict[str, dict[str, str]]]:
     ocean = build_part("source", json.loads(source))
-    return build_part("data", json.loads(data), source=ocean), ocean.provenance()
+    task = build_part("data", json.loads(data), source=ocean)
+    return task, (ocean.provenance() if task.simulated or not ocean.simulated else {}) | task.inputs
 
 
-@lru_cache(maxsize=4)
-def _plan(data: str, source: str, by_month: bool, threads: int | None, **groups: str) -> Plan:
-    parts = {group: build_part(group, json.loads(section)) for group, section in groups.items()}
-    return plan(_task(data, source)[0], **parts, by_month=by_month, threads=threads)
+def with_paths(section: Section, change: Callable[[str], str]) -> Section:
+    """With each local `path` in it changed."""
+    return {
+        key: with_paths(value, change)
+        if isinstance(value, dict)
+        else change(value)
+        if key == "path" and isinstance(value, str) and "://" not in value
+        else value
+        for key, value in section.items()
+    }
 
 
-def build_model(config: Section) -> Model:
-    model = build_part("model", config["model"])
+def _file_stamps(config: Section) -> str:
+    """So that a file which has changed is read again."""
+
+    def stamp(path: str) -> str:
+        file = Path(path).expanduser().absolute()
+        return f"{file} {os.path.exists(file) and file.stat().st_mtime_ns}"  # noqa: PTH110 (a name may be too long)
+
+    return json.dumps([with_paths(config["data"], stamp), os.environ.get("SSTCAST_DATA")])
+
+
+def build_model(config: Section, section: Section | None = None, key: str = "model") -> Model:
+    section = section or config["model"]
+    members = {
+        name: build_model(config, own, f"{key}.members.{name}") for name, own in section.get("members", {}).items()
+    }
+    model = build_part(key, section | ({"members": members} if members else {}))
     if not isinstance(model, Model):
         if not is_regressor(model):
-            raise InputError(f"model._target_={config['model']['_target_']} is not a scikit-learn regressor")
+            raise InputError(f"{key}._target_={section['_target_']} is not a scikit-learn regressor")
         model = Estimator(model)
-    shared = {key: config[key] for key in ("seed", "device", "threads") if key in model.get_params(deep=False)}
+    shared = {name: config[name] for name in ("seed", "device", "threads") if name in model.get_params(deep=False)}
     return model.set_params(**shared)
 
 

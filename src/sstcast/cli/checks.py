@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from sstcast.cli.schema import GROUPS, SCHEMAS, Dask, Foreign, Local, Range, Section, TrainConfig, Tune, Untuned
+from sstcast.cli.schema import GROUPS, SCHEMAS, Dask, Foreign, Input, Local, Range, Section, TrainConfig, Tune, Untuned
 from sstcast.errors import InputError
 
 Checked = TypeVar("Checked", bound=Section)
@@ -15,11 +15,13 @@ def checked_training(config: dict[str, Any], typed: Sequence[str] = ()) -> dict[
     """With the search spaces moved to `tune.space`. A setting among the `typed` overrides is not tuned."""
     checked(TrainConfig, config)
     checked(Dask if config["compute"].get("name") == "dask" else Local, config["compute"], "compute.")
-    config = dict(config)
+    config = {"probabilities": False} | config  # runs of format 1 had none
     space: dict[str, Any] = {}
     for group in ("extractor", "model"):
         config[group] = dict(config[group])
         space |= _flat_space(config[group].pop("space", None) or {}, group)
+    if isinstance(members := config["model"].get("members"), dict):
+        config["model"]["members"] = {name: _member(name, own) for name, own in members.items()}
     for group in GROUPS:
         _check_group(group, config[group])
 
@@ -43,11 +45,23 @@ def checked_training(config: dict[str, Any], typed: Sequence[str] = ()) -> dict[
     return config
 
 
+def _member(name: str, section: Any) -> dict[str, Any]:
+    if not isinstance(section, dict):
+        raise InputError(f"model.members.{name} must be a model; add one with +model@model.members.{name}={name}")
+    own = {key: value for key, value in section.items() if key != "space"}
+    _check_group(f"model.members.{name}", own)
+    return own
+
+
 def _check_group(group: str, values: dict[str, Any]) -> None:
     section = dict(values)
     if not isinstance(target := section.pop("_target_", None), str):
         raise InputError(f"{group} needs a _target_: the import path of its class")
     checked(SCHEMAS.get(target, Foreign), section, f"{group}.")
+    for name, own in section.get("more", {}).items() if target.startswith("sstcast.data.own.") else ():
+        if not isinstance(own, dict):
+            raise InputError(f"data.more.{name} is not one value; write +data.more.{name}.path={own}")
+        checked(Input, own, f"data.more.{name}.")
 
 
 def _flat_space(space: Any, prefix: str) -> dict[str, Any]:
@@ -91,7 +105,8 @@ def checked(schema: type[Checked], values: dict[str, Any], prefix: str = "") -> 
         if error["type"] == "missing":
             raise InputError(f"{prefix}{key} is missing") from None
         value = "null" if values[key] is None else values[key]
-        raise InputError(f"{prefix}{key}={value}: {error['msg'][0].lower()}{error['msg'][1:]}") from None
+        cause = error["msg"].removeprefix("Value error, ")
+        raise InputError(f"{prefix}{key}={value}: {cause[0].lower()}{cause[1:]}") from None
 
 
 def unknown_key(prefix: str, key: str, known: list[str]) -> InputError:

@@ -2,13 +2,16 @@
 
 import logging
 import os
+import re
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, cast
 
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.types import Quote, QuotedString
 from omegaconf import DictConfig, OmegaConf
 
 from sstcast.cli.errors import one_line_errors
@@ -21,11 +24,24 @@ CONFIG_FOLDER = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.
 def as_command() -> Iterator[None]:
     os.environ["HYDRA_FULL_ERROR"] = "1"  # hands its errors on to us
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's stop is like Ctrl-C
+    sweeps = any(flag in sys.argv for flag in ("-m", "--multirun"))
+    sys.argv[1:] = [_quoted(word, sweeps) for word in sys.argv[1:]]
     ours = logging.getLogger("sstcast")
     ours.setLevel(logging.INFO)
     ours.handlers = [logging.StreamHandler()]
     with one_line_errors():
         yield
+
+
+def _quoted(word: str, sweeps: bool) -> str:
+    """Hydra's grammar knows no brackets, accents or Chinese in a bare value, and reads 007 as 7."""
+    name = re.fullmatch(r"(\+*(?:[\w.]+\.(?:path|column|variable|units|predictors)|station))=(.+)", word, re.DOTALL)
+    if not name or name[2] == "null" or re.match(r"""\[?['"]|\[]""", name[2]):
+        return word
+    is_list = name[2].startswith("[") and name[2].endswith("]")
+    values = name[2][1:-1].split(",") if is_list else name[2].split(",") if sweeps else [name[2]]
+    quoted = ",".join(QuotedString(value.strip().replace("${", r"\${"), Quote.single).with_quotes() for value in values)
+    return f"{name[1]}=[{quoted}]" if is_list else f"{name[1]}={quoted}"
 
 
 def plain(config: DictConfig) -> dict[str, Any]:

@@ -8,30 +8,36 @@ from omegaconf import DictConfig
 
 from sstcast.cli.checks import checked
 from sstcast.cli.command import CONFIG_FOLDER, as_command, output_folder, plain
-from sstcast.cli.schema import RunChoice
+from sstcast.cli.schema import EvaluateConfig
 
 
 @hydra.main(config_path=str(CONFIG_FOLDER), config_name="evaluate", version_base="1.3")
 def _evaluate(hydra_config: DictConfig) -> None:
-    choice = checked(RunChoice, plain(hydra_config))
+    config = checked(EvaluateConfig, plain(hydra_config))
+    from sstcast.cli.chosen import chosen_runs
     from sstcast.reports.evaluation import write_report
     from sstcast.reports.ranking import rankings
-    from sstcast.runs.store import Store
-    from sstcast.runs.stored import select
 
-    store = Store(create=False)
-    runs = select(store, choice.runs, multirun=choice.multirun, experiment=choice.tracking.experiment)
-    ranked = rankings(runs)
+    runs = chosen_runs(config)
+    store, ranked, audit = runs[0].store, rankings(runs), None
     for ranking in ranked:
-        table = ranking.shown(("msss", "cor", "abs_cor", "rmse"), " ").to_string(index=False, justify="left")
+        table = ranking.shown(("msss", "cor", "abs_cor", "rmse", "rpss"), " ").to_string(index=False, justify="left")
         print(f"{ranking.heading}\n{table}\n{textwrap.fill(ranking.verdict(), 120)}\n", flush=True)
+
+    if config.audit:
+        from sstcast.cli.auditing import audit_run
+        from sstcast.reports.audit import AuditSection
+
+        audit = AuditSection([audit_run(run, config) for run in runs])
+        for verdict in audit.verdicts():
+            print(f"{textwrap.fill(verdict, 120)}\n", flush=True)
 
     # A report on several runs belongs to none of them, so it gets a run of its own.
     tags = {"job": "evaluate", "runs": " ".join(run.id for run in runs[:200])}
     name = f"report-{len(runs)}-runs" + "-simulated" * all(run.simulated for run in runs)
     owner = store.run(runs[0].mlflow_run.info.experiment_id, name, {}, tags) if runs[1:] else nullcontext(runs[0].id)
     with owner as run_id, store.staged(output_folder(), run_id) as staging:
-        write_report(staging, ranked)
+        write_report(staging, ranked, audit)
     print(f"Report: {output_folder() / 'report.html'}, also in MLflow run {run_id}")
 
 

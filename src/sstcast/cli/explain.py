@@ -11,15 +11,12 @@ from sstcast.cli.schema import ExplainConfig
 @hydra.main(config_path=str(CONFIG_FOLDER), config_name="explain", version_base="1.3")
 def _explain(hydra_config: DictConfig) -> None:
     config = checked(ExplainConfig, plain(hydra_config))
+    from sstcast.cli.chosen import chosen_runs, folder_of
     from sstcast.cli.explaining import explain_run
-    from sstcast.plots.page import file_name
-    from sstcast.runs.store import Store
-    from sstcast.runs.stored import select
 
-    runs = select(Store(create=False), config.runs, multirun=config.multirun, experiment=config.tracking.experiment)
+    runs = chosen_runs(config)
     for run in runs:
-        own = f"{file_name(run.label)}-{run.id[:8]}" if len(runs) > 1 else ""
-        explain_run(run, config, output_folder() / own)
+        explain_run(run, config, folder_of(run, runs, output_folder()))
 
 
 def main() -> None:

@@ -15,6 +15,7 @@ from sstcast.explain.attribution import Attribution, attribute, evenly, season_r
 from sstcast.explain.selection import forward_selection
 from sstcast.explain.sensitivity import sensitivity
 from sstcast.hindcast import Hindcast, Holdout, Pipeline
+from sstcast.hindcast.splits import FromYear
 from sstcast.models import Stepwise
 from sstcast.reports.explanation import Explanation
 from sstcast.runs.stored import StoredRun
@@ -26,12 +27,16 @@ STUDY_B_WINTERS = [1975, 1976, 1997, 1998]
 
 
 def explain_run(run: StoredRun, config: ExplainConfig, folder: Path) -> None:
-    settings = config.model_dump_json(include={"shap", "force", "sensitivity", "selection", "cell", "seed"})
+    chosen = {name for name in ("station", "lead") if getattr(config, name) is not None}
+    settings = config.model_dump_json(include={"shap", "force", "sensitivity", "selection", "cell", "seed"} | chosen)
     fingerprint = hashlib.sha256(settings.encode()).hexdigest()[:16]
     if config.resume and run.tags.get("explained") == fingerprint:
         log.info("%s: explained already", run.label)
         return
-    subject, pipeline, result = rebuild(run, cell=config.cell, device=config.device, threads=config.threads)
+    if config.lead and config.lead not in run.leads:
+        raise InputError(f"lead={config.lead}: {run.label} has {f'the leads {run.leads}' if run.leads else 'no leads'}")
+    run = run.by_lead()[run.leads.index(config.lead) if config.lead else 0]
+    subject, pipeline, result = rebuild(run, config)
     log.info("Explaining %s, run %s", subject, run.id)
     seasons, years = _seasons(result, config), _sensitivity_years(result, config)
 
@@ -60,7 +65,8 @@ def explain_run(run: StoredRun, config: ExplainConfig, folder: Path) -> None:
 
 def _select(page: Explanation, pipeline: Pipeline, result: Hindcast, config: ExplainConfig) -> None:
     """Rolling folds share no training years, so selection gets one cut: that of the split, or its last block."""
-    first = getattr(pipeline.split, "first", result.plan.first_years[-1])
+    split, years = pipeline.split, result.plan.samples.timing.time // 12
+    first = split.first_year(years) if isinstance(split, FromYear) else result.plan.first_years[-1]
     # The last fold's settings were tuned on rows before that cut.
     latest = pipeline.with_settings(pipeline.tuned[-1].settings if pipeline.tuned else {})
     try:
@@ -87,9 +93,9 @@ def _seasons(result: Hindcast, config: ExplainConfig) -> dict[int, np.ndarray]:
 
 def _sensitivity_years(result: Hindcast, config: ExplainConfig) -> list[int]:
     task, wanted, tested = result.plan.task, config.sensitivity.years, result.predictions.time // 12
-    if task.predictors.columns.grid is None or not task.season:
+    if task.predictors.columns.grid is None:
         if wanted:
-            raise InputError(f"sensitivity.years: data={task.name} reads no season of SST, so it has no such map")
+            raise InputError(f"sensitivity.years: data={task.name} reads no field, so it has no such map")
         return []
     if wanted is None:
         return [year for year in STUDY_A_YEARS if year in tested] or [int(tested[-1])]

@@ -8,6 +8,8 @@ COMMANDS = {
     "train": "run hindcasts and track them",
     "evaluate": "rank stored runs and write a report",
     "explain": "show what drives a stored run's forecasts",
+    "forecast": "issue an outlook from a stored run",
+    "inspect": "show what is read in a table or a grid",
     "ui": "compare runs in the MLflow UI",
 }
 

@@ -1,47 +1,83 @@
-"""A stored run's hindcast again: its own models, on its own inputs."""
+"""A stored run's pipeline and hindcast again: its own models, on its own inputs."""
 
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from sstcast.cli.build import build_pipeline, build_task
+from sstcast.cli.build import build_pipeline, build_task, with_paths
 from sstcast.cli.checks import checked_training
+from sstcast.cli.schema import ExplainConfig, Refitting
 from sstcast.data.task import Task
 from sstcast.errors import InputError
 from sstcast.hindcast import Hindcast, Pipeline
+from sstcast.models.one_target import OneTarget
 from sstcast.runs.forecasters import load_forecasters
 from sstcast.runs.stored import StoredRun
 
 DEFAULT_CELL = (36.0, 190.0)  # where the PDO's pattern is strongest
 
 
-def rebuild(
-    run: StoredRun, *, cell: list[float] | None, device: str, threads: int | None
-) -> tuple[str, Pipeline, Hindcast]:
-    """With a name for it. For a run on a grid, one cell of it."""
-    config = checked_training(run.config | {"device": device, "threads": threads, "tune": {"method": "none"}})
-    if "refresh" in config["source"]:
-        config["source"] = config["source"] | {"refresh": False}
+def stored_config(run: StoredRun, now: Refitting, *, refresh: bool = False) -> dict[str, Any]:
+    """Without its search. A relative path that leads nowhere from here is taken from where the run was made."""
+
+    def found(path: str) -> str:
+        there = Path(run.manifest.get("folder", ""), path)
+        return str(there) if not Path(path).exists() and there.parent.is_dir() else path
+
+    data = _merged(with_paths(run.config["data"], found), now.data)
+    source = run.config["source"] | ({"refresh": refresh} if "refresh" in run.config["source"] else {})
+    changes = {"data": data, "source": source, "device": now.device, "threads": now.threads, "tune": {"method": "none"}}
+    return checked_training(run.config | changes)
+
+
+def _merged(stored: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    return stored | {
+        key: _merged(stored[key], value) if isinstance(value, dict) and isinstance(stored.get(key), dict) else value
+        for key, value in changes.items()
+    }
+
+
+def stored_pipeline(run: StoredRun, now: Refitting) -> Pipeline:
+    config = stored_config(run, now)
     task, inputs = build_task(config)
-    then, now = ({name: entry["sha256"] for name, entry in each.items()} for each in (run.manifest["inputs"], inputs))
-    if changed := sorted({name for name, _ in then.items() ^ now.items()}):
+    hashes = {entry["sha256"] for entry in inputs.values()}
+    if changed := [name for name, entry in run.manifest["inputs"].items() if entry["sha256"] not in hashes]:
         raise InputError(
             f"{', '.join(changed)} changed since run {run.id} (the SHA-256 differs), so it cannot be explained "
-            "with today's data; point SSTCAST_DATA at the old files, or train again"
+            "or audited with today's data; point SSTCAST_DATA or +data.target.path at the old files, or train again"
         )
-    subject, pipeline, column = run.label, build_pipeline(config, task), 0
-    if run.gridded:
-        column, place = _nearest_cell(task, cell)
-        subject = f"{run.label} at {place}"
-        pipeline = replace(pipeline, task=replace(task, target=task.target.take_columns(np.array([column]))))
-        result = pipeline.run()  # a member ends as it would alone
-    elif cell:
-        raise InputError(f"cell={cell} is for runs on a grid, and {run.label} has one target")
-    else:
-        result = pipeline.plan().forecast(load_forecasters(run.file("folds.npz")))
+    return replace(build_pipeline(config, task), probabilities=False)
 
-    gap = np.abs(result.predictions.forecast[:, 0] - run.predictions.forecast[:, column]).max()
-    if gap > 1e-3 * run.predictions.anomalies[0][:, column].std():
+
+def rebuild(run: StoredRun, config: ExplainConfig) -> tuple[str, Pipeline, Hindcast]:
+    """Of one lead, with a name for it. For a run on stations or a grid, one place of it."""
+    number = run.leads.index(run.lead) if run.lead else 0
+    leads = stored_pipeline(run, config).by_lead()
+    pipeline, column = leads[number], 0
+    subject = run.label + f" at lead {run.lead}" * bool(run.lead)
+    if run.gridded:
+        column, place = _place(run, pipeline.task, config)
+        subject, whole = f"{subject} at {place}", pipeline
+        pipeline = replace(whole, task=replace(whole.task, target=whole.task.target.take_columns(np.array([column]))))
+        if whole.model.separable:
+            result = pipeline.run()  # a member ends as it would alone
+        else:
+            plan = pipeline.plan()
+            result = plan.forecast(
+                plan.forecasters([OneTarget(each.model, column) for each in whole.run().forecasters])
+            )
+    elif config.cell or config.station:
+        raise InputError(f"cell and station are for runs on a grid or on stations, and {run.label} has one target")
+    else:
+        stored, folds = load_forecasters(run.file("folds.npz")), len(pipeline.plan().folds)
+        first = sum(len(own.plan().folds) for own in leads[:number])
+        result = pipeline.plan().forecast(stored[first : first + folds])
+
+    then = run.predictions.take(np.isin(run.predictions.time, result.predictions.time), np.array([column]))
+    gap = np.nanmax(np.abs(result.predictions.forecast - then.forecast))
+    if gap > 1e-3 * np.nanstd(then.anomalies[0]):
         if not run.gridded:
             raise InputError(
                 f"run {run.id}'s models now forecast up to {gap:.2g} {run.units} apart from it; train again"
@@ -50,12 +86,24 @@ def rebuild(
     return subject, pipeline, result
 
 
-def _nearest_cell(task: Task, wanted: list[float] | None) -> tuple[int, str]:
-    lat, lon = np.asarray(task.target.columns.lat), np.asarray(task.target.columns.lon)
-    north, east = wanted or DEFAULT_CELL
+def _place(run: StoredRun, task: Task, config: ExplainConfig) -> tuple[int, str]:
+    """By default, the first station or the cell in the middle; the best would have been chosen on the test years."""
+    cells, wanted = task.target.columns, config.cell
+    if config.station is not None or (cells.names is not None and not (wanted and cells.lat is not None)):
+        names = [] if cells.names is None else cells.names.tolist()
+        if (station := names[0] if config.station is None else str(config.station)) not in names:
+            raise InputError(
+                f"station={station} is not in {run.label}; "
+                + (f"it has {', '.join(names[:8])}, ..." if names else "give cell=[lat,lon]")
+            )
+        return names.index(station), f"station {station}"
+    lat, lon = np.asarray(cells.lat), np.asarray(cells.lon)
+    north, east = wanted or (DEFAULT_CELL if task.name == "pdo_cells" else (np.median(lat), np.median(lon)))
     distance = np.hypot(lat - north, (lon - east + 180) % 360 - 180)
     column = int(distance.argmin())
     place = f"{abs(lat[column]):g}°{'S' if lat[column] < 0 else 'N'} {lon[column]:g}°E"
     if wanted and distance[column] > 5:
-        raise InputError(f"cell={wanted} is not among the run's ocean cells; the nearest is {place}. Give [lat,lon]")
+        raise InputError(
+            f"cell={wanted} is not among the run's ocean cells or stations; the nearest is {place}. Give [lat,lon]"
+        )
     return column, place

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 MAX_TRIALS = 20_000
 
@@ -14,6 +14,33 @@ Name = Annotated[str, Field(min_length=1, max_length=200)]
 Positive = Annotated[float, Field(gt=0)]
 
 
+def _in_order(years: list[int]) -> list[int]:
+    if years[0] >= years[1]:
+        raise ValueError("must be [first,last], in that order")
+    return years
+
+
+def _on_the_globe(box: list[float]) -> list[float]:
+    south, north, west, east = box
+    if not (-90 <= south <= north <= 90 and -360 <= west <= 360 and -360 <= east <= 360):
+        raise ValueError("must be [south,north,west,east], in degrees north and east")
+    return box
+
+
+def _ten_years(years: list[int]) -> list[int]:
+    if years[1] - years[0] < 9:
+        raise ValueError("must span ten years or more")
+    return years
+
+
+Period = Annotated[list[Year], Field(min_length=2, max_length=2), AfterValidator(_in_order)]
+Box = Annotated[list[float], Field(min_length=4, max_length=4), AfterValidator(_on_the_globe)]
+Lead = Annotated[int, Field(ge=1, le=120)]
+Leads = Annotated[list[Lead], Field(min_length=1, max_length=36)] | Lead
+Blocks = Annotated[int, Field(ge=2)]
+NotNegative = Annotated[float, Field(ge=0)]
+
+
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
@@ -23,13 +50,54 @@ class Choice(Section):
 
 
 class Data(Choice):
-    years: Annotated[list[Year], Field(min_length=2, max_length=2)]
+    years: Period
 
-    @model_validator(mode="after")
-    def _in_order(self) -> Self:
-        if self.years[0] >= self.years[1]:
-            raise ValueError(f"years={self.years} must be [first,last], in that order")
-        return self
+
+class Ahead(Data):
+    leads: Leads
+    box: Box | None
+
+
+class Input(Section):
+    path: str | None = None
+    season: str | int | list[int | str] | None = None
+    column: str | int | list[str | int] | None = None
+    variable: str | None = None
+    level: float | None = None
+    box: Box | None = None
+    units: Name | None = None
+    total: bool = False
+    previous_year: bool = False
+    year_of: Literal["first", "last"] = "last"
+    date_order: Literal["dmy", "mdy"] | None = None
+    missing: list[float] = []
+
+
+class Grid(Section):
+    path: str | None
+    variable: str | None
+    level: float | None = None
+
+
+class FromGrids(Data):
+    drivers: list[str]
+    sst: Grid
+    pressure: Grid
+    ssh: Grid
+    temperature: Grid
+
+
+class Seasonal(Choice):
+    years: Period | None
+    target: Input
+    field: Input
+    indices: Input
+    more: dict[str, Any]
+
+
+class Monthly(Seasonal):
+    predictors: str | int | list[str | int] | None
+    leads: Leads | None
 
 
 class Observed(Choice):
@@ -45,18 +113,12 @@ class Lags(Choice):
 
 
 class BoxMean(Choice):
-    box: Annotated[list[float], Field(min_length=4, max_length=4)]
-
-    @model_validator(mode="after")
-    def _on_the_globe(self) -> Self:
-        south, north, west, east = self.box
-        if not (-90 <= south <= north <= 90 and -360 <= west <= 360 and -360 <= east <= 360):
-            raise ValueError(f"box={self.box} must be [south,north,west,east], in degrees north and east")
-        return self
+    box: Box
+    window: Count | None = None
 
 
-class Cells(Data, BoxMean):
-    pass
+class Cells(Data):
+    box: Box
 
 
 class Zones(BoxMean):
@@ -74,6 +136,37 @@ class Stepwise(Choice):
     p_leave: Probability
 
 
+class Ridge(Choice):
+    alpha: NotNegative | None
+    blocks: Blocks
+    mode_decay: NotNegative
+    lag_decay: NotNegative
+    own_weight: NotNegative
+    seasonal: NotNegative
+
+
+class Lim(Choice):
+    penalty: Positive
+    persistence: Annotated[float, Field(ge=0, le=1)]
+    memory: NotNegative
+    seasonal: NotNegative
+    blocks: Blocks
+
+
+class Cca(Choice):
+    x_modes: Annotated[int, Field(ge=1, le=50)]
+    y_modes: Annotated[int, Field(ge=1, le=50)]
+    pairs: Annotated[int, Field(ge=1, le=50)]
+    search: bool
+    blocks: Blocks
+
+
+class Blend(Choice):
+    members: Annotated[dict[Annotated[str, Field(pattern=r"^\w+$")], Any], Field(min_length=1)]
+    blocks: Blocks
+    pull: NotNegative
+
+
 class Net(Choice):
     architecture: str
     hidden: Annotated[int, Field(ge=1, le=4096)]
@@ -81,21 +174,21 @@ class Net(Choice):
     screen: Count | None
     seeds: Annotated[int, Field(ge=1, le=10_000)]
     keep: Count | None
-    blocks: Annotated[int, Field(ge=2)]
+    blocks: Blocks
     epochs: Count
     batch_size: Count | None
     patience: Count | None
     learning_rate: Positive
-    weight_decay: Annotated[float, Field(ge=0)]
+    weight_decay: NotNegative
     init_scale: Positive
 
 
 class FromYear(Choice):
-    first: Year
+    first: Year | None
 
 
 class Blocked(Choice):
-    blocks: Annotated[int, Field(ge=2)]
+    blocks: Blocks
 
 
 class Foreign(Choice):
@@ -110,10 +203,8 @@ class Tracking(Section):
 
 
 class Computing(Section):
-    seed: Seed
     device: Literal["auto", "cpu", "cuda"]
     threads: Annotated[int, Field(ge=1, le=1024)] | None
-    resume: bool
 
 
 class Untuned(Section):
@@ -152,6 +243,7 @@ class Range(Section):
 class Tuned(Section):
     years: list[Year]
     settings: dict[str, Any]
+    lead: Lead | None = None
 
 
 class Local(Section):
@@ -175,6 +267,10 @@ class TrainConfig(Computing):
     protocol: dict[str, Any]
     tracking: Tracking
     shap: bool
+    probabilities: bool = False
+    first_tested: Year | None = None
+    seed: Seed
+    resume: bool
 
 
 class Searched(Section):
@@ -189,6 +285,26 @@ class RunChoice(Section):
     @property
     def runs(self) -> list[str]:
         return [str(word) for word in (self.run if isinstance(self.run, list) and self.run else [self.run])]
+
+
+class Refitting(RunChoice, Computing):
+    data: dict[str, Any]
+
+
+class EvaluateConfig(Refitting):
+    audit: bool
+    surrogates: Annotated[int, Field(ge=19, le=10_000)]
+    seed: Seed
+
+
+class Issue(Section):
+    as_of: Annotated[str, Field(pattern=r"^\d{4}-(0?[1-9]|1[0-2])(-\d\d?)?$")] | None
+    normal: Annotated[Period, AfterValidator(_ten_years)] | None
+
+
+class ForecastConfig(Refitting):
+    forecast: Issue
+    refresh: bool
 
 
 class Shap(Section):
@@ -211,7 +327,11 @@ class Selection(Section):
     steps: Count
 
 
-class ExplainConfig(RunChoice, Computing):
+class ExplainConfig(Refitting):
+    seed: Seed
+    resume: bool
+    station: str | int | None
+    lead: Lead | None
     shap: Shap
     force: Force
     sensitivity: Years
@@ -224,6 +344,10 @@ SCHEMAS: dict[str, type[Section]] = {
     "sstcast.data.datasets.wpshrl": Data,
     "sstcast.data.datasets.pdo": Data,
     "sstcast.data.datasets.pdo_cells": Cells,
+    "sstcast.data.datasets.pdo_forecast": Ahead,
+    "sstcast.data.pdo_full.pdo_full": FromGrids,
+    "sstcast.data.own.seasonal": Seasonal,
+    "sstcast.data.own.monthly": Monthly,
     "sstcast.data.observed.Observed": Observed,
     "sstcast.data.simulated.SimulatedOcean": Simulated,
     "sstcast.extractors.Lags": Lags,
@@ -231,6 +355,10 @@ SCHEMAS: dict[str, type[Section]] = {
     "sstcast.extractors.Zones": Zones,
     "sstcast.extractors.Eofs": Eofs,
     "sstcast.models.Stepwise": Stepwise,
+    "sstcast.models.Ridge": Ridge,
+    "sstcast.models.Lim": Lim,
+    "sstcast.models.Cca": Cca,
+    "sstcast.models.Blend": Blend,
     "sstcast.models.nets.Net": Net,
     "sstcast.hindcast.TwoWay": FromYear,
     "sstcast.hindcast.Forward": FromYear,

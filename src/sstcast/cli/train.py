@@ -1,5 +1,6 @@
 """`train.py`: one hindcast, or with -m one for each combination, then a ranked table."""
 
+import logging
 import os
 import re
 import sys
@@ -41,8 +42,12 @@ class Preflight(Callback):
         from sstcast.cli.build import build_job
 
         studies: dict[Path, dict[str, str]] = {}
-        for config in checked:
-            record = build_job(config).record
+        logging.getLogger("sstcast").propagate = False  # until a job begins, Hydra would print each line again
+        try:
+            records = [build_job(config).record for config in checked]
+        finally:
+            logging.getLogger("sstcast").propagate = True
+        for config, record in zip(checked, records, strict=True):
             if (
                 record.searches
                 and studies.setdefault(record.study_folder, record.study_subject) != record.study_subject
@@ -65,7 +70,7 @@ def _train(hydra_config: DictConfig) -> None:
     job = build_job(config)
     store, command_id = Store(), os.environ.setdefault(COMMAND_ID, uuid.uuid4().hex)
     with open_fitter(config, job.pipeline.model) as fit:
-        track(store, job.record, job.pipeline, job.plan, output_folder(), command_id, fit)
+        track(store, job.record, job.pipeline, output_folder(), command_id, fit)
 
 
 def main() -> None:

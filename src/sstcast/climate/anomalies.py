@@ -5,6 +5,8 @@ from typing import Self
 
 import numpy as np
 
+MIN_VALUES = 5  # a calendar month that gaps leave with fewer has no climatology
+
 
 @dataclass(frozen=True)
 class Climatology:
@@ -16,20 +18,30 @@ class Climatology:
 
     @classmethod
     def fit(cls, months: np.ndarray, values: np.ndarray, *, trend: bool = True) -> Self:
-        """Least squares for both at once. A column with a missing value comes out as NaN."""
+        """Least squares for both at once, on the values that there are."""
         origin = float(months.mean())
-        seen, group, counts = np.unique(months % 12, return_inverse=True, return_counts=True)
-        averaging = (group == np.arange(len(seen))[:, None]) / counts[:, None]
-        mean_time = averaging @ (months - origin)
-        time = months - origin - mean_time[group]
-        spread = time @ time
-        slope = time @ values / spread if trend and spread > 0 else np.zeros(values.shape[1])
+        time = months - origin
+        seen = np.flatnonzero(np.bincount(months % 12))
+        groups = (months % 12 == seen[:, None]).astype(float)
+        sums = np.vstack([groups, time])
+        totals, known = sums @ values, np.ones((len(months), 1))
+        if not np.isfinite(totals).all():
+            known = np.isfinite(values).astype(float)
+            totals = sums @ np.where(known, values, 0)
+        counts = groups @ known
+        mean, mean_time = (each / counts.clip(min=1) for each in (totals[:-1], groups * time @ known))
+        spread = time**2 @ known - (counts * mean_time**2).sum(axis=0)
+        covariance = totals[-1] - (counts * mean_time * mean).sum(axis=0)
+        slope = covariance / np.where(trend & (spread > 0.5), spread, np.inf)
         cycle = np.full((12, values.shape[1]), np.nan)
-        cycle[seen] = averaging @ values - np.outer(mean_time, slope)
+        enough = counts >= groups.sum(axis=1, keepdims=True).clip(max=MIN_VALUES)
+        cycle[seen] = np.where(enough, mean - mean_time * slope, np.nan)
         return cls(cycle, slope, origin)
 
     def at(self, months: np.ndarray) -> np.ndarray:
-        return self.cycle[months % 12] + (months - self.origin)[..., None] * self.slope
+        curve = np.multiply.outer(months - self.origin, self.slope)
+        curve += self.cycle[months % 12]
+        return curve
 
 
 @dataclass(frozen=True)
@@ -44,8 +56,9 @@ class CentredMean:
         """The window shrinks at the ends of the record; past its reach the result is NaN."""
         apart = months[..., None] - self.months
         near = (apart % 12 == 0) & (np.abs(apart) <= 12 * (self.years // 2))
+        known = np.isfinite(self.values)
         with np.errstate(invalid="ignore"):
-            return near @ self.values / near.sum(axis=-1, keepdims=True)
+            return near @ np.where(known, self.values, 0) / (near @ known.astype(float))
 
 
 Baseline = Climatology | CentredMean

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from sstcast.climate.anomalies import Climatology
-from sstcast.climate.modes import leading_modes
+from sstcast.climate.modes import leading_eigenvectors, leading_modes
 from sstcast.climate.regions import Box, cell_areas
 from sstcast.errors import InputError
 
@@ -97,7 +97,7 @@ class Index:
             products = self._month_products(areas)[np.ix_(fit, fit)]
             x = _detrended(seen, _detrended(seen, products).T)
             self._require_variance(x.trace(), products.trace())
-            component = leading_modes(x, 1)[0][0]
+            component = leading_eigenvectors(x, 1)[0][0]
         in_time = np.zeros(len(fit))
         in_time[fit] = _detrended(seen, component[:, None])[:, 0]  # again, or rounding lets the mean field in
         weights = areas * (in_time @ self._values)

@@ -13,12 +13,16 @@ def leading_modes(x: np.ndarray, modes: int) -> tuple[np.ndarray, np.ndarray]:
     There are fewer than `modes` if the samples or the columns allow no more.
     """
     wide = len(x) < x.shape[1]  # decades of samples against thousands of cells: solve the small problem
-    products = x @ x.T if wide else x.T @ x
+    vectors, variance, shares = leading_eigenvectors(x @ x.T if wide else x.T @ x, modes)
+    return vectors @ x / np.sqrt(variance[:, None]) if wide else vectors, shares
+
+
+def leading_eigenvectors(products: np.ndarray, modes: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """[mode, row] vectors of a matrix of inner products, with their eigenvalues and shares of its trace."""
     if len(products) > max(_DENSE_UP_TO, 8 * modes):
         variance, vectors = eigsh(products, modes, v0=np.random.default_rng(0).random(len(products)))
     else:
         variance, vectors = np.linalg.eigh(products)
     total = products.trace()
     leading = np.flatnonzero(variance > _NULL_MODE * total)[::-1][:modes]
-    patterns = vectors[:, leading].T
-    return patterns @ x / np.sqrt(variance[leading, None]) if wide else patterns, variance[leading] / total
+    return vectors[:, leading].T, variance[leading], variance[leading] / total

@@ -5,24 +5,31 @@ from collections.abc import Sequence
 import numpy as np
 
 from sstcast.climate.months import month_index, month_label
-from sstcast.climate.regions import NORTH_PACIFIC, Box
+from sstcast.climate.regions import NORTH_PACIFIC, PACIFIC, Box
 from sstcast.data.record import Record
 from sstcast.data.source import Source
-from sstcast.data.task import Task
+from sstcast.data.summary import describe
+from sstcast.data.task import Driver, Task
 from sstcast.errors import InputError
 
 PDO_DRIVERS = ("nino34", "npi", "ao", "amo")
 PDO_SMOOTHING = 6  # months
 
 
-def wpshrl(source: Source, years: tuple[int, int] = (1961, 2022)) -> Task:
-    """Study A: June's ridge latitude from the SST of December, January and February before it."""
-    junes = np.arange(month_index(years[0], 6), month_index(years[1], 6) + 1, 12)
+def wpshrl(source: Source, years: tuple[int, int] = (1961, 2022), outlook: bool = False) -> Task:
+    """Study A: June's ridge latitude from the SST of December, January and February before it.
+
+    `outlook` runs on past the last observation.
+    """
+    ends = int(source.sst_months()[-1]) if outlook else None
+    junes = np.arange(month_index(years[0], 6), ends + 18 if ends else month_index(years[1], 7), 12)
     winters = (junes[:, None] + np.arange(-6, -3)).ravel()
     ridge = Record.of_indices({"wpshrl": source.ridge_line(junes)}, junes)
-    _require_ends(ridge, "the ridge line", years)
-    sst = Record.of_field(source.sst(winters), winters)
-    _require_ends(sst, "the SST", years)
+    if not outlook:
+        _require_ends(ridge, "the ridge line", years)
+    sst = Driver.of(Record.of_field(source.sst(winters), winters), name="the SST", season=3, ends=ends)
+    if not outlook:
+        _require_ends(sst, "the SST", years)
     return Task(
         name="wpshrl",
         description="June ridge line of the Western Pacific subtropical high",
@@ -33,6 +40,7 @@ def wpshrl(source: Source, years: tuple[int, int] = (1961, 2022)) -> Task:
         season=3,
         simulated=source.simulated,
         paper_window=21,
+        notes=(describe("Target ridge line (°N), June", ridge), describe("SST (°C), DJF", sst)),
     )
 
 
@@ -45,8 +53,7 @@ def pdo(source: Source, years: tuple[int, int] = (1871, 2010)) -> Task:
 def pdo_cells(source: Source, years: tuple[int, int] = (1871, 2010), box: Box = NORTH_PACIFIC) -> Task:
     """The same, for the SST of each ocean cell of a box. A cell with a gap is left out."""
     box, months = Box(*box), _months(years)
-    sst = source.sst(months)
-    sst = sst.isel(lat=box.holds_lat(sst.lat.values), lon=box.holds_lon(sst.lon.values))
+    sst = source.sst(months, box)
     if not sst.notnull().any():
         raise InputError(f"data.box={list(box)} holds no ocean cell in data.years")
     cells = Record.of_field(sst, months)
@@ -55,15 +62,46 @@ def pdo_cells(source: Source, years: tuple[int, int] = (1871, 2010), box: Box = 
     return _from_pdo_drivers(source, years, cells.take_columns(whole), "pdo_cells", f"SST of {len(whole)} cells", "°C")
 
 
+def pdo_forecast(
+    source: Source,
+    years: tuple[int, int] = (1871, 2010),
+    leads: Sequence[int] | int = (1, 3, 6, 9, 12),
+    box: Box | None = PACIFIC,
+    outlook: bool = False,
+) -> Task:
+    """The unsmoothed PDO index, from its own past and, with a `box`, the SST there."""
+    ahead = tuple(np.unique(leads).tolist())
+    months = np.arange(month_index(years[0], 1), source.sst_months()[-1] + 1) if outlook else _months(years)
+    every = np.arange(months[0], months[-1] + 1 + ahead[-1])
+    target = Record.of_indices({"pdo": source.index("pdo")}, every) if outlook else _indices(source, ["pdo"], years)
+    drivers = [Driver.of(target, name="the PDO index", role="own past")]
+    if box:
+        drivers.insert(0, Driver.of(Record.of_field(source.sst(months, Box(*box)), months), name="the SST"))
+        _require_ends(drivers[0], "the SST", years)
+    return Task(
+        name="pdo_forecast",
+        description="PDO index",
+        units="index units",
+        predictors=drivers[0],
+        others=tuple(drivers[1:]),
+        target=target,
+        last_usable=target.months,
+        simulated=source.simulated,
+        notes=(describe("Target PDO index", target), *(describe("SST (°C)", field) for field in drivers[:-1])),
+    ).ahead_by(ahead)
+
+
 def _from_pdo_drivers(source: Source, years: tuple[int, int], target: Record, name: str, what: str, units: str) -> Task:
+    drivers = _indices(source, PDO_DRIVERS, years)
     return Task(
         name=name,
         description=f"{what}, {PDO_SMOOTHING}-month running mean",
         units=units,
-        predictors=_indices(source, PDO_DRIVERS, years).smoothed(PDO_SMOOTHING),
+        predictors=drivers.smoothed(PDO_SMOOTHING),
         target=target.smoothed(PDO_SMOOTHING),
         last_usable=target.months,
         simulated=source.simulated,
+        notes=(describe(f"Target {what}", target), describe(", ".join(PDO_DRIVERS), drivers)),
     )
 
 

@@ -1,7 +1,8 @@
 """Dated values in columns: one index, several, or the cells of a grid."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import xarray as xr
@@ -9,10 +10,12 @@ import xarray as xr
 from sstcast.climate.anomalies import trailing_mean
 from sstcast.climate.months import months_of
 
+BLOCK_FLOATS = 2**22
+
 
 @dataclass(frozen=True)
 class Columns:
-    """What each column is. Indices have names; cells have places."""
+    """What each column is. Indices have names; cells have places; stations have both."""
 
     names: np.ndarray | None = None
     lat: np.ndarray | None = None
@@ -23,18 +26,27 @@ class Columns:
         names, lat, lon = (None if part is None else part[columns] for part in (self.names, self.lat, self.lon))
         return Columns(names, lat, lon, self.grid)
 
-    def on_grid(self, values: np.ndarray, *dims: str) -> xr.DataArray:
-        """[*dims, cell] back on the whole grid, with NaN where there is no cell."""
+    def labels(self) -> dict[str, np.ndarray]:
+        """Those of `station`, `lat` and `lon` that they have."""
+        parts = {"station": self.names, "lat": self.lat, "lon": self.lon}
+        return {name: part for name, part in parts.items() if part is not None}
+
+    def placed(self, values: np.ndarray, *dims: str) -> xr.DataArray:
+        """[*dims, column] by `station`; or back on the whole grid, with NaN where there is no cell."""
         if self.grid is None or self.lat is None or self.lon is None:
-            raise ValueError("these columns are not cells of a grid")
+            places = {} if self.lat is None else _cf("station", self.lat, "station", self.lon)
+            return xr.DataArray(values, {"station": np.asarray(self.names, str), **places}, (*dims, "station"))
         lat, lon = self.grid
-        filled = np.full((*values.shape[:-1], len(lat), len(lon)), np.nan)
+        filled = np.full((*values.shape[:-1], len(lat), len(lon)), np.nan, np.result_type(values, np.float32))
         filled[..., lat.searchsorted(self.lat), lon.searchsorted(self.lon)] = values
-        coords = {
-            "lat": ("lat", lat, {"standard_name": "latitude", "units": "degrees_north"}),
-            "lon": ("lon", lon, {"standard_name": "longitude", "units": "degrees_east"}),
-        }
-        return xr.DataArray(filled, coords, (*dims, "lat", "lon"))
+        return xr.DataArray(filled, _cf("lat", lat, "lon", lon), (*dims, "lat", "lon"))
+
+
+def _cf(lat_dim: str, lat: np.ndarray, lon_dim: str, lon: np.ndarray | None) -> dict[str, Any]:
+    return {
+        "lat": (lat_dim, lat, {"standard_name": "latitude", "units": "degrees_north"}),
+        "lon": (lon_dim, lon, {"standard_name": "longitude", "units": "degrees_east"}),
+    }
 
 
 @dataclass(frozen=True)
@@ -48,7 +60,7 @@ class Record:
     def of_indices(cls, indices: dict[str, xr.DataArray], months: np.ndarray) -> Self:
         """Series on `time`, read at `months`."""
         values = np.column_stack([at_months(series, months) for series in indices.values()])
-        return cls(months, values, Columns(names=np.array(list(indices))))
+        return cls(months, values.astype(float), Columns(names=np.array(list(indices))))
 
     @classmethod
     def of_field(cls, field: xr.DataArray, months: np.ndarray) -> Self:
@@ -68,7 +80,11 @@ class Record:
     def take_columns(self, columns: np.ndarray) -> Self:
         return replace(self, values=self.values[:, columns], columns=self.columns.take(columns))
 
-    @property
+    def blocks(self) -> list[np.ndarray]:
+        """The values, a few columns at a time, so that work on a large field needs no copy of it all."""
+        return np.array_split(self.values, 1 + self.values.size // BLOCK_FLOATS, axis=1)
+
+    @cached_property
     def present(self) -> np.ndarray:
         """Months that can be used: every index is there, or any cell of a field."""
         known = np.isfinite(self.values)
@@ -78,6 +94,8 @@ class Record:
 def at_months(array: xr.DataArray, months: np.ndarray) -> np.ndarray:
     """Values of an array whose first dimension is `time`; NaN in the months that it lacks."""
     _, wanted, found = np.intersect1d(months, months_of(array.time), return_indices=True)
-    values = np.full((len(months), *array.shape[1:]), np.nan)
+    if len(found) == len(months) == len(array) and (wanted == found).all():
+        return array.to_numpy().astype(np.result_type(array, np.float32), copy=False)  # a large field is not copied
+    values = np.full((len(months), *array.shape[1:]), np.nan, np.result_type(array, np.float32))
     values[wanted] = array.isel(time=found).to_numpy()
     return values

@@ -10,6 +10,7 @@ from sstcast.hindcast import Hindcast
 from sstcast.models.base import flat
 from sstcast.models.scaling import Scaling
 from sstcast.parallel import map_threads
+from sstcast.verify.scores import mean
 
 PIECE = 32  # samples that one thread explains at a time
 
@@ -38,7 +39,7 @@ def attribute(
     seed: int = 0,
     threads: int | None = None,
 ) -> Attribution:
-    """Of the first target. A row that no fold tested is explained by the first fold, which trained on it."""
+    """Of the mean over the targets. A row that no fold tested is explained by the first fold, which trained on it."""
     plan, time = result.plan, result.plan.samples.timing.time
     fold_of, tested = np.zeros(len(time), int), np.zeros(len(time), bool)
     for number, fold in enumerate(plan.folds):
@@ -46,12 +47,12 @@ def attribute(
 
     def explain(own: np.ndarray) -> list[pd.DataFrame]:
         number = fold_of[own[0]]
-        forecaster, predictors = result.forecasters[number], plan.preparations[number].predictors
-        x, baseline = predictors[own], forecaster.baseline.at(time[own])[:, 0]
+        forecaster, prepared = result.forecasters[number], plan.preparations[number]
+        x, baseline = prepared.windows[own], mean(forecaster.baseline.at(time[own]).T)
         found = shapley(
-            lambda batch: forecaster.anomaly(batch)[:, 0],
+            lambda batch: forecaster.anomaly(batch).mean(axis=1),
             x,
-            representative(predictors[plan.folds[number].train], background),
+            representative(prepared.windows[plan.folds[number].train], background),
             players=forecaster.predictors_read(),
             exact_players=exact_players,
             orders=orders,
@@ -60,8 +61,8 @@ def attribute(
         shown = x.mean(axis=1) if plan.task.season else x[:, -1]
         samples = {
             "base": baseline + found.base,
-            "prediction": baseline + forecaster.anomaly(x)[:, 0],
-            "observed": plan.samples.observed[own, 0],
+            "prediction": baseline + forecaster.anomaly(x).mean(axis=1),
+            "observed": mean(prepared.samples.observed[own].T),
             "baseline": baseline,
             "tested": tested[own],
         }

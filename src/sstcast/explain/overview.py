@@ -5,60 +5,78 @@ import xarray as xr
 
 from sstcast.climate.months import to_dates
 from sstcast.climate.regions import cell_areas
-from sstcast.data.task import Task
+from sstcast.data.task import Driver, Task
 from sstcast.hindcast import Hindcast
-from sstcast.verify.scores import correlation
+from sstcast.hindcast.extraction import Sight
+from sstcast.verify.scores import correlation, mean
 
 
 def overview(task: Task, result: Hindcast) -> xr.Dataset:
-    """Series over all the samples, and the last fold's patterns. It describes; no forecast depends on it."""
-    plan, protocol, last = result.plan, result.plan.protocol, result.plan.preparations[-1]
-    time, observed = plan.samples.timing.time, plan.samples.observed
+    """Series over all the samples, and the last fold's patterns. It describes; no forecast depends on it.
+
+    Of several targets it shows the mean, and of several fields the first.
+    """
+    plan, last = result.plan, result.plan.preparations[-1]
+    time, observed, names = plan.samples.timing.time, last.samples.observed, last.names
     predictors = last.predictors.mean(axis=1) if task.season else last.predictors[:, -1]
-    names = last.extractor.names_
+    anomalies = observed - plan.protocol.baseline(task, time, observed).at(time)
+    used = [np.isin(names, np.array(each.names)[each.predictors_read()]) for each in result.forecasters]
     dataset = xr.Dataset(
         {
             "predictors": (("time", "predictor"), predictors),
-            "used": (
-                ("fold", "predictor"),
-                [np.isin(names, np.array(each.names)[each.predictors_read()]) for each in result.forecasters],
-            ),
+            "used": (("fold", "predictor"), used),
+            "target": ("time", mean(observed.T)),
+            "target_anomaly": ("time", np.nan_to_num(mean(anomalies.T))),
         },
-        coords={
-            "time": to_dates(time),
-            "predictor": names,
-            "fold": plan.first_years,
-        },
+        coords={"time": to_dates(time), "predictor": names, "fold": plan.first_years},
     )
-    if task.target.columns.grid is not None:
-        return dataset
-    target_anomaly = observed - protocol.baseline(task, time, observed).at(time)
-    dataset["target"], dataset["target_anomaly"] = ("time", observed[:, 0]), ("time", target_anomaly[:, 0])
-    members = [
-        each.target_scaling.undo(each.model.predict_members(prepared.scaled(plan.samples, fold.test)[0]))[..., 0]
-        for each, prepared, fold in zip(result.forecasters, plan.preparations, plan.folds, strict=True)
-    ]
-    fewest = min(map(len, members))  # tuned folds may keep different numbers of seeds
-    dataset["member_anomaly"] = ("member", "tested"), np.concatenate([own[:fewest] for own in members], axis=1)
-    if task.predictors.columns.grid is None:
-        return dataset
-
-    record, inputs = task.predictors, plan.samples.inputs
-    raw = record.values[inputs].mean(axis=1)
-    seen = np.unique(inputs)
-    baseline = protocol.baseline(task, record.months[seen], record.values[seen])
-    field = (record.values - baseline.at(record.months))[inputs].mean(axis=1)
-    ocean, read = np.isfinite(field).all(axis=0), last.extractor.reads(task)
-    in_box = read[ocean[read]]
-    areas = cell_areas(np.asarray(record.columns.lat)[in_box])
-    dataset["sst"], dataset["sst_anomaly"] = (("time", each[:, in_box] @ areas / areas.sum()) for each in (raw, field))
-    dataset["sst_correlation"] = record.columns.on_grid(np.where(ocean, correlation(target_anomaly, field), np.nan))
-    standard = (predictors - predictors.mean(axis=0)) / predictors.std(axis=0)
-    cells = plan.task.predictors.columns
-    dataset["weight"] = cells.on_grid(last.extractor.components_, "predictor")
-    dataset["pattern"] = cells.on_grid(standard.T @ field[:, read] / len(time), "predictor").assign_attrs(
-        long_name="SST anomaly for one standard deviation of the predictor", units="degC"
-    )
-    if hasattr(last.extractor, "explained_variance_ratio_"):
-        dataset["explained_variance"] = "predictor", last.extractor.explained_variance_ratio_
+    if observed.shape[1] == 1:
+        members = [
+            each.target_scaling.undo(each.model.predict_members(prepared.scaled(fold.test)[0]))[..., 0]
+            for each, prepared, fold in zip(result.forecasters, plan.preparations, plan.folds, strict=True)
+        ]
+        fewest = min(map(len, members))  # tuned folds may keep different numbers of seeds
+        dataset["member_anomaly"] = ("member", "tested"), np.concatenate([own[:fewest] for own in members], axis=1)
+    if task.drivers[0].columns.grid is not None:
+        _add_field(dataset, task.drivers[0], result)
     return dataset
+
+
+def _add_field(dataset: xr.Dataset, whole: Driver, result: Hindcast) -> None:
+    """`whole` has the cells outside the extractor's box too."""
+    plan, extractor = result.plan, result.plan.preparations[-1].extractor
+    inputs, read = plan.samples.inputs[0], plan.task.drivers[0]
+    sight, shown = Sight(plan.task, plan.protocol, whole.months, inputs, inputs), inputs[:, -(whole.season or 1) :]
+    target, own = dataset.target_anomaly.values[:, None], dataset.predictors.values[:, : len(extractor.names_)]
+    standard = (own - own.mean(axis=0)) / own.std(axis=0)
+
+    def fields(block: np.ndarray) -> np.ndarray:
+        return sight.anomalies(block)[shown].mean(axis=1)
+
+    ocean = (
+        whole.take_columns(np.flatnonzero(np.isfinite(whole.values).any(axis=0)))
+        if whole.values.size < 2**24
+        else whole
+    )
+    strength = [
+        np.where(np.isfinite(field).all(axis=0), correlation(target, field), np.nan)
+        for field in map(fields, ocean.blocks())
+    ]
+    dataset["sst_correlation"] = ocean.columns.placed(np.hstack(strength)).assign_attrs(field=whole.name)
+
+    areas = cell_areas(np.asarray(read.columns.lat)) * np.isfinite(read.values)[np.unique(shown)].all(axis=0)
+    box_mean = np.einsum("ij,j->i", np.nan_to_num(read.values), areas / (areas.sum() or 1))[:, None]
+    dataset["sst"], dataset["sst_anomaly"] = ("time", box_mean[shown, 0].mean(axis=1)), ("time", fields(box_mean)[:, 0])
+
+    def by_predictor(values: np.ndarray) -> xr.DataArray:
+        return read.columns.placed(values.astype(np.float32), "predictor").assign_coords(predictor=extractor.names_)
+
+    dataset["weight"] = by_predictor(extractor.components_)
+    patterns = np.hstack([standard.T @ fields(block) for block in read.blocks()]) / len(standard)
+    dataset["pattern"] = by_predictor(patterns).assign_attrs(
+        long_name="anomaly for one standard deviation of the predictor"
+    )
+    if hasattr(extractor, "explained_variance_ratio_"):
+        dataset["explained_variance"] = xr.DataArray(
+            extractor.explained_variance_ratio_, {"predictor": extractor.names_}
+        )

@@ -1,7 +1,5 @@
 """Sequential forward selection of predictors, on training rows."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -18,7 +16,7 @@ def forward_selection(plan: Plan, model: Model, *, repeats: int = 5, steps: int 
     all the training rows and scored on the test rows; that score chooses nothing.
     """
     (training,), (fold,), (prepared,) = plan.sets, plan.folds, plan.preparations
-    names, blocks = prepared.extractor.names_, training.inner_folds(repeats)
+    names, blocks = prepared.names, training.inner_folds(repeats)
 
     def scores(prefix: str, fitted: Model, x: np.ndarray, y: np.ndarray) -> dict[str, float]:
         observed, forecast = (prepared.target_scaling.undo(each)[:, 0] for each in (y, fitted.predict(x)))
@@ -41,7 +39,7 @@ def forward_selection(plan: Plan, model: Model, *, repeats: int = 5, steps: int 
             rows.append({"repeat": repeat + 1, "step": step, "added": names[chosen[repeat][-1]], **best})
             subsets.append(tuple(sorted(chosen[repeat])))
 
-    x, y = prepared.scaled(plan.samples, fold.test)
+    x, y = prepared.scaled(fold.test)
     distinct = sorted(set(subsets))
     final = dict(zip(distinct, model.fit_folds([_only(training, list(each)) for each in distinct]), strict=True))
     for row, each in zip(rows, subsets, strict=True):
@@ -50,4 +48,4 @@ def forward_selection(plan: Plan, model: Model, *, repeats: int = 5, steps: int 
 
 
 def _only(training: TrainingSet, predictors: list[int]) -> TrainingSet:
-    return replace(training, x=training.x[:, :, sorted(predictors)])
+    return training.take_predictors(sorted(predictors))

@@ -7,33 +7,38 @@ from sstcast.hindcast import Hindcast
 
 
 def sensitivity(result: Hindcast) -> xr.Dataset:
-    """For each tested year of a seasonal task, from that year's own model, to the season's mean SST.
+    """For each tested year, from that year's own model, to the first field's mean over the months that it reads.
 
-    For a linear model, `sensitivity` times `sst_anomaly`, summed over the grid, is the forecast less `intercept`.
+    Of a monthly task, the year's first sample. For a linear model of a season's mean, `sensitivity` times
+    `sst_anomaly`, summed over the grid, is the forecast less `intercept`.
     """
-    plan = result.plan
-    record, time = plan.task.predictors, plan.samples.timing.time
+    plan, predictions = result.plan, result.predictions
+    record, time = plan.task.drivers[0], plan.samples.timing.time
+    years, firsts = np.unique(predictions.time // 12, return_index=True)
     parts = []
-    for (_, test), prepared, forecaster in zip(plan.folds, plan.preparations, result.forecasters, strict=True):
-        x, inputs = prepared.predictors[test], plan.samples.inputs[test]
-        # Warming every month of the season alike moves every step of the predictors alike.
-        slopes = prepared.extractor.to_columns(forecaster.gradient(x).sum(axis=1))
-        anomaly = (record.values[inputs] - prepared.predictor_baseline.at(record.months[inputs])).mean(axis=1)
-        intercept = (forecaster.baseline.at(time[test]) + forecaster.anomaly(np.zeros_like(x)))[:, 0]
+    for fold, prepared, forecaster in zip(plan.folds, plan.preparations, result.forecasters, strict=True):
+        test, extractor = np.intersect1d(fold.test, plan.tested[firsts]), prepared.extractor
+        x, inputs, own = prepared.windows[test], prepared.windows.inputs[0][test], len(extractor.names_)
+        # Warming every month alike moves every step of the predictors alike.
+        slopes = extractor.to_columns(forecaster.gradient(x).sum(axis=1)[:, :own])
+        sight = prepared.windows.extractions[0].sight
+        anomaly = np.hstack([sight.anomalies(block)[inputs].mean(axis=1) for block in record.blocks()])
+        x[:, :, :own] = 0
+        intercept = (forecaster.baseline.at(time[test]) + forecaster.anomaly(x))[:, 0]
         parts.append((np.where(np.isnan(anomaly), np.nan, slopes), anomaly, intercept))
     slopes, anomaly, intercept = map(np.concatenate, zip(*parts, strict=True))
-    units, predictions = plan.task.units, result.predictions
+    units, per = plan.task.units, record.units
     return xr.Dataset(
         {
-            "sensitivity": record.columns.on_grid(slopes, "year").assign_attrs(
-                long_name="change in the forecast for 1 °C more in one cell", units=f"{units} / °C"
+            "sensitivity": record.columns.placed(slopes, "year").assign_attrs(
+                long_name=f"change in the forecast for 1 {per} more in one cell", units=f"{units} / {per}"
             ),
-            "sst_anomaly": record.columns.on_grid(anomaly, "year").assign_attrs(units="degC"),
-            "intercept": ("year", intercept, {"long_name": "forecast for no SST anomaly", "units": units}),
+            "sst_anomaly": record.columns.placed(anomaly, "year").assign_attrs(units=per),
+            "intercept": ("year", intercept, {"long_name": "forecast for no anomaly of the field", "units": units}),
             **{
-                name: ("year", getattr(predictions, name)[:, 0], {"units": units})
+                name: ("year", getattr(predictions, name)[firsts, 0], {"units": units})
                 for name in ("forecast", "observed", "baseline")
             },
         },
-        coords={"year": predictions.time // 12},
+        coords={"year": years},
     )

@@ -43,6 +43,7 @@ class FieldExtractor(Extractor):
     """Reads the cells of a box. A cell that any training sample lacks, or that never varies, is left out."""
 
     box: Box
+    window: int | None = None  # months that a monthly task reads, by default one; a seasonal one reads its season
 
     @abstractmethod
     def patterns(self, x: np.ndarray, areas: np.ndarray, used: np.ndarray, cells: Columns) -> dict[str, np.ndarray]:
@@ -57,19 +58,22 @@ class FieldExtractor(Extractor):
             )
         if cells.lat is None or cells.lon is None:
             raise InputError(f"data={task.name} has indices and no field; choose extractor=lags")
-        return np.flatnonzero(Box(*self.box).holds(cells.lat, cells.lon))
+        return np.flatnonzero(Box(*self.box).holds(cells.lat, cells.lon) & np.isfinite(task.predictors.values).any(0))
 
     def steps(self, task: Task) -> int:
-        return task.season or 1
+        return task.season or self.window or 1
 
     def fit(self, x: np.ndarray, y: None = None, *, columns: Columns, area_weights: bool = True) -> Self:
         x = x - x.mean(axis=0)
         used = np.flatnonzero(np.einsum("ij,ij->j", x, x) > 1e-12 * len(x))  # False for NaN too
         if not len(used) or columns.lat is None:
-            raise InputError(f"extractor.box={list(self.box)} holds no ocean cell that varies: it is land, ice or tiny")
+            raise self.nothing_varies()
         areas = cell_areas(columns.lat[used]) if area_weights else np.ones(len(used))
         patterns = self.patterns(x[:, used], areas, used, columns)
         self.names_ = list(patterns)
         self.components_ = np.zeros((len(patterns), x.shape[1]))
         self.components_[:, used] = list(patterns.values())
         return self
+
+    def nothing_varies(self) -> InputError:
+        return InputError(f"the box {list(self.box)} holds no ocean cell that varies: it is land, ice or tiny")

@@ -8,8 +8,9 @@ from sstcast.extractors.base import FieldExtractor
 
 
 class BoxMean(FieldExtractor):
-    def __init__(self, box: Box = NINO34) -> None:
+    def __init__(self, box: Box = NINO34, window: int | None = None) -> None:
         self.box = box
+        self.window = window
 
     def patterns(self, x: np.ndarray, areas: np.ndarray, used: np.ndarray, cells: Columns) -> dict[str, np.ndarray]:
         is_nino34 = not (np.subtract(self.box, NINO34) % 360).any()

@@ -11,7 +11,7 @@ from sstcast.extractors.base import Extractor
 
 
 class Lags(Extractor):
-    """The `window` months that end with a sample's last usable month."""
+    """The `window` months that end with a sample's last usable month; in a seasonal task, the season."""
 
     def __init__(self, window: int = 24) -> None:
         self.window = window
@@ -25,7 +25,7 @@ class Lags(Extractor):
         return np.arange(len(names))
 
     def steps(self, task: Task) -> int:
-        return self.window
+        return task.season or self.window
 
     def fit(self, x: np.ndarray, y: None = None, *, columns: Columns, area_weights: bool = True) -> Self:
         self.names_ = np.asarray(columns.names).tolist()

@@ -15,12 +15,18 @@ class Zones(FieldExtractor):
     """
 
     def __init__(
-        self, box: Box = GLOBAL_OCEAN, zones: int = 20, threshold: float = 0.6, contiguous: bool = False
+        self,
+        box: Box = GLOBAL_OCEAN,
+        zones: int = 20,
+        threshold: float = 0.6,
+        contiguous: bool = False,
+        window: int | None = None,
     ) -> None:
         self.box = box
         self.zones = zones
         self.threshold = threshold
         self.contiguous = contiguous
+        self.window = window
 
     def patterns(self, x: np.ndarray, areas: np.ndarray, used: np.ndarray, cells: Columns) -> dict[str, np.ndarray]:
         spread = np.linalg.norm(x, axis=0)

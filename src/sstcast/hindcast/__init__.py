@@ -1,7 +1,7 @@
 """Splits, protocols, and the one loop over folds."""
 
-from sstcast.hindcast.loop import Hindcast, Plan, hindcast, plan
-from sstcast.hindcast.pipeline import Pipeline
+from sstcast.hindcast.loop import Hindcast, Plan, plan
+from sstcast.hindcast.pipeline import Pipeline, hindcast, hindcasts
 from sstcast.hindcast.protocols import Paper, Strict
 from sstcast.hindcast.splits import Blocked, Forward, Holdout, TwoWay
 
@@ -16,5 +16,6 @@ __all__ = [
     "Strict",
     "TwoWay",
     "hindcast",
+    "hindcasts",
     "plan",
 ]

@@ -17,6 +17,7 @@ class Forecaster:
     model: Model
     target_scaling: Scaling
     baseline: Baseline
+    floor: np.ndarray | float = -np.inf  # 0 for a target that was never negative
 
     @property
     def columns(self) -> list[str]:
@@ -28,6 +29,9 @@ class Forecaster:
     def anomaly(self, predictors: np.ndarray) -> np.ndarray:
         """[row, step, predictor] anomalies to the target's departure from its baseline, [row, target]."""
         return self.target_scaling.undo(self.model.predict(self.predictor_scaling.apply(predictors)))
+
+    def forecast(self, time: np.ndarray, predictors: np.ndarray) -> np.ndarray:
+        return np.maximum(self.baseline.at(time) + self.anomaly(predictors), self.floor)
 
     def gradient(self, predictors: np.ndarray) -> np.ndarray:
         """Of the first target's forecast with respect to the predictors, in the units of both."""

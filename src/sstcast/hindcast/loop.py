@@ -1,23 +1,24 @@
 """The one loop over folds."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
-from sstcast.climate.anomalies import Climatology
 from sstcast.data.task import Fold, Samples, Task, Timing
 from sstcast.errors import InputError
 from sstcast.extractors.base import Extractor
+from sstcast.hindcast.extraction import cropped
 from sstcast.hindcast.forecaster import Forecaster
 from sstcast.hindcast.preparation import Preparation
-from sstcast.hindcast.protocols import Protocol, Strict
+from sstcast.hindcast.protocols import Protocol
+from sstcast.hindcast.references import climatologies, persistences
 from sstcast.hindcast.splits import Blocked, Split, require_training_years
 from sstcast.models.base import FitJob, Model, TrainingSet
 from sstcast.models.fitting import Fitter, fit_here, fitted
-from sstcast.parallel import map_threads
+from sstcast.parallel import map_threads, threads_for
 from sstcast.verify.predictions import Predictions
 
 Part = TypeVar("Part")
@@ -41,7 +42,10 @@ class Plan:
     task: Task  # with only the predictor columns that the extractor reads
     protocol: Protocol
     samples: Samples
+    by_month: bool
+    threads: int | None
     folds: list[Fold]
+    extractors: list[Extractor]
     preparations: list[Preparation]
     sets: list[TrainingSet]
 
@@ -53,51 +57,85 @@ class Plan:
     def first_years(self) -> list[int]:
         return _first_years(self.folds, self.samples.timing)
 
-    def only(self, folds: slice) -> "Plan":
-        return replace(self, folds=self.folds[folds], preparations=self.preparations[folds], sets=self.sets[folds])
+    def in_years(self, first: int, last: int) -> np.ndarray:
+        years = self.samples.timing.time // 12
+        return np.flatnonzero((years >= first) & (years <= last))
 
-    def run(self, model: Model, *, by_year: Mapping[int, Model] | None = None, fit: Fitter = fit_here) -> Hindcast:
-        """`by_year` has another model for each fold, by the year in which its test begins."""
-        models = _each_folds(model, by_year, self.first_years)
-        jobs = {
-            id(each): FitJob(each, [s for m, s in zip(models, self.sets, strict=True) if m is each]) for each in models
-        }
-        fits = {key: iter(fitted(outcome)) for key, outcome in zip(jobs, fit(list(jobs.values())), strict=True)}
-        return self.forecast(self.forecasters([next(fits[id(each)]) for each in models]))
+    def only(self, folds: slice) -> "Plan":
+        return replace(
+            self, **{name: getattr(self, name)[folds] for name in ("folds", "extractors", "preparations", "sets")}
+        )
+
+    def with_folds(self, folds: list[Fold], extractors: list[Extractor]) -> "Plan":
+        """Prepares them."""
+
+        def prepare(number: int) -> tuple[Preparation, TrainingSet]:
+            train = folds[number].train
+            own, x, y = Preparation.fit(
+                self.task, self.samples, train, extractors[number], self.protocol, self.by_month
+            )
+            divide = partial(inner_folds, self.protocol)
+            return own, TrainingSet(x, y, self.samples.timing.take(train), divide, own.roles)
+
+        fields = [driver.values for driver in self.task.drivers if not driver.shared.get("extractions")]
+        threads = threads_for(sum(each.size for each in (self.samples.observed, *fields)), self.threads)
+        prepared = map_threads(prepare, range(len(folds)), threads=threads, label="Folds")
+        preparations, sets = [own for own, _ in prepared], [training for _, training in prepared]
+        for number in reversed(range(len(folds) - 1)):
+            preparations[number] = preparations[number].signed_like(preparations[number + 1])
+        return replace(self, folds=folds, extractors=extractors, preparations=preparations, sets=sets)
+
+    def run(self, model: Model, *, fit: Fitter = fit_here) -> Hindcast:
+        return self.forecast(fit_plans([(self, [model] * len(self.folds))], fit)[0])
 
     def forecasters(self, models: list[Model]) -> list[Forecaster]:
         """From a fitted model for each fold."""
         return [
             Forecaster(
-                names=prepared.extractor.names_,
-                steps=prepared.predictors.shape[1],
+                names=prepared.names,
+                steps=training.x.shape[1],
                 predictor_scaling=prepared.predictor_scaling,
                 model=model,
                 target_scaling=prepared.target_scaling,
                 baseline=prepared.baseline,
+                floor=prepared.floor,
             )
-            for prepared, model in zip(self.preparations, models, strict=True)
+            for prepared, training, model in zip(self.preparations, self.sets, models, strict=True)
         ]
 
-    def forecast(self, forecasters: list[Forecaster]) -> Hindcast:
-        time, observed = self.samples.timing.time, self.samples.observed
-        parts = []
-        for (train, test), prepared, forecaster in zip(self.folds, self.preparations, forecasters, strict=True):
-            baseline = forecaster.baseline.at(time[test])
-            forecast = baseline + forecaster.anomaly(prepared.predictors[test])
-            flat, trended = (Climatology.fit(time[train], observed[train], trend=t) for t in (False, True))
-            parts.append((test, forecast, baseline, flat.at(time[test]), trended.at(time[test])))
-        rows, forecast, baseline, climatology, trend = map(np.concatenate, zip(*parts, strict=True))
-        references = {"climatology": climatology, "trend": trend}
-        predictions = Predictions(time[rows], observed[rows], forecast, baseline, references)
-        return Hindcast(predictions, self, forecasters)
+    def forecast(self, forecasters: list[Forecaster], *, persistence: bool = True) -> Hindcast:
+        """Forecasters that were stored get this plan's signs for their EOFs."""
+        time = self.samples.timing.time
+        forecasters = [
+            replace(each, predictor_scaling=prepared.predictor_scaling)
+            for each, prepared in zip(forecasters, self.preparations, strict=True)
+        ]
+
+        def predict(number: int) -> dict[str, np.ndarray]:
+            fold, prepared, forecaster = self.folds[number], self.preparations[number], forecasters[number]
+            return {
+                "observed": prepared.samples.observed[fold.test],
+                "forecast": forecaster.forecast(time[fold.test], prepared.windows[fold.test]),
+                "baseline": forecaster.baseline.at(time[fold.test]),
+                **climatologies(prepared, fold),
+                **(persistences(prepared, fold) if persistence else {}),
+            }
+
+        threads = threads_for(self.samples.observed.size, self.threads)
+        parts = map_threads(predict, range(len(self.folds)), threads=threads, label="Forecasts")
+        arrays = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        return Hindcast(Predictions.of(time[self.tested], arrays), self, forecasters)
 
 
-def hindcast(
-    task: Task, extractor: Extractor, model: Model, split: Split, protocol: Protocol | None = None
-) -> Hindcast:
-    """Forecast every test row of the split from its own fold's training rows. The default protocol is strict."""
-    return plan(task, extractor, split, protocol or Strict(), by_month=model.reads_sequence).run(model)
+def fit_plans(work: Sequence[tuple[Plan, list[Model]]], fit: Fitter = fit_here) -> list[list[Forecaster]]:
+    """Each plan comes with a model for each fold. All are fitted in one call, so that networks are one stack."""
+    sets: dict[int, tuple[Model, list[TrainingSet]]] = {}
+    for own, models in work:
+        for model, training in zip(models, own.sets, strict=True):
+            sets.setdefault(id(model), (model, []))[1].append(training)
+    outcomes = fit([FitJob(*job) for job in sets.values()])
+    fits = {key: iter(fitted(outcome)) for key, outcome in zip(sets, outcomes, strict=True)}
+    return [own.forecasters([next(fits[id(model)]) for model in models]) for own, models in work]
 
 
 def plan(
@@ -114,35 +152,30 @@ def plan(
 
     `by_year` has another extractor for each fold, with the same box and a window at most as long.
     """
-    task = replace(task, predictors=task.predictors.take_columns(extractor.reads(task)))
+    if len(task.leads) > 1:
+        raise InputError(f"each of the leads {list(task.leads)} has a hindcast of its own; call `hindcasts`")
+    task = cropped(task, extractor)
     samples = _samples(task, extractor)
     timing = samples.timing
     folds = split.folds(timing, protocol)
     require_training_years(folds, timing, MIN_TRAINING_YEARS, "change the split or widen data.years")
-    if (tested := sum(len(fold.test) for fold in folds)) < MIN_TEST_SAMPLES:
+    if (tested := sum(len(fold.test) for fold in folds)) < MIN_TEST_SAMPLES and not task.awaited:
         raise InputError(f"{tested} test samples cannot be scored; lower split.first to get {MIN_TEST_SAMPLES} or more")
-
-    prepare = partial(Preparation.fit, task, samples, protocol=protocol, by_month=by_month)
-    extractors = _each_folds(extractor, by_year, _first_years(folds, timing))
-    if protocol.sees_whole_record:
-        whole = {each: prepare(np.arange(len(timing.time)), each) for each in set(extractors)}
-        preparations = [whole[each] for each in extractors]
-    else:
-        work = zip(folds, extractors, strict=True)
-        preparations = map_threads(lambda own: prepare(own[0].train, own[1]), work, threads=threads, label="Folds")
-    sets = [
-        TrainingSet(*prepared.scaled(samples, train), timing.take(train), partial(_inner_folds, protocol))
-        for (train, _), prepared in zip(folds, preparations, strict=True)
-    ]
-    return Plan(task, protocol, samples, folds, preparations, sets)
+    extractors = each_folds(extractor, by_year, _first_years(folds, timing))
+    return Plan(task, protocol, samples, by_month, threads, [], [], [], []).with_folds(folds, extractors)
 
 
-def _each_folds(default: Part, by_year: Mapping[int, Part] | None, first_years: list[int]) -> list[Part]:
+def each_folds(default: Part, by_year: Mapping[int, Part] | None, first_years: list[int]) -> list[Part]:
     if by_year and set(by_year) != set(first_years):
         raise InputError(
             "the tuned settings are for other folds; keep the split and the years that they were tuned for"
         )
     return [by_year[year] if by_year else default for year in first_years]
+
+
+def inner_folds(protocol: Protocol, timing: Timing, blocks: int) -> list[Fold]:
+    folds = Blocked(blocks).folds(timing, protocol)
+    return require_training_years(folds, timing, MIN_INNER_YEARS, "raise model.blocks or widen data.years")
 
 
 def _first_years(folds: list[Fold], timing: Timing) -> list[int]:
@@ -151,13 +184,6 @@ def _first_years(folds: list[Fold], timing: Timing) -> list[int]:
 
 def _samples(task: Task, extractor: Extractor) -> Samples:
     steps = extractor.steps(task)
-    if not task.predictors.present.any():
-        raise InputError(f"{extractor!r} finds no ocean cell in its box: it is all land, or lies between the cells")
     if steps > len(task.predictors.months) or not len((samples := Samples.of(task, steps)).observed):
         raise InputError(f"no sample has {steps} months of predictors; shorten extractor.window or widen data.years")
     return samples
-
-
-def _inner_folds(protocol: Protocol, timing: Timing, blocks: int) -> list[Fold]:
-    folds = Blocked(blocks).folds(timing, protocol)
-    return require_training_years(folds, timing, MIN_INNER_YEARS, "raise model.blocks or widen data.years")

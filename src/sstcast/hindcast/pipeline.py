@@ -1,14 +1,17 @@
-"""Everything that defines a hindcast."""
+"""Everything that defines a hindcast, and running it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from sklearn.base import clone
 
 from sstcast.data.task import Task
 from sstcast.extractors import Extractor
-from sstcast.hindcast.loop import Hindcast, Plan, plan
-from sstcast.hindcast.protocols import Protocol
+from sstcast.hindcast.calibration import Calibration
+from sstcast.hindcast.loop import Hindcast, Plan, each_folds, fit_plans, plan
+from sstcast.hindcast.protocols import Protocol, Strict
 from sstcast.hindcast.splits import Split
 from sstcast.models import Model
 from sstcast.models.fitting import Fitter, fit_here
@@ -21,6 +24,7 @@ class Tuned(NamedTuple):
 
     years: list[int]
     settings: Settings
+    lead: int | None = None
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,19 @@ class Pipeline:
     protocol: Protocol
     tuned: tuple[Tuned, ...] = ()  # where folds differ; the extractor's own window must be the longest
     threads: int | None = None
+    probabilities: bool = False
     changed: Settings = field(default_factory=dict)  # by `with_settings`
+
+    def by_lead(self) -> list[Self]:
+        """A pipeline for each lead; one, if the task has none."""
+        return self._leads if self.task.leads else [self]
+
+    @cached_property
+    def _leads(self) -> list[Self]:
+        return [
+            replace(self, task=task, tuned=tuple(each for each in self.tuned if each.lead in (None, task.lead)))
+            for task in self.task.by_lead()
+        ]
 
     def with_settings(self, settings: Settings) -> Self:
         extractor, model = (
@@ -50,12 +66,16 @@ class Pipeline:
     def with_model(self, model: Model) -> Self:
         """Each fold keeps its extractor."""
         tuned = [
-            Tuned(years, {key: value for key, value in settings.items() if key.startswith("extractor.")})
-            for years, settings in self.tuned
+            each._replace(settings={key: value for key, value in each.settings.items() if key.startswith("extractor.")})
+            for each in self.tuned
         ]
         return replace(self, model=model, tuned=tuple(tuned))
 
     def plan(self) -> Plan:
+        return self._plan
+
+    @cached_property
+    def _plan(self) -> Plan:
         return plan(
             self.task,
             self.extractor,
@@ -66,11 +86,66 @@ class Pipeline:
             by_year={year: own.extractor for year, own in self._by_year().items()},
         )
 
-    def run(self, prepared: Plan | None = None, fit: Fitter = fit_here) -> Hindcast:
-        """`prepared` is this pipeline's plan, if it has been made already."""
-        by_year = {year: own.model for year, own in self._by_year().items()}
-        return (prepared or self.plan()).run(self.model, by_year=by_year, fit=fit)
+    def models(self, prepared: Plan) -> list[Model]:
+        """One for each fold."""
+        return each_folds(self.model, {year: own.model for year, own in self._by_year().items()}, prepared.first_years)
+
+    def run(self, fit: Fitter = fit_here) -> Hindcast:
+        return run_together([self], fit)[0]
 
     def _by_year(self) -> dict[int, Self]:
-        variants = [(years, self.with_settings(settings)) for years, settings in self.tuned]
+        variants = [(each.years, self.with_settings(each.settings)) for each in self.tuned]
         return {year: variant for years, variant in variants for year in years}
+
+
+def run_together(
+    pipelines: Sequence[Pipeline],
+    fit: Fitter = fit_here,
+    *,
+    normal: tuple[int, int] | None = None,
+    persistence: bool = True,
+) -> list[Hindcast]:
+    """Their models, of one class, are fitted in one call. `normal` is the years that terciles come from."""
+    work, calibrations = [], []
+    for pipeline in pipelines:
+        outer = pipeline.plan()
+        work.append((outer, models := pipeline.models(outer)))
+        calibrations.append(calibration := Calibration.of(outer) if pipeline.probabilities else None)
+        if calibration:
+            work.append((calibration.plan, [models[number] for number in calibration.of_fold]))
+    fitted, results = zip((own for own, _ in work), fit_plans(work, fit), strict=True), []
+    for calibration in calibrations:
+        outer, forecasters = next(fitted)
+        result = outer.forecast(forecasters, persistence=persistence)
+        if calibration:
+            inner = calibration.plan.forecast(next(fitted)[1], persistence=False).predictions
+            result = calibration.applied(result, inner, outer.in_years(*normal) if normal else None)
+        results.append(result)
+    return results
+
+
+def hindcasts(
+    task: Task,
+    extractor: Extractor,
+    model: Model,
+    split: Split,
+    protocol: Protocol | None = None,
+    *,
+    probabilities: bool = False,
+) -> list[Hindcast]:
+    """One for each of the task's leads, all trained together."""
+    pipeline = Pipeline(task, extractor, model, split, protocol or Strict(), probabilities=probabilities)
+    return run_together(pipeline.by_lead())
+
+
+def hindcast(
+    task: Task,
+    extractor: Extractor,
+    model: Model,
+    split: Split,
+    protocol: Protocol | None = None,
+    *,
+    probabilities: bool = False,
+) -> Hindcast:
+    """Forecast every test row of the split from its own fold's training rows. The default protocol is strict."""
+    return Pipeline(task, extractor, model, split, protocol or Strict(), probabilities=probabilities).run()

@@ -1,62 +1,130 @@
 """Everything that is fitted before the model: anomalies, the extractor and the scaling."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from sklearn.base import clone
 
 from sstcast.climate.anomalies import Baseline
-from sstcast.data.task import Samples, Task
+from sstcast.data.task import Role, Samples, Task
 from sstcast.extractors.base import Extractor
-from sstcast.hindcast.protocols import Protocol
+from sstcast.hindcast.extraction import Extraction, Sight, extract, extractor_for
+from sstcast.hindcast.protocols import STEPS, Protocol
 from sstcast.models.scaling import Scaling
+
+
+@dataclass(frozen=True)
+class Windows:
+    """Each sample's predictors, gathered when they are asked for."""
+
+    extractions: list[Extraction]  # one for each driver
+    inputs: list[np.ndarray]
+    averaged: bool
+
+    def __getitem__(self, rows: np.ndarray | slice) -> np.ndarray:
+        """[sample, step, predictor]. A shorter season is lengthened with its own mean."""
+        parts = [own.series[inputs[rows]] for own, inputs in zip(self.extractions, self.inputs, strict=True)]
+        if self.averaged:
+            parts = [part.mean(axis=1, keepdims=True) for part in parts]
+        steps = max(part.shape[1] for part in parts)
+        for number, part in enumerate(parts):
+            if lacking := steps - part.shape[1]:
+                parts[number] = np.hstack([part.mean(axis=1, keepdims=True).repeat(lacking, axis=1), part])
+        return np.concatenate(parts, axis=2)
 
 
 @dataclass(frozen=True)
 class Preparation:
     """Fitted on some rows, applied to all."""
 
-    predictor_baseline: Baseline
-    extractor: Extractor
-    predictors: np.ndarray  # [sample, step, predictor]: anomalies in their own units
+    task: Task  # as this fold sees it
+    samples: Samples
+    windows: Windows
     predictor_scaling: Scaling
     baseline: Baseline  # of the target
     target_scaling: Scaling
+    floor: np.ndarray
 
     @classmethod
     def fit(
-        cls,
-        task: Task,
-        samples: Samples,
-        rows: np.ndarray,
-        extractor: Extractor,
-        protocol: Protocol,
-        by_month: bool,
-    ) -> Self:
-        """`by_month` keeps a season's months apart instead of averaging them."""
-        record, inputs = task.predictors, samples.inputs[:, -extractor.steps(task) :]
-        seen = np.unique(inputs[rows])
-        predictor_baseline = protocol.baseline(task, record.months[seen], record.values[seen])
-        anomalies = record.values - predictor_baseline.at(record.months)
-        examples = anomalies[inputs[rows]].mean(axis=1) if task.season else anomalies[seen]
-        extractor = clone(extractor).fit(examples, columns=record.columns, area_weights=protocol.area_weights)
-        predictors = extractor.transform(anomalies)[inputs]
-        if task.season and not by_month:
-            predictors = predictors.mean(axis=1, keepdims=True)
+        cls, task: Task, samples: Samples, train: np.ndarray, extractor: Extractor, protocol: Protocol, by_month: bool
+    ) -> tuple[Self, np.ndarray, np.ndarray]:
+        """With the training rows' inputs and targets. `by_month` keeps a season's months apart."""
+        timing = samples.timing
+        rows = {step: np.arange(len(timing.time)) if step in protocol.leaks else train for step in STEPS}
+        if task.refit:
+            predictors, target = task.refit(timing.take(rows["patterns"]).months())
+            task = replace(task, predictors=predictors, target=target)
+            samples = replace(samples, observed=target.values[samples.rows])
+        inputs = [
+            own[:, -(driver.season or extractor.steps(task)) :]
+            for driver, own in zip(task.drivers, samples.inputs, strict=True)
+        ]
+        extractions = [
+            extract(
+                driver,
+                extractor_for(driver, extractor),
+                Sight(task, protocol, driver.months, own[rows["anomalies"]], own[rows["patterns"]]),
+            )
+            for driver, own in zip(task.drivers, inputs, strict=True)
+        ]
+        windows = Windows(extractions, inputs, averaged=bool(task.season) and not by_month)
 
-        time, observed = samples.timing.time[rows], samples.observed[rows]
-        baseline = protocol.baseline(task, time, observed)
-        return cls(
-            predictor_baseline=predictor_baseline,
-            extractor=extractor,
-            predictors=predictors,
-            predictor_scaling=protocol.scaling(predictors[rows]),
-            baseline=baseline,
-            target_scaling=protocol.scaling(observed - baseline.at(time)),
+        observed = samples.observed[rows["anomalies"]]
+        baseline = protocol.baseline(task, timing.time[rows["anomalies"]], observed)
+        floor = np.where(np.fmin.reduce(observed) >= 0, 0, -np.inf)
+        x, y = windows[rows["scaling"]], _anomalies(samples, baseline, rows["scaling"])
+        fitted = cls(task, samples, windows, protocol.scaling(x), baseline, protocol.scaling(y), floor)
+        if rows["scaling"] is not train:
+            return fitted, *fitted.scaled(train)
+        return fitted, fitted.predictor_scaling.apply(x), fitted.target_scaling.apply(y)
+
+    @property
+    def names(self) -> list[str]:
+        """Those of a field after the first begin with the field's own."""
+        return [
+            f"{driver.name}_{name}" if number and driver.is_field else name
+            for number, (driver, own) in enumerate(zip(self.task.drivers, self.windows.extractions, strict=True))
+            for name in own.names
+        ]
+
+    @property
+    def roles(self) -> tuple[Role, ...]:
+        pairs = zip(self.task.drivers, self.windows.extractions, strict=True)
+        return tuple(
+            "later mode" if number and own.signs is not None else driver.role
+            for driver, own in pairs
+            for number in range(len(own.names))
         )
 
-    def scaled(self, samples: Samples, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    @property
+    def predictors(self) -> np.ndarray:
+        """[sample, step, predictor]: anomalies in their own units."""
+        return self.windows[:]
+
+    @property
+    def extractor(self) -> Extractor:
+        """Of the first driver."""
+        return self.windows.extractions[0].extractor()
+
+    def scaled(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The inputs and targets of some rows, as a model sees them."""
-        anomalies = samples.observed[rows] - self.baseline.at(samples.timing.time[rows])
-        return self.predictor_scaling.apply(self.predictors[rows]), self.target_scaling.apply(anomalies)
+        anomalies = _anomalies(self.samples, self.baseline, rows)
+        return self.predictor_scaling.apply(self.windows[rows]), self.target_scaling.apply(anomalies)
+
+    def signed_like(self, other: "Preparation") -> Self:
+        """With each EOF signed as in another fold. The scaling turns it back, so that no forecast can change."""
+        pairs = zip(self.windows.extractions, other.windows.extractions, strict=True)
+        extractions = [own.signed_like(theirs) for own, theirs in pairs]
+        signs = np.concatenate([np.ones(len(own.names)) if own.signs is None else own.signs for own in extractions])
+        scaling = Scaling(self.predictor_scaling.centre * signs, self.predictor_scaling.scale * signs)
+        return replace(self, windows=replace(self.windows, extractions=extractions), predictor_scaling=scaling)
+
+
+def _anomalies(samples: Samples, baseline: Baseline, rows: np.ndarray) -> np.ndarray:
+    """A gap counts as no anomaly, and its column's other values for more, so that a regression is not weakened."""
+    anomalies = samples.observed[rows] - baseline.at(samples.timing.time[rows])
+    if np.isfinite(anomalies.sum()):
+        return anomalies
+    known = np.isfinite(anomalies)
+    return np.where(known, anomalies, 0) * len(rows) / known.sum(axis=0).clip(min=1)

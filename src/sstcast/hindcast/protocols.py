@@ -1,7 +1,7 @@
 """What may be learnt from which rows."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -9,11 +9,18 @@ from sstcast.climate.anomalies import Baseline, CentredMean, Climatology
 from sstcast.data.task import Task, Timing
 from sstcast.models.scaling import Scaling
 
+Step = Literal["anomalies", "patterns", "scaling"]
+STEPS = frozenset(get_args(Step))
+
 
 class Protocol(ABC):
-    name: ClassVar[str]
-    sees_whole_record: ClassVar[bool]  # when it fits anomalies, extractors and scaling
-    area_weights: ClassVar[bool]
+    name: str
+    leaks: frozenset[Step]  # the steps that it fits on the whole record
+    area_weights: bool
+
+    @property
+    def sees_whole_record(self) -> bool:
+        return self.leaks == STEPS
 
     @abstractmethod
     def baseline(self, task: Task, months: np.ndarray, values: np.ndarray) -> Baseline: ...
@@ -30,7 +37,7 @@ class Strict(Protocol):
     """Everything is fitted on the fold's training rows, and those keep clear of its test rows."""
 
     name = "strict"
-    sees_whole_record = False
+    leaks = frozenset()
     area_weights = True
 
     def baseline(self, task: Task, months: np.ndarray, values: np.ndarray) -> Baseline:
@@ -49,7 +56,7 @@ class Paper(Protocol):
     """As published: the whole record is prepared before it is split. Test years shape their own forecasts."""
 
     name = "paper"
-    sees_whole_record = True
+    leaks = STEPS
     area_weights = False
 
     def baseline(self, task: Task, months: np.ndarray, values: np.ndarray) -> Baseline:

@@ -13,6 +13,8 @@ from sstcast.hindcast.protocols import Protocol
 
 Side = Literal["earlier", "later", "both"]
 
+ROOMY_TRAINING_YEARS = 13  # the ten that a fold needs, and what windows and leads may take from them
+
 
 class Split(ABC):
     trains_on_later_years: ClassVar[bool]
@@ -31,48 +33,54 @@ class Split(ABC):
 
 
 @dataclass(frozen=True)
-class _FromYear(Split):
-    first: int  # the first year whose target is forecast from earlier years
+class FromYear(Split):
+    first: int | None = None  # the first year whose target is forecast from earlier years
+
+    training_share: ClassVar[float] = 1 / 2  # of the years, without `first`
+
+    def first_year(self, years: np.ndarray) -> int:
+        distinct = np.unique(years)
+        before = max(int(self.training_share * len(distinct)), min(ROOMY_TRAINING_YEARS, len(distinct) - 4))
+        return self.first or int(distinct[before])
 
     def test_blocks(self, years: np.ndarray) -> list[tuple[np.ndarray, Side]]:
-        if not years[0] < self.first <= years[-1]:
+        if not years[0] < (first := self.first_year(years)) <= years[-1]:
             raise InputError(
-                f"split.first={self.first} must be after {years[0]} and no later than {years[-1]}, "
+                f"split.first={first} must be after {years[0]} and no later than {years[-1]}, "
                 "the years that have samples"
             )
-        return self._blocks(years)
+        return self._blocks(years, first)
 
     @abstractmethod
-    def _blocks(self, years: np.ndarray) -> list[tuple[np.ndarray, Side]]: ...
+    def _blocks(self, years: np.ndarray, first: int) -> list[tuple[np.ndarray, Side]]: ...
 
 
-class Holdout(_FromYear):
+class Holdout(FromYear):
     """One model for all the years from `first`."""
 
     trains_on_later_years = False
+    training_share = 2 / 3
 
-    def _blocks(self, years: np.ndarray) -> list[tuple[np.ndarray, Side]]:
-        return [(np.flatnonzero(years >= self.first), "earlier")]
+    def _blocks(self, years: np.ndarray, first: int) -> list[tuple[np.ndarray, Side]]:
+        return [(np.flatnonzero(years >= first), "earlier")]
 
 
-class Forward(_FromYear):
+class Forward(FromYear):
     """Each year from `first`, by a model of all the years before it."""
 
     trains_on_later_years = False
 
-    def _blocks(self, years: np.ndarray) -> list[tuple[np.ndarray, Side]]:
-        return [(np.flatnonzero(years == year), "earlier") for year in np.unique(years[years >= self.first])]
+    def _blocks(self, years: np.ndarray, first: int) -> list[tuple[np.ndarray, Side]]:
+        return [(np.flatnonzero(years == year), "earlier") for year in np.unique(years[years >= first])]
 
 
-class TwoWay(_FromYear):
+class TwoWay(FromYear):
     """Forward from `first`, and each year before it by a model of all the later ones."""
 
     trains_on_later_years = True
 
-    def _blocks(self, years: np.ndarray) -> list[tuple[np.ndarray, Side]]:
-        return [
-            (np.flatnonzero(years == year), "earlier" if year >= self.first else "later") for year in np.unique(years)
-        ]
+    def _blocks(self, years: np.ndarray, first: int) -> list[tuple[np.ndarray, Side]]:
+        return [(np.flatnonzero(years == year), "earlier" if year >= first else "later") for year in np.unique(years)]
 
 
 @dataclass(frozen=True)
@@ -87,6 +95,19 @@ class Blocked(Split):
         if self.blocks > len(distinct):
             raise InputError(f"blocks={self.blocks} is more than the {len(distinct)} years to be divided")
         return [(np.flatnonzero(np.isin(years, block)), "both") for block in np.array_split(distinct, self.blocks)]
+
+
+def contained(folds: list[Fold]) -> np.ndarray:
+    """[fold, other]: whether the fold trains on every row that the other trains on."""
+    trains = np.zeros((len(folds), 1 + max(fold.train[-1] for fold in folds)), np.float32)
+    for own, fold in zip(trains, folds, strict=True):
+        own[fold.train] = 1
+    return (1 - trains) @ trains.T == 0
+
+
+def anchors(folds: list[Fold]) -> np.ndarray:
+    """For each fold, the smallest one that it contains. What is learnt on that one's training rows, it may use."""
+    return np.where(contained(folds), [len(fold.train) for fold in folds], np.inf).argmin(axis=1)
 
 
 def require_training_years(folds: list[Fold], timing: Timing, years: int, advice: str) -> list[Fold]:

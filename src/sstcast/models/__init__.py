@@ -1,7 +1,11 @@
 """Regressors that fit all the folds of a hindcast in one call. Networks are in `sstcast.models.nets`."""
 
 from sstcast.models.base import Model, TrainingSet
+from sstcast.models.blend import Blend
+from sstcast.models.cca import Cca
 from sstcast.models.estimator import Estimator
+from sstcast.models.lim import Lim
+from sstcast.models.ridge import Ridge
 from sstcast.models.stepwise import Stepwise
 
-__all__ = ["Estimator", "Model", "Stepwise", "TrainingSet"]
+__all__ = ["Blend", "Cca", "Estimator", "Lim", "Model", "Ridge", "Stepwise", "TrainingSet"]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
-from sstcast.data.task import Fold, Timing
+from sstcast.data.task import Fold, Role, Timing
 from sstcast.errors import InputError
 
 Result = TypeVar("Result")
@@ -25,6 +25,7 @@ class TrainingSet:
     y: np.ndarray  # [row, target]
     timing: Timing
     divide: Callable[[Timing, int], list[Fold]]
+    roles: tuple[Role, ...] = ()  # of the predictors
 
     def inner_folds(self, blocks: int) -> list[Fold]:
         """That many contiguous blocks of these rows, with the protocol's gaps."""
@@ -32,6 +33,13 @@ class TrainingSet:
 
     def take_rows(self, rows: np.ndarray) -> Self:
         return replace(self, x=self.x[rows], y=self.y[rows], timing=self.timing.take(rows))
+
+    def take_predictors(self, predictors: Sequence[int]) -> Self:
+        roles = tuple(self.roles[number] for number in predictors) if self.roles else ()
+        return replace(self, x=self.x[:, :, list(predictors)], roles=roles)
+
+    def playing(self, role: Role) -> list[int]:
+        return [number for number, own in enumerate(self.roles) if own == role]
 
 
 class FitJob(NamedTuple):
@@ -49,6 +57,16 @@ class Model(RegressorMixin, BaseEstimator, ABC):
     def reads_sequence(self) -> bool:
         """Whether a season's predictors should come month by month instead of as their mean."""
         return False
+
+    @property
+    def separable(self) -> bool:
+        """Whether each target column gets the forecast that it would get alone."""
+        return True
+
+    @property
+    def floats_per_target(self) -> int:
+        """About how many its training holds for each fold and target, besides the data."""
+        return 0
 
     @abstractmethod
     def fit_folds(self, sets: Sequence[TrainingSet]) -> list[Self]:

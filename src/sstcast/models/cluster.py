@@ -76,7 +76,8 @@ def _fit_on(client: Any, jobs: Sequence[FitJob]) -> list[Outcome]:
         for number, job in enumerate(jobs)
         for fold, training in enumerate(job.sets)
         for targets in [training.y.shape[1]]
-        for columns in np.array_split(np.arange(targets), min(targets, max(cuts, -(-targets // TASK_TARGETS))))
+        for pieces in [min(targets, max(cuts, -(-targets // TASK_TARGETS))) if job.model.separable else 1]
+        for columns in np.array_split(np.arange(targets), pieces)
     ]
     count = min(len(parts), max(slots, sum(len(part.columns) > 1 for part in parts)))
     futures = {}

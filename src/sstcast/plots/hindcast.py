@@ -22,6 +22,7 @@ from sstcast.verify.scores import event_thresholds
 @styled
 def forecast_figure(months: np.ndarray, observed: np.ndarray, forecast: np.ndarray, *, units: str, kind: str) -> Figure:
     """Two anomaly series with the event thresholds, their difference, and one against the other."""
+    months, observed, forecast = (each[np.isfinite(observed)] for each in (months, observed, forecast))
     figure = new_figure(10, 4.6)
     axes = figure.subplot_mosaic("sx;ex", width_ratios=[2.3, 1], height_ratios=[2.4, 1])
     series, errors, scatter = axes["s"], axes["e"], axes["x"]

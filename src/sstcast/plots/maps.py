@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection, QuadMesh
+from matplotlib.collections import Collection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
@@ -28,22 +28,42 @@ def _land() -> list[np.ndarray]:
     return [shape + np.array([turn, 0]) for shape in shapes for turn in (0, 360)]
 
 
-def draw_field(axes: Axes, field: xr.DataArray, *, simulated: bool, **colours: Any) -> QuadMesh:
-    """The simulated ocean has its own land, which is where it has no values."""
-    if (gaps := np.diff(field.lon)).size and gaps.max() > 2 * gaps.min():  # a box across 0°: put its halves together
-        field = field.assign_coords(lon=field.lon.where(field.lon <= field.lon[gaps.argmax()], field.lon - 360))
-        field = field.sortby("lon")
-    mesh = axes.pcolormesh(field.lon, field.lat, field, rasterized=True, **colours)
-    if simulated:
-        axes.set_facecolor(LAND)
+def draw_field(axes: Axes, field: xr.DataArray, *, simulated: bool, **colours: Any) -> Collection:
+    """A grid, or stations. The simulated ocean has its own land, which is where it has no values."""
+    mesh: Collection
+    if "lat" not in field.coords:  # stations without places stand in a row
+        mesh = axes.scatter(
+            field.station, np.zeros(len(field)), c=field, s=120, marker="s", ec=BLACK, lw=0.3, **colours
+        )
+        axes.set_yticks([])
+        axes.tick_params(axis="x", labelrotation=90, labelsize=7, labelbottom=len(field) <= 40)
+        return mesh
+    field = field.assign_coords(lon=field.lon.copy(data=_unbroken(field.lon.values)))
+    if "station" in field.dims:
+        size = np.clip(5000 / len(field), 6, 50)
+        mesh = axes.scatter(field.lon, field.lat, c=field, s=size, ec=BLACK, lw=0.25, zorder=3, **colours)
+        axes.update_datalim([(field.lon.min() - 1, field.lat.min() - 1), (field.lon.max() + 1, field.lat.max() + 1)])
     else:
-        axes.add_collection(PolyCollection(_land(), fc=LAND, ec="#555555", lw=0.3), autolim=False)
+        field = field.sortby("lon")
+        mesh = axes.pcolormesh(field.lon, field.lat, field, rasterized=True, **colours)
+    if simulated and "station" not in field.dims:
+        axes.set_facecolor(LAND)
+    else:  # land lies under the values, which may be of the land, and its coast over them
+        axes.add_collection(PolyCollection(_land(), fc=LAND, lw=0, zorder=0), autolim=False)
+        axes.add_collection(PolyCollection(_land(), fc="none", ec="#555555", lw=0.3, zorder=2), autolim=False)
     axes.set_aspect("equal")
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 3, 6, 10]))
     axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 3, 10]))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda lon, _: _degrees((lon + 180) % 360 - 180, "W", "E")))
     axes.yaxis.set_major_formatter(FuncFormatter(lambda lat, _: _degrees(lat, "S", "N")))
     return mesh
+
+
+def _unbroken(lon: np.ndarray) -> np.ndarray:
+    """Of a region across 0°, the western half goes below zero."""
+    meridians = np.unique(lon)
+    gaps = np.diff(meridians, append=meridians[0] + 360)
+    return np.where(lon > meridians[gaps.argmax()], lon - 360, lon) if gaps.max() > 1.5 * gaps[-1] else lon
 
 
 def diverging(limit: float) -> dict[str, Any]:
@@ -57,14 +77,22 @@ def cropped(field: xr.DataArray, keep: xr.DataArray) -> xr.DataArray:
 
 def panel_height(field: xr.DataArray, width: float) -> float:
     """Inches for a map of that width with its title and labels."""
-    return width * float(np.clip(field.sizes["lat"] / field.sizes["lon"], 0.2, 1.2)) + 0.45
+    shape = (np.ptp(field.lat.values) + 2) / (np.ptp(_unbroken(field.lon.values)) + 2) if "lat" in field.coords else 0
+    return width * float(np.clip(shape, 0.2, 1.2)) + 0.45
 
 
 @styled
 def correlation_map(correlation: xr.DataArray, boxes: dict[Box, str], *, simulated: bool) -> Figure:
     figure = new_figure(9, 4.3)
     axes = figure.subplots()
-    mesh = draw_field(axes, correlation.sel(lat=slice(-66, 66)), simulated=simulated, **diverging(reach(correlation)))
+    mesh = draw_field(
+        axes,
+        correlation.sel(lat=slice(-66, 66))
+        if correlation.lat.min() < -66 < 66 < correlation.lat.max()
+        else correlation,
+        simulated=simulated,
+        **diverging(reach(correlation)),
+    )
     limits = {"xlim": axes.get_xlim(), "ylim": axes.get_ylim()}
     for (box, name), dashes in zip(boxes.items(), ("-", "--", ":", "-.") * len(boxes), strict=False):
         west = box.west % 360
@@ -96,10 +124,27 @@ def skill_maps(maps: dict[str, tuple[xr.DataArray, xr.DataArray]], *, units: str
 
 
 @styled
-def sensitivity_figure(models: dict[str, xr.Dataset], box: Box, *, units: str, simulated: bool) -> Figure:
+def significance_map(skill: xr.DataArray, significant: xr.DataArray, *, simulated: bool) -> Figure:
+    figure = new_figure(8, 1 + panel_height(skill, 6.5))
+    axes = figure.subplots()
+    figure.colorbar(
+        draw_field(axes, skill, simulated=simulated, **diverging(0.5)), label="msss", extend="both", shrink=0.8
+    )
+    x, y = (
+        (skill.station, 0 * skill)
+        if "lat" not in skill.coords
+        else (skill.lon.copy(data=_unbroken(skill.lon.values)), skill.lat)
+    )
+    x, y = (each.broadcast_like(skill).values[significant.values] for each in (x, y))
+    axes.scatter(x, y, marker="+", s=np.clip(9000 / skill.size, 2, 90), lw=0.8, color=BLACK, zorder=4)
+    return figure
+
+
+@styled
+def sensitivity_figure(models: dict[str, xr.Dataset], *, units: str, simulated: bool) -> Figure:
     """A row for each year: the SST anomaly, then each model's sensitivity on one shared scale."""
     first = next(iter(models.values()))
-    keep = xr.apply_ufunc(box.holds, first.lat, first.lon)
+    keep, per = first.sst_anomaly.notnull(), first.sst_anomaly.units
     anomaly, columns = cropped(first.sst_anomaly, keep), 1 + len(models)
     figure = new_figure(4 * columns, 1.2 + first.sizes["year"] * panel_height(anomaly, 3.5))
     grid = figure.subplots(first.sizes["year"], columns, squeeze=False, sharex=True, sharey=True)
@@ -115,8 +160,8 @@ def sensitivity_figure(models: dict[str, xr.Dataset], box: Box, *, units: str, s
             slope = draw_field(axes, 1000 * cropped(now.sensitivity, keep), simulated=simulated, **diverging(limit))
             idle = "" if now.sensitivity.fillna(0).any() else ", no predictor chosen"
             axes.set_title(f"{name}: forecast {float(now.forecast - now.baseline):+.2f} {units}{idle}")
-    figure.colorbar(sst, ax=grid[:, 0], location="bottom", label="SST anomaly (°C)", aspect=25)
-    label = f"d forecast / d SST (0.001 {units} per °C in one cell)"
+    figure.colorbar(sst, ax=grid[:, 0], location="bottom", label=f"Anomaly of the field ({per})", aspect=25)
+    label = f"d forecast / d field (0.001 {units} per {per} in one cell)"
     figure.colorbar(slope, ax=grid[:, 1:], location="bottom", label=label, aspect=25 * len(models), extend="both")
     return figure
 

@@ -9,7 +9,6 @@ import pandas as pd
 import xarray as xr
 from matplotlib.figure import Figure
 
-from sstcast.climate.regions import Box
 from sstcast.explain.attribution import Attribution
 from sstcast.plots import comparison, maps, shapley
 from sstcast.plots.page import Page
@@ -25,7 +24,7 @@ class Explanation:
     def __init__(self, folder: Path, run: StoredRun, subject: str) -> None:
         self.folder, self.run, self.subject = folder, run, subject
         self.page = Page(folder, f"What drives {subject}")
-        msss = run.mlflow_run.data.metrics["msss"]
+        msss = run.score("msss")
         skill = f"This explains the model, which need not have skill: its msss is {msss:.2f}."
         self.page.text(" ".join([f"{run.tags['task']}.", skill, *run.manifest["caveats"]]), "verdict")
 
@@ -97,7 +96,6 @@ class Explanation:
         self.page.heading("Sensitivity to SST")
         figure = maps.sensitivity_figure(
             {name: each.sel(year=list(years)) for name, each in models.items()},
-            Box(*self.run.config["extractor"]["box"]),
             units=self.run.units,
             simulated=self.run.simulated,
         )

@@ -3,7 +3,6 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +10,10 @@ import numpy as np
 from sstcast.climate.anomalies import Baseline, CentredMean, Climatology
 from sstcast.errors import InputError
 from sstcast.hindcast.forecaster import Forecaster
-from sstcast.models import Model
+from sstcast.models.registry import restored
 from sstcast.models.scaling import Scaling
 from sstcast.runs import FORMAT_VERSION
 
-# The only classes that a file can name. A new model is listed here; its module is imported on demand.
-MODEL_MODULES = {"Stepwise": "sstcast.models", "Estimator": "sstcast.models", "Net": "sstcast.models.nets"}
 BASELINES: dict[str, Callable[..., Baseline]] = {"Climatology": Climatology, "CentredMean": CentredMean}
 
 
@@ -34,7 +31,8 @@ def save_forecasters(path: Path, forecasters: Sequence[Forecaster]) -> None:
     arrays = {"header": np.array(json.dumps(header))}
     for number, each in enumerate(forecasters):
         parts = {name: vars(getattr(each, name)) for name in ("predictor_scaling", "target_scaling", "baseline")}
-        for part, values in (parts | {"model": each.model.to_arrays()}).items():
+        parts |= {"model": each.model.to_arrays(), "limits": {"floor": each.floor}}
+        for part, values in parts.items():
             arrays |= {f"{number}/{part}/{name}": value for name, value in values.items()}
     np.savez_compressed(path, allow_pickle=False, **arrays)
 
@@ -48,15 +46,15 @@ def load_forecasters(path: Path) -> list[Forecaster]:
         for key in file:
             part, _, name = key.rpartition("/")
             parts[part][name] = file[key]
-    model: type[Model] = getattr(import_module(MODEL_MODULES[header["model"]]), header["model"])
     return [
         Forecaster(
             names=fold["names"],
             steps=fold["steps"],
             predictor_scaling=Scaling(**parts[f"{number}/predictor_scaling"]),
-            model=model(**fold["settings"]).with_arrays(parts[f"{number}/model"]),
+            model=restored(header | fold, parts[f"{number}/model"]),
             target_scaling=Scaling(**parts[f"{number}/target_scaling"]),
             baseline=BASELINES[header["baseline"]](**parts[f"{number}/baseline"]),
+            **parts[f"{number}/limits"],
         )
         for number, fold in enumerate(header["folds"])
     ]

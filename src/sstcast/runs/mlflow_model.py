@@ -25,8 +25,8 @@ class TableModel:
         predictors = table[forecaster.columns].to_numpy(float).reshape(len(table), forecaster.steps, -1)
         results = {"anomaly": forecaster.anomaly(predictors)}
         if "time" in table:
-            baseline = forecaster.baseline.at(from_dates(pd.to_datetime(table["time"], format="ISO8601")))
-            results = {"forecast": results["anomaly"] + baseline} | results
+            time = from_dates(pd.to_datetime(table["time"], format="ISO8601"))
+            results = {"forecast": forecaster.forecast(time, predictors)} | results
         columns = [column for name in results for column in _per_target(name, forecaster)]
         return pd.DataFrame(np.hstack(list(results.values())), table.index, columns)
 

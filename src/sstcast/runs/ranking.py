@@ -1,12 +1,14 @@
 """Runs as one ranked table of text."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from math import nan
 
 from mlflow.entities import Run
 
-SCORES = ("msss", "cor", "abs_cor", "cor_detrended", "rmse", "rmse_std", "pod", "far")
+SCORES = ("msss", "cor", "abs_cor", "cor_detrended", "rmse", "rmse_std", "pod", "far", "rpss")
+REFERENCES = ("damped_persistence", "persistence", "climatology")
 
 
 def ranked_table(runs: Sequence[Run]) -> str:
@@ -17,13 +19,25 @@ def ranked_table(runs: Sequence[Run]) -> str:
             sections[comparable(run)].append(run)
     names = labels(runs)
     shown = [name for name in SCORES if any(name in run.data.metrics for run in runs)]
-    width = max(map(len, names.values()), default=0)
+    width = max(map(len, [*names.values(), *REFERENCES]))
+
+    def row(label: str, run: Run, prefix: str) -> str:
+        scores = (f"{run.data.metrics.get(prefix + name, nan):{max(len(name), 6)}.3f}" for name in shown)
+        return f"{label:{width}}  " + "  ".join(scores).replace("nan", "   ")
+
     lines = [f"rank  {'run':{width}}" + "".join(f"  {name:>6}" for name in shown) + "  id"] if sections else []
     for (heading, tested, _), members in sections.items():
         lines += ["", heading, f"Tested on {tested}"]
-        for rank, run in enumerate(sorted(members, key=lambda run: -run.data.metrics["msss"]), 1):
-            scores = "".join(f"  {run.data.metrics.get(name, nan):{max(len(name), 6)}.3f}" for name in shown)
-            lines.append(f"{rank:4}  {names[run.info.run_id]:{width}}{scores.replace('nan', '   ')}  {run.info.run_id}")
+        members.sort(key=lambda run: -run.data.metrics["msss"])
+        leads = sorted(
+            int(found[1]) for key in members[0].data.metrics if (found := re.fullmatch(r"lead_(\d+)/msss", key))
+        )
+        for lead in leads or [0]:
+            prefix = f"lead_{lead}/" * bool(lead)
+            lines += [f"Lead {lead}"] * bool(lead)
+            for rank, run in enumerate(sorted(members, key=lambda run: -run.data.metrics[f"{prefix}msss"]), 1):
+                lines.append(f"{rank:4}  {row(names[run.info.run_id], run, prefix)}  {run.info.run_id}")
+            lines += [f"      {row(name, members[0], f'{prefix}{name}/')}".rstrip() for name in REFERENCES]
     notes = dict.fromkeys(line for run in runs for line in run.data.tags["caveats"].splitlines())
     unfinished = [
         f"{run.info.status}: {names[run.info.run_id]} {run.data.tags.get('error', '')}"

@@ -31,7 +31,8 @@ _WITHOUT_EFFECT = (
     "tracking.experiment",
     "tune.name",
 )
-_FREE_IN_A_STUDY = ("tune.trials", "tune.batch", "tune.prune", "tracking.cell_models")
+_FREE_IN_A_STUDY = ("tune.trials", "tune.batch", "tune.prune", "tracking.cell_models", "probabilities")
+_AS_IF_UNSET = {"extractor.window": "null", "probabilities": "False"}  # which runs of format 1 did not have
 
 
 @dataclass(frozen=True)
@@ -40,22 +41,19 @@ class RunRecord:
     task: Task
     inputs: dict[str, dict[str, str]]
     caveats: list[str]  # what a reader of the scores must know
+    searched: dict[str, Any] | None = None  # the config before a search changed it
 
     @property
     def name(self) -> str:
         """`pdo-gru`, `wpshrl-eofp-lr`; what is tuned, not real, or leaks, says so."""
         parts = [self.config[group]["name"] for group in ("data", "extractor", "model", "protocol")]
         parts += [self.config["tune"]["method"], *["simulated"] * self.task.simulated]
-        return "-".join(part for part in parts if part not in ("lags", "strict", "none"))
+        return "-".join(part for part in parts if part not in ("lags", "eof_pacific", "strict", "none"))
 
     @property
     def heading(self) -> str:
         origin = "simulated ocean" if self.task.simulated else "observations"
         return f"{self.task.description}: {self.task.kind}, {origin}, {self.config['protocol']['name']} protocol"
-
-    @property
-    def gridded(self) -> bool:
-        return self.task.target.columns.grid is not None
 
     @property
     def searches(self) -> bool:
@@ -92,7 +90,7 @@ class RunRecord:
         for key, value in best.changed.items():
             *sections, last = key.split(".")
             reduce(getitem, sections, config)[last] = value
-        return replace(self, config=config | {"tuned": [each._asdict() for each in best.tuned]})
+        return replace(self, config=config | {"tuned": [each._asdict() for each in best.tuned]}, searched=self.config)
 
     def manifest(self) -> dict[str, Any]:
         task = self.task
@@ -101,15 +99,28 @@ class RunRecord:
             "name": self.name,
             "heading": self.heading,
             "caveats": self.caveats,
-            "task": {"kind": task.kind, "units": task.units, "simulated": task.simulated, "gridded": self.gridded},
+            "task": {
+                "kind": task.kind,
+                "units": task.units,
+                "simulated": task.simulated,
+                "gridded": task.gridded,
+                "leads": task.leads,
+            },
+            "read": task.notes,
+            "folder": str(Path.cwd()),
             "seed": self.config["seed"],
             "config": self.config,
+            **({"searched": self.searched} if self.searched else {}),
             "inputs": self.inputs,
             "versions": {"python": platform.python_version(), **_versions()},
         }
 
     def _decisive(self) -> dict[str, str]:
-        params = {key: value for key, value in self.params().items() if not key.startswith(_WITHOUT_EFFECT)}
+        params = {
+            key: value
+            for key, value in self.params().items()
+            if not key.startswith(_WITHOUT_EFFECT) and _AS_IF_UNSET.get(key) != value
+        }
         return params | {f"the SHA-256 of {name}": entry["sha256"] for name, entry in self.inputs.items()}
 
 

@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import xarray as xr
 from mlflow.entities import Run
 from mlflow.exceptions import MlflowException
@@ -16,7 +17,7 @@ from sstcast.errors import InputError
 from sstcast.runs import FORMAT_VERSION
 from sstcast.runs.ranking import labels
 from sstcast.runs.store import Store
-from sstcast.runs.tables import read_predictions
+from sstcast.runs.tables import places_of, read_maps, read_predictions
 from sstcast.verify.predictions import Predictions
 
 
@@ -25,6 +26,17 @@ class StoredRun:
     store: Store
     mlflow_run: Run
     label: str  # its name, with the settings that tell it from the others selected
+    lead: int | None = None  # whose predictions it gives
+
+    @property
+    def leads(self) -> list[int]:
+        return self.manifest["task"].get("leads", [])
+
+    def by_lead(self) -> list["StoredRun"]:
+        return [replace(self, lead=lead) for lead in self.leads] or [self]
+
+    def score(self, name: str) -> float:
+        return self.mlflow_run.data.metrics[f"lead_{self.lead}/{name}" if self.lead else name]
 
     @property
     def id(self) -> str:
@@ -62,7 +74,16 @@ class StoredRun:
 
     @cached_property
     def predictions(self) -> Predictions:
-        return read_predictions(self.file, gridded=self.gridded)
+        return read_predictions(self.file, gridded=self.gridded, lead=self.lead)
+
+    @cached_property
+    def maps(self) -> xr.Dataset:
+        return read_maps(self.file, self.lead)
+
+    @property
+    def places(self) -> np.ndarray:
+        """Which places of its maps are the columns of its predictions."""
+        return places_of(self.maps)
 
     @cached_property
     def overview(self) -> xr.Dataset:

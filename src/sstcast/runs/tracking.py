@@ -2,14 +2,15 @@
 
 import hashlib
 import logging
+import re
 from pathlib import Path
 
 import numpy as np
 
 from sstcast.climate.months import month_label
 from sstcast.explain.attribution import attribute, evenly
-from sstcast.explain.overview import overview
-from sstcast.hindcast import Pipeline, Plan
+from sstcast.hindcast import Pipeline
+from sstcast.hindcast.pipeline import run_together
 from sstcast.models.fitting import Fitter
 from sstcast.runs import FORMAT_VERSION
 from sstcast.runs.outputs import mean_losses, write_outputs, write_shapley_sample
@@ -23,9 +24,7 @@ SHAP_BACKGROUND = 12
 SHAP_EXACT_PLAYERS = 7
 
 
-def track(
-    store: Store, record: RunRecord, pipeline: Pipeline, plan: Plan, folder: Path, command_id: str, fit: Fitter
-) -> None:
+def track(store: Store, record: RunRecord, pipeline: Pipeline, folder: Path, command_id: str, fit: Fitter) -> None:
     """Tune if asked to, train, and leave the results both in `folder` and in a new MLflow run."""
     config, experiment = record.config, record.config["tracking"]["experiment"]
     if config["resume"] and (
@@ -34,8 +33,11 @@ def track(
         log.info("%s: finished already, as run %s", record.name, done[0].info.run_id)
         store.client.set_tag(done[0].info.run_id, "resumed_by", command_id)
         return
-    tags = _tags(record, folder) | _tested(plan) | {"command_id": command_id}
-    log.info("%s: testing %s, in %d fold%s", record.name, tags["tested"], len(plan.folds), "s" * (len(plan.folds) > 1))
+    tags = _tags(record, folder) | _tested(pipeline) | {"command_id": command_id}
+    folds = len(pipeline.by_lead()[0].plan().folds)
+    log.info("%s: testing %s, in %d fold%s", record.name, tags["tested"], folds, "s" * (folds > 1))
+    for note in record.task.notes:
+        log.info("  %s", note)
     experiment_id, search = store.experiment_id(experiment), None
     with store.run(experiment_id, record.name, record.params(), tags) as run_id:
         if record.searches:
@@ -43,14 +45,13 @@ def track(
 
             search = TrackedSearch(store, record, experiment_id, run_id)
             pipeline, record = search.run(pipeline, fit)
-            plan = pipeline.plan()
-        result = pipeline.run(plan, fit)
+        results = run_together(pipeline.by_lead(), fit)
         with store.staged(folder, run_id) as staging:
-            write_outputs(staging, record, result, overview(record.task, result))
-            if config["shap"] and not record.gridded:
+            scores = write_outputs(staging, record, results)
+            if config["shap"] and not record.task.gridded:
                 found = attribute(
-                    result,
-                    evenly(plan.tested, SHAP_SAMPLES),
+                    results[0],
+                    evenly(results[0].plan.tested, SHAP_SAMPLES),
                     background=SHAP_BACKGROUND,
                     exact_players=SHAP_EXACT_PLAYERS,
                     seed=config["seed"],
@@ -59,18 +60,19 @@ def track(
                 write_shapley_sample(staging, record, found)
             if search:
                 search.write_outputs(staging, record.config)
-        scores = {name: [score] for name, score in result.predictions.scores().items()}
-        store.log_series(run_id, scores | mean_losses(result))
+        store.log_series(run_id, {name: [score] for name, score in scores.items()} | mean_losses(results[0]))
         if search:
             search.log_winner()
-            for key, value in _tested(plan).items():  # another window has other first samples
+            for key, value in _tested(pipeline).items():  # another window has other first samples
                 store.client.set_tag(run_id, key, value)
 
 
-def _tested(plan: Plan) -> dict[str, str]:
+def _tested(pipeline: Pipeline) -> dict[str, str]:
+    plan, leads = pipeline.by_lead()[0].plan(), pipeline.task.leads
     time, observed = plan.samples.timing.time[plan.tested], plan.samples.observed[plan.tested]
+    ahead = f", at lead{'s' * (len(leads) > 1)} {', '.join(map(str, leads))}" * bool(leads)
     return {
-        "tested": f"{len(time)} samples, {month_label(time[0])} to {month_label(time[-1])}",
+        "tested": f"{len(time)} samples, {month_label(time[0])} to {month_label(time[-1])}{ahead}",
         "tested_hash": hashlib.sha256(time.tobytes() + np.round(observed, 4).tobytes()).hexdigest()[:16],
     }
 
@@ -84,5 +86,9 @@ def _tags(record: RunRecord, folder: Path) -> dict[str, str]:
         "kind": record.task.kind,
         "caveats": "\n".join(record.caveats),
         "output_folder": str(folder),
-        "mlflow.note.content": "\n\n".join([f"{record.heading}.", *record.caveats]),
+        # The note is Markdown, and the heading may hold the user's names.
+        "mlflow.note.content": "\n\n".join(
+            [re.sub(r"([\\`*_<>\[\]])", r"\\\1", f"{record.heading}."), *record.caveats]
+        ),
+        "read": "\n".join(record.task.notes)[:5000],
     }

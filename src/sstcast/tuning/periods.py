@@ -13,7 +13,7 @@ from sstcast.errors import InputError
 from sstcast.hindcast import Plan
 from sstcast.hindcast.loop import MIN_TRAINING_YEARS
 from sstcast.hindcast.protocols import Protocol
-from sstcast.hindcast.splits import Side, Split
+from sstcast.hindcast.splits import Side, Split, anchors
 
 SPARE_YEARS = 3  # that windows and gaps may take from the first inner fold
 
@@ -27,13 +27,14 @@ class Period(Split):
     blocks: list[list[int]]
     outer_test: list[int]  # the years next to them, that its rows must keep clear of
     serves: list[int]  # the first test year of each fold that uses its settings
+    lead: int | None = None
 
     trains_on_later_years = False
 
     @property
     def label(self) -> str:
         runs = np.split(self.years, np.flatnonzero(np.diff(self.years) > 1) + 1)
-        return ", ".join(f"{run[0]}-{run[-1]}" for run in runs)
+        return ", ".join(f"{run[0]}-{run[-1]}" for run in runs) + f" at lead {self.lead}" * bool(self.lead)
 
     def test_blocks(self, years: np.ndarray) -> list[tuple[np.ndarray, Side]]:
         return [(np.flatnonzero(np.isin(years, block)), "earlier") for block in self.blocks]
@@ -51,13 +52,9 @@ class Period(Split):
 
 def periods(plan: Plan, inner_folds: int) -> list[Period]:
     years = plan.samples.timing.time // 12
-    anchors: dict[int, list[int]] = {}
-    for number in sorted(range(len(plan.folds)), key=lambda number: len(plan.folds[number].train)):
-        train = plan.folds[number].train
-        anchor = next((other for other in anchors if np.isin(plan.folds[other].train, train).all()), number)
-        anchors.setdefault(anchor, []).append(plan.first_years[number])
-    found = []
-    for anchor, serves in sorted(anchors.items()):
+    anchor_of, found = anchors(plan.folds), []
+    for anchor in np.unique(anchor_of):
+        serves = np.array(plan.first_years)[anchor_of == anchor].tolist()
         trained, tested = (np.unique(years[rows]) for rows in plan.folds[anchor])
         start = max(len(trained) // 2, MIN_TRAINING_YEARS + SPARE_YEARS)
         if len(trained) < (needed := start + max(inner_folds, 4)):
@@ -66,5 +63,5 @@ def periods(plan: Plan, inner_folds: int) -> list[Period]:
                 f"and the fold that tests {tested[0]} has {len(trained)}; change the split or widen data.years"
             )
         blocks = [block.tolist() for block in np.array_split(trained[start:], inner_folds)]
-        found.append(Period(trained.tolist(), blocks, tested.tolist(), sorted(serves)))
+        found.append(Period(trained.tolist(), blocks, tested.tolist(), serves, plan.task.lead))
     return found

@@ -49,27 +49,30 @@ def tune(
     fit: Fitter = fit_here,
     report: Callable[[Study], None] = lambda study: None,
 ) -> tuple[Pipeline, list[Study]]:
-    """The pipeline with the best settings, and a study for each period. No test year is scored.
+    """The pipeline with the best settings, and a study for each lead and period. No test year is scored.
 
     A `storage` that holds these studies already is continued. `report` is called whenever trials have finished.
     """
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     storage, (widest, found) = storage or InMemoryStorage(), search_periods(pipeline, search)
-    studies = [_search(pipeline, period, search, storage, fit, report) for period in found]
+    studies = [_search(own, period, search, storage, fit, report) for own, period in found]
     if len(found) == 1:
         return pipeline.with_settings(studies[0].best_params), studies
-    tuned = tuple(Tuned(period.serves, study.best_params) for period, study in zip(found, studies, strict=True))
+    tuned = tuple(
+        Tuned(period.serves, study.best_params, period.lead) for (_, period), study in zip(found, studies, strict=True)
+    )
     return replace(widest, tuned=tuned), studies
 
 
-def search_periods(pipeline: Pipeline, search: Search) -> tuple[Pipeline, list[Period]]:
-    """With the pipeline whose folds they serve: that of the longest window in the space.
+def search_periods(pipeline: Pipeline, search: Search) -> tuple[Pipeline, list[tuple[Pipeline, Period]]]:
+    """The pipeline of the longest window in the space, whose folds they serve; and each with its lead's pipeline.
 
     Were it the longest window that wins, one period's winner would change another's rows.
     """
     longest = {key: max(values) for key, values in axes(search.space, 2).items() if key == "extractor.window"}
     widest = pipeline.with_settings(longest)
-    return widest, periods(widest.plan(), search.folds)
+    leads = zip(pipeline.by_lead(), widest.by_lead(), strict=True)
+    return widest, [(own, period) for own, wide in leads for period in periods(wide.plan(), search.folds)]
 
 
 def _search(
@@ -157,8 +160,8 @@ def _score(
                 fail(trial, outcome)
                 continue
             done += plan.only(stage).forecasters(outcome)
-            predictions = plan.only(slice(len(done))).forecast(done).predictions
-            values = [predictions.head(n).scores()["msss"] for n in (len(plan.folds[0].test), None)]
+            predictions = plan.only(slice(len(done))).forecast(done, persistence=False).predictions
+            values = [predictions.take(slice(n)).msss() for n in (len(plan.folds[0].test), None)]
             if not np.isfinite(values).all():
                 fail(trial, ValueError("its forecasts are not finite"))
                 continue

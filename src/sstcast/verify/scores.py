@@ -1,7 +1,7 @@
 """Scores of forecasts against observations.
 
 Each score is a function of the means of per-sample statistics, so a bootstrap only has to reweight those.
-Arrays are [sample, column] and hold no NaN; each score has one value per column.
+Arrays are [sample, column]; each score has one value per column. A sample that is NaN is left out.
 """
 
 import numpy as np
@@ -15,29 +15,30 @@ Statistics = dict[str, np.ndarray]
 def statistics(
     time: np.ndarray, observed: np.ndarray, forecast: np.ndarray, references: dict[str, np.ndarray]
 ) -> Statistics:
-    """From anomalies: everything that `scores` needs the mean of."""
+    """From anomalies with the same gaps: everything that `scores` needs the mean of."""
     low, high = event_thresholds(observed)
     happened, called = ((series >= high).astype(int) - (series <= low) for series in (observed, forecast))
+    gaps = 0 * observed
     return {
         "squared_error": (forecast - observed) ** 2,
         "absolute_error": np.abs(forecast - observed),
         **{f"reference/{name}": (reference - observed) ** 2 for name, reference in references.items()},
         **_moments("", observed, forecast),
         **_moments("detrended/", detrended(observed, time), detrended(forecast, time)),
-        "events": happened != 0,
-        "events_forecast": called != 0,
-        "events_hit": happened * called > 0,
-        "events_opposite": happened * called < 0,
+        "events": (happened != 0) + gaps,
+        "events_forecast": (called != 0) + gaps,
+        "events_hit": (happened * called > 0) + gaps,
+        "events_opposite": (happened * called < 0) + gaps,
     }
 
 
 def scores(means: Statistics) -> dict[str, np.ndarray]:
     """A ratio over nothing is 0. `far` is Study A's: only the opposite event counts as false."""
     error = means["squared_error"]
-    references = {key.partition("/")[2]: value for key, value in means.items() if key.startswith("reference/")}
-    best, alarms = np.min(list(references.values()), axis=0), means["events_forecast"]
-    return {
-        "msss": _ratio(best - error, best),
+    best = np.min([value for key, value in means.items() if key.startswith("reference/")], axis=0)
+    alarms = means["events_forecast"]
+    result = {
+        "msss": skill(error, best),
         "cor": _correlation("", means),
         "cor_detrended": _correlation("detrended/", means),
         "rmse": np.sqrt(error),
@@ -46,29 +47,53 @@ def scores(means: Statistics) -> dict[str, np.ndarray]:
         "pod": _ratio(means["events_hit"], means["events"]),
         "far": _ratio(means["events_opposite"], alarms),
         "false_alarm_ratio": _ratio(alarms - means["events_hit"], alarms),
-        **{f"{name}/rmse": np.sqrt(value) for name, value in references.items()},
     }
+    if "rps" in means:
+        result |= {f"{name}s": skill(means[name], means[f"baseline_{name}"]) for name in ("rps", "crps")}
+        for name in ("rps", "crps", "coverage"):
+            result |= {name: means[name], f"baseline/{name}": means[f"baseline_{name}"]}
+    return {name: values + 0 * error for name, values in result.items()}
+
+
+def skill(error: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    return _ratio(reference - error, reference) + 0 * error
+
+
+def mean(values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """Over the first axis, of the values that there are; NaN if there are none. Weights sum to 1."""
+    if weights is None:
+        weights = np.full(len(values), 1 / len(values))
+    if np.isfinite(plain := weights @ values).all():
+        return plain
+    known = ~np.isnan(values)
+    with np.errstate(invalid="ignore"):
+        return weights @ np.where(known, values, 0) / (weights @ known)
 
 
 def correlation(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Pearson's r along the first axis; 0 where either series is constant."""
-    return _correlation("", {name: values.mean(axis=0) for name, values in _moments("", a, b).items()})
+    """Pearson's r along the first axis, of the samples that both have; 0 where either series is constant."""
+    if not np.isfinite(a.sum() + b.sum()):
+        a, b = a + 0 * b, b + 0 * a
+    return _correlation("", {name: mean(values) for name, values in _moments("", a, b).items()})
 
 
 def detrended(values: np.ndarray, time: np.ndarray) -> np.ndarray:
     """Residuals from the least-squares line."""
-    design = np.column_stack([np.ones(len(time)), time - time.mean()])
-    return values - design @ np.linalg.lstsq(design, values)[0]
+    values = values - mean(values)
+    steps = (time + 0 * values.T).T
+    steps -= mean(steps)
+    return values - steps * _ratio(mean(steps * values), mean(steps * steps))
 
 
 def event_thresholds(anomalies: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The mildest of the lowest quarter, rounded up, and of the highest, rounded down: 16 and 15 of 62."""
-    ranked, n = np.sort(anomalies, axis=0), len(anomalies)
-    return ranked[-(-n // 4) - 1], ranked[-max(n // 4, 1)]
+    ranked, n = np.sort(anomalies, axis=0), np.isfinite(anomalies).sum(axis=0, keepdims=True)  # gaps go last
+    low, high = (np.take_along_axis(ranked, place, 0)[0] for place in (-(-n // 4) - 1, n - (n // 4).clip(min=1)))
+    return low, high
 
 
 def _moments(prefix: str, a: np.ndarray, b: np.ndarray) -> Statistics:
-    a, b = a - a.mean(axis=0), b - b.mean(axis=0)  # so that no variance is a difference of large numbers
+    a, b = a - mean(a), b - mean(b)  # so that no variance is a difference of large numbers
     return {prefix + name: value for name, value in {"a": a, "b": b, "aa": a * a, "bb": b * b, "ab": a * b}.items()}
 
 

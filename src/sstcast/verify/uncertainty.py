@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
 
 from sstcast.verify.predictions import Predictions
-from sstcast.verify.scores import correlation
+from sstcast.verify.scores import correlation, mean
 
 RESAMPLES = 1000
 BLOCK_MEMORIES = 2.5  # a block is this many times the series' memory
@@ -24,14 +24,23 @@ _FISHER: tuple[Map, Map] = (lambda r: np.arctanh(r.clip(_TINY - 1, 1 - _TINY)), 
 _LOG: tuple[Map, Map] = (lambda size: np.log(size + _TINY), np.exp)
 _SKILL: tuple[Map, Map] = (lambda skill: -np.log(1 - skill + _TINY), lambda z: 1 - np.exp(-z))
 _SHARE: tuple[Map, Map] = (lambda share: share, lambda share: share.clip(0, 1))
-_SCALES = {"msss": _SKILL, "cor": _FISHER, "cor_detrended": _FISHER, "abs_cor": _FISHER}
+_SCALES = {
+    "msss": _SKILL,
+    "rpss": _SKILL,
+    "crpss": _SKILL,
+    "coverage": _SHARE,
+    "baseline/coverage": _SHARE,
+    "cor": _FISHER,
+    "cor_detrended": _FISHER,
+    "abs_cor": _FISHER,
+}
 _SHARES_OF = {"pod": "events", "far": "events_forecast", "false_alarm_ratio": "events_forecast"}
 
 
 def autocorrelation(series: np.ndarray) -> np.ndarray:
     """By lag from 0, of a [sample, column] array whose columns are pooled."""
     n = len(series)
-    power = (np.abs(np.fft.rfft(series - series.mean(axis=0), 2 * n, axis=0)) ** 2).sum(axis=1)
+    power = (np.abs(np.fft.rfft(np.nan_to_num(series - mean(series)), 2 * n, axis=0)) ** 2).sum(axis=1)
     covariance = np.fft.irfft(power)[:n]
     return covariance / covariance[0] if covariance[0] > 0 else np.eye(1, n)[0]
 
@@ -61,18 +70,20 @@ class Bootstrap:
         return 1.5 * (self.weights.shape[1] / self.block - 1)
 
     def standard_error(self, resampled: np.ndarray) -> float:
-        return float(resampled.std() / np.sqrt(1 - self.block / self.weights.shape[1]))
+        return float(np.nanstd(resampled) / np.sqrt(1 - self.block / self.weights.shape[1]))
 
 
 def intervals(predictions: Predictions, *, level: float = 0.95) -> dict[str, tuple[float, float]]:
     """For every score; with many targets, for its mean over them."""
     observed, forecast = predictions.anomalies
     bootstrap = Bootstrap.of(observed, forecast - observed)
-    t, scores = stdtrit(bootstrap.degrees_of_freedom, (1 + level) / 2), predictions.scores()
+    t, scores = stdtrit(bootstrap.degrees_of_freedom, (1 + level) / 2), predictions.own_scores()
     result = {}
     for name, resampled in predictions.column_scores(bootstrap.weights).items():
+        if name not in scores:  # every place is too dry for it
+            continue
         there, back = _SHARE if name in _SHARES_OF else _SCALES.get(name, _LOG)
-        reach = t * bootstrap.standard_error(there(resampled.mean(axis=1)))
+        reach = t * bootstrap.standard_error(there(mean(resampled.T)))
         bounds = back(there(np.array(scores[name])) + np.array([-reach, reach]))
         if name in _SHARES_OF and observed.shape[1] == 1:  # resampling cannot vary a count of 0
             bounds = np.append(bounds, _wilson(scores[name], scores[_SHARES_OF[name]], level))
@@ -83,7 +94,7 @@ def intervals(predictions: Predictions, *, level: float = 0.95) -> dict[str, tup
 def gap_p_value(one: Predictions, other: Predictions) -> float:
     """Two-sided, that two hindcasts of the same samples have the same mean squared error (Diebold-Mariano)."""
     errors = [each.forecast - each.observed for each in (one, other)]
-    gap = (errors[0] ** 2 - errors[1] ** 2).mean(axis=1)
+    gap = np.nan_to_num(mean((errors[0] ** 2 - errors[1] ** 2).T))
     bootstrap = Bootstrap.of(gap[:, None], *errors)
     error = bootstrap.standard_error(bootstrap.weights @ gap)
     return float(2 * stdtr(bootstrap.degrees_of_freedom, -abs(gap.mean()) / error)) if error > 0 else 1.0

@@ -1,0 +1,33 @@
+# @package _global_
+# The keys that data=seasonal and data=monthly share.
+first_tested: null  # the split chooses by the length of the record
+
+data:
+  years: null  # null: those that the files share
+  target:
+    path: null
+    season: null  # DJF, JJAS, jun or [12,1,2]
+    column: null  # of a table
+    variable: null  # of a grid
+    level: null
+    box: null  # south, north, west, east
+    units: null
+    year_of: last  # a table of years dates DJF by its last month, or its first
+    date_order: null  # dmy or mdy
+    missing: []  # flags besides the usual ones
+  field:
+    path: null  # null: ERSST
+    season: null  # null: the three months before the target
+    variable: null
+    level: null
+    box: ${oc.select:extractor.box,null}
+    previous_year: false
+  indices:
+    path: null
+    season: null
+    column: null  # one, or a list; null: all
+    previous_year: false
+    year_of: last
+    date_order: null
+    missing: []
+  more: {}  # +data.more.NAME.path=... and any of the keys above

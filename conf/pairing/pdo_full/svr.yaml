@@ -1,0 +1,3 @@
+# @package model
+C: 1.0
+gamma: 0.001

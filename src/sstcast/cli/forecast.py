@@ -1,0 +1,25 @@
+"""`forecast.py`: a stored run's pipeline, fitted again on all there is, issues an outlook."""
+
+import hydra
+from omegaconf import DictConfig
+
+from sstcast.cli.checks import checked
+from sstcast.cli.command import CONFIG_FOLDER, as_command, output_folder, plain
+from sstcast.cli.schema import ForecastConfig
+
+
+@hydra.main(config_path=str(CONFIG_FOLDER), config_name="forecast", version_base="1.3")
+def _forecast(hydra_config: DictConfig) -> None:
+    config = checked(ForecastConfig, plain(hydra_config))
+
+    from sstcast.cli.chosen import chosen_runs, folder_of
+    from sstcast.cli.forecasting import issue
+
+    runs = chosen_runs(config)
+    for run in runs:
+        issue(run, config, folder_of(run, runs, output_folder()))
+
+
+def main() -> None:
+    with as_command():
+        _forecast()

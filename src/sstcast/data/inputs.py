@@ -1,0 +1,218 @@
+"""A user's file or xarray object, opened: which months it holds, and how to read them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+import xarray as xr
+
+from sstcast.climate.months import month_label, months_of, to_dates
+from sstcast.climate.regions import Box
+from sstcast.climate.seasons import Season, Spelling
+from sstcast.data.download import sha256
+from sstcast.data.grids import is_grid, open_field
+from sstcast.data.record import Columns, Record, at_months
+from sstcast.data.source import Source
+from sstcast.data.summary import contents
+from sstcast.data.tables import pick_column, read_table
+from sstcast.errors import InputError
+
+Name = str | int
+
+
+@dataclass(frozen=True)
+class Input:
+    """What to take from a file, a folder, a pattern, an OPeNDAP address or an xarray object."""
+
+    path: str | Path | xr.DataArray | xr.Dataset | None = None
+    season: Spelling | None = None
+    column: Name | Sequence[Name] | None = None  # of a table; `all` is every one
+    variable: str | None = None  # of a grid
+    level: float | None = None
+    box: Sequence[float] | None = None  # south, north, west, east
+    units: str | None = None
+    total: bool = False  # a target's season is summed, not averaged
+    previous_year: bool = False  # a predictor season may share months with the target's, a year before
+    year_of: Literal["first", "last"] = "last"  # which month of its season a table of years is dated by
+    date_order: Literal["dmy", "mdy"] | None = None
+    missing: Sequence[float] = ()  # flags besides the usual ones
+
+    @classmethod
+    def of(cls, given: "Input | Mapping[str, Any] | None") -> "Input":
+        return given if isinstance(given, Input) else cls(**(given or {}))
+
+
+@dataclass(frozen=True)
+class Opened:
+    key: str  # in the config, for messages
+    label: str
+    given: Input
+    months: np.ndarray  # the last month of each value that it holds
+    span: int
+    read: Callable[[np.ndarray], Record]
+    name: str
+    units: str = ""
+    remarks: Sequence[str] = ()
+    provenance: Callable[[], dict[str, dict[str, str]]] = dict
+    spare: xr.Dataset | None = None  # a table's other columns
+
+    @property
+    def season(self) -> Season | None:
+        """As given, or the only one that it holds."""
+        if self.given.season is None:
+            return Season(int(self.months[0] % 12), self.span) if len(set(self.months % 12)) == 1 else None
+        season = Season.parse(self.given.season, f"{self.key}.season")
+        if self.span > 1 and (season.length != self.span or season.last not in self.months % 12):
+            held = ", ".join(str(Season(last, self.span)) for last in sorted(set(self.months % 12)))
+            raise InputError(f"{self.key}.season={self.given.season}, but {self.label} holds only {held}")
+        return season
+
+    @property
+    def period(self) -> str:
+        return f"{self.label} covers {month_label(self.months[0] - self.span + 1)} to {month_label(self.months[-1])}"
+
+    def note(self, record: Record, season: Season | None = None) -> str:
+        when = [str(season)] if season else []
+        parts = [self.name + f" ({self.units})" * bool(self.units), *when, contents(record), *self.remarks]
+        return f"{self.label}: {'; '.join(parts)}"
+
+    def with_columns(self, names: Name | Sequence[Name] | None, key: str) -> Self:
+        """The table's other columns, or those of them that are named."""
+        table = xr.Dataset() if self.spare is None else self.spare
+        for name in [names] if isinstance(names, Name) else names or ():
+            if str(name).casefold() == self.name.casefold():
+                raise InputError(f"{key} names the target, {self.name!r}; its own past is read when data.leads is set")
+        return replace(self, **_columns(_picked(table, names or "all", self.label, key), self.label, self.span))
+
+
+def open_input(given: Input, key: str, *, every_column: bool = False) -> Opened:
+    """`every_column` reads them all where none is named."""
+    if given.path is None:
+        raise InputError(f"{key}.path is not set; name your file, as in {key}.path=rain.csv")
+    if isinstance(given.path, xr.DataArray | xr.Dataset):
+        if len(given.path.squeeze().dims) >= 3:
+            return _grid(given, key, key.removeprefix("data."))
+        return _table(given, key, key.removeprefix("data."), _as_table(given.path, key), every_column)
+    path = Path(given.path).expanduser()
+    if is_grid(given.path):
+        return _grid(given, key, path.name)
+    opened = _table(
+        given, key, path.name, read_table(path, date_order=given.date_order, missing=given.missing), every_column
+    )
+    return replace(opened, provenance=lambda: {path.name: {"sha256": sha256(path)}})
+
+
+def open_sst(given: Input, key: str, source: Source) -> Opened:
+    def read(months: np.ndarray) -> Record:
+        return Record.of_field(source.sst(months, Box(*given.box) if given.box else None), months)
+
+    return Opened(
+        key, "the simulated ocean" if source.simulated else "ERSST", given, source.sst_months(), 1, read, "sst", "°C"
+    )
+
+
+def _grid(given: Input, key: str, label: str) -> Opened:
+    assert given.path is not None
+    field = open_field(given.path, given.variable or str(given.column or "") or None, given.level, key=key)
+
+    def read(months: np.ndarray) -> Record:
+        return Record.of_field(field.read(months, Box(*given.box) if given.box else None), months)
+
+    return Opened(key, label, given, field.months, 1, read, field.name, field.units, field.notes, field.provenance)
+
+
+def _as_table(data: xr.DataArray | xr.Dataset, key: str) -> xr.Dataset:
+    table = data.to_dataset(name=data.name or "value") if isinstance(data, xr.DataArray) else data
+    dated = [
+        dim for dim in table.dims if dim in table.coords and table[dim].dtype.kind in "MO" and hasattr(table[dim], "dt")
+    ]
+    if "year" not in table.dims:
+        if len(dated) != 1:
+            raise InputError(f"{key} needs one dimension of dates, or one called `year`; it has {list(table.dims)}")
+        table = table.rename({dated[0]: "time"}).sortby("time")
+        if (repeated := np.diff(months := months_of(table.time)) == 0).any():
+            raise InputError(f"{key} has {month_label(months[repeated.argmax()])} more than once; make it monthly")
+    others = [dim for dim in table.dims if dim not in ("time", "year")]
+    table = table.rename({others[0]: "station"}) if others else table
+    return table.rename({long: long[:3] for long in ("latitude", "longitude") if long in table.coords})
+
+
+def _table(given: Input, key: str, label: str, table: xr.Dataset, every_column: bool) -> Opened:
+    span, remarks = int(table.attrs.get("span", 1)), ["days averaged into months"] * ("daily" in table.attrs)
+    if "year" in table.dims:
+        if given.season is None:
+            raise InputError(f"{label} gives years and no months; say which they are, as in {key}.season=JJAS")
+        season, years = Season.parse(given.season, f"{key}.season"), table.year.to_numpy()
+        crosses = season.length > season.last + 1
+        ends = 12 * (years + (crosses and table.attrs.get("year_of", given.year_of) == "first")) + season.last
+        span, table = season.length, table.rename(year="time")
+        if crosses:
+            remarks.append(f"its {years[0]} is {month_label(ends[0] - span + 1)} to {month_label(ends[0])}")
+    else:
+        ends = months_of(table.time) + span - 1
+    table = table.assign_coords(time=to_dates(ends)).sortby("time").transpose("time", ...)
+    wanted = given.variable if given.column is None else given.column
+    if wanted is None and every_column and "lat" not in table.dims:
+        wanted = "all"
+    chosen = _picked(table, wanted, label, f"{key}.column")
+    if given.box and "lat" in chosen.dims:
+        box = Box(*given.box)
+        chosen = chosen.isel(lat=box.holds_lat(chosen.lat.values), lon=box.holds_lon(chosen.lon.values))
+    elif given.box and "lat" in chosen.coords:
+        chosen = chosen.isel(station=Box(*given.box).holds(chosen.lat.values, chosen.lon.values))
+    if given.box and not chosen.notnull().any():
+        raise InputError(f"{label} has no value in {key}.box={list(given.box)}")
+    spare = table.drop_vars([chosen.name, *np.atleast_1d(chosen.coords.get("station", []))], errors="ignore")
+    return Opened(
+        key,
+        label,
+        given,
+        span=span,
+        remarks=remarks,
+        spare=spare if len(spare) else None,
+        **_columns(chosen, label, span),
+    )
+
+
+def _picked(table: xr.Dataset, wanted: Name | Sequence[Name] | None, label: str, key: str) -> xr.DataArray:
+    """On `time`, and on `station` or on `lat` and `lon` if it has several series."""
+    if "station" in table.dims and len(table) == 1 and wanted not in (None, "all"):
+        (only,) = table.values()
+        if str(wanted).casefold() != str(only.name).casefold():  # it names stations
+            table = only.drop_vars(["lat", "lon"], errors="ignore").to_dataset("station")
+    if len(table.dims) > 1:
+        return pick_column(table, None if wanted == "all" else wanted, label, key)
+    if wanted == "all" and "all" not in table:
+        wanted = list(map(str, table))
+    if wanted is None or isinstance(wanted, str | int):
+        return pick_column(table, wanted, label, key)
+    columns = {column.name: column for column in (pick_column(table, name, label, key) for name in wanted)}
+    if not columns:
+        raise InputError(f"{label} has no other column for {key}")
+    return (
+        xr.Dataset(columns).to_dataarray("station", ", ".join(map(str, list(columns)[:6])) + "…" * (len(columns) > 6)).T
+    )
+
+
+def _columns(chosen: xr.DataArray, label: str, span: int) -> dict[str, Any]:
+    """The fields of an `Opened` that depend on which series are read."""
+
+    def read(months: np.ndarray) -> Record:
+        if "lat" in chosen.dims:
+            return replace(Record.of_field(chosen, months), span=span)
+        names = np.atleast_1d(chosen.coords.get("station", chosen.name)).astype(str)
+        lat, lon = np.atleast_1d(chosen.lat, chosen.lon % 360) if "lat" in chosen.coords else (None, None)
+        values = at_months(chosen, months).reshape(len(months), -1).astype(float)
+        return Record(months, values, Columns(names, lat, lon), span)
+
+    held = np.isfinite(chosen.to_numpy()).reshape(len(chosen), -1).any(axis=1)
+    if not held.any():
+        raise InputError(f"{label}: every value of {chosen.name!r} is missing")
+    return {
+        "months": months_of(chosen.time)[held],
+        "read": read,
+        "name": str(chosen.name),
+        "units": chosen.attrs.get("units", ""),
+    }

@@ -1,0 +1,60 @@
+"""Probabilities from the errors that a pipeline made out of sample, inside each fold's training period."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sstcast.data.task import Fold
+from sstcast.hindcast.loop import Hindcast, Plan, inner_folds
+from sstcast.hindcast.splits import anchors, contained
+from sstcast.verify.distribution import Distribution, fit_errors, odds, terciles
+from sstcast.verify.predictions import Predictions
+
+SEASONAL_BLOCKS, MONTHLY_BLOCKS = 5, 3  # monthly records are long, and their fits dear
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Inner folds of the smallest training periods. Later folds add the errors of the folds before them."""
+
+    plan: Plan
+    of_fold: np.ndarray  # for each inner fold, the outer fold whose training rows it divides
+
+    @classmethod
+    def of(cls, outer: Plan) -> "Calibration":
+        blocks = SEASONAL_BLOCKS if outer.task.season else MONTHLY_BLOCKS
+        of_fold, folds = np.unique(anchors(outer.folds)), []
+        for anchor in of_fold:
+            rows = outer.folds[anchor].train
+            inner = inner_folds(outer.protocol, outer.samples.timing.take(rows), blocks)
+            folds += [Fold(rows[train], rows[test]) for train, test in inner]
+        of_fold = of_fold.repeat(blocks)
+        return cls(outer.with_folds(folds, [outer.extractors[number] for number in of_fold]), of_fold)
+
+    def applied(self, result: Hindcast, inner: Predictions, normal: np.ndarray | None = None) -> Hindcast:
+        """`normal` names the rows that terciles come from, in place of each fold's training rows."""
+        parts = []
+        for number, (forecast, reference) in enumerate(self._distributions(result, inner)):
+            samples, (train, test) = result.plan.preparations[number].samples, result.plan.folds[number]
+            rows, time = train if normal is None else normal, samples.timing.time
+            limits = terciles(time[rows], samples.observed[rows], time[test])
+            parts.append(odds(forecast, reference, limits, samples.observed[test]))
+        joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        return replace(result, predictions=replace(result.predictions, odds=joined))
+
+    def _distributions(self, result: Hindcast, inner: Predictions) -> Iterator[tuple[Distribution, Distribution]]:
+        """For each fold, of its forecasts and of its baseline."""
+        plan, outer = result.plan, result.predictions
+        made_by = np.repeat(np.arange(len(plan.folds)), [len(fold.test) for fold in plan.folds])
+        divides = self.of_fold.repeat([len(fold.test) for fold in self.plan.folds])
+        for number, (anchor, within) in enumerate(zip(anchors(plan.folds), contained(plan.folds), strict=True)):
+            earlier = within[made_by] & np.isin(plan.tested, plan.folds[number].train)
+            time, observed, forecast, baseline = (
+                np.concatenate([getattr(inner, name)[divides == anchor], getattr(outer, name)[earlier]])
+                for name in ("time", "observed", "forecast", "baseline")
+            )
+            own, floor = made_by == number, plan.preparations[number].floor
+            model, reference = (fit_errors(time, observed, each, baseline) for each in (forecast, baseline))
+            now, centre = outer.time[own], outer.baseline[own]
+            yield model.around(now, outer.forecast[own], centre, floor), reference.around(now, centre, centre, floor)

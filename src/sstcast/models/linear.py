@@ -1,0 +1,55 @@
+"""What the linear models share: features of the window, times coefficients."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from sstcast.models.base import Model, TrainingSet, flat
+from sstcast.parallel import map_threads, threads_for
+
+
+class Linear(Model):
+    coef_: np.ndarray  # [feature, target]
+    intercept_: np.ndarray
+    threads: int | None = None
+
+    def fit_folds(self, sets: Sequence[TrainingSet]) -> list[Self]:
+        self.check(sets)
+        threads = threads_for(max(sets[0].x.size, sets[0].y.size), self.threads)
+        return map_threads(self._fit, sets, threads=threads, label=type(self).__name__)
+
+    def _fit(self, training: TrainingSet) -> Self:
+        model = self.with_arrays(self.feature_arrays(training))
+        features = model.features(training.x)
+        centre = features.mean(axis=0)
+        coef = self.coefficients(features - centre, training)
+        return model.with_arrays({"coef": coef, "intercept": training.y.mean(axis=0) - centre @ coef})
+
+    def feature_arrays(self, training: TrainingSet) -> dict[str, np.ndarray]:
+        """The fitted state that `features` needs. It may not depend on the target."""
+        return {}
+
+    def features(self, x: np.ndarray) -> np.ndarray:
+        return flat(x)
+
+    @abstractmethod
+    def coefficients(self, features: np.ndarray, training: TrainingSet) -> np.ndarray:
+        """From the training rows' centred features."""
+
+    def predict(self, x: np.ndarray) -> np.ndarray:
+        return self.features(x) @ self.coef_ + self.intercept_
+
+    def joined(self, parts: Sequence[Self]) -> Self:
+        return parts[0].with_arrays(
+            {name: np.hstack([part.to_arrays()[name] for part in parts]) for name in ("coef", "intercept")}
+        )
+
+
+def mode_numbers(training: TrainingSet) -> np.ndarray:
+    """For each predictor, its number among the EOFs next to it; 1 for any other."""
+    numbers = np.ones(training.x.shape[2])
+    for place in training.playing("later mode"):
+        numbers[place] = numbers[place - 1] + 1 if place else 2
+    return numbers

@@ -1,0 +1,147 @@
+"""The files and the page of `forecast.py`."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from sstcast.climate.months import month_label, to_dates
+from sstcast.climate.seasons import Season
+from sstcast.data.cpt import write_cpt
+from sstcast.hindcast.outlook import Outlook
+from sstcast.plots.outlook import drivers_figure, plume_figure, tercile_maps
+from sstcast.plots.page import Page
+from sstcast.plots.style import save
+from sstcast.reports.ranking import Ranking
+from sstcast.runs.stored import StoredRun
+from sstcast.runs.tables import units_of, write_csv, write_netcdf
+from sstcast.verify.distribution import CATEGORIES, INTERVAL
+
+ISSUED = ("forecast", "baseline", "lower", "upper", *CATEGORIES, "tercile_lower", "tercile_upper")
+PAST_SAMPLES = 30  # in the plume
+
+
+class Bulletin:
+    def __init__(self, run: StoredRun, outlook: Outlook) -> None:
+        self.run, self.outlook, self.task = run, outlook, outlook.results[0].plan.task
+        predictions = outlook.predictions
+        self.time = predictions.time
+        skill = np.array([self._hindcast_skill(own) for own in run.by_lead()])
+        self.values = {name: predictions.arrays[name] for name in ISSUED} | {
+            "normal": outlook.normal,
+            "anomaly": predictions.forecast - outlook.normal,
+            "hindcast_msss": skill,
+            "skilful": (skill > 0).astype(float),
+        }
+        self.title = (
+            f"{self.task.description}: outlook as of {month_label(outlook.as_of)}" + " (simulated)" * run.simulated
+        )
+
+    @property
+    def labels(self) -> list[str]:
+        if not self.task.season:
+            return [month_label(month) for month in self.time]
+        last = int(self.time[0]) + self.task.target.span - 1
+        years = "/".join(dict.fromkeys(str(month // 12) for month in (self.time[0], last)))
+        return [f"{Season(last % 12, self.task.target.span)} {years}"]
+
+    def summary(self) -> str:
+        """For the terminal and the top of the page."""
+        lines, (first, last) = [], self.outlook.normal_years
+        for number, label in enumerate(self.labels):
+            own = {name: values[number] for name, values in self.values.items()}
+            if self.task.gridded:
+                shown = (own["skilful"] == 1) & np.isfinite(own["p_below"])
+                below, above = (int((own[name][shown] >= 0.4).sum()) for name in ("p_below", "p_above"))
+                lines.append(
+                    f"{label}: of {len(shown)} places, {shown.sum()} had hindcast skill and distinct terciles; at "
+                    f"{below} of them below normal has a chance of 40% or more, and at {above} above normal."
+                )
+                continue
+            value = {name: float(values[0]) for name, values in own.items()}
+            odds = ", ".join(f"{name[2:]} {value[name]:.0%}" for name in CATEGORIES)
+            lines.append(
+                f"{label}: {value['forecast']:.4g} {self.task.units} ({INTERVAL:.0%} interval {value['lower']:.4g} to "
+                f"{value['upper']:.4g}; normal {value['normal']:.4g}); "
+                f"{odds if np.isfinite(value['p_below']) else 'too dry for terciles'}; hindcast msss "
+                f"{value['hindcast_msss']:.2f}" + ("." if value["skilful"] else ": NO SKILL, so do not rely on it.")
+            )
+        return "\n".join([*lines, f"Normal is {first}-{last}."])
+
+    def write(self, folder: Path, drivers: pd.DataFrame) -> None:
+        """`drivers` are Shapley values, with a row for each lead."""
+        task, simulated, dataset = self.task, self.run.simulated, self._dataset()
+        write_csv(self._table(), folder / "forecast.csv", simulated=simulated)
+        write_netcdf(dataset, folder / "forecast.nc", self.title)
+        self._write_cpt(folder, dataset)
+        drivers = drivers.set_axis(self.labels)
+        write_csv(drivers.reset_index(names="time"), folder / "drivers.csv", simulated=simulated)
+
+        page = Page(folder, self.title)
+        for line in self.summary().splitlines():
+            page.text(line, "verdict")
+        if task.gridded:
+            figure = tercile_maps(dataset, self.labels, simulated=simulated)
+            caption = "The likeliest tercile. Grey: the hindcast did not beat climatology there, or the terciles tie."
+        else:
+            past = pd.Series(task.target.values[:, 0], to_dates(task.time))
+            past = past.loc[: past.last_valid_index()].iloc[-PAST_SAMPLES:]
+            figure = plume_figure(past, dataset, self.labels, units=task.units)
+            caption = "Intervals and chances believe the forecast's anomaly only as far as its past errors warrant."
+        save(figure, self.title, folder / "forecast.png")
+        page.figure(figure, "outlook", self.title, caption)
+        page.heading("What drives it")
+        caption = "Shapley values against the training years" + ", for the mean over the places" * task.gridded + "."
+        page.figure(drivers_figure(drivers, units=task.units), "drivers", f"{self.title}\nThe largest drivers", caption)
+        page.heading("Whether to trust it")
+        for own in self.run.by_lead():
+            page.text(Ranking.of([own]).verdict())
+        page.text(
+            f"This is run {self.run.id}, fitted again on what was known by {month_label(self.outlook.as_of)}.",
+            "note",
+        )
+        page.table(pd.DataFrame({"read": task.notes}))
+        page.write("forecast.html")
+
+    def _hindcast_skill(self, run: StoredRun) -> np.ndarray:
+        """At each of the outlook's places; NaN at one that the run did not have."""
+        if not self.task.gridded:
+            return np.array([run.score("msss")])
+        cells = self.task.target.columns
+        if cells.grid is None:
+            return run.maps.msss.reindex(station=cells.names).values
+        places = {name: xr.DataArray(values) for name, values in cells.labels().items()}
+        return run.maps.msss.reindex(lat=cells.grid[0], lon=cells.grid[1]).sel(places).values
+
+    def _table(self) -> pd.DataFrame:
+        places = self.task.target.columns.labels() if self.task.gridded else {}
+        tables = []
+        for number, result in enumerate(self.outlook.results):
+            lead = {"lead": result.plan.task.lead} if result.plan.task.lead else {}
+            values = {name: values[number] for name, values in self.values.items()}
+            tables.append(pd.DataFrame({"time": to_dates(self.time[number]), **lead, **places, **values}))
+        return pd.concat(tables).astype({"skilful": bool})
+
+    def _dataset(self) -> xr.Dataset:
+        def placed(values: np.ndarray) -> xr.DataArray:
+            return (
+                self.task.target.columns.placed(values, "time")
+                if self.task.gridded
+                else xr.DataArray(values[:, 0], dims="time")
+            )
+
+        fields = {
+            name: placed(values).assign_attrs(units=units_of(name, self.task)) for name, values in self.values.items()
+        }
+        leads = {"lead": ("time", self.run.leads)} if self.run.leads else {}
+        attrs = {"as_of": month_label(self.outlook.as_of), "normal": "{}-{}".format(*self.outlook.normal_years)}
+        return xr.Dataset(fields, {"time": to_dates(self.time), **leads}, attrs)
+
+    def _write_cpt(self, folder: Path, dataset: xr.Dataset) -> None:
+        """CPT has no flag for skill, so a map's places without any are missing."""
+        shown = dataset.where(dataset.skilful == 1) if self.task.gridded else dataset
+        span, name = self.task.target.span if self.task.season else 1, "simulated" if self.run.simulated else "forecast"
+        write_cpt(folder / "forecast_cpt.tsv", shown.forecast.rename(name), span=span, units=self.task.units)
+        chances = shown[list(CATEGORIES)].to_dataarray("category", name)
+        write_cpt(folder / "forecast_probabilities_cpt.tsv", chances, span=span, units="%")
