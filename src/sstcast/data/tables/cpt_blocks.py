@@ -13,7 +13,7 @@ from sstcast.climate.months import month_label
 from sstcast.data.tables.axes import on_axes, time_axis
 from sstcast.data.tables.dates import to_stamps
 from sstcast.data.tables.files import Sheet
-from sstcast.data.tables.flags import mask_flags
+from sstcast.data.tables.flags import STRONG_FLAGS, USUAL_FLAGS, mask_flags
 from sstcast.data.tables.headers import distinct, role_of
 from sstcast.data.tables.layouts import AXES, read_numbers
 from sstcast.data.tables.numbers import is_number
@@ -118,7 +118,7 @@ def _field(name: str, categories: dict[str, list[_Block]], missing: Sequence[flo
     if "" not in categories:
         if not all(part.coords.equals(dataset.coords) and list(part) == list(dataset) for part in parts):
             raise InputError(
-                f"{blocks[0].table.sheet.place(blocks[-1].line)}: the categories differ in dates or places"
+                f"{blocks[0].table.sheet.place(blocks[-1].line)}: the categories differ; is the file cut off?"
             )
         dataset = xr.concat(parts, "category", data_vars="all", coords="minimal", compat="override", join="exact")
         dataset, units = (dataset.transpose(..., "category") / 100).assign_attrs(parts[0].attrs), "1"
@@ -131,9 +131,12 @@ def _values(block: _Block) -> np.ndarray:
     return read_numbers(block.table, list(range(1, len(block.table.header))))
 
 
-def _flags(blocks: list[_Block], missing: Sequence[float]) -> list[float]:
-    stated = {block.tags.get("missing", "") for block in blocks}
-    return [*missing, *(float(text.lower().replace("d", "e")) for text in stated if _is_plain_number(text))]
+def _masked(values: np.ndarray, blocks: list[_Block], missing: Sequence[float], *, pooled: bool) -> np.ndarray:
+    """Where the file has a cpt:missing tag, as CPT's own do, 99.99 and its like are values."""
+    texts = {block.tags.get("missing", "") for block in blocks}
+    stated = [float(text.lower().replace("d", "e")) for text in texts if _is_plain_number(text)]
+    columns = values.reshape(-1, 1) if pooled else values
+    return mask_flags(columns, [*missing, *stated], STRONG_FLAGS if stated else USUAL_FLAGS).reshape(values.shape)
 
 
 def _is_plain_number(text: str) -> bool:
@@ -147,7 +150,7 @@ def _series(name: str, blocks: list[_Block], missing: Sequence[float]) -> xr.Dat
     columns = list(range(1, len(table.header)))
     values = _values(block)
     at_stations = block.tags["col"].lower() == "station" or block.tags.get(STATIONS_TAG[0].lower()) == STATIONS_TAG[1]
-    values = mask_flags(values.reshape(-1, 1) if at_stations else values, _flags(blocks, missing)).reshape(values.shape)
+    values = _masked(values, blocks, missing, pooled=at_stations)
     grid, coords, attrs = on_axes(table, np.arange(len(values)), column_stamps(table, 0, None), values, None, [])
     if at_stations:
         stations = stations_across(table, columns, certain=True)
@@ -183,7 +186,7 @@ def _grid(name: str, blocks: list[_Block], missing: Sequence[float]) -> xr.Datas
     # A global grid may hold both 0 and 360.
     (lat, rows), (lon, columns) = np.unique(lat, return_index=True), np.unique(lon, return_index=True)
     values = np.stack([_values(blocks[index])[np.ix_(rows, columns)] for index in order])
-    values = mask_flags(values.reshape(-1, 1), _flags(blocks, missing)).reshape(values.shape)
+    values = _masked(values, blocks, missing, pooled=True)
     coords, attrs = time_axis(stamps, periods)
     return xr.Dataset({name: ([*coords, "lat", "lon"], values)}, coords | {"lat": lat, "lon": lon}, attrs)
 

@@ -9,7 +9,7 @@ from typing import Literal, NoReturn
 import numpy as np
 
 from sstcast.climate.months import from_dates, to_dates
-from sstcast.data.tables.headers import month_named
+from sstcast.data.tables.headers import month_named, season_named
 
 DateOrder = Literal["dmy", "mdy"]
 Refusal = Callable[[int, str], NoReturn]  # takes the index of a text, and the cause
@@ -22,7 +22,7 @@ _CLOCK = r"(?:(?:T|,? +|_)(?P<clock>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?
 _SPELLINGS = [
     re.compile(spelling, re.IGNORECASE)
     for spelling in (
-        rf"{_YEAR}(?:年|[.,]0+)?",
+        rf"[XY]?{_YEAR}(?:年|[.,]0+)?",  # R puts an X before a number that names a column
         rf"{_YEAR}(?P<joint>[-/. ]){_MONTH}(?P=joint){_DAY}{_CLOCK}",
         rf"{_YEAR}[.,](?P<fraction>\d+)",
         rf"{_YEAR}(?:[-/_ ]|-?M)(?P<month>\d\d?)",
@@ -35,6 +35,8 @@ _SPELLINGS = [
         rf"(?:\w+, )?{_DAY}\.?(?: de |[-/ ])?{_NAME},?(?: de |[-/ ])?{_ANY_YEAR}{_CLOCK}",
         rf"(?:\w+, )?{_NAME}[-/ ]{_DAY},?[-/ ]{_ANY_YEAR}{_CLOCK}",
         rf"{_ANY_YEAR}[-/ ]?{_NAME}(?:[-/ ]{_DAY})?",
+        rf"(?P<season>[a-z]{{3,12}})[-_ ]?{_YEAR}",
+        rf"{_YEAR}[-_ ]?(?P<season>[a-z]{{3,12}})",
         # CPT's seasons: 1979-06/09, 1979-12/1980-02, 1979-06-01/1979-09-30.
         rf"{_YEAR}-{_MONTH}/(?:(?P<last_year>\d{{4}})-)?(?P<last_month>\d\d?)",
         rf"{_YEAR}-{_MONTH}-0?1/(?:(?P<last_year>\d{{4}})-)?(?P<last_month>\d\d?)-(?:2[89]|3[01])",
@@ -42,6 +44,7 @@ _SPELLINGS = [
 ]
 # Days as Excel counts them, or Unix seconds: dates only under a header that says so.
 COUNT = re.compile(r"\d{5}(?:[.,]\d+)?|-?\d{8,10}")
+EARLIEST_UNNAMED_YEAR = 1500  # under no header of time, a smaller number is more likely a pressure or a total
 _EXCEL_DAYS_TO_1970 = 25569
 _NOT_A_DATE = "is not a date such as 1998, 1998-01 or 1998-01-15"
 
@@ -78,12 +81,18 @@ def date_parts(text: str) -> dict[str, str] | None:
         for spelling in _SPELLINGS:
             if match := spelling.fullmatch(text):
                 parts = match.groupdict("")
-                return parts if "name" not in parts or month_named(parts["name"]) else None
+                if month_named(parts.get("name", "jan")) and season_named(parts.get("season", "djf")):
+                    return parts
     return None
 
 
 def days_in(months: np.ndarray) -> np.ndarray:
     return (to_dates(months + 1) - to_dates(months)) // np.timedelta64(1, "D")
+
+
+def season_start(first: int, span: int, *, split_years: bool = False) -> int:
+    """A season is labelled with the year of its middle month, as CPC does: DJF 1998 begins in 1997, NDJ in 1998."""
+    return first + 1 - 12 * (split_years or first + span // 2 >= 12)
 
 
 def to_stamps(texts: np.ndarray, order: DateOrder | None, refuse: Refusal) -> Stamps:
@@ -104,6 +113,10 @@ def to_stamps(texts: np.ndarray, order: DateOrder | None, refuse: Refusal) -> St
             refuse(int(wrong.argmax()), cause)
 
     year, month, day = _with_century(numbers("year"), refuse), numbers("month"), numbers("day")
+    if "season" in present:
+        seasons = [season_named(part.get("season", "")) or (0, 0) for part in parts]
+        refuse_any(np.array(seasons)[:, 1] != max(span for _, span in seasons), "is not a season like the others")
+        return Stamps(year, np.array([season_start(*season) for season in seasons]), span=seasons[0][1])
     if "name" in present:
         month = np.array([month_named(part["name"]) if "name" in part else -1 for part in parts]).clip(month)
     if "fraction" in present:

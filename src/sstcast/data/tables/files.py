@@ -14,7 +14,8 @@ import charset_normalizer
 from sstcast.errors import InputError
 
 MOST_BYTES = 200_000_000
-ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "cp1252"]
+# GB2312 is GBK less its rare characters. With those, "Niño" or "°C" in Windows-1252 is also valid Chinese.
+ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb2312", "cp1252"]
 OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file; save it as .xlsx or .csv",
     b"\x1f\x8b": "compressed; unpack it first",

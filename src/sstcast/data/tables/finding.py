@@ -4,17 +4,26 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
 from statistics import median_low
 
 import numpy as np
+import pandas as pd
 
-from sstcast.data.tables.dates import COUNT, date_parts
+from sstcast.data.tables.dates import COUNT, EARLIEST_UNNAMED_YEAR, date_parts
 from sstcast.data.tables.files import Sheet
 from sstcast.data.tables.headers import role_of
 from sstcast.data.tables.heading import has_header, read_heading
 from sstcast.data.tables.numbers import is_number, is_word
-from sstcast.data.tables.splitting import SPACES, find_separator, is_comment, part_touching, read_cells, sample, split
+from sstcast.data.tables.splitting import (
+    SPACES,
+    cells_at,
+    find_separator,
+    is_comment,
+    part_touching,
+    read_cells,
+    sample,
+    split,
+)
 from sstcast.data.tables.table import Table
 from sstcast.data.tables.turned import turned_table
 from sstcast.errors import InputError
@@ -55,12 +64,12 @@ class _Rows:
         dates, counts = Counter[int](), Counter[int]()
         for cells in sampled:
             for column in {*range(min(len(cells), 12)), len(cells) - 1} if len(cells) > 1 else ():
-                dates[column] += bool(date_parts(cells[column]))
-                counts[column] += bool(COUNT.fullmatch(cells[column]))
+                dates[column] += _likeness_to_a_date(cells[column])
+                counts[column] += 10 * bool(COUNT.fullmatch(cells[column]))
         counted = 0.7 * max(counts.values(), default=0) > max(dates.values(), default=0)
         votes = counts if counted else dates
         self.date_column = min(votes, key=lambda column: (-votes[column], column), default=0)
-        self.is_date = cache(COUNT.fullmatch if counted else date_parts)
+        self.is_date = COUNT.fullmatch if counted else date_parts
         self.typical = [cells for cells in sampled if self.is_date(self._date_cell(cells))][:9]
         self.numbers = median_low([self._count_numbers(cells) for cells in self.typical] or [0])
         self.words = median_low([self._count_words(cells) for cells in self.typical] or [0])
@@ -100,12 +109,8 @@ class _Rows:
         return [line for line in range(start, end) if not self._is_empty(self.sheet.lines[line])]
 
     def _dated(self) -> np.ndarray:
-        column, mark = self.date_column, None if self.separator == SPACES else self.separator
-        is_date = cache(lambda cell: bool(self.is_date(cell.strip())))
-        rows = (
-            split(line, self.separator) if '"' in line else line.split(mark, column + 1) for line in self.sheet.lines
-        )
-        return np.array([len(cells) > column and is_date(cells[column]) and "#" not in cells[0][:1] for cells in rows])
+        codes, texts = pd.factorize(np.array(cells_at(self.sheet.lines, self.separator, self.date_column), object))
+        return np.array([bool(self.is_date(text.strip())) for text in texts])[codes]
 
     def _is_row_without_date(self, line: int, follows_row: bool, is_row: np.ndarray) -> bool:
         """Such a row is kept, to be refused by its line or to take the year from the row above."""
@@ -130,7 +135,8 @@ class _Rows:
 
         def is_text(line: int) -> bool:
             cells = split(self.sheet.lines[line], self.separator)
-            return self._count_words(cells) > self.words + 1 and self._count_numbers(cells) <= max(1, self.numbers / 2)
+            wordy = self.separator == SPACES and self._count_words(cells) > self.words + 1
+            return wordy and self._count_numbers(cells) <= max(1, self.numbers / 2)
 
         while len(run) and is_text(run[-1]):
             run = run[:-1]
@@ -159,6 +165,13 @@ class _Rows:
     @staticmethod
     def _is_empty(line: str) -> bool:
         return not line.strip(' \t,;|"-=_+:')
+
+
+def _likeness_to_a_date(cell: str) -> int:
+    """A pressure of 1013.5 could be a date too, but less so than 1998, and that less so than 1998-01."""
+    if not (parts := date_parts(cell)):
+        return 0
+    return 10 + (not 100 <= int(parts["year"]) < EARLIEST_UNNAMED_YEAR) + (not is_number(cell))
 
 
 def _stated_years(line: str) -> tuple[int, int] | None:

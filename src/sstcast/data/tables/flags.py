@@ -7,21 +7,21 @@ import numpy as np
 
 # So common as flags that they are values only where other values lie beyond them.
 STRONG_FLAGS = (-999.0, -999.9, -999.99, -9999.0, -9999.9, -9999.99, -99999.0, -999999.0, -32767.0, -32768.0)
-USUAL_FLAGS = np.sort(
-    [
-        *STRONG_FLAGS,
-        *(-9.99, -99.0, -99.9, -99.99, -99.999, -999.999, -8888.0),
-        *(99.9, 99.99, 999.0, 999.9, 999.99, 9999.0, 9999.9, 9999.99, 99999.0, 999999.0),
-        *(32700.0, 32744.0, 32766.0, 32767.0, 999990.0, 999998.0),  # the China Meteorological Administration's
-        *(1e20, -1e20, 1e30, -1e30, 1e36, 3e33, -1e34, -9.99e8, -9.99e33, 9.96921e36, -9.96921e36),
-    ]
+USUAL_FLAGS = (
+    *STRONG_FLAGS,
+    *(-9.99, -99.0, -99.9, -99.99, -99.999, -999.999, -8888.0),
+    *(99.9, 99.99, 999.0, 999.9, 999.99, 9999.0, 9999.9, 9999.99, 99999.0, 999999.0),
+    *(32700.0, 32744.0, 32766.0, 32767.0, 999990.0, 999998.0),  # the China Meteorological Administration's
+    *(1e20, -1e20, 1e30, -1e30, 1e36, 3e33, -1e34, -9.99e8, -9.99e33, 9.96921e36, -9.96921e36),
 )
 REACH = 1.5  # a value may lie this factor beyond a column's other values
 SAME_SIZE = 5  # and some of those must be within this factor of it
 NEIGHBOURS = 10
 SINGLE_PRECISION = 1e-7  # a flag may have been stored in 32 bits before it was printed
 
-_FLAG = r"(?<![\w.-])(-\d+(?:[.,]\d+)?(?:e[-+]?\d+)?|\+?(?:9[9.,]*9|32\d{3}|8888|[\d.]+e\+?\d+)(?:[.,]0+)?)(?!\.?\w|%)"
+_FLAG = (
+    r"(?<![a-z\d.-])(-\d+(?:[.,]\d+)?(?:e[-+]?\d+)?|\+?(?:9[9.,]*9|32\d{3}|8888|[\d.]+e\+?\d+)(?:[.,]0+)?)(?!\.?\w|%)"
+)
 _MISSING = r"(?:missing|fill_?value|no_?data|undef|缺测|缺失)"
 _DECLARATIONS = (
     re.compile(rf"(?:{_MISSING}[a-z_ 值为用]{{0,30}}?|values are set to)[\s:：=,;\"(]*{_FLAG}", re.IGNORECASE),
@@ -37,12 +37,13 @@ def declared_flags(remarks: Sequence[str]) -> list[float]:
     return [float(text) for text in (text.replace(",", ".") for text in found) if text.count(".") <= 1]
 
 
-def mask_flags(values: np.ndarray, declared: Sequence[float]) -> np.ndarray:
+def mask_flags(values: np.ndarray, declared: Sequence[float], usual: Sequence[float] = USUAL_FLAGS) -> np.ndarray:
     """`values` has a column for each variable. A declared flag is always missing; a usual one, unless it fits in."""
     values = values.copy()
     for flag in declared:
         values[abs(values - flag) <= SINGLE_PRECISION * abs(flag)] = np.nan
-    nearest = USUAL_FLAGS[np.searchsorted((USUAL_FLAGS[1:] + USUAL_FLAGS[:-1]) / 2, values)]
+    known = np.sort(usual)
+    nearest = known[np.searchsorted((known[1:] + known[:-1]) / 2, values)]
     suspect = abs(values - nearest) <= SINGLE_PRECISION * abs(nearest)
     proven = set()
     for column in np.flatnonzero(suspect.any(axis=0)):

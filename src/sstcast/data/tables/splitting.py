@@ -3,6 +3,7 @@
 import csv
 import re
 from io import BytesIO
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
@@ -63,6 +64,18 @@ def split(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
 
 
+def cells_at(lines: list[str], separator: str, column: int) -> list[str]:
+    """One column's cell in every line, without splitting the rest. It is empty in a comment."""
+    if separator == SPACES:
+        marks, passed = r" \t\n", r'[ \t]*+(?:"[^"\n]*+"|[^ \t\n]++)[ \t]++'
+    else:
+        marks = rf"{re.escape(separator)}\n"
+        passed = rf'(?: *+"(?:[^"\n]|"")*+")?+[^{marks}]*+{re.escape(separator)}'
+    indent = r"[ \t]*+" if separator == SPACES else " *+"
+    wanted = rf'{indent}"?+((?<=")[^"\n]*+|[^{marks}]*+)'
+    return re.findall(rf"(?:(?! *+#)(?:{passed}){{{column}}}{wanted})?[^\n]*+\n", "\n".join(lines) + "\n")
+
+
 def read_cells(sheet: Sheet, rows: np.ndarray, separator: str) -> tuple[Cells, np.ndarray, bool]:
     """The cells of those lines, how many each line has, and whether an empty cell keeps its place."""
     lines = [sheet.lines[row] for row in rows.tolist()]
@@ -94,7 +107,7 @@ def read_cells(sheet: Sheet, rows: np.ndarray, separator: str) -> tuple[Cells, n
 def _lengths(lines: list[str], separator: str) -> np.ndarray:
     if separator == SPACES:
         return np.array([len(split(line, SPACES) if '"' in line else line.split()) for line in lines])
-    return np.array([line.count(separator) + 1 for line in lines])
+    return np.fromiter(map(str.count, lines, repeat(separator)), np.int64, len(lines)) + 1
 
 
 def _cut_at_gutters(lines: list[str]) -> list[str] | None:

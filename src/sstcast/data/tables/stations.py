@@ -77,14 +77,16 @@ def stations_down(table: Table, free: list[int], stamps: Stamps) -> tuple[Statio
     axes = {axis: roles[axis] for axis in ("lat", "lon") if "lat" in roles and "lon" in roles}
     dates = pd.factorize(stamps.instant)[0]
     repeats = dates.max() + 1 < len(dates)
-    column = roles.get("station", roles.get("name"))
+    labels = [at for role in ("station", "name") for at in free if role_of(table.header[at]) == role]
+    # `id` may number the rows, beside the column that names the station.
+    column = next((at for at in labels if len(table.column(at).texts) < len(dates)), next(iter(labels), None))
     if column is None and repeats:
         column = _unnamed_station(table, [column for column in free if column not in axes.values()], dates)
     degrees = {
         axis: to_degrees(table.column(at), axis, lambda row, cause, at=at: table.refuse(row, at, cause))  # type: ignore[misc]
         for axis, at in axes.items()
     }
-    describing = {at for at in free if role_of(table.header[at]) in ("station", "name", "elevation")}
+    describing = {*labels, *(at for at in free if role_of(table.header[at]) == "elevation")}
     if column is not None:
         cells = table.column(column)
         if not repeats and len(cells.texts) == len(dates) > 1:  # an id of the row

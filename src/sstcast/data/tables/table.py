@@ -25,7 +25,7 @@ class Cells:
     def of(cls, cells: np.ndarray | list) -> "Cells":
         cells = np.asarray(cells, dtype=object)
         codes, texts = pd.factorize(cells.ravel())
-        stripped = np.array([text.strip() for text in texts], dtype=object)
+        stripped = np.fromiter(map(str.strip, texts), object, len(texts))
         if (stripped != texts).any():
             merged, texts = pd.factorize(stripped)
             codes = merged[codes]

@@ -8,7 +8,15 @@ from typing import NoReturn
 
 import numpy as np
 
-from sstcast.data.tables.dates import DateOrder, Stamps, date_parts, days_in, to_stamps
+from sstcast.data.tables.dates import (
+    EARLIEST_UNNAMED_YEAR,
+    DateOrder,
+    Stamps,
+    date_parts,
+    days_in,
+    season_start,
+    to_stamps,
+)
 from sstcast.data.tables.headers import TIME_ROLES, month_named, month_numbered, role_of, season_named
 from sstcast.data.tables.table import Cells, NoTableError, Table
 
@@ -22,6 +30,8 @@ def read_time(table: Table, order: DateOrder | None) -> tuple[Stamps, set[int]]:
     spent = set(named.values())
     main = _main_column(table, named)
     stamps = column_stamps(table, main, order)
+    if main not in spent and stamps.year.max() < EARLIEST_UNNAMED_YEAR:
+        raise NoTableError(f"{table.place(0, main)}: if {table.text(0, main)!r} is a date, name its column `year`")
     spent.add(main)
     named = {role: column for role, column in named.items() if column != main}
 
@@ -66,7 +76,7 @@ def month_columns(table: Table, columns: list[int], stamps: Stamps) -> tuple[lis
     seasons = [season_named(name) for name in names]
     if len(found := [season for season in seasons if season]) == 12 and len({span for _, span in found}) == 1:
         span = found[0][1]
-        months = np.array([_season_start(*season, split_years=False) for season in found])
+        months = np.array([season_start(*season) for season in found])
         return [column for column, season in zip(columns, seasons, strict=True) if season], months, span
     months = np.array([month_named(name) for name in names])
     known = np.flatnonzero(months)
@@ -156,15 +166,10 @@ def _with_months(table: Table, column: int, stamps: Stamps) -> Stamps:
         seasons = [season_named(text) or season for text in cells.texts]
         crosses = np.array([first + span > 12 for first, span in seasons])[cells.codes]
         table.refuse_any(stamps.split_years & ~crosses, column, "could be in either of its row's two years")
-        months = np.array([_season_start(*season, split_years=stamps.split_years) for season in seasons])
+        months = np.array([season_start(*season, split_years=stamps.split_years) for season in seasons])
         return Stamps(stamps.year, months[cells.codes], span=season[1])
     months = _mapped(cells, month_numbered)
     what = "a season such as DJF or Jun-Sep" if role_of(table.header[column]) == "season" else "a month"
     table.refuse_any((months == 0) | (what != "a month" and cells.texts[0].isdigit()), column, f"is not {what}")
     table.refuse_any(np.full(len(months), stamps.split_years), column, "could be in either of its row's two years")
     return Stamps(stamps.year, months)
-
-
-def _season_start(first: int, span: int, *, split_years: bool) -> int:
-    """A season is labelled with the year of its middle month, as CPC does: DJF 1998 begins in 1997, NDJ in 1998."""
-    return first + 1 - 12 * (split_years or first + span // 2 >= 12)

@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from sstcast.errors import InputError
+
+nan = np.nan
+
+
+def column(cells, separator=";", title=""):
+    return f"{title}\nyear{separator}x\n" + "".join(f"{y}{separator}{cell}\n" for y, cell in enumerate(cells, 1951))
+
+
+@pytest.mark.parametrize(
+    "flag",
+    [
+        *["-999", "-999.", "-9999.000", "-99.9", "-99,99", "-999.9", "99.99", "+99.99", "1e20", "1.00000002E+20"],
+        *["32766", "9.96921e+36", "NA", "n/a", "NaN", "", " ", "-", "***", "#N/A"],
+    ],
+)
+def test_flags_never_become_numbers(read, flag):
+    assert_array_equal(read(column([1.5, flag, -2.5])).x, [1.5, nan, -2.5])
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [20.5, 99.99, 180.25],
+        [640, 999, 1210],
+        [700, 999, 420],
+        [-310.5, -99.9, 240.2],
+        [-1500, -999, 800],
+        [1, -702, 3],
+    ],
+)
+def test_real_values_never_become_missing(read, values):
+    assert_array_equal(read(column(values)).x, values)
+
+
+def test_a_flag_of_the_values_own_size_is_known_by_repeating_or_by_another_column(read):
+    assert_array_equal(read(column([-310, -99.9, -99.9, -99.9, -80])).x, [-310, nan, nan, nan, -80])
+    assert_array_equal(read("year,a,b\n1951,-1500,1\n1952,-999,-999\n1953,-800,2\n").a, [-1500, nan, -800])
+    assert_array_equal(read(column([-700, -999, 650])).x, [-700, nan, 650])
+
+
+@pytest.mark.parametrize("title", ["Missing value: -88", "# _FillValue = -88.0", "-88 = missing", "缺测值为-88"])
+def test_declared_flags(read, title):
+    assert_array_equal(read(column([-90, -88, 12], title=title)).x, [-90, nan, 12])
+
+
+def test_the_users_flags_and_no_others(read):
+    text = column([0, 12, 3], title="Missing: 12 months")
+    assert_array_equal(read(text, missing=[0]).x, [nan, 12, 3])
+
+
+@pytest.mark.parametrize(
+    ("cells", "separator", "values"),
+    [
+        (["15,808", "16,307"], ";", [15.808, 16.307]),
+        (["15.808", "16.307"], ";", [15.808, 16.307]),
+        (["1.234,5", "1.234", "12,5"], ";", [1234.5, 1234, 12.5]),
+        (["1 234,5", "\N{MINUS SIGN}2,5"], ";", [1234.5, -2.5]),
+        (['"1,234"', "987"], ",", [1234, 987]),
+        (['"1,234.5"', "1.234"], ",", [1234.5, 1.234]),
+        (["0.2035369E-01", "1.5D+02"], " ", [0.02035369, 150]),
+    ],
+)
+def test_spellings_of_numbers(read, cells, separator, values):
+    assert_array_equal(read(column(cells, separator)).x, values)
+
+
+@pytest.mark.parametrize(
+    ("cells", "separator"), [(["1.234", "987"], ";"), (["1,234", "2,345"], "\t"), (["1.234", "2.345", "1,5"], ";")]
+)
+def test_a_mark_that_could_be_decimal_or_grouping_is_refused(read, cells, separator):
+    with pytest.raises(InputError, match=f"line 3, column 'x': '{cells[0]}' could be 1.234 or 1234"):
+        read(column(cells, separator))
