@@ -56,11 +56,17 @@ def test_a_grid_runs_from_north_to_south_and_across_greenwich():
     write_cpt(PATH, array, span=4, units="mm")
     assert PATH.read_text().splitlines()[2:] == [
         "cpt:T\t1979-06/09",
-        "cpt:field=rain, cpt:T=1979-06/09, cpt:nrow=2, cpt:ncol=3, cpt:row=Y, cpt:col=X, cpt:units=mm, cpt:missing=-999",
+        "cpt:field=rain, cpt:T=1979-06/09, cpt:nrow=2, cpt:ncol=3, cpt:row=Y, cpt:col=X, "
+        "cpt:units=mm, cpt:missing=-999",
         "\t-5\t0\t5",
         "2.5\t6\t4\t5",
         "-2.5\t3\t1\t2",
     ]
+
+
+def test_one_station_picked_from_many_is_a_series():
+    write_cpt(PATH, example("stations").copy(data=[[1, 2], [3, 4]]).sel(station="B"), span=1, units="mm")
+    assert read_table(PATH).rain.values.tolist() == [2, 4]
 
 
 def test_names_neither_break_the_format_nor_become_formulas():
@@ -82,7 +88,8 @@ def test_values_that_look_like_flags_survive():
 def test_indices_and_tags_that_later_blocks_leave_out():
     PATH.write_text(
         f"{OPENING}cpt:nfields=2\t\t\ncpt:field=sst, cpt:nrow=2, cpt:ncol=2, cpt:row=T, cpt:col=index, cpt:units=C; "
-        "cpt:missing=-9.\nnino3 nino4\n1998-1 1.5 -9.\n1998-2 2.5 3\ncpt:field=slp, cpt:ncol=1\nsoi\n1998-1 4\n1998-2 5\n"
+        "cpt:missing=-9.\nnino3 nino4\n1998-1 1.5 -9.\n1998-2 2.5 3\n"
+        "cpt:field=slp, cpt:ncol=1\nsoi\n1998-1 4\n1998-2 5\n"
     )
     dataset = read_table(PATH)
     assert list(dataset) == ["nino3", "nino4", "soi"]

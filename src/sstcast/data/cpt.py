@@ -23,7 +23,8 @@ def write_cpt(path: Path, array: xr.DataArray, *, span: int, units: str) -> None
     array, name = array.sortby("time"), _label(array.name or "value")
     dates = [_period(month, span) for month in months_of(array.time)]
     lines, categories = [NAMESPACE], [""]
-    unplaced = "station" in array.dims and not {"lat", "lon"} <= set(array.coords)
+    placed = "station" in array.dims and {"lat", "lon"} <= set(array.coords)
+    unplaced = "station" in array.dims and not placed
     if unplaced:
         lines.append(CF_NAMESPACE)
     if "category" in array.dims:
@@ -54,7 +55,7 @@ def write_cpt(path: Path, array: xr.DataArray, *, span: int, units: str) -> None
         kind = "index"
         if unplaced:
             closing += f", cf:{'='.join(STATIONS_TAG)}"
-        elif "station" in array.coords:
+        elif placed:
             kind = "station"
             for label, axis in (("cpt:Y", "lat"), ("cpt:X", "lon")):
                 heading.append(_row(label, _texts(np.nan_to_num(array[axis].to_numpy(), nan=-999))))

@@ -71,7 +71,7 @@ SAMPLES = [
     "id,lat,lon,1997,1998,1999\nA,1,2,3,4,5\nB,6,7,8,9,10\n",
     "year month station lat lon x\n1997 1 A 1 2 3\n1997 1 B 4 5 6\n1997 2 A 1 2 7\n",
     "cpt:field=x, cpt:T=1979-06/09, cpt:nrow=2, cpt:ncol=2, cpt:row=Y, cpt:col=X\n\t1\t2\n5\t1\t2\n4\t3\t4\n",
-    "cpt:field=x, cpt:nrow=1, cpt:ncol=2, cpt:row=T, cpt:col=station\n\tA\tB\ncpt:Y\t1\t2\ncpt:X\t1\t2\n1998-01\t3\t4\n",
+    "cpt:field=x,cpt:nrow=1,cpt:ncol=2,cpt:row=T, cpt:col=station\n\tA\tB\ncpt:Y\t1\t2\ncpt:X\t1\t2\n1998-01\t3\t4\n",
 ]
 EDITS = st.tuples(st.integers(0, 150), st.integers(0, 8), st.text('019-.,; \t\n"#ex年²', max_size=4))
 

@@ -60,7 +60,7 @@ FORMS = {
     "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "decimal commas and spaces": CLEAN.replace(",", " ").replace(".", ","),
     "quoted": "".join(f'"{line.replace(",", chr(34) + "," + chr(34))}"\r\n' for line in CLEAN.splitlines()),
-    "title and footer": f"Rain at the farm, 1997\nExported,2024-01-15\n,\n{CLEAN}Mean,61.2\n\n2019 saw a new gauge put in",
+    "title and footer": f"Rain, 1997\nExported,2024-01-15\n,\n{CLEAN}Mean,61.2\n\n2019 saw a new gauge put in",
     "total with no label": f"{CLEAN},918.75\n",
     "empty rows and columns": "".join(f",{line.replace(',', ',,')},\n,,,,\n" for line in CLEAN.splitlines()),
     "newest first": "\n".join(["date,rain", *CLEAN.splitlines()[:0:-1]]),

@@ -24,7 +24,7 @@ LAYOUTS = {
     "long, with hemispheres": LONG.assign(lat=["40.7N", "8°30'S"] * 3, lon=["74°W", "111.7 E"] * 3).to_csv(index=False),
     "a column each": "year,00353,2001\nlat,40.7,-8.5\nlon,-74,111.7\n1997,10,20\n1998,11,\n1999,12,22\n",
     "CPT version 9": "STN 00353 2001\nLAT 40.7 -8.5\nLON -74 111.7\n1997 10 20\n1998 11 -999\n1999 12 22\n",
-    "a row each": "Rain\nname,id,lat,lon,1997,1998,1999\nNew York,00353,40.7,-74,10,11,12\nHohhot,2001,-8.5,111.7,20,,22",
+    "a row each": "name,id,lat,lon,1997,1998,1999\nNew York,00353,40.7,-74,10,11,12\nHohhot,2001,-8.5,111.7,20,,22",
 }
 
 

@@ -48,6 +48,10 @@ def test_declared_flags(read, title):
     assert_array_equal(read(column([-90, -88, 12], title=title)).x, [-90, nan, 12])
 
 
+def test_a_quoted_comma_does_not_make_the_last_row_look_cut_off(read):
+    assert_array_equal(read(column(['"1,234.5"', '"2,345.5"', "987.5"], ",").rstrip()).x, [1234.5, 2345.5, 987.5])
+
+
 def test_the_users_flags_and_no_others(read):
     text = column([0, 12, 3], title="Missing: 12 months")
     assert_array_equal(read(text, missing=[0]).x, [nan, 12, 3])

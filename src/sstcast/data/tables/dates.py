@@ -10,6 +10,7 @@ import numpy as np
 
 from sstcast.climate.months import from_dates, to_dates
 from sstcast.data.tables.headers import month_named, season_named
+from sstcast.data.tables.table import Cells
 
 DateOrder = Literal["dmy", "mdy"]
 Refusal = Callable[[int, str], NoReturn]  # takes the index of a text, and the cause
@@ -18,22 +19,23 @@ _YEAR = r"(?P<year>[12]\d{3})"
 _ANY_YEAR = r"'?(?P<year>[12]\d{3}|\d\d)"
 _MONTH, _DAY = r"(?P<month>\d\d?)", r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _NAME = r"(?P<name>[^\W\d_]{3,10})\.?"
-_CLOCK = r"(?:(?:T|,? +|_)(?P<clock>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?) ?(?:Z|UTC|GMT|[-+]\d\d:?\d\d)?)?"
+_CLOCK = r"(?:(?:T|,? +|_)(?P<clock>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?) ?(?:Z|UTC|GMT|[-+]\d\d:?\d\d)?)"
+_CLOCK_AT_END = re.compile(rf"{_CLOCK} *$", re.IGNORECASE | re.MULTILINE)
 _SPELLINGS = [
     re.compile(spelling, re.IGNORECASE)
     for spelling in (
         rf"[XY]?{_YEAR}(?:年|[.,]0+)?",  # R puts an X before a number that names a column
-        rf"{_YEAR}(?P<joint>[-/. ]){_MONTH}(?P=joint){_DAY}{_CLOCK}",
+        rf"{_YEAR}(?P<joint>[-/. ]){_MONTH}(?P=joint){_DAY}{_CLOCK}?",
         rf"{_YEAR}[.,](?P<fraction>\d+)",
         rf"{_YEAR}(?:[-/_ ]|-?M)(?P<month>\d\d?)",
         rf"{_YEAR}[-/](?P<next>[12]\d{{3}})",
         rf"{_YEAR}(?P<month>[01]\d)(?:(?P<day>[0-3]\d)(?:T?(?P<clock>\d\d|\d{{4}}|\d{{6}})Z?)?)?(?:\.0+)?",
-        rf"{_YEAR} ?年 ?{_MONTH} ?月份?(?: ?{_DAY} ?日)?{_CLOCK}",
+        rf"{_YEAR} ?年 ?{_MONTH} ?月份?(?: ?{_DAY} ?日)?{_CLOCK}?",
         rf"{_MONTH}[-/. ]{_YEAR}",
-        rf"(?P<first>\d\d?)(?P<joint>[-/.]) ?(?P<second>\d\d?)(?P=joint) ?{_ANY_YEAR}{_CLOCK}",
+        rf"(?P<first>\d\d?)(?P<joint>[-/.]) ?(?P<second>\d\d?)(?P=joint) ?{_ANY_YEAR}{_CLOCK}?",
         rf"{_NAME},?(?: de |[-/ ])?{_ANY_YEAR}",
-        rf"(?:\w+, )?{_DAY}\.?(?: de |[-/ ])?{_NAME},?(?: de |[-/ ])?{_ANY_YEAR}{_CLOCK}",
-        rf"(?:\w+, )?{_NAME}[-/ ]{_DAY},?[-/ ]{_ANY_YEAR}{_CLOCK}",
+        rf"(?:\w+, )?{_DAY}\.?(?: de |[-/ ])?{_NAME},?(?: de |[-/ ])?{_ANY_YEAR}{_CLOCK}?",
+        rf"(?:\w+, )?{_NAME}[-/ ]{_DAY},?[-/ ]{_ANY_YEAR}{_CLOCK}?",
         rf"{_ANY_YEAR}[-/ ]?{_NAME}(?:[-/ ]{_DAY})?",
         rf"(?P<season>[a-z]{{3,12}})[-_ ]?{_YEAR}",
         rf"{_YEAR}[-_ ]?(?P<season>[a-z]{{3,12}})",
@@ -84,6 +86,12 @@ def date_parts(text: str) -> dict[str, str] | None:
                 if month_named(parts.get("name", "jan")) and season_named(parts.get("season", "djf")):
                     return parts
     return None
+
+
+def without_clocks(texts: np.ndarray) -> Cells:
+    """Hourly rows share their days, which are then parsed once."""
+    joined = "\n".join(texts)
+    return Cells.of(_CLOCK_AT_END.sub("", joined).split("\n") if ":" in joined else texts)
 
 
 def days_in(months: np.ndarray) -> np.ndarray:

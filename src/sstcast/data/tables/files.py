@@ -27,17 +27,12 @@ OTHER_FORMATS = {
 PLAIN_CHARACTERS = {
     "\r\n": "\n",
     "\r": "\n",
-    "\N{MINUS SIGN}": "-",
-    "\N{EN DASH}": "-",
-    "\N{NO-BREAK SPACE}": " ",
-    "\N{NARROW NO-BREAK SPACE}": " ",
-    "\N{THIN SPACE}": " ",
-    "\N{IDEOGRAPHIC SPACE}": " ",
-    "\N{ZERO WIDTH SPACE}": "",
-    "\N{ZERO WIDTH NO-BREAK SPACE}": "",
-    "\x1a": "",
-    "\f": "",
-} | {chr(ord(plain) + 0xFEE0): plain for plain in "0123456789,;.-/()"}  # the full-width forms of Chinese keyboards
+    **dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}", "-"),
+    **dict.fromkeys("\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}\x1a", ""),
+    # Python and pandas then agree on what parts two cells.
+    **{space: " " for space in map(chr, range(0x3001)) if space.isspace() and space not in " \t\r\n"},
+    **{chr(ord(plain) + 0xFEE0): plain for plain in "0123456789,;.-/()"},  # the full-width forms of Chinese keyboards
+}
 MOST_LINES_IN_A_CELL = 20
 
 

@@ -9,7 +9,7 @@ from statistics import median_low
 import numpy as np
 import pandas as pd
 
-from sstcast.data.tables.dates import COUNT, EARLIEST_UNNAMED_YEAR, date_parts
+from sstcast.data.tables.dates import COUNT, EARLIEST_UNNAMED_YEAR, date_parts, without_clocks
 from sstcast.data.tables.files import Sheet
 from sstcast.data.tables.headers import role_of
 from sstcast.data.tables.heading import has_header, read_heading
@@ -47,7 +47,8 @@ def find_tables(sheet: Sheet) -> Iterator[Table]:
         end = bodies[index + 1][0] if index + 1 < len(bodies) else len(sheet.lines)
         above, below = rows.text_between(start, body[0]), rows.text_between(body[-1] + 1, end)
         cells, lengths, by_position = read_cells(sheet, body, separator)
-        table = Table(sheet, cells, body, [], separator, rows.date_column, lengths, by_position)
+        date_column = min(rows.date_column, cells.codes.shape[1] - 1)
+        table = Table(sheet, cells, body, [], separator, date_column, lengths, by_position)
         read_heading(table, above)
         table.remarks = [sheet.lines[line] for line in (*rows.text_between(0, bodies[0][0])[:200], *above, *below)]
         if not below:
@@ -110,7 +111,8 @@ class _Rows:
 
     def _dated(self) -> np.ndarray:
         codes, texts = pd.factorize(np.array(cells_at(self.sheet.lines, self.separator, self.date_column), object))
-        return np.array([bool(self.is_date(text.strip())) for text in texts])[codes]
+        days = without_clocks(texts)
+        return np.array([bool(self.is_date(text)) for text in days.texts])[days.codes][codes]
 
     def _is_row_without_date(self, line: int, follows_row: bool, is_row: np.ndarray) -> bool:
         """Such a row is kept, to be refused by its line or to take the year from the row above."""

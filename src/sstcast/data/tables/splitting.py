@@ -2,6 +2,7 @@
 
 import csv
 import re
+import warnings
 from io import BytesIO
 from itertools import repeat
 
@@ -19,7 +20,7 @@ SEPARATORS = ("\t", ";", "|", ",", SPACES)
 SAMPLED_LINES = 40
 _TOUCHING = re.compile(r"-(?<=[\d.]-)(?=\d+[.,]|999)")  # 0.55-99.90, but not 1998-01
 _BEFORE_CLOCK = re.compile(r" (?<=\d )(?=\d\d?:\d\d)")
-_WORD = re.compile(r'"([^"]*)"|([^ \t]+)')
+_WORD = re.compile(r'"((?:[^"]|"")*+)"[^ \t]*|([^ \t]+)')
 
 
 def is_comment(line: str) -> bool:
@@ -67,7 +68,7 @@ def split(line: str, separator: str) -> list[str]:
 def cells_at(lines: list[str], separator: str, column: int) -> list[str]:
     """One column's cell in every line, without splitting the rest. It is empty in a comment."""
     if separator == SPACES:
-        marks, passed = r" \t\n", r'[ \t]*+(?:"[^"\n]*+"|[^ \t\n]++)[ \t]++'
+        marks, passed = r" \t\n", r'[ \t]*+(?:"(?:[^"\n]|"")*+")?+[^ \t\n]*+[ \t]++'
     else:
         marks = rf"{re.escape(separator)}\n"
         passed = rf'(?: *+"(?:[^"\n]|"")*+")?+[^{marks}]*+{re.escape(separator)}'
@@ -86,27 +87,32 @@ def read_cells(sheet: Sheet, rows: np.ndarray, separator: str) -> tuple[Cells, n
     if lengths.max() * len(lines) > 10 * len(text) + 100_000:
         raise InputError(f"{sheet.place(rows[lengths.argmax()])}: {lengths.max()} cells, far more than other rows have")
     try:
-        frame = pd.read_csv(
-            BytesIO(text),
-            sep=r"\s+" if separator == SPACES else separator,
-            names=range(lengths.max()),
-            dtype=object,
-            na_filter=False,
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            index_col=False,
-        )
-    except ValueError:
+        with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
+            frame = pd.read_csv(
+                BytesIO(text),
+                sep=r"\s+" if separator == SPACES else separator,
+                names=range(lengths.max()),
+                dtype=object,
+                na_filter=False,
+                skipinitialspace=True,
+                skip_blank_lines=False,
+                index_col=False,
+            )
+    except (ValueError, pd.errors.ParserWarning):
         frame = pd.DataFrame()
     if len(frame) != len(lines):
         index = next((index for index, line in enumerate(lines) if line.count('"') % 2), 0)
-        raise InputError(f"{sheet.place(rows[index])}: a quotation mark in {lines[index][:40]!r} is never closed")
+        raise InputError(
+            f"{sheet.place(rows[index])}: a quotation mark in {lines[index][:40]!r} is out of place or never closed"
+        )
     return Cells.of(frame.to_numpy()), lengths, separator != SPACES
 
 
 def _lengths(lines: list[str], separator: str) -> np.ndarray:
     if separator == SPACES:
         return np.array([len(split(line, SPACES) if '"' in line else line.split()) for line in lines])
+    if '"' in (text := "\n".join(lines)):
+        lines = re.sub(rf'"(?<![^{re.escape(separator)}\n ]")(?:[^"\n]|"")*+"', "", text).split("\n")
     return np.fromiter(map(str.count, lines, repeat(separator)), np.int64, len(lines)) + 1
 
 

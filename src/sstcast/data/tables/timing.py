@@ -16,6 +16,7 @@ from sstcast.data.tables.dates import (
     days_in,
     season_start,
     to_stamps,
+    without_clocks,
 )
 from sstcast.data.tables.headers import TIME_ROLES, month_named, month_numbered, role_of, season_named
 from sstcast.data.tables.table import Cells, NoTableError, Table
@@ -65,7 +66,10 @@ def column_stamps(table: Table, column: int, order: DateOrder | None) -> Stamps:
         years = all(re.fullmatch(r"(?:\d{4}年?)?", text) for text in cells.texts)
         table.refuse_any(blank & (not years or blank[0] or blank.mean() < 0.5), column, "is not a date")
         cells = cells[np.maximum.accumulate(np.where(blank, 0, np.arange(len(blank))))]
-    return to_stamps(cells.texts, order, partial(_refuse_text, table, column, cells)).take(cells.codes)
+    days = without_clocks(cells.texts)
+    days = Cells(days.codes[cells.codes], days.texts)
+    stamps = to_stamps(days.texts, order, partial(_refuse_text, table, column, days)).take(days.codes)
+    return replace(stamps, moment=cells.codes) if len(days.texts) < len(cells.texts) else stamps
 
 
 def month_columns(table: Table, columns: list[int], stamps: Stamps) -> tuple[list[int], np.ndarray, int] | None:
