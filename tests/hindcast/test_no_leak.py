@@ -1,5 +1,7 @@
 """Corrupt every value after a forecast's last usable month. Under `strict` the forecast must not move."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -25,6 +27,10 @@ class Corrupted(SimulatedOcean):
         sst[-1, 15:20, 50:55] = np.nan  # the mask of missing cells is fitted state too
         return sst
 
+    def field(self, name):
+        field = super().field(name)
+        return field if name == "sst" else replace(field, read=lambda *where: self._corrupt(field.read(*where)))
+
     def _corrupt(self, array):
         future = xr.DataArray(months_of(array.time) > self.after, dims="time")
         return array.where(~future, array + np.random.default_rng(0).normal(5, 20, array.shape))
@@ -34,16 +40,21 @@ class Corrupted(SimulatedOcean):
 CASES = {
     "wpshrl": ("data.years=[1975,2004]", "split.first=2000", month_index(2002, 2)),
     "pdo": ("data.years=[1975,2003]", "split.first=2001", month_index(2002, 5)),
+    "pdo_full": ("data.years=[1980,2003]", "split.first=2001", month_index(2002, 5)),
+    "pdo_forecast": ("data.years=[1975,2003]", "split.first=2001", "data.leads=4", month_index(2002, 5)),
 }
-PAIRS = [("pdo" if name == "lags" else "wpshrl", name) for name in options("extractor")]
+PAIRS = [({"lags": "pdo", "eof_pacific": "pdo_forecast"}.get(name, "wpshrl"), name) for name in options("extractor")]
 
 
 def movement(data, *overrides):
-    """How far the forecasts that may use no month after the cut move, and how far the later ones do."""
+    """How far the forecasts, probabilities and references that may use no month after the cut move, and the later."""
     *settings, cut = CASES[data]
     config = config_of(f"data={data}", *overrides, *settings)
     clean, corrupted = run(config), run(config, Corrupted(cut))
-    moved = np.abs(clean.predictions.forecast - corrupted.predictions.forecast)[:, 0]
+    issued = [name for name in clean.predictions.arrays if name != "observed" and not name.endswith("crps")]
+    moved = np.max(
+        [abs(clean.predictions.arrays[name] - corrupted.predictions.arrays[name])[:, 0] for name in issued], 0
+    )
     last_usable = np.concatenate([clean.plan.samples.timing.last_usable[fold.test] for fold in clean.plan.folds])
     assert cut in last_usable
     return moved[last_usable <= cut].max(), moved[last_usable > cut].max()
@@ -56,7 +67,13 @@ def test_the_future_moves_a_forecast_under_paper_and_never_under_strict(data, ex
     overrides = ["source=simulated", f"extractor={extractor}", f"split={split}", *shortened(model)]
     earlier, later = movement(data, *overrides)
     assert earlier < 1e-5 < 1e-3 < later
-    assert movement(data, *overrides, "protocol=paper")[0] > 1e-3
+    assert movement(data, *overrides, "protocol=paper", "probabilities=false")[0] > 1e-3
+
+
+@pytest.mark.parametrize("split", ["forward", "holdout"])
+def test_the_patterns_of_indices_do_not_leak(split):
+    earlier, later = movement("pdo_full", "source=simulated", f"split={split}", "model=ridge")
+    assert earlier < 1e-5 < 1e-3 < later
 
 
 def test_a_reconstruction_never_reads_the_target_that_it_is_tested_on():

@@ -182,13 +182,14 @@ def _picked(table: xr.Dataset, wanted: Name | Sequence[Name] | None, label: str,
         (only,) = table.values()
         if str(wanted).casefold() != str(only.name).casefold():  # it names stations
             table = only.drop_vars(["lat", "lon"], errors="ignore").to_dataset("station")
+    file = Path(label)
     if len(table.dims) > 1:
-        return pick_column(table, None if wanted == "all" else wanted, label, key)
+        return pick_column(table, None if wanted in (None, "all") else str(wanted), file, key)
     if wanted == "all" and "all" not in table:
         wanted = list(map(str, table))
     if wanted is None or isinstance(wanted, str | int):
-        return pick_column(table, wanted, label, key)
-    columns = {column.name: column for column in (pick_column(table, name, label, key) for name in wanted)}
+        return pick_column(table, wanted, file, key)
+    columns = {column.name: column for column in (pick_column(table, name, file, key) for name in wanted)}
     if not columns:
         raise InputError(f"{label} has no other column for {key}")
     return (

@@ -1,15 +1,10 @@
 """Canonical correlation analysis between the leading modes of the predictors and of the targets."""
 
-from collections.abc import Iterator
-from itertools import product
-
 import numpy as np
 
 from sstcast.climate.modes import leading_modes
 from sstcast.models.base import TrainingSet, flat
 from sstcast.models.linear import Linear, mode_numbers
-
-Sizes = tuple[int, int, int]  # modes of the predictors, modes of the targets, canonical pairs
 
 
 class Cca(Linear):
@@ -44,21 +39,17 @@ class Cca(Linear):
         return flat(x * self.scales_)
 
     def coefficients(self, features: np.ndarray, training: TrainingSet) -> np.ndarray:
-        sizes = self._best_sizes(features, training) if self.search else (self.x_modes, self.y_modes, self.pairs)
-        modes = _Modes(features, training.y, *sizes[:2])
-        return modes.whitening @ list(modes.maps(*sizes))[-1] @ modes.y_patterns
-
-    def _best_sizes(self, features: np.ndarray, training: TrainingSet) -> Sizes:
-        y_modes = min(self.y_modes, training.y.shape[1])
-        errors = np.zeros((self.x_modes, y_modes, self.pairs))
-        for train, test in training.inner_folds(self.blocks):
-            modes = _Modes(features[train], training.y[train], self.x_modes, y_modes)
+        most = self.x_modes, min(self.y_modes, training.y.shape[1]), self.pairs
+        sizes = 1 + np.indices(most).reshape(3, -1).T if self.search else np.array([most])
+        sizes = sizes[(sizes[:, 2] <= sizes[:, :2].min(axis=1)) | (not self.search)]
+        errors = np.zeros(len(sizes))
+        for train, test in training.inner_folds(self.blocks) if self.search else ():
+            modes = _Modes(features[train], training.y[train], *most[:2])
             x = (features[test] - features[train].mean(axis=0)) @ modes.whitening
             y = (training.y[test] - training.y[train].mean(axis=0)) @ modes.y_patterns.T
-            for i, j in product(range(self.x_modes), range(y_modes)):
-                errors[i, j] += ((x @ np.array(list(modes.maps(i + 1, j + 1, self.pairs))) - y) ** 2).sum(axis=(1, 2))
-        best = np.argwhere(errors == errors.min())[0] + 1
-        return best[0], best[1], best[2]
+            errors += ((x @ modes.maps(sizes) - y) ** 2).sum(axis=(1, 2))
+        modes = _Modes(features, training.y, *most[:2])
+        return modes.whitening @ modes.maps(sizes[[errors.argmin()]])[0] @ modes.y_patterns
 
 
 class _Modes:
@@ -69,10 +60,11 @@ class _Modes:
         self.y_spread = np.linalg.norm(y_series := y @ self.y_patterns.T, axis=0)
         self.correlations = (x @ self.whitening).T @ y_series / self.y_spread
 
-    def maps(self, x_modes: int, y_modes: int, pairs: int) -> Iterator[np.ndarray]:
-        """From the predictors' whitened modes to the targets' modes, with one more canonical pair each time."""
-        left, strength, right = np.linalg.svd(self.correlations[:x_modes, :y_modes], full_matrices=False)
-        for count in range(1, pairs + 1):
-            whole = np.zeros(self.correlations.shape)
-            whole[:x_modes, :y_modes] = left[:, :count] * strength[:count] @ right[:count]
-            yield whole * self.y_spread
+    def maps(self, sizes: np.ndarray) -> np.ndarray:
+        """From the predictors' whitened modes to the targets' modes, for each row of (x modes, y modes, pairs)."""
+        cuts, cut = np.unique(sizes[:, 0] * 1000 + sizes[:, 1], return_inverse=True)
+        rows, columns = np.indices(self.correlations.shape)
+        kept = (rows < cuts[:, None, None] // 1000) & (columns < cuts[:, None, None] % 1000)
+        left, strength, right = (each[cut] for each in np.linalg.svd(self.correlations * kept, full_matrices=False))
+        strength *= np.arange(strength.shape[1]) < sizes[:, 2:]
+        return left * strength[:, None] @ right * self.y_spread

@@ -69,7 +69,7 @@ class AuditSection:
 
 
 def _overall(null: np.ndarray) -> np.ndarray:
-    return mean(mean(null.T))
+    return np.nanmean(null, axis=2).mean(axis=1)
 
 
 def _null_table(alike: list[Audit]) -> pd.DataFrame:

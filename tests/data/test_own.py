@@ -1,0 +1,193 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from numpy.testing import assert_allclose, assert_array_equal
+
+from sstcast.climate.months import month_index, month_label, months_of
+from sstcast.data.own import Input, monthly, seasonal
+from sstcast.data.task import Samples
+from sstcast.errors import InputError
+from sstcast.extractors import BoxMean, Eofs, Lags
+from sstcast.hindcast import Forward, Holdout, hindcast, hindcasts
+from sstcast.models import Ridge, Stepwise
+from sstcast.models.nets import Net
+from tests import files
+
+SST = files.sst()
+# Each month's value is its own number, so a mean shows which months went into it.
+COUNTER = xr.DataArray(months_of(SST.time).astype(float), {"time": SST.time}, name="count")
+
+
+def labels(months):
+    return [month_label(month) for month in months]
+
+
+@pytest.mark.parametrize(
+    ("target", "predictor", "target_months", "predictor_months"),
+    [
+        ("DJF", "SON", ["1997-12", "1998-02"], ["1997-09", "1997-11"]),
+        ("MAM", "DJF", ["1997-03", "1997-05"], ["1996-12", "1997-02"]),
+        ("JJAS", "MAM", ["1997-06", "1997-09"], ["1997-03", "1997-05"]),
+        ("NDJF", "JJAS", ["1997-11", "1998-02"], ["1997-06", "1997-09"]),
+        ("jul", "OND", ["1997-07", "1997-07"], ["1996-10", "1996-12"]),
+        ("JF", None, ["1997-01", "1997-02"], ["1996-10", "1996-12"]),
+    ],
+)
+def test_seasons_take_the_right_months(target, predictor, target_months, predictor_months):
+    task = seasonal(Input(COUNTER, target), Input(SST, predictor))
+    samples = Samples.of(task, 1)
+    (row,) = np.flatnonzero(samples.timing.time // 12 == 1997)
+    first, last = samples.timing.target_first[row], samples.timing.target_last[row]
+    assert labels([first, last]) == target_months
+    assert samples.observed[row, 0] == (first + last) / 2
+    read = task.predictors.months[samples.inputs[0][row]]
+    assert labels(read[[0, -1]]) == predictor_months
+    assert_array_equal(
+        task.predictors.values[samples.inputs[0][row, 0]], SST.sel(time=predictor_months[0]).values.ravel()
+    )
+
+
+def test_a_season_with_a_month_missing_is_no_sample():
+    target = COUNTER.where(month_index(1980, 7) != COUNTER)
+    field = SST.isel(time=months_of(SST.time) != month_index(1990, 4))
+    task = seasonal(Input(target, "JJA", total=True), Input(field, "MAM"))
+    samples = Samples.of(task, 1)
+    assert set(range(1960, 2013)) - set(samples.timing.time // 12) == {1980, 1990}
+    assert samples.observed[0, 0] == 3 * month_index(1960, 7)
+    assert "no value in 1980-08" in task.notes[0]
+    assert "no value in 1990-04" in task.notes[1]
+
+
+@pytest.mark.parametrize(("year_of", "first"), [("last", "1969-12"), ("first", "1970-12")])
+def test_a_table_of_winters_says_how_it_was_dated(year_of, first):
+    pd.DataFrame({"year": range(1970, 2000), "snow": np.arange(30) % 7}).to_csv("snow.csv", index=False)
+    task = seasonal(Input("snow.csv", "DJF", year_of=year_of), Input(SST))
+    assert month_label(task.time[0]) == first
+    assert f"its 1970 is {first} to" in task.notes[0]
+
+
+def test_the_years_are_those_that_the_files_share():
+    task = seasonal(
+        Input(COUNTER.sel(time=slice("1970-07", None)), "JJA"), Input(SST.sel(time=slice("2000-04")), "MAM")
+    )
+    assert labels(task.time[[0, -1]]) == ["1971-06", "1999-06"]
+
+
+def test_several_inputs_each_have_their_own_box_and_season():
+    rng = np.random.default_rng(0)
+    table = xr.Dataset({name: COUNTER.copy(data=rng.normal(size=len(COUNTER))) for name in ("a", "time_")})
+    indian = SST.sel(lat=slice(-12, 12), lon=slice(50, 100))
+    indian = indian.weighted(np.cos(np.deg2rad(indian.lat))).mean(["lat", "lon"]).rolling(time=2).mean()
+    target = (indian.shift(time=6) + table.a.shift(time=1)).rename("y")  # July from December-January, and June
+    more = {"indian": Input(SST, "DJ", box=[-12, 12, 50, 100])}
+    task = seasonal(Input(target, "jul"), Input(SST, "MAM"), Input(table, "jun"), more)
+    result = hindcast(task, BoxMean(), Ridge(1e-9), Holdout())
+    assert result.forecasters[0].names == ["nino34", "indian_box_mean", "a", "time_"]
+    assert_allclose(result.predictions.forecast, result.predictions.observed, atol=1e-6)
+    assert (task.last_usable % 12 == 5).all()
+    assert hindcast(task, Eofs(modes=2), Net(epochs=1, seeds=1), Holdout()).plan.sets[0].x.shape[1:] == (3, 6)
+
+
+def test_monthly_reads_the_other_columns_and_with_leads_its_own_past():
+    files.indices().to_csv("indices.csv")
+    target = Input("indices.csv", column="PDO")
+    assert monthly(target).kind == "reconstruction"
+    assert monthly(target).predictors.columns.names.tolist() == ["nino34", "npi"]
+    results = hindcasts(monthly(target, ["npi"], leads=[1, 6]), Lags(3), Stepwise(), Holdout())
+    assert results[0].forecasters[0].names == ["npi", "pdo", "month_cos", "month_sin"]
+    assert results[0].predictions.msss() > 0.6 > results[1].predictions.msss()
+    assert monthly(target, field=Input(SST)).leads == (1,)
+
+
+def test_stations_with_gaps_keep_their_skill_and_are_scored_where_they_have_values():
+    whole = files.stations()
+    whole[(whole.station != "007") | (whole.year % 3 != 0)].to_csv("gappy.csv", index=False)
+    whole.to_csv("whole.csv", index=False)
+    gappy, full = (
+        hindcast(seasonal(Input(name, "JJAS"), Input(SST, "MAM")), BoxMean(), Stepwise(), Forward()).predictions
+        for name in ("gappy.csv", "whole.csv")
+    )
+    assert_allclose(gappy.forecast[:, 1:], full.forecast[:, 1:])
+    observed, forecast = (pd.Series(each[:, 0] - gappy.baseline[:, 0]) for each in (gappy.observed, gappy.forecast))
+    assert observed.isna().sum() == 9
+    assert gappy.column_scores()["cor"][0] == pytest.approx(observed.corr(forecast))
+    assert gappy.column_scores()["rmse"][0] == pytest.approx(np.sqrt(((observed - forecast) ** 2).mean()))
+    assert forecast.std() / full.anomalies[1][:, 0].std() == pytest.approx(1, abs=0.15)
+    assert full.forecast.min() >= 0
+
+
+def test_a_grid_comes_back_whole_although_cells_are_land_or_constant():
+    target = SST.where(SST.lon != 200, 5.0)
+    task = seasonal(Input(target, "JJA"), Input(SST, "DJF"))
+    forecast = task.target.columns.placed(
+        hindcast(task, Eofs(modes=3), Ridge(), Holdout()).predictions.forecast, "time"
+    )
+    assert_array_equal(forecast.lon, SST.lon)
+    assert_array_equal(forecast[0].notnull(), SST[0].notnull() & (SST.lon != 200))
+    assert "6 places whose value never changes" in task.notes[-1]
+
+
+def test_ice_flags_gaps_and_constant_cells_do_not_reach_the_eofs():
+    """A cell that a training year lacks is dropped; one that only a test year lacks counts as no anomaly."""
+    damaged, dropped = SST.copy().assign_attrs(units="degC"), SST.copy()
+    damaged[63, 2, 20], damaged[:, 3, 21], damaged[-9, 2, 22] = -1000, -1.8, np.nan
+    dropped[:, 2, 20] = dropped[:, 3, 21] = np.nan
+    target = Input(COUNTER % 7, "JJA")
+    one, other = (
+        hindcast(seasonal(target, Input(field, "MAM")), Eofs(modes=4), Ridge(1), Holdout()).predictions.forecast
+        for field in (damaged, dropped)
+    )
+    assert_allclose(one[:-1], other[:-1])
+    assert 0 < abs(one[-1, 0] - other[-1, 0]) < 0.2
+
+
+TABLE = files.indices().to_xarray()
+BAD = {
+    "share no year.*covers 1960-01 to 1969-12": lambda: seasonal(Input(COUNTER[:120], "JJA"), Input(SST[200:])),
+    "10 years are too few": lambda: seasonal(Input(COUNTER[:120], "JJA"), Input(SST)),
+    "reaches past 1960-2012": lambda: seasonal(Input(COUNTER, "JJA"), Input(SST), years=[1950, 2000]),
+    "'count' is always 3": lambda: seasonal(Input(0 * COUNTER + 3, "JJA"), Input(SST)),
+    "MJJ overlaps the target's JJAS": lambda: seasonal(Input(COUNTER, "JJAS"), Input(SST, "MJJ")),
+    r"box \[-20, -18, 125, 140\]: it is all land": lambda: seasonal(
+        Input(COUNTER, "JJA"), Input(SST, box=[-20, -18, 125, 140])
+    ),
+    "several months of the year": lambda: seasonal(Input(COUNTER), Input(SST)),
+    "data.target.column": lambda: monthly(Input(TABLE)),
+    "names the target": lambda: monthly(Input(TABLE, column="pdo"), ["npi", "pdo"]),
+    "'npi' lacks the most": lambda: monthly(
+        Input(TABLE.assign(npi=TABLE.npi[:9], nino34=TABLE.nino34[9:]), column="pdo")
+    ),
+    "gives one season": lambda: monthly(Input(COUNTER[::12])),
+    "data.target.path is not set": lambda: seasonal(Input()),
+}
+
+
+@pytest.mark.parametrize("cause", BAD)
+def test_bad_input_names_its_cause(cause):
+    with pytest.raises(InputError, match=cause):
+        BAD[cause]()
+
+
+def test_an_overlapping_season_can_be_that_of_the_year_before():
+    task = seasonal(Input(COUNTER, "JJAS"), Input(SST, "SON", previous_year=True))
+    assert set(task.time - task.last_usable) == {7}
+
+
+def test_means_of_several_months_never_overlap_what_they_forecast():
+    rows = [f"{name} {year} {year % 7 + number}" for year in range(1961, 2011) for number, name in enumerate(SEASONS)]
+    Path("oni.txt").write_text("\n".join(["SEAS YR ANOM", *rows]))
+    task = seasonal(Input(COUNTER, "JJA"), indices=Input("oni.txt"))
+    assert set(task.time - Samples.of(task, 1).timing.input_first) == {3}
+    assert task.predictors.values[0, 0] == 1961 % 7 + SEASONS.index("MAM")
+    assert monthly(Input("oni.txt")).leads == (3,)
+    with pytest.raises(InputError, match="a shorter lead overlaps"):
+        monthly(Input("oni.txt"), leads=[1])
+    with pytest.raises(InputError, match="holds only"):
+        seasonal(Input("oni.txt", "JJAS"), replace(Input(SST), season="DJF"))
+
+
+SEASONS = ["DJF", "JFM", "FMA", "MAM", "AMJ", "MJJ", "JJA", "JAS", "ASO", "SON", "OND", "NDJ"]

@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from sstcast.data.datasets import pdo_forecast
+from sstcast.data.observed import Observed
+from sstcast.data.simulated import SimulatedOcean
+from sstcast.extractors import Lags
+from sstcast.hindcast import Holdout, hindcasts
+from sstcast.hindcast.pipeline import run_together
+from sstcast.models import Ridge
+from sstcast.models.nets import stack
+from sstcast.tuning.search import tune
+from tests.configs import config_of, pipeline_of, search_of, shortened
+
+SMALL = ("source=simulated", "data=pdo_forecast", "data.years=[1950,1990]", "extractor.modes=3", "extractor.window=3")
+
+
+def test_all_leads_are_one_stack_and_adding_one_changes_no_other(monkeypatch):
+    calls, train = [], stack.train_stack
+    monkeypatch.setattr(stack, "train_stack", lambda *args, **options: calls.append(1) or train(*args, **options))
+    both = run_together(pipeline_of(config_of(*SMALL, *shortened("gru"), "data.leads=[1,6]")).by_lead())
+    assert len(calls) == 1
+    alone = pipeline_of(config_of(*SMALL, *shortened("gru"), "data.leads=6")).run()
+    for name, values in alone.predictions.arrays.items():
+        assert_allclose(both[1].predictions.arrays[name], values, atol=1e-4)
+    assert set(alone.plan.samples.timing.time - alone.plan.samples.timing.last_usable) == {6}
+
+
+def test_each_lead_is_tuned_on_its_own():
+    config = config_of(*SMALL, "data.leads=[1,6]", "tune=bayes", "tune.trials=4", "tune.folds=2")
+    best, studies = tune(pipeline_of(config), search_of(config))
+    assert [study.study_name for study in studies] == ["1950-1981 at lead 1", "1950-1981 at lead 6"]
+    for result, study in zip(run_together(best.by_lead()), studies, strict=True):
+        assert result.forecasters[0].model.penalty == study.best_params["model.penalty"]
+
+
+def test_the_references_are_the_latest_anomaly_and_its_regression():
+    task = pdo_forecast(SimulatedOcean(), (1950, 1990), 3, box=None)
+    (result,) = hindcasts(task, Lags(1), Ridge(), Holdout(1982))
+    anomaly = (task.target.values - result.forecasters[0].baseline.at(task.time))[:, 0]
+    train, found = anomaly[3 : 32 * 12 - 2], result.predictions
+    damping = train[3:] @ train[:-3] / (train[:-3] @ train[:-3])
+    for name, share in (("persistence", 1), ("damped_persistence", damping)):
+        assert_allclose((found.references[name] - found.baseline)[:, 0], share * anomaly[-111:-3])
+    assert found.scores()["persistence/rmse"] == pytest.approx(
+        np.sqrt(np.mean((anomaly[-111:-3] - anomaly[-108:]) ** 2))
+    )
+
+
+def test_damped_persistence_agrees_with_an_independent_computation(real_data):
+    results = hindcasts(pdo_forecast(Observed(), leads=(3, 6, 9, 12), box=None), Lags(1), Ridge(), Holdout(1982))
+    found = [result.predictions.scores()["damped_persistence/cor"] for result in results]
+    assert found == pytest.approx([0.617, 0.438, 0.377, 0.270], abs=0.003)
