@@ -14,8 +14,9 @@ def options(group):
 
 
 def config_of(*overrides):
+    """Without probabilities, which take inner folds, unless they are asked for."""
     with initialize_config_dir(str(CONFIG_FOLDER), version_base="1.3"):
-        return checked_training(plain(compose("train", list(overrides))), overrides)
+        return checked_training(plain(compose("train", ["probabilities=false", *overrides])), overrides)
 
 
 def shortened(model):

@@ -1,6 +1,8 @@
-"""Users' files, made from the simulated ocean."""
+"""Users' files, made from the simulated ocean, and the examples in the docs."""
 
+import re
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -40,3 +42,8 @@ def indices():
     ocean = SimulatedOcean()
     table = pd.DataFrame({name: ocean.index(name).to_series() for name in ("pdo", "nino34", "npi")})
     return table.loc["1961":"2010"].rename_axis("date")
+
+
+def blocks(page, language):
+    text = (Path(__file__).parents[1] / "docs" / page).read_text(encoding="utf-8")
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)

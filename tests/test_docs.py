@@ -1,8 +1,6 @@
 """The examples in the docs run."""
 
-import re
 import sys
-from pathlib import Path
 from types import ModuleType
 
 from sstcast.data.datasets import wpshrl
@@ -11,13 +9,12 @@ from sstcast.extractors import Lags
 from sstcast.hindcast import Holdout, hindcast
 from sstcast.models import Stepwise
 from sstcast.models.nets import Net
-
-DOCS = Path(__file__).parents[1] / "docs"
+from tests.files import blocks
 
 
 def test_the_architecture_pages_examples_work(monkeypatch):
     monkeypatch.setitem(sys.modules, "examples", examples := ModuleType("examples"))
-    for code in re.findall(r"```python\n(.*?)```", (DOCS / "architecture.md").read_text(encoding="utf-8"), re.DOTALL):
+    for code in blocks("architecture.md", "python"):
         exec(code, vars(examples))
     assert examples.result.predictions.scores()["msss"] > 0.1
 
@@ -26,3 +23,10 @@ def test_the_architecture_pages_examples_work(monkeypatch):
     assert 0.5 < ahead.predictions.scores()["cor"] < 0.9
     halves = hindcast(wpshrl(ocean), examples.Hemispheres(), Stepwise(), Holdout(1992))
     assert halves.forecasters[0].names == ["north", "south"]
+
+
+def test_the_api_for_own_data_works():
+    scope = {}
+    exec(blocks("own-data.md", "python")[0], scope)
+    assert scope["result"].predictions.scores()["rpss"] > 0.1
+    assert scope["by_lead"][0].predictions.msss() > scope["by_lead"][1].predictions.msss() > 0

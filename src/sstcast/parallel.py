@@ -1,19 +1,23 @@
 """Sharing the cores out: one piece of work per thread, and no threads inside it."""
 
 import os
+import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import TypeVar
 
 from joblib import cpu_count
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 SMALL_WORK = 50_000  # floats
+_WORKER = "sstcast-worker"
 
 
 def core_count() -> int:
@@ -22,11 +26,17 @@ def core_count() -> int:
     return min(int(share), cpu_count()) if share.isdigit() and int(share) else cpu_count()
 
 
+@lru_cache(maxsize=1)
+def _native_libraries(_modules: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, and only an import can add one."""
+    return ThreadpoolController()
+
+
 @contextmanager
 def thread_pool(threads: int | None = None) -> Iterator[ThreadPoolExecutor]:
     """A pool of `threads` (default: one per core) whose queued work is dropped on Ctrl-C."""
-    pool = ThreadPoolExecutor(threads or core_count())
-    with threadpool_limits(1):
+    pool = ThreadPoolExecutor(threads or core_count(), _WORKER)
+    with _native_libraries(len(sys.modules)).limit(limits=1):
         try:
             yield pool
         finally:
@@ -47,17 +57,15 @@ def progress_bar(label: str, total: int) -> tqdm:
 def map_threads(
     function: Callable[[Item], Result], items: Iterable[Item], *, threads: int | None, label: str
 ) -> list[Result]:
-    """Apply a function that releases the interpreter lock to every item, in order."""
-    work = list(items)
-    results = []
-    if threads == 1 or len(work) == 1:  # starting a pool would take longer than many a job
-        with progress_bar(label, len(work)) as bar:
-            for item in work:
-                results.append(function(item))
-                bar.update()
-        return results
+    """Apply a function that releases the interpreter lock to every item, in order.
+
+    A lone item has all the cores to itself, and a call from inside an item stays on that item's thread.
+    """
+    work, results = list(items), []
+    if threading.current_thread().name.startswith(_WORKER) or (len(work) == 1 and threads != 1):
+        return [function(item) for item in work]
     with thread_pool(threads) as pool, progress_bar(label, len(work)) as bar:
-        for result in pool.map(function, work):
+        for result in map(function, work) if threads == 1 else pool.map(function, work):
             results.append(result)
             bar.update()
     return results

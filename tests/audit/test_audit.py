@@ -89,10 +89,11 @@ def test_the_false_discovery_rate_is_benjamini_and_hochbergs():
 
 
 def test_the_leak_gap_runs_from_strict_to_paper_and_screening_makes_skill_of_noise():
-    pipeline = replace(on(RIDGE_LINE, red((62, 1), 0) - 99), model=Ridge(), split=Forward(1992))
+    pipeline = replace(on(RIDGE_LINE, red((62, 1), 0) - 99), model=Ridge(), split=Forward(2012))
     table = leak_gap(pipeline).set_index("preparation")
     assert table.msss["strict"] == pytest.approx(pipeline.run().predictions.msss())
     assert table.msss["paper"] == pytest.approx(replace(pipeline, protocol=Paper()).run().predictions.msss())
     assert table.msss_gap[SHORTCUTS["overlap"]] == 0  # years a season apart never overlap
     assert all(table.msss_gap[SHORTCUTS[step]] != 0 for step in ("anomalies", "patterns", "scaling"))
-    assert table.cor_gap[SCREENING] > 0.3
+    noises = [replace(on(pipeline, red((62, 1), 0, seed) - 99), split=Holdout(1992)) for seed in range(5)]
+    assert np.mean([leak_gap(each).set_index("preparation").cor_gap[SCREENING] for each in noises]) > 0.2

@@ -8,6 +8,12 @@ import pytest
 from mlflow import MlflowClient
 
 from sstcast.cli.main import main
+from sstcast.plots import page
+
+
+@pytest.fixture(autouse=True)
+def quick_figures(monkeypatch):
+    monkeypatch.setattr(page, "PRINT_DPI", 30)
 
 
 @pytest.fixture

@@ -21,11 +21,6 @@ from sstcast.plots import page
 from tests.configs import options, shortened
 
 
-@pytest.fixture(autouse=True)
-def quick_figures(monkeypatch):
-    monkeypatch.setattr(page, "PRINT_DPI", 40)
-
-
 class Parsed(HTMLParser):
     def __init__(self, path):
         super().__init__()
@@ -66,7 +61,18 @@ def test_a_multirun_is_reported_from_what_it_stored_alone(sstcast, train, stored
     assert table.p_gap_to_best[1:].between(0, 1).all()
 
     kinds = {name.rpartition("-")[2] for name in figures("out")}
-    assert kinds == {"ranking", "taylor", "detrending", "correlation", "zone", "eofp", "hindcast", "chosen", "seeds"}
+    assert kinds == {
+        "ranking",
+        "taylor",
+        "detrending",
+        "correlation",
+        "zone",
+        "eofp",
+        "hindcast",
+        "chosen",
+        "seeds",
+        "probabilities",
+    }
     html = Parsed("out/report.html")
     assert len(html.sources) == len(figures("out"))
     assert all(source.startswith("data:image/png") for source in html.sources)
@@ -137,7 +143,7 @@ def test_study_bs_explanation_labels_the_training_winters(sstcast, train, capsys
     }
     for words, cause in {
         "force.years=[2050]": "1873-05 to 2010-12",
-        "sensitivity.years=[1990]": "reads no season of SST",
+        "sensitivity.years=[1990]": "reads no field",
         "cell=[30,200]": "has one target",
     }.items():
         with pytest.raises(SystemExit, match=cause):
@@ -153,7 +159,7 @@ def test_changed_inputs_are_not_explained(sstcast, train):
         for name, file in (files | {"npi": "np.20crv3.long.data", "ao": "ao.20cr.long.data"}).items():
             values = (ocean if name == "ao" else SimulatedOcean()).index(name).to_numpy().reshape(-1, 12)
             np.savetxt(Path("data", file), np.column_stack([1850 + np.arange(len(values)), values]), "%.6g")
-        for cache in (build._task, build._plan):  # as a new process would start
+        for cache in (build._task, build._job):  # as a new process would start
             cache.cache_clear()
 
     Path("data").mkdir()

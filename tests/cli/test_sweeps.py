@@ -17,7 +17,6 @@ from numpy.testing import assert_allclose
 
 from sstcast.models import Stepwise
 from sstcast.parallel import core_count
-from sstcast.plots import page
 from sstcast.runs.forecasters import load_forecasters
 from tests.cli.test_train import TRAIN
 
@@ -43,7 +42,6 @@ def test_a_search_is_a_parent_with_a_child_for_each_trial_and_a_winner_that_runs
     files = {each.path for each in client.list_artifacts(parent.info.run_id)}
     assert {"trials.csv", "winner.yaml", "tuning_history.png", "tuning_importance.png"} < files
 
-    monkeypatch.setattr(page, "PRINT_DPI", 20)
     sstcast("explain", "selection.repeats=2", "selection.steps=1", "hydra.run.dir=why")
     train("--config-dir", "first", "--config-name", "winner", "hydra.run.dir=again")
     first, again = (pd.read_csv(f"{folder}/predictions.csv").forecast for folder in ("first", "again"))
@@ -110,7 +108,10 @@ def assert_whole(client, runs, count):
 
 
 def test_eight_processes_start_at_once_on_an_empty_store(stored_runs):
-    processes = [subprocess.Popen([*TRAIN, "model=lr", "shap=false", f"extractor.window={n + 1}"]) for n in range(8)]
+    processes = [
+        subprocess.Popen([*TRAIN, "model=lr", "shap=false", "probabilities=false", f"extractor.window={n + 1}"])
+        for n in range(8)
+    ]
     assert [process.wait() for process in processes] == [0] * 8
     assert_whole(*stored_runs(), 8)
     assert len(list(Path("outputs").glob("*/*/metrics.json"))) == 8
@@ -119,7 +120,15 @@ def test_eight_processes_start_at_once_on_an_empty_store(stored_runs):
 @pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
 @pytest.mark.usefixtures("ready_store")
 def test_hydras_launchers_run_a_multirun(launcher, stored_runs):
-    command = [*TRAIN, "-m", f"hydra/launcher={launcher}", "model=lr", "shap=false", "extractor.window=1,2"]
+    command = [
+        *TRAIN,
+        "-m",
+        f"hydra/launcher={launcher}",
+        "model=lr",
+        "shap=false",
+        "probabilities=false",
+        "extractor.window=1,2",
+    ]
     output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
     assert "   2  pdo-lr-simulated extractor.window=" in output
     assert_whole(*stored_runs(), 2)
@@ -136,11 +145,11 @@ def test_a_store_that_was_moved_finds_its_artifacts(train, tmp_path, monkeypatch
     for folder in ("gpu box", "laptop"):
         (tmp_path / folder).mkdir()
     monkeypatch.chdir(tmp_path / "gpu box")
-    train("source=simulated", "model=lr", "shap=false")
+    train("source=simulated", "model=lr", "shap=false", "probabilities=false")
     shutil.copytree("mlruns", tmp_path / "laptop/mlruns")
     monkeypatch.chdir(tmp_path / "laptop")
     shutil.rmtree(tmp_path / "gpu box")
-    train("source=simulated", "model=lr", "shap=false")
+    train("source=simulated", "model=lr", "shap=false", "probabilities=false")
     client = MlflowClient(f"sqlite:///{tmp_path}/laptop/mlruns/mlflow.db")
     assert_whole(client, client.search_runs(["1"]), 2)
     assert not (tmp_path / "gpu box").exists()
@@ -169,7 +178,7 @@ def test_a_real_server_takes_runs_and_its_loss_leaves_the_results_on_disk(train,
                 requests.get(f"{uri}/health")
                 break
             time.sleep(0.2)
-        train("source=simulated", "model=lr", "shap=false")
+        train("source=simulated", "model=lr", "shap=false", "probabilities=false")
         assert_whole(client := MlflowClient(uri), client.search_runs(["1"]), 1)
 
         fit = Stepwise.fit_folds

@@ -13,7 +13,7 @@ from sstcast.data.task import Samples
 from sstcast.errors import InputError
 from sstcast.extractors import BoxMean, Eofs, Lags
 from sstcast.hindcast import Forward, Holdout, hindcast, hindcasts
-from sstcast.models import Ridge, Stepwise
+from sstcast.models import Blend, Cca, Lim, Ridge, Stepwise
 from sstcast.models.nets import Net
 from tests import files
 
@@ -191,3 +191,13 @@ def test_means_of_several_months_never_overlap_what_they_forecast():
 
 
 SEASONS = ["DJF", "JFM", "FMA", "MAM", "AMJ", "MJJ", "JJA", "JAS", "ASO", "SON", "OND", "NDJ"]
+
+
+@pytest.mark.parametrize(
+    "model", [Blend({"a": Ridge(), "b": Lim()}), Cca(), Net(epochs=1)], ids=["blend", "cca", "gru"]
+)
+def test_the_shortest_records_allowed_work_with_probabilities(model):
+    task = seasonal(Input(TABLE.pdo, "JJA"), Input(SST), years=[1961, 1974])
+    assert hindcast(task, Eofs(), model, Forward(), probabilities=True).predictions.scores()["n"] == 4
+    task = monthly(Input(TABLE, column="pdo"), leads=3, years=[1961, 1977])
+    assert np.isfinite(hindcast(task, Lags(), model, Holdout(), probabilities=True).predictions.odds["p_above"]).all()

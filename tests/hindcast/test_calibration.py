@@ -24,9 +24,12 @@ def test_seasonal_intervals_cover_80_in_100(extractor, model):
 
 
 def test_monthly_intervals_cover_80_in_100_at_every_lead():
-    task = pdo_forecast(SimulatedOcean(), (1851, 2024), (1, 6, 12), box=None)
-    for result in hindcasts(task, Lags(6), Lim(), Holdout(1921), probabilities=True):
-        assert 0.75 <= result.predictions.scores()["coverage"] <= 0.85
+    """One ocean's 29 years hold few independent samples, so six are pooled."""
+    tasks = [pdo_forecast(SimulatedOcean(seed), leads=(1, 6, 12), box=None) for seed in range(6)]
+    for lead in zip(
+        *(hindcasts(task, Lags(6), Lim(), Holdout(1982), probabilities=True) for task in tasks), strict=True
+    ):
+        assert 0.75 <= np.mean([result.predictions.scores()["coverage"] for result in lead]) <= 0.85
 
 
 def with_values(task, values):

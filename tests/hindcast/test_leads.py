@@ -13,7 +13,14 @@ from sstcast.models.nets import stack
 from sstcast.tuning.search import tune
 from tests.configs import config_of, pipeline_of, search_of, shortened
 
-SMALL = ("source=simulated", "data=pdo_forecast", "data.years=[1950,1990]", "extractor.modes=3", "extractor.window=3")
+SMALL = (
+    "source=simulated",
+    "data=pdo_forecast",
+    "data.years=[1950,1990]",
+    "extractor.modes=3",
+    "extractor.window=3",
+    "probabilities=true",
+)
 
 
 def test_all_leads_are_one_stack_and_adding_one_changes_no_other(monkeypatch):

@@ -41,7 +41,15 @@ CASES = {
     "wpshrl": ("data.years=[1975,2004]", "split.first=2000", month_index(2002, 2)),
     "pdo": ("data.years=[1975,2003]", "split.first=2001", month_index(2002, 5)),
     "pdo_full": ("data.years=[1980,2003]", "split.first=2001", month_index(2002, 5)),
-    "pdo_forecast": ("data.years=[1975,2003]", "split.first=2001", "data.leads=4", month_index(2002, 5)),
+    "pdo_forecast": (
+        "data.years=[1975,2003]",
+        "split.first=2001",
+        "data.leads=4",
+        "extractor.box=[0,50,150,220]",
+        "extractor.modes=5",
+        "extractor.window=3",
+        month_index(2002, 5),
+    ),
 }
 PAIRS = [({"lags": "pdo", "eof_pacific": "pdo_forecast"}.get(name, "wpshrl"), name) for name in options("extractor")]
 
@@ -65,14 +73,14 @@ def movement(data, *overrides):
 @pytest.mark.parametrize(("data", "extractor"), PAIRS)
 def test_the_future_moves_a_forecast_under_paper_and_never_under_strict(data, extractor, model, split):
     overrides = ["source=simulated", f"extractor={extractor}", f"split={split}", *shortened(model)]
-    earlier, later = movement(data, *overrides)
+    earlier, later = movement(data, *overrides, "probabilities=true")
     assert earlier < 1e-5 < 1e-3 < later
-    assert movement(data, *overrides, "protocol=paper", "probabilities=false")[0] > 1e-3
+    assert movement(data, *overrides, "protocol=paper")[0] > 1e-3
 
 
 @pytest.mark.parametrize("split", ["forward", "holdout"])
 def test_the_patterns_of_indices_do_not_leak(split):
-    earlier, later = movement("pdo_full", "source=simulated", f"split={split}", "model=ridge")
+    earlier, later = movement("pdo_full", "source=simulated", f"split={split}", "model=ridge", "probabilities=true")
     assert earlier < 1e-5 < 1e-3 < later
 
 

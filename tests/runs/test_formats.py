@@ -1,6 +1,7 @@
 """Runs stored by earlier releases still open. Never regenerate `format_1`; add a folder for a new format."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -20,4 +21,7 @@ def test_a_stored_run_forecasts_what_it_did(folder):
     result = build_pipeline(config, build_task(config)[0]).plan().forecast(load_forecasters(folder / "folds.npz"))
     stored = read_predictions(folder.joinpath, gridded=False)
     assert_allclose(result.predictions.forecast, stored.forecast, atol=1e-5)
-    assert result.predictions.scores() == pytest.approx(stored.scores(), abs=1e-3)
+    scores = result.predictions.scores()  # with references that format 1 did not have
+    assert {name: scores[name] for name in stored.scores() if name in scores} == pytest.approx(
+        replace(stored, odds={}).scores(), abs=1e-3
+    )

@@ -71,7 +71,7 @@ def test_no_folds_settings_or_forecast_depend_on_its_own_test_year(split):
     results = [each.run() for each in (clean, other)]
     forecasts = [each.predictions.forecast[each.predictions.time // 12 == 1965] for each in results]
     np.testing.assert_array_equal(*forecasts)
-    windows = {year: settings["extractor.window"] for years, settings in clean.tuned for year in years}
+    windows = {year: settings["extractor.window"] for years, settings, _ in clean.tuned for year in years}
     assert [each.steps for each in results[0].forecasters] == [windows[year] for year in results[0].plan.first_years]
 
 

@@ -57,7 +57,7 @@ def leak_gap(pipeline: Pipeline) -> pd.DataFrame:
         results = run_together(leads, persistence=False)
         rows[name] = by_lead_scores({result.plan.task.lead: result.predictions for result in results})
     table = pd.DataFrame(rows).T[["msss", "cor"]]
-    return table.join(table - table.loc["strict"], rsuffix="_gap").rename_axis("preparation").reset_index()
+    return table.join((table - table.loc["strict"]).add_suffix("_gap")).rename_axis("preparation").reset_index()
 
 
 def screened(pipeline: Pipeline) -> Task:

@@ -20,7 +20,7 @@ from sstcast.data.task import Task
 from sstcast.errors import InputError
 from sstcast.extractors import Extractor
 from sstcast.hindcast import Pipeline
-from sstcast.hindcast.pipeline import Tuned
+from sstcast.hindcast.pipeline import Tuned, plan_together
 from sstcast.hindcast.protocols import Protocol
 from sstcast.hindcast.splits import Split
 from sstcast.models import Estimator, Model
@@ -46,8 +46,8 @@ def _job(text: str, _stamps: str) -> Job:
     config = json.loads(text)
     task, inputs = build_task(config)
     pipeline = build_pipeline(config, task)
-    for own in pipeline.by_lead():
-        pipeline.model.check(own.plan().sets)
+    for prepared in plan_together(pipeline.by_lead()):
+        pipeline.model.check(prepared.sets)
     check_compute(config, pipeline.model)
     record = RunRecord(config, task, inputs, _caveats(config, pipeline))
     if record.searches:

@@ -1,6 +1,7 @@
 """A stored run's pipeline and hindcast again: its own models, on its own inputs."""
 
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from sstcast.data.task import Task
 from sstcast.errors import InputError
 from sstcast.hindcast import Hindcast, Pipeline
 from sstcast.models.one_target import OneTarget
-from sstcast.runs.forecasters import load_forecasters
+from sstcast.runs.forecasters import load_forecasters, load_leads
 from sstcast.runs.stored import StoredRun
 
 DEFAULT_CELL = (36.0, 190.0)  # where the PDO's pattern is strongest
@@ -54,8 +55,7 @@ def stored_pipeline(run: StoredRun, now: Refitting) -> Pipeline:
 def rebuild(run: StoredRun, config: ExplainConfig) -> tuple[str, Pipeline, Hindcast]:
     """Of one lead, with a name for it. For a run on stations or a grid, one place of it."""
     number = run.leads.index(run.lead) if run.lead else 0
-    leads = stored_pipeline(run, config).by_lead()
-    pipeline, column = leads[number], 0
+    pipeline, column = stored_pipeline(run, config).by_lead()[number], 0
     subject = run.label + f" at lead {run.lead}" * bool(run.lead)
     if run.gridded:
         column, place = _place(run, pipeline.task, config)
@@ -71,9 +71,8 @@ def rebuild(run: StoredRun, config: ExplainConfig) -> tuple[str, Pipeline, Hindc
     elif config.cell or config.station:
         raise InputError(f"cell and station are for runs on a grid or on stations, and {run.label} has one target")
     else:
-        stored, folds = load_forecasters(run.file("folds.npz")), len(pipeline.plan().folds)
-        first = sum(len(own.plan().folds) for own in leads[:number])
-        result = pipeline.plan().forecast(stored[first : first + folds])
+        stored, leads = load_forecasters(file := run.file("folds.npz")), load_leads(file)
+        result = pipeline.plan().forecast([each for each, lead in zip_longest(stored, leads) if lead == run.lead])
 
     then = run.predictions.take(np.isin(run.predictions.time, result.predictions.time), np.array([column]))
     gap = np.nanmax(np.abs(result.predictions.forecast - then.forecast))

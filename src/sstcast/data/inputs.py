@@ -75,7 +75,7 @@ class Opened:
 
     def note(self, record: Record, season: Season | None = None) -> str:
         when = [str(season)] if season else []
-        parts = [self.name + f" ({self.units})" * bool(self.units), *when, contents(record), *self.remarks]
+        parts = [self.name + f" ({self.units})" * (self.units not in self.name), *when, contents(record), *self.remarks]
         return f"{self.label}: {'; '.join(parts)}"
 
     def with_columns(self, names: Name | Sequence[Name] | None, key: str) -> Self:

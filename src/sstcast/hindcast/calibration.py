@@ -7,11 +7,13 @@ import numpy as np
 
 from sstcast.data.task import Fold
 from sstcast.hindcast.loop import Hindcast, Plan, inner_folds
-from sstcast.hindcast.splits import anchors, contained
+from sstcast.hindcast.splits import anchors, contained, require_training_years
 from sstcast.verify.distribution import Distribution, fit_errors, odds, terciles
 from sstcast.verify.predictions import Predictions
 
-SEASONAL_BLOCKS, MONTHLY_BLOCKS = 5, 3  # monthly records are long, and their fits dear
+BLOCKS = 5
+LONG_RECORD, LONG_RECORD_BLOCKS = 360, 3  # samples: their fits are dear, and two thirds of them are plenty
+MIN_YEARS = 3
 
 
 @dataclass(frozen=True)
@@ -23,14 +25,16 @@ class Calibration:
 
     @classmethod
     def of(cls, outer: Plan) -> "Calibration":
-        blocks = SEASONAL_BLOCKS if outer.task.season else MONTHLY_BLOCKS
-        of_fold, folds = np.unique(anchors(outer.folds)), []
-        for anchor in of_fold:
+        of_fold, folds, timing = [], [], outer.samples.timing
+        for anchor in np.unique(anchors(outer.folds)):
             rows = outer.folds[anchor].train
-            inner = inner_folds(outer.protocol, outer.samples.timing.take(rows), blocks)
+            inner = inner_folds(
+                outer.protocol, timing.take(rows), LONG_RECORD_BLOCKS if len(rows) > LONG_RECORD else BLOCKS
+            )
             folds += [Fold(rows[train], rows[test]) for train, test in inner]
-        of_fold = of_fold.repeat(blocks)
-        return cls(outer.with_folds(folds, [outer.extractors[number] for number in of_fold]), of_fold)
+            of_fold += [anchor] * len(inner)
+        require_training_years(folds, timing, MIN_YEARS, "widen data.years, or set probabilities=false")
+        return cls(outer.with_folds(folds, [outer.extractors[number] for number in of_fold]), np.array(of_fold))
 
     def applied(self, result: Hindcast, inner: Predictions, normal: np.ndarray | None = None) -> Hindcast:
         """`normal` names the rows that terciles come from, in place of each fold's training rows."""

@@ -90,7 +90,8 @@ def cropped(task: Task, extractor: Extractor) -> Task:
                     f"the box {list(getattr(own, 'box', ()))} holds no ocean cell of {driver.name or 'the SST'}: "
                     "it is all land, or lies between the cells"
                 )
-            driver.shared[key] = driver.take_columns(columns)
+            whole = len(columns) == driver.values.shape[1]
+            driver.shared.setdefault(key, replace(driver) if whole else driver.take_columns(columns))
         drivers.append(driver.shared[key])
     return task.with_drivers(drivers)
 

@@ -7,9 +7,10 @@ from typing import TypeVar
 
 import numpy as np
 
+from sstcast.climate.months import month_label
 from sstcast.data.task import Fold, Samples, Task, Timing
 from sstcast.errors import InputError
-from sstcast.extractors.base import Extractor
+from sstcast.extractors import Eofs, Extractor
 from sstcast.hindcast.extraction import cropped
 from sstcast.hindcast.forecaster import Forecaster
 from sstcast.hindcast.preparation import Preparation
@@ -24,7 +25,7 @@ from sstcast.verify.predictions import Predictions
 Part = TypeVar("Part")
 
 MIN_TRAINING_YEARS = 10
-MIN_INNER_YEARS = 3
+MIN_INNER_ROWS = 3
 MIN_TEST_SAMPLES = 4  # fewer have no quartiles
 
 
@@ -77,8 +78,12 @@ class Plan:
             divide = partial(inner_folds, self.protocol)
             return own, TrainingSet(x, y, self.samples.timing.take(train), divide, own.roles)
 
-        fields = [driver.values for driver in self.task.drivers if not driver.shared.get("extractions")]
-        threads = threads_for(sum(each.size for each in (self.samples.observed, *fields)), self.threads)
+        # A field's EOFs cost as its Gram matrix does; its other patterns, as the field itself.
+        sizes = [
+            min(each.values.size, len(each.months) ** 2) if isinstance(extractors[0], Eofs) else each.values.size
+            for each in self.task.drivers
+        ]
+        threads = threads_for(self.samples.observed.size + sum(sizes), self.threads)
         prepared = map_threads(prepare, range(len(folds)), threads=threads, label="Folds")
         preparations, sets = [own for own, _ in prepared], [training for _, training in prepared]
         for number in reversed(range(len(folds) - 1)):
@@ -174,8 +179,14 @@ def each_folds(default: Part, by_year: Mapping[int, Part] | None, first_years: l
 
 
 def inner_folds(protocol: Protocol, timing: Timing, blocks: int) -> list[Fold]:
-    folds = Blocked(blocks).folds(timing, protocol)
-    return require_training_years(folds, timing, MIN_INNER_YEARS, "raise model.blocks or widen data.years")
+    """A short record has fewer blocks than asked for: one a year."""
+    folds = Blocked(min(blocks, len(np.unique(timing.time // 12)))).folds(timing, protocol)
+    if min(len(fold.train) for fold in folds) < MIN_INNER_ROWS:
+        raise InputError(
+            f"{len(timing.time)} samples from {month_label(timing.time[0])} are too few to hold a block of them out; "
+            "widen data.years, shorten extractor.window, or set probabilities=false"
+        )
+    return folds
 
 
 def _first_years(folds: list[Fold], timing: Timing) -> list[int]:

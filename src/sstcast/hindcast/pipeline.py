@@ -15,6 +15,7 @@ from sstcast.hindcast.protocols import Protocol, Strict
 from sstcast.hindcast.splits import Split
 from sstcast.models import Model
 from sstcast.models.fitting import Fitter, fit_here
+from sstcast.parallel import map_threads, threads_for
 
 Settings = dict[str, Any]  # by the keys that users type: `model.hidden`, `extractor.window`
 
@@ -72,10 +73,12 @@ class Pipeline:
         return replace(self, model=model, tuned=tuple(tuned))
 
     def plan(self) -> Plan:
-        return self._plan
+        """Made once. Not a cached_property, whose one lock would let only one pipeline plan at a time."""
+        if "_plan" not in vars(self):
+            vars(self)["_plan"] = self._new_plan()
+        return vars(self)["_plan"]
 
-    @cached_property
-    def _plan(self) -> Plan:
+    def _new_plan(self) -> Plan:
         return plan(
             self.task,
             self.extractor,
@@ -98,6 +101,11 @@ class Pipeline:
         return {year: variant for years, variant in variants for year in years}
 
 
+def plan_together(pipelines: Sequence[Pipeline]) -> list[Plan]:
+    floats = sum(driver.values.size for driver in pipelines[0].task.drivers)
+    return map_threads(Pipeline.plan, pipelines, threads=threads_for(floats, pipelines[0].threads), label="Plans")
+
+
 def run_together(
     pipelines: Sequence[Pipeline],
     fit: Fitter = fit_here,
@@ -107,8 +115,7 @@ def run_together(
 ) -> list[Hindcast]:
     """Their models, of one class, are fitted in one call. `normal` is the years that terciles come from."""
     work, calibrations = [], []
-    for pipeline in pipelines:
-        outer = pipeline.plan()
+    for pipeline, outer in zip(pipelines, plan_together(pipelines), strict=True):
         work.append((outer, models := pipeline.models(outer)))
         calibrations.append(calibration := Calibration.of(outer) if pipeline.probabilities else None)
         if calibration:

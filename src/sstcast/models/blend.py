@@ -43,11 +43,11 @@ class Blend(Model):
         inner = [training.inner_folds(self.blocks) for training in sets]
         parts = [training.take_rows(train) for training, folds in zip(sets, inner, strict=True) for train, _ in folds]
         fits = [member.fit_folds([*parts, *sets]) for member in self._members.values()]
-        blends = []
+        blends, held_out = [], zip(*fits, strict=True)
         for number, (training, folds) in enumerate(zip(sets, inner, strict=True)):
             forecasts = np.zeros((len(fits), *training.y.shape))
-            for block, (_, test) in enumerate(folds, number * self.blocks):
-                forecasts[:, test] = [own[block].predict(training.x[test]) for own in fits]
+            for _, test in folds:
+                forecasts[:, test] = [member.predict(training.x[test]) for member in next(held_out)]
             blends.append(self._of([own[len(parts) + number] for own in fits], self._weights(forecasts, training.y)))
         return blends
 

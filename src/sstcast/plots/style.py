@@ -1,6 +1,7 @@
 """What all figures share."""
 
 import textwrap
+import warnings
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -10,6 +11,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
+from matplotlib.font_manager import fontManager
 from matplotlib.ticker import MaxNLocator
 
 # Okabe and Ito's colours, which stay distinct under colour blindness.
@@ -17,7 +19,18 @@ BLACK, BLUE, VERMILION, GREY = "#000000", "#0072B2", "#D55E00", "#8C8C8C"
 PALETTE = (BLUE, VERMILION, "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 DIVERGING, SEQUENTIAL = "RdBu_r", "viridis"
 
+# Names may be Chinese, which matplotlib's own font lacks.
+_CJK_FONTS = (
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",
+    "WenQuanYi Zen Hei",
+    "Microsoft YaHei",
+    "SimHei",
+    "PingFang SC",
+    "Arial Unicode MS",
+)
 _STYLE: Any = {
+    "font.family": ["DejaVu Sans", *sorted(set(_CJK_FONTS).intersection(fontManager.get_font_names()))],
     "font.size": 9,
     "axes.titlesize": 9.5,
     "figure.titlesize": 10.5,
@@ -45,7 +58,8 @@ def new_figure(width: float, height: float) -> Figure:
 
 
 def save(figure: Figure, title: str, *paths: Path, dpi: int = 130) -> None:
-    with matplotlib.rc_context(_STYLE):
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # a pair of lines for each character
         width = int(12 * figure.get_figwidth())  # matplotlib's own wrapping reads dollar signs as mathematics
         figure.suptitle("\n".join(textwrap.fill(line, width) for line in title.splitlines()))
         for path in paths:

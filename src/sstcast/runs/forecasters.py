@@ -17,13 +17,14 @@ from sstcast.runs import FORMAT_VERSION
 BASELINES: dict[str, Callable[..., Baseline]] = {"Climatology": Climatology, "CentredMean": CentredMean}
 
 
-def save_forecasters(path: Path, forecasters: Sequence[Forecaster]) -> None:
-    """All are of one class of model: the folds of a run."""
+def save_forecasters(path: Path, forecasters: Sequence[Forecaster], leads: Sequence[int] = ()) -> None:
+    """All are of one class of model: the folds of a run. `leads` has one for each, if the run has leads."""
     model = forecasters[0].model
     header = {
         "format_version": FORMAT_VERSION,
         "model": type(model).__name__,
         "baseline": type(forecasters[0].baseline).__name__,
+        "leads": list(leads),
         "folds": [
             {"names": each.names, "steps": each.steps, "settings": each.model.settings()} for each in forecasters
         ],
@@ -35,6 +36,11 @@ def save_forecasters(path: Path, forecasters: Sequence[Forecaster]) -> None:
         for part, values in parts.items():
             arrays |= {f"{number}/{part}/{name}": value for name, value in values.items()}
     np.savez_compressed(path, allow_pickle=False, **arrays)
+
+
+def load_leads(path: Path) -> list[int]:
+    with np.load(path, allow_pickle=False) as file:
+        return json.loads(str(file["header"])).get("leads", [])
 
 
 def load_forecasters(path: Path) -> list[Forecaster]:

@@ -1,4 +1,4 @@
-"""A forecaster as an MLflow model. Stored models name this module, so it cannot move."""
+"""A run's last forecasters as an MLflow model. Stored models name this module, so it cannot move."""
 
 import tempfile
 from importlib.metadata import version
@@ -11,24 +11,33 @@ from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
 
 from sstcast.climate.months import from_dates
+from sstcast.errors import InputError
 from sstcast.hindcast.forecaster import Forecaster
-from sstcast.runs.forecasters import load_forecasters, save_forecasters
+from sstcast.runs.forecasters import load_forecasters, load_leads, save_forecasters
 
 
 class TableModel:
-    def __init__(self, forecaster: Forecaster) -> None:
-        self.forecaster = forecaster
+    def __init__(self, by_lead: dict[int | None, Forecaster]) -> None:
+        self.by_lead = by_lead
 
     def predict(self, table: pd.DataFrame) -> pd.DataFrame:
         """The `anomaly` for each row of predictors and, given a `time` column, the `forecast` itself."""
-        forecaster = self.forecaster
-        predictors = table[forecaster.columns].to_numpy(float).reshape(len(table), forecaster.steps, -1)
-        results = {"anomaly": forecaster.anomaly(predictors)}
-        if "time" in table:
-            time = from_dates(pd.to_datetime(table["time"], format="ISO8601"))
-            results = {"forecast": forecaster.forecast(time, predictors)} | results
-        columns = [column for name in results for column in _per_target(name, forecaster)]
-        return pd.DataFrame(np.hstack(list(results.values())), table.index, columns)
+        if None in self.by_lead:
+            return _predict(self.by_lead[None], table)
+        if unknown := set(table["lead"]) - set(self.by_lead):
+            raise InputError(f"lead {min(unknown)} is not among the model's {list(self.by_lead)}")
+        leads = table.reset_index(drop=True).groupby("lead")
+        return pd.concat(_predict(self.by_lead[lead], rows) for lead, rows in leads).sort_index().set_axis(table.index)
+
+
+def _predict(forecaster: Forecaster, table: pd.DataFrame) -> pd.DataFrame:
+    predictors = table[forecaster.columns].to_numpy(float).reshape(len(table), forecaster.steps, -1)
+    results = {"anomaly": forecaster.anomaly(predictors)}
+    if "time" in table:
+        time = from_dates(pd.to_datetime(table["time"], format="ISO8601"))
+        results = {"forecast": forecaster.forecast(time, predictors)} | results
+    columns = [column for name in results for column in _per_target(name, forecaster)]
+    return pd.DataFrame(np.hstack(list(results.values())), table.index, columns)
 
 
 def _per_target(name: str, forecaster: Forecaster) -> list[str]:
@@ -36,25 +45,28 @@ def _per_target(name: str, forecaster: Forecaster) -> list[str]:
     return [name] if targets == 1 else [f"{name}_{number}" for number in range(targets)]
 
 
-def save_model(folder: Path, forecaster: Forecaster) -> None:
-    inputs = [ColSpec("double", name) for name in forecaster.columns] + [ColSpec("string", "time", required=False)]
+def save_model(folder: Path, by_lead: dict[int | None, Forecaster]) -> None:
+    forecasters, leads = list(by_lead.values()), [lead for lead in by_lead if lead]
+    columns = list(dict.fromkeys(name for each in forecasters for name in each.columns))
+    inputs = [ColSpec("double", name) for name in columns] + [ColSpec("long", "lead")] * bool(leads)
     outputs = [
         ColSpec("double", column, required=name == "anomaly")
         for name in ("forecast", "anomaly")
-        for column in _per_target(name, forecaster)
+        for column in _per_target(name, forecasters[0])
     ]
     with tempfile.TemporaryDirectory() as scratch:
         data = Path(scratch, "forecaster.npz")
-        save_forecasters(data, [forecaster])
+        save_forecasters(data, forecasters, leads)
         mlflow.pyfunc.save_model(
             str(folder),
             loader_module=__name__,
             data_path=str(data),
-            signature=ModelSignature(Schema([*inputs]), Schema([*outputs])),
-            input_example=pd.DataFrame(0.0, index=[0], columns=forecaster.columns),
+            signature=ModelSignature(Schema([*inputs, ColSpec("string", "time", required=False)]), Schema([*outputs])),
+            input_example=pd.DataFrame(dict.fromkeys(columns, 0.0) | ({"lead": leads[0]} if leads else {}), index=[0]),
             pip_requirements=[f"sstcast>={version('sstcast')}"],  # inferring them takes seconds
         )
 
 
 def _load_pyfunc(path: str) -> TableModel:
-    return TableModel(load_forecasters(Path(path))[0])
+    leads: list[int | None] = [*load_leads(Path(path))]
+    return TableModel(dict(zip(leads or [None], load_forecasters(Path(path)), strict=True)))

@@ -36,9 +36,9 @@ def write_outputs(folder: Path, record: RunRecord, results: list[Hindcast]) -> d
         tables["skill_by_month.csv"] = by_target_month(by_lead)
     if not task.gridded or record.config["tracking"]["cell_models"]:
         tables["predictors.csv"] = with_leads({lead: _last_inputs(result) for lead, result in leads.items()})
-        save_forecasters(folder / "folds.npz", [each for result in results for each in result.forecasters])
-        for lead, result in leads.items():
-            save_model(folder / ("model" if result is results[0] else f"model_lead_{lead}"), result.forecasters[-1])
+        folds = [(lead, each) for lead, result in leads.items() for each in result.forecasters]
+        save_forecasters(folder / "folds.npz", [each for _, each in folds], [lead for lead, _ in folds if lead])
+        save_model(folder / "model", dict(folds))
     for name, table in tables.items():
         write_csv(table, folder / name, simulated=task.simulated)
     _draw(folder, record, results[0])
