@@ -19,7 +19,18 @@ Given = Input | Mapping[str, Any] | None
 MIN_YEARS = 14  # ten to train on, and four to score
 DEFAULT_SEASON = 3  # months
 WHOLE_GLOBE = Box(-90, 90, 0, 360)
-RESERVED_NAMES = ("time", "lead", "base", "prediction", "observed", "source", "season", "month_cos", "month_sin")
+RESERVED_NAMES = (
+    "time",
+    "lead",
+    "base",
+    "prediction",
+    "observed",
+    "source",
+    "season",
+    "floor",
+    "month_cos",
+    "month_sin",
+)
 
 
 def seasonal(

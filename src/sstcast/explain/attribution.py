@@ -67,6 +67,9 @@ def attribute(
             "tested": tested[own],
         }
         tables = [pd.DataFrame(table, time[own], forecaster.names) for table in (found.values, found.error, shown)]
+        if (lift := mean(forecaster.forecast(time[own], x).T) - samples["prediction"]).max() > 1e-9:
+            tables[0]["floor"], tables[1]["floor"], tables[2]["floor"] = lift, 0.0, 0.0  # it was raised to zero
+            samples["prediction"] += lift
         return [*tables, pd.DataFrame(samples, time[own])]
 
     by_fold = [rows[fold_of[rows] == number] for number in np.unique(fold_of[rows])]

@@ -179,9 +179,9 @@ def each_folds(default: Part, by_year: Mapping[int, Part] | None, first_years: l
 
 
 def inner_folds(protocol: Protocol, timing: Timing, blocks: int) -> list[Fold]:
-    """A short record has fewer blocks than asked for: one a year."""
+    """A short record has fewer blocks than asked for: one a year, and none whose gaps leave nothing to train on."""
     folds = Blocked(min(blocks, len(np.unique(timing.time // 12)))).folds(timing, protocol)
-    if min(len(fold.train) for fold in folds) < MIN_INNER_ROWS:
+    if not (folds := [fold for fold in folds if len(fold.train) >= MIN_INNER_ROWS]):
         raise InputError(
             f"{len(timing.time)} samples from {month_label(timing.time[0])} are too few to hold a block of them out; "
             "widen data.years, shorten extractor.window, or set probabilities=false"
