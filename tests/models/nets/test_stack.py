@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from sstcast.models.nets.architectures import ARCHITECTURES, MLP
 from sstcast.models.nets.chunk import Chunk
-from sstcast.models.nets.members import Group, Schedule
+from sstcast.models.nets.members import PADDING, Group, Schedule
 from sstcast.models.nets.stack import train_stack
 from tests.models.nets.twins import DEVICES, twin
 
@@ -33,6 +33,10 @@ def make_group(rows, members, seed):
 GROUPS = [make_group(20, 3, seed=1), make_group(47, 1, seed=2), make_group(70, 4, seed=3)]
 
 
+def batches(group, batch_size, epoch):
+    return [rows[rows != PADDING] for rows in group.batches(batch_size, epoch)]
+
+
 def train_alone(net, group, member, schedule):
     """The loop that anyone would write, with torch's own layers and optimiser."""
     module = twin(net, torch.tensor(net.initial_weights(group.seed[member])) * schedule.init_scale)
@@ -44,7 +48,7 @@ def train_alone(net, group, member, schedule):
 
     curve, weights = [], []
     for epoch in range(schedule.epochs):
-        for rows in group.batches(schedule.batch_size, epoch):
+        for rows in batches(group, schedule.batch_size, epoch):
             adam.zero_grad()
             loss(rows).backward()
             adam.step()
@@ -79,10 +83,17 @@ def test_a_member_ends_as_it_would_alone_whatever_the_chunks(name, schedule, dev
 
 def test_an_epoch_visits_every_row_once_in_a_new_order():
     group = GROUPS[2]
-    first, second = (group.batches(8, epoch) for epoch in (0, 1))
+    first, second = (batches(group, 8, epoch) for epoch in (0, 1))
     assert sorted(np.concatenate(first)) == group.fit.tolist()
     assert {len(batch) for batch in first} == {7, 8}
     assert first[0].tolist() != second[0].tolist()
+
+
+def test_a_seed_keeps_its_initial_weights_and_its_batches():
+    group, bounds = GROUPS[2], np.repeat([8**-0.5, 3**-0.5], [27, 4])
+    assert_allclose(MLP(4, 2, 3).initial_weights(5), np.random.default_rng(5).uniform(-bounds, bounds), rtol=1e-6)
+    order = np.random.default_rng([group.order_seed, 2]).permutation(group.fit)
+    assert [rows.tolist() for rows in batches(group, 8, 2)] == [rows.tolist() for rows in np.array_split(order, 7)]
 
 
 @pytest.mark.parametrize("device", DEVICES)

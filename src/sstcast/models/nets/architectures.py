@@ -59,8 +59,11 @@ class Architecture(ABC):
         return self.forward(x, *weights).squeeze(1)
 
     def initial_weights(self, seed: int) -> np.ndarray:
-        bounds = np.repeat([weight.fan_in**-0.5 for weight in self.weights()], self.sizes)
-        return np.random.default_rng(seed).uniform(-bounds, bounds).astype(np.float32)
+        return (self._bounds * (2 * np.random.default_rng(seed).random(len(self._bounds)) - 1)).astype(np.float32)
+
+    @cached_property
+    def _bounds(self) -> np.ndarray:
+        return np.repeat([weight.fan_in**-0.5 for weight in self.weights()], self.sizes)
 
 
 class MLP(Architecture):
@@ -72,7 +75,9 @@ class MLP(Architecture):
         return dense(self.steps * self.predictors, self.hidden) + dense(self.hidden, 1)
 
     def forward(self, x: Tensor, *weights: Tensor) -> Tensor:
-        return layers.linear(layers.tanh(layers.linear(x.flatten(1, 2), *weights[:2])), *weights[2:])
+        weight, bias, *output = weights
+        units = layers.linear(2 * x.flatten(1, 2), weight, 2 * bias).sigmoid()
+        return layers.linear(units, *layers.reading_sigmoids(*output))
 
 
 @dataclass(frozen=True)

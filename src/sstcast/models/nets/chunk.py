@@ -9,7 +9,7 @@ from torch import Tensor
 
 from sstcast.models.nets.architectures import Architecture
 from sstcast.models.nets.devices import Replayer
-from sstcast.models.nets.members import Group, Schedule
+from sstcast.models.nets.members import PADDING, Group, Schedule
 from sstcast.models.nets.state import State
 
 
@@ -27,11 +27,11 @@ def plan_chunks(pieces: Sequence[Piece], width: int, batch_size: int | None, bud
     def capacity(piece: Piece) -> int:
         return max(budget // (width * piece.group.batch_width(batch_size)), 1)
 
-    parts = [
-        piece._replace(members=members)
-        for piece in pieces
-        for members in np.array_split(piece.members, -(-len(piece.members) // capacity(piece)))
-    ]
+    def divided(piece: Piece) -> list[Piece]:
+        count = -(-len(piece.members) // capacity(piece))
+        return [piece._replace(members=own) for own in np.array_split(piece.members, count)] if count > 1 else [piece]
+
+    parts = [part for piece in pieces for part in divided(piece)]
     parts.sort(key=lambda part: (-len(part.members), -len(part.group.fit)))
     chunks: list[list[Piece]] = []
     room = 0
@@ -57,7 +57,7 @@ class Chunk:
         self.groups = [piece.group for piece in pieces]
         self.device = stack.weights.device
         self.slots = max(len(piece.members) for piece in pieces)
-        slots = [np.resize(piece.members, self.slots) for piece in pieces]
+        slots = [piece.members[np.arange(self.slots) % len(piece.members)] for piece in pieces]
         numbers = np.concatenate([piece.first + slot for piece, slot in zip(pieces, slots, strict=True)])
         self.members, self.real = np.unique(numbers, return_index=True)
         self.state = stack.take(self._tensor(numbers))
@@ -68,11 +68,12 @@ class Chunk:
         targets = [group.y[:, group.target[slot]] for group, slot in zip(self.groups, slots, strict=True)]
         self.y = self._tensor(np.concatenate(targets, dtype=np.float32))
 
-        self.rows, self.row_weights = self._padded([group.batches(schedule.batch_size, 0) for group in self.groups])
+        first_batches = self._batches(0)
+        self.rows, self.row_weights = self._rows(first_batches), self._weights(first_batches)
         self.active = (self.row_weights.sum(dim=2) > 0).float().repeat_interleave(self.slots, dim=1)[..., None]
         self.batch_counts = self.active.sum(dim=0).squeeze(1)
-        held_rows, held_weights = self._padded([[group.held] for group in self.groups])
-        self.held = (*self._gather(held_rows[0]), held_weights[0])
+        (held,) = _side_by_side([group.held[None] for group in self.groups])
+        self.held = (*self._gather(self._rows(held)), self._weights(held))
         self.cursor = torch.zeros(1, dtype=torch.long, device=self.device)
         self.only_batch = self._next_batch() if len(self.rows) == 1 else None
         self.train_loss = self.y.new_zeros(len(numbers))
@@ -81,11 +82,12 @@ class Chunk:
 
     def run(self, epochs: range) -> np.ndarray:
         """Train, and return the [2, member, epoch] losses on the rows trained on and the rows held out."""
+        # One copy to the device for all the epochs, since each copy waits for the steps before it.
+        orders = None if self.only_batch else self._rows(np.stack([self._batches(epoch) for epoch in epochs]))
         losses = []
-        for epoch in epochs:
-            if not self.only_batch:
-                batches = [group.batches(self.schedule.batch_size, epoch) for group in self.groups]
-                self.rows.copy_(self._padded(batches)[0])
+        for number in range(len(epochs)):
+            if orders is not None:
+                self.rows.copy_(orders[number])
             for _ in range(len(self.rows)):
                 self.stepper(self._step)
             self.ender(self._end_epoch)
@@ -96,12 +98,13 @@ class Chunk:
         stack.put(self._tensor(self.members), self.state.take(self._tensor(self.real)))
 
     def _step(self) -> None:
-        *batch, active = self.only_batch or self._next_batch()
+        x, y, row_weights, active = self.only_batch or self._next_batch()
         weights = self.state.weights.detach().requires_grad_()
-        loss = self._loss(weights, *batch)
-        (gradient,) = torch.autograd.grad(loss.sum(), weights)
+        outputs = self.net(weights, x).view(y.shape)
+        loss, slope = _squared_error(outputs.detach(), y, row_weights)
+        (gradient,) = torch.autograd.grad(outputs, weights, slope.add_(slope))
         self.state.adam(gradient, active)
-        self.train_loss.add_(loss.detach())
+        self.train_loss.add_(loss)
         self.cursor.add_(1)
 
     def _next_batch(self) -> tuple[Tensor, ...]:
@@ -111,31 +114,45 @@ class Chunk:
         return *self._gather(rows), row_weights, active
 
     def _end_epoch(self) -> None:
-        held_loss = self._loss(self.state.weights, *self.held)
+        x, y, row_weights = self.held
+        held_loss, _ = _squared_error(self.net(self.state.weights, x).view(y.shape), y, row_weights)
         losses = torch.stack([self.train_loss / self.batch_counts, held_loss])
         self.epoch_losses.copy_(losses.where(self.state.running(self.schedule.patience), torch.nan))
         self.state.end_epoch(held_loss, self.schedule.patience)
         self.train_loss.zero_()
         self.cursor.zero_()
 
-    def _loss(self, weights: Tensor, x: Tensor, y: Tensor, row_weights: Tensor) -> Tensor:
-        error = self.net(weights, x).view(y.shape) - y
-        return (error * error @ row_weights[..., None]).flatten()
-
     def _gather(self, rows: Tensor) -> tuple[Tensor, Tensor]:
         """[group, row] to inputs [group, step, predictor, row] and targets [group, member, row]."""
         x, y = (data.index_select(0, rows.flatten()).unflatten(0, rows.shape) for data in (self.x, self.y))
         return x.movedim(1, -1).contiguous(), y.mT.contiguous()
 
-    def _padded(self, batches: list[list[np.ndarray]]) -> tuple[Tensor, Tensor]:
-        """Row numbers and their weights in the mean, both [batch, group, row]."""
-        shape = (max(map(len, batches)), len(batches), max(1, *(len(own[0]) for own in batches)))
-        rows, weights = np.zeros(shape, np.int64), np.zeros(shape, np.float32)
-        for group, own in enumerate(batches):
-            for number, batch in enumerate(own):
-                rows[number, group, : len(batch)] = batch
-                weights[number, group, : len(batch)] = 1 / max(len(batch), 1)
-        return self._tensor(rows + self.first_row[:, None]), self._tensor(weights)
+    def _batches(self, epoch: int) -> np.ndarray:
+        return _side_by_side([group.batches(self.schedule.batch_size, epoch) for group in self.groups])
+
+    def _rows(self, batches: np.ndarray) -> Tensor:
+        """[..., group, row] as rows of `x` and `y`. Padding reads its group's first row."""
+        return self._tensor(np.maximum(batches, 0) + self.first_row[:, None])
+
+    def _weights(self, batches: np.ndarray) -> Tensor:
+        """Each row's weight in its batch's mean."""
+        real = batches != PADDING
+        return self._tensor((real / np.maximum(real.sum(axis=-1, keepdims=True), 1)).astype(np.float32))
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.as_tensor(array, device=self.device)
+
+
+def _side_by_side(batches: list[np.ndarray]) -> np.ndarray:
+    """Each group's [batch, row] to [batch, group, row]."""
+    joined = np.full((max(map(len, batches)), len(batches), max(1, *(own.shape[1] for own in batches))), PADDING)
+    for group, own in enumerate(batches):
+        joined[: len(own), group, : own.shape[1]] = own
+    return joined
+
+
+def _squared_error(outputs: Tensor, y: Tensor, row_weights: Tensor) -> tuple[Tensor, Tensor]:
+    """Each member's weighted mean, and half its slope in the outputs: autograd would take longer over that."""
+    error = outputs - y
+    weighted = error * row_weights[:, None]
+    return error.mul_(weighted).sum(dim=2).flatten(), weighted

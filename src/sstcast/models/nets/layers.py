@@ -13,6 +13,14 @@ def tanh(x: Tensor) -> Tensor:
     return x.tanh() if x.is_cuda else (x + x).sigmoid_().mul(2).sub_(1)
 
 
+def reading_sigmoids(weight: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
+    """The layer that makes of sigmoid(2a) what this one makes of tanh(a), which is 2 sigmoid(2a) - 1.
+
+    Rescaling the weights once is cheaper than rescaling every activation, forwards and backwards.
+    """
+    return 2 * weight, bias - weight.sum(dim=2)
+
+
 def linear(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     """[input, in, row] with weights [member, out, in] and biases [member, out] gives [member, out, row]."""
     members, outputs, inputs = weight.shape
@@ -35,17 +43,20 @@ def gru(x: Tensor, weight_ih: Tensor, weight_hh: Tensor, bias_ih: Tensor, bias_h
     """The last state of `nn.GRU`, [member, hidden, row], for x of [input, step, in, row]."""
     members, _, hidden = weight_hh.shape
     parts = [2 * hidden, hidden]  # the two gates, and the candidate
+    # The state is carried as (h + 1) / 2, so that the candidate is a sigmoid too.
+    weight_hh, bias_hh = reading_sigmoids(weight_hh, bias_hh)
     state_to_gates, state_to_new = weight_hh.split(parts, dim=1)
     gate_bias, new_bias = bias_hh[..., None].split(parts, dim=1)
     # The reset gate scales the candidate's state bias, so only the gates' can join the input's.
     input_bias = bias_ih[..., None] + torch.cat([gate_bias, torch.zeros_like(new_bias)], dim=1)
     input_to_gates, input_to_new = torch.cat([weight_ih, input_bias], dim=2).split(parts, dim=1)
-    state = x.new_zeros(members, hidden, x.shape[-1])
+    input_to_new, state_to_new, new_bias = 2 * input_to_new, 2 * state_to_new, 2 * new_bias
+    state = x.new_full((members, hidden, x.shape[-1]), 0.5)
     for step in _steps_with_ones(x, members):
         reset, update = torch.bmm(input_to_gates, step).baddbmm_(state_to_gates, state).sigmoid_().chunk(2, dim=1)
-        new = torch.bmm(input_to_new, step).addcmul_(reset, torch.baddbmm(new_bias, state_to_new, state))
-        state = torch.lerp(tanh(new), state, update)
-    return state
+        new = (reset * torch.baddbmm(new_bias, state_to_new, state)).baddbmm_(input_to_new, step).sigmoid_()
+        state = torch.lerp(new, state, update)
+    return 2 * state - 1
 
 
 def lstm(x: Tensor, weight_ih: Tensor, weight_hh: Tensor, bias_ih: Tensor, bias_hh: Tensor) -> Tensor:

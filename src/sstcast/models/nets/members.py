@@ -5,6 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
+PADDING = -1  # in place of a row number
+
 
 @dataclass(frozen=True)
 class Group:
@@ -21,12 +23,13 @@ class Group:
     learning_rate: np.ndarray
     weight_decay: np.ndarray
 
-    def batches(self, batch_size: int | None, epoch: int) -> list[np.ndarray]:
-        """An epoch's batches of rows, as nearly equal as can be. They depend on no other group."""
+    def batches(self, batch_size: int | None, epoch: int) -> np.ndarray:
+        """An epoch's [batch, row], as nearly equal as can be and filled with PADDING. They depend on no other group."""
         count = self.batch_count(batch_size)
         if count == 1:
-            return [self.fit]
-        return [self.fit[part] for part in _shuffled(len(self.fit), count, self.order_seed, epoch)]
+            return self.fit[None]
+        places = _shuffled(len(self.fit), count, self.order_seed, epoch)
+        return np.where(places == PADDING, PADDING, self.fit[places])
 
     def batch_count(self, batch_size: int | None) -> int:
         return -(-len(self.fit) // batch_size) if batch_size else 1
@@ -36,8 +39,11 @@ class Group:
 
 
 @lru_cache(maxsize=256)  # the trials of a search, and the chunks of a map, all ask for the same
-def _shuffled(rows: int, batches: int, seed: int, epoch: int) -> list[np.ndarray]:
-    return np.array_split(np.random.default_rng([seed, epoch]).permutation(rows), batches)
+def _shuffled(rows: int, batches: int, seed: int, epoch: int) -> np.ndarray:
+    places = np.full((batches, -(-rows // batches)), PADDING)
+    sizes = rows // batches + (np.arange(batches) < rows % batches)
+    places[np.arange(places.shape[1]) < sizes[:, None]] = np.random.default_rng([seed, epoch]).permutation(rows)
+    return places
 
 
 @dataclass(frozen=True)
