@@ -5,11 +5,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 import torch
 
 from sstcast.errors import InputError
 
-CPU_CHUNK_FLOATS = 2**18  # past this, a layer's output falls out of a core's cache
+CPU_PREDICT_FLOATS = 2**18  # past this, a layer's output falls out of a core's cache
+CPU_CHUNK_FLOATS = 2**19  # a training step has more calls to spread over its members
+CPU_LIVE_FLOATS = 20 * 2**20  # all that a backward pass keeps
 GPU_MEMORY_SHARE = 0.25
 WARM_UP_CALLS = 2
 
@@ -29,7 +32,7 @@ def gpu_count(name: str) -> int:
 def chunk_floats(device: torch.device, depth: int) -> int:
     """How many floats a chunk's widest layer may hold, if `depth` such tensors are alive at once."""
     if device.type == "cpu":
-        return CPU_CHUNK_FLOATS
+        return min(CPU_CHUNK_FLOATS, CPU_LIVE_FLOATS // depth)
     return int(GPU_MEMORY_SHARE * torch.cuda.mem_get_info(device)[0] / 4 / depth)
 
 
@@ -42,6 +45,14 @@ def free_memory(device: torch.device) -> None:
     gc.collect()
     if device.type == "cuda":
         torch.cuda.empty_cache()
+
+
+def keep_freed_memory() -> None:
+    """glibc hands a step's memory back to the system, and the next step faults it in again: a tenth of its time.
+
+    It keeps up to twice the largest block, of at most 32 MiB, that it has seen freed. This block is never touched.
+    """
+    np.empty(31 * 2**20, np.uint8)
 
 
 def graph_pool(device: torch.device) -> Any:

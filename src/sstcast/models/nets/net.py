@@ -1,11 +1,11 @@
 """An ensemble of networks as a model: every fold, target and seed in one stack."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import astuple, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
 from pkgutil import resolve_name
-from typing import Any, Self, cast
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 import torch
@@ -15,14 +15,31 @@ from sstcast.errors import InputError
 from sstcast.models.base import FitJob, Model, Outcome, TrainingSet, attempt, flat
 from sstcast.models.fitting import fitted
 from sstcast.models.nets.architectures import ARCHITECTURES, Architecture
-from sstcast.models.nets.devices import CPU_CHUNK_FLOATS, one_thread
+from sstcast.models.nets.devices import CPU_PREDICT_FLOATS, one_thread
+from sstcast.models.nets.inputs import Shared
 from sstcast.models.nets.members import Group, Schedule, Trained
 from sstcast.models.scaling import Scaling
-from sstcast.verify.scores import correlation
 
 MIN_PREDICT_ROWS = 64
+WAVE_FLOATS = 2**27  # of training state at a time, however many jobs there are
 
-_Enlisted = tuple[list[Group], dict[str, np.ndarray]]  # a fold's groups, and the arrays that need no training
+
+class _Program(NamedTuple):
+    """What the groups of one stack have in common."""
+
+    net: Architecture
+    schedule: Schedule
+    device: str
+    threads: int | None
+
+
+@dataclass(frozen=True, eq=False)
+class _Entry:
+    """One training set of one job."""
+
+    model: "Net"  # with the arrays that need no training
+    program: _Program
+    groups: list[Group]
 
 
 class Net(Model):
@@ -72,13 +89,16 @@ class Net(Model):
         return self._class().reads_sequence and not self.screen
 
     def check(self, sets: Sequence[TrainingSet]) -> None:
+        self._check(sets, Shared())
+
+    def _check(self, sets: Sequence[TrainingSet], shared: Shared) -> None:
         if self._kept > self.seeds:
             raise InputError(f"model.keep={self.keep} must not exceed model.seeds={self.seeds}")
         if self.screen and self._class().reads_sequence:
             raise InputError(f"model.screen picks single lags, which {self.architecture} cannot read; set it to null")
         for training in sets:
             self._net(training.x.shape)
-            self._inner_folds(training)
+            self._inner_folds(training, shared)
 
     def fit_folds(self, sets: Sequence[TrainingSet]) -> list[Self]:
         return cast(list[Self], fitted(self.fit_jobs([FitJob(self, sets)])[0]))
@@ -86,42 +106,33 @@ class Net(Model):
     @classmethod
     def fit_jobs(cls, jobs: Sequence[FitJob]) -> list[Outcome]:
         """All the groups that share a shape and a schedule train as one stack, whichever job they are of."""
-        from sstcast.models.nets.stack import train_stack  # Lightning takes seconds to import
+        shared = Shared()
+        enlisted = [attempt(cast(Net, model)._enlist, sets, shared) for model, sets in jobs]
+        stacks: dict[_Program, list[_Entry]] = defaultdict(list)
+        for entry in chain.from_iterable(job for job in enlisted if not isinstance(job, Exception)):
+            stacks[entry.program].append(entry)
+        outcomes: dict[_Entry, Net | Exception] = {}
+        for entries in stacks.values():
+            for wave in _waves(entries):
+                outcomes.update(zip(wave, _train(wave), strict=True))
+        return [job if isinstance(job, Exception) else _all_or_error([outcomes[e] for e in job]) for job in enlisted]
 
-        stacks: dict[Any, list[Group]] = defaultdict(list)
-        nets = [cast(Net, job.model) for job in jobs]
-        enlisted = [attempt(net._enlist, job.sets, stacks) for net, job in zip(nets, jobs, strict=True)]
-        trained: dict[int, Trained] = {}
-        for (net, schedule, device, threads), groups in stacks.items():
-            with suppress(MemoryError):  # its jobs find their groups missing
-                results = train_stack(net, groups, schedule, device=device, threads=threads)
-                trained.update(zip(map(id, groups), results, strict=True))
-        return [
-            folds if isinstance(folds, Exception) else attempt(net._collect, folds, trained)
-            for net, folds in zip(nets, enlisted, strict=True)
-        ]
-
-    def _enlist(self, sets: Sequence[TrainingSet], stacks: dict[Any, list[Group]]) -> list[_Enlisted]:
-        """Adds each set's groups to the stack of their shape."""
-        self.check(sets)
-        schedule, folds = Schedule(self.epochs, self.batch_size, self.patience, self.init_scale), []
+    def _enlist(self, sets: Sequence[TrainingSet], shared: Shared) -> list[_Entry]:
+        self._check(sets, shared)
+        schedule, entries = Schedule(self.epochs, self.batch_size, self.patience, self.init_scale), []
+        seeds = np.random.SeedSequence(self.seed).generate_state(self.seeds)
         for training in sets:
-            x, y = Scaling.standard(training.x), Scaling.standard(training.y)
-            standard = replace(training, x=x.apply(training.x).astype(np.float32), y=y.apply(training.y))
-            inputs = self._screen(standard)
-            groups = self._groups(standard, inputs)
-            stacks[self._net(groups[0].x.shape), schedule, self.device, self.threads] += groups
-            arrays = {"inputs": inputs, "x_scaling": np.array(astuple(x)), "y_scaling": np.array(astuple(y))}
-            folds.append((groups, arrays))
-        return folds
-
-    def _collect(self, folds: list[_Enlisted], trained: dict[int, Trained]) -> list[Model]:
-        if any(id(group) not in trained for groups, _ in folds for group in groups):
-            raise InputError(f"networks of model.hidden={self.hidden} do not fit in memory; lower it, or model.seeds")
-        return [
-            self.with_arrays(arrays | self._best_members(groups, [trained[id(group)] for group in groups]))
-            for groups, arrays in folds
-        ]
+            (x_scaling, x), (y_scaling, y) = shared.standardised(training.x), shared.standardised(training.y)
+            inputs = shared.ranked_inputs(x, y, self.screen) if self.screen else np.empty((y.shape[1], 0), int)
+            groups = self._groups(x, y, inputs, self._inner_folds(training, shared), seeds)
+            arrays = {
+                "inputs": inputs,
+                "x_scaling": np.array([x_scaling.centre, x_scaling.scale]),
+                "y_scaling": np.array([y_scaling.centre, y_scaling.scale]),
+            }
+            program = _Program(self._net(groups[0].x.shape), schedule, self.device, self.threads)
+            entries.append(_Entry(self.with_arrays(arrays), program, groups))
+        return entries
 
     def joined(self, parts: Sequence[Self]) -> Self:
         arrays = parts[0].to_arrays()
@@ -157,8 +168,8 @@ class Net(Model):
         inputs = x.flatten(1).T[torch.tensor(self.inputs_)][:, None] if self.screen else x.movedim(0, -1)[None]
         net, weights = self._net(inputs.shape), torch.tensor(self.weights_)
         floats = net.width() * members
-        rows = min(max(CPU_CHUNK_FLOATS // floats, MIN_PREDICT_ROWS), len(x))
-        stride = max(CPU_CHUNK_FLOATS // (floats * rows), 1)
+        rows = min(max(CPU_PREDICT_FLOATS // floats, MIN_PREDICT_ROWS), len(x))
+        stride = max(CPU_PREDICT_FLOATS // (floats * rows), 1)
         parts = []
         with one_thread():
             for first in range(0, targets, stride):
@@ -194,49 +205,78 @@ class Net(Model):
         except (TypeError, ValueError) as error:
             raise InputError(f"model.options: {error}") from error
 
-    def _screen(self, training: TrainingSet) -> np.ndarray:
-        if not self.screen:
-            return np.empty((training.y.shape[1], 0), int)
-        strength = np.array([np.abs(correlation(y[:, None], flat(training.x))) for y in training.y.T])
-        return np.argsort(-strength, axis=1, kind="stable")[:, : self.screen]
-
-    def _inner_folds(self, training: TrainingSet) -> list[Fold]:
+    def _inner_folds(self, training: TrainingSet, shared: Shared) -> list[Fold]:
         if not self._holds_out:
             return [Fold(np.arange(len(training.y)), np.empty(0, int))]
         # The latest block first, so that a lone seed stops on the latest years.
-        return training.inner_folds(self.blocks)[::-1][: self.seeds]
+        return shared.inner_folds(training, self.blocks)[::-1][: self.seeds]
 
-    def _groups(self, training: TrainingSet, inputs: np.ndarray) -> list[Group]:
-        targets = np.arange(training.y.shape[1])
-        if self.screen:
-            views = [(flat(training.x)[:, None, chosen], [target]) for target, chosen in enumerate(inputs)]
-        else:
-            views = [(training.x, targets.tolist())]
-        draws = np.random.SeedSequence(self.seed).generate_state(self.seeds)
-        folds, groups = self._inner_folds(training), []
-        for x, columns in views:
-            for block, fold in enumerate(folds):
-                seeds = draws[block :: len(folds)]
-                rates = (np.full(len(columns) * len(seeds), rate) for rate in (self.learning_rate, self.weight_decay))
-                members = (np.repeat(columns, len(seeds)), np.tile(seeds, len(columns)), *rates)
-                groups.append(Group(x, training.y, fold.train, fold.test, int(seeds[0]), *members))
+    def _groups(
+        self, x: np.ndarray, y: np.ndarray, inputs: np.ndarray, folds: list[Fold], seeds: np.ndarray
+    ) -> list[Group]:
+        """One for each block and each view of the inputs: screened, each target has a view of its own."""
+        views = flat(x).T[inputs].mT[:, :, None] if self.screen else x[None]
+        targets = np.arange(y.shape[1]).reshape(len(views), -1)
+        groups = []
+        for block, fold in enumerate(folds):
+            own = seeds[block :: len(folds)]
+            seed = np.tile(own, targets.shape[1])
+            rate, decay = np.full(len(seed), self.learning_rate), np.full(len(seed), self.weight_decay)
+            groups += [
+                Group(view, y, fold.train, fold.test, int(own[0]), target, seed, rate, decay)
+                for view, target in zip(views, targets.repeat(len(own), axis=1), strict=True)
+            ]
         return groups
 
-    def _best_members(self, groups: list[Group], trained: list[Trained]) -> dict[str, np.ndarray]:
+    def _with_best_members(self, groups: list[Group], trained: list[Trained]) -> Self:
         """Losses on different blocks cannot be compared, so seeds are ranked within their own block."""
         target = np.concatenate([group.target for group in groups])
-        rank = np.concatenate(
-            [
-                result.held_loss.reshape(len(set(group.target)), -1).argsort(kind="stable").argsort().ravel()
-                for group, result in zip(groups, trained, strict=True)
-            ]
-        )
-        best = np.lexsort((rank, target)).reshape(-1, self.seeds)[:, : self._kept]
+        block = np.repeat(np.arange(len(groups)), [len(group.target) for group in groups])
         joined = Trained(*(np.concatenate(parts) for parts in zip(*(vars(t).values() for t in trained), strict=True)))
+        order = np.lexsort((joined.held_loss, target, block))
+        rivals = (block * (target.max() + 1) + target)[order]
+        rank = np.empty_like(order)
+        rank[order] = np.arange(len(order)) - rivals.searchsorted(rivals)
+        best = np.lexsort((rank, target)).reshape(-1, self.seeds)[:, : self._kept]
         if not np.isfinite(joined.held_loss[best]).all():
             raise InputError(f"training diverged at model.learning_rate={self.learning_rate}; lower it")
-        return {
-            "weights": joined.weights[best],
-            "train_loss": joined.train_curve[best[0]],
-            "held_loss": joined.held_curve[best[0]],
-        }
+        return self.with_arrays(
+            {
+                "weights": joined.weights[best],
+                "train_loss": joined.train_curve[best[0]],
+                "held_loss": joined.held_curve[best[0]],
+            }
+        )
+
+
+def _waves(entries: list[_Entry]) -> Iterator[list[_Entry]]:
+    """As many at a time as fit WAVE_FLOATS. Only the members that are kept outlive their wave."""
+    net, schedule, *_ = entries[0].program
+    member_floats = 10 * sum(net.sizes) + 4 * schedule.epochs  # Adam's state and the curves, each held twice
+    wave: list[_Entry] = []
+    floats = 0
+    for entry in entries:
+        own = sum(group.x.size + len(group.seed) * (member_floats + len(group.x)) for group in entry.groups)
+        if wave and floats + own > WAVE_FLOATS:
+            yield wave
+            wave, floats = [], 0
+        wave.append(entry)
+        floats += own
+    yield wave
+
+
+def _train(wave: list[_Entry]) -> list[Net | Exception]:
+    from sstcast.models.nets.stack import train_stack  # Lightning takes seconds to import
+
+    net, schedule, device, threads = wave[0].program
+    groups = [group for entry in wave for group in entry.groups]
+    try:
+        trained = iter(train_stack(net, groups, schedule, device=device, threads=threads))
+    except MemoryError:
+        message = f"networks of model.hidden={net.hidden} do not fit in memory; lower it, or model.seeds"
+        return [InputError(message)] * len(wave)
+    return [attempt(e.model._with_best_members, e.groups, list(islice(trained, len(e.groups)))) for e in wave]
+
+
+def _all_or_error(outcomes: list[Net | Exception]) -> Outcome:
+    return next((each for each in outcomes if isinstance(each, Exception)), cast(list[Model], outcomes))

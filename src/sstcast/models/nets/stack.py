@@ -19,6 +19,7 @@ from sstcast.models.nets.devices import (
     free_memory,
     graph_pool,
     is_out_of_memory,
+    keep_freed_memory,
     one_thread,
     resolve_device,
 )
@@ -141,6 +142,7 @@ def train_stack(
 ) -> list[Trained]:
     """Train every member of every group. `budget`, the floats in a chunk, changes the speed and nothing else."""
     place = resolve_device(device)
+    keep_freed_memory()
     label = f"{type(net).__name__} epochs"
     with (
         thread_pool(threads if place.type == "cpu" else 1) as pool,
