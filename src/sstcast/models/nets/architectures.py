@@ -50,16 +50,20 @@ class Architecture(ABC):
 
     @cached_property
     def sizes(self) -> list[int]:
-        return [prod(weight.shape) for weight in self.weights()]
+        return [prod(shape) for shape in self._shapes]
 
     def __call__(self, flat_weights: Tensor, x: Tensor) -> Tensor:
         """[member, weight] and [input, step, predictor, row] to [member, row]."""
-        parts = zip(flat_weights.split(self.sizes, dim=1), self.weights(), strict=True)
-        weights = (part.unflatten(1, weight.shape) for part, weight in parts)
+        parts = zip(flat_weights.split_with_sizes(self.sizes, dim=1), self._shapes, strict=True)
+        weights = (part if len(shape) == 1 else part.view(-1, *shape) for part, shape in parts)
         return self.forward(x, *weights).squeeze(1)
 
     def initial_weights(self, seed: int) -> np.ndarray:
         return (self._bounds * (2 * np.random.default_rng(seed).random(len(self._bounds)) - 1)).astype(np.float32)
+
+    @cached_property
+    def _shapes(self) -> list[tuple[int, ...]]:
+        return [weight.shape for weight in self.weights()]
 
     @cached_property
     def _bounds(self) -> np.ndarray:
@@ -117,6 +121,7 @@ class _Recurrent(Architecture):
     memory: float = 0.0
 
     gate_signs: ClassVar[tuple[int, ...]]  # in torch's order of the gates: 1 keeps the past, -1 admits the new
+    last_state: ClassVar[staticmethod]
 
     def __post_init__(self) -> None:
         if not (isinstance(self.memory, int | float) and 0 <= self.memory <= 100):
@@ -132,6 +137,12 @@ class _Recurrent(Architecture):
         shapes = [(rows, self.predictors), (rows, self.hidden), (rows,), (rows,)]
         return [Weight(shape, self.hidden) for shape in shapes] + dense(self.hidden, 1)
 
+    def forward(self, x: Tensor, *weights: Tensor) -> Tensor:
+        weight_ih, weight_hh, bias_ih, bias_hh, *output = weights
+        if self.memory:
+            bias_hh = bias_hh + self.bias_offsets(x)
+        return layers.linear(self.last_state(x, weight_ih, weight_hh, bias_ih, bias_hh), *output)
+
     def width(self) -> int:
         return 4 * self.hidden + self.predictors
 
@@ -141,18 +152,12 @@ class _Recurrent(Architecture):
 
 class GRU(_Recurrent):
     gate_signs = (0, 1, 0)
-
-    def forward(self, x: Tensor, *weights: Tensor) -> Tensor:
-        weight_ih, weight_hh, bias_ih, bias_hh, *output = weights
-        return layers.linear(layers.gru(x, weight_ih, weight_hh, bias_ih, bias_hh + self.bias_offsets(x)), *output)
+    last_state = staticmethod(layers.gru)
 
 
 class LSTM(_Recurrent):
     gate_signs = (-1, 1, 0, 0)
-
-    def forward(self, x: Tensor, *weights: Tensor) -> Tensor:
-        weight_ih, weight_hh, bias_ih, bias_hh, *output = weights
-        return layers.linear(layers.lstm(x, weight_ih, weight_hh, bias_ih, bias_hh + self.bias_offsets(x)), *output)
+    last_state = staticmethod(layers.lstm)
 
 
 ARCHITECTURES: dict[str, type[Architecture]] = {"mlp": MLP, "cnn": CNN, "gru": GRU, "lstm": LSTM}

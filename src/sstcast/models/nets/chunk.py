@@ -12,6 +12,8 @@ from sstcast.models.nets.devices import Replayer
 from sstcast.models.nets.members import PADDING, Group, Schedule
 from sstcast.models.nets.state import State
 
+ROW_MULTIPLE = 8  # a ragged last vector costs more than the rows that fill it
+
 
 class Piece(NamedTuple):
     """Some members of a group."""
@@ -145,7 +147,8 @@ class Chunk:
 
 def _side_by_side(batches: list[np.ndarray]) -> np.ndarray:
     """Each group's [batch, row] to [batch, group, row]."""
-    joined = np.full((max(map(len, batches)), len(batches), max(1, *(own.shape[1] for own in batches))), PADDING)
+    rows = -(-max(1, *(own.shape[1] for own in batches)) // ROW_MULTIPLE) * ROW_MULTIPLE
+    joined = np.full((max(map(len, batches)), len(batches), rows), PADDING)
     for group, own in enumerate(batches):
         joined[: len(own), group, : own.shape[1]] = own
     return joined

@@ -6,6 +6,7 @@ fewer entries than there are members: consecutive members then share one, and a 
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 
 def tanh(x: Tensor) -> Tensor:
@@ -34,7 +35,7 @@ def conv1d(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     """[input, step, in, row] to [member, out, step, row]; zeros stand before the first step."""
     groups, steps, _, rows = x.shape
     kernel = weight.shape[-1]
-    windows = torch.nn.functional.pad(x, (0, 0, 0, 0, kernel - 1, 0)).unfold(1, kernel, 1)
+    windows = pad(x, (0, 0, 0, 0, kernel - 1, 0)).unfold(1, kernel, 1)
     columns = windows.permute(0, 2, 4, 1, 3).reshape(groups, -1, steps * rows)
     return linear(columns, weight.flatten(2), bias).unflatten(2, (steps, rows))
 
@@ -46,14 +47,15 @@ def gru(x: Tensor, weight_ih: Tensor, weight_hh: Tensor, bias_ih: Tensor, bias_h
     # The state is carried as (h + 1) / 2, so that the candidate is a sigmoid too.
     weight_hh, bias_hh = reading_sigmoids(weight_hh, bias_hh)
     state_to_gates, state_to_new = weight_hh.split(parts, dim=1)
-    gate_bias, new_bias = bias_hh[..., None].split(parts, dim=1)
+    gate_bias, new_bias = bias_hh.split(parts, dim=1)
     # The reset gate scales the candidate's state bias, so only the gates' can join the input's.
-    input_bias = bias_ih[..., None] + torch.cat([gate_bias, torch.zeros_like(new_bias)], dim=1)
+    input_bias = (bias_ih + pad(gate_bias, (0, hidden)))[..., None]
     input_to_gates, input_to_new = torch.cat([weight_ih, input_bias], dim=2).split(parts, dim=1)
-    input_to_new, state_to_new, new_bias = 2 * input_to_new, 2 * state_to_new, 2 * new_bias
+    input_to_new, state_to_new, new_bias = 2 * input_to_new, 2 * state_to_new, 2 * new_bias[..., None]
     state = x.new_full((members, hidden, x.shape[-1]), 0.5)
     for step in _steps_with_ones(x, members):
-        reset, update = torch.bmm(input_to_gates, step).baddbmm_(state_to_gates, state).sigmoid_().chunk(2, dim=1)
+        gates = torch.bmm(input_to_gates, step).baddbmm_(state_to_gates, state).sigmoid_()
+        reset, update = gates.unsafe_chunk(2, dim=1)  # not tracked as views, which is safe while neither changes
         new = (reset * torch.baddbmm(new_bias, state_to_new, state)).baddbmm_(input_to_new, step).sigmoid_()
         state = torch.lerp(new, state, update)
     return 2 * state - 1
@@ -73,5 +75,5 @@ def lstm(x: Tensor, weight_ih: Tensor, weight_hh: Tensor, bias_ih: Tensor, bias_
 
 def _steps_with_ones(x: Tensor, members: int) -> tuple[Tensor, ...]:
     """Each member's input at each step. A row of ones lets the input's product add the biases."""
-    padded = torch.nn.functional.pad(x, (0, 0, 0, 1), value=1.0).contiguous()
+    padded = pad(x, (0, 0, 0, 1), value=1.0).contiguous()
     return padded[:, None].expand(-1, members // len(x), -1, -1, -1).flatten(0, 1).unbind(1)
