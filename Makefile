@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+PEERS := .venv/.peers
 
 .PHONY: setup demo test test-install lint ui bench reproduce reproduce-cells
 
@@ -49,7 +50,12 @@ reproduce-cells: $(INSTALLED)
 	$(call TRAIN,study_b_cells)
 	$(call REPORT,study_b_cells)
 
-bench: $(INSTALLED)
-	$(BIN)/python benchmarks/ensemble.py
-	$(BIN)/python benchmarks/shapley.py
-	$(BIN)/python benchmarks/trials.py
+$(PEERS): $(INSTALLED)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
+	touch $@
+
+BENCHMARKS ?= ensemble cells one_gru trials shapley
+
+# All of them run, whichever fails.
+bench: $(PEERS)
+	status=0; for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py || status=1; done; exit $$status

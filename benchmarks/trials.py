@@ -6,17 +6,15 @@ the same batch size, on one core or one GPU. Nothing is pruned or stopped early.
 """
 
 import argparse
-import logging
-import time
-import warnings
 from dataclasses import replace
 
 import numpy as np
 import optuna
 import pytorch_lightning as pl
 import torch
+from harness import Side, compare, one_core, timed
+from plain_gru import PlainGRU, floats, shuffled_batches
 from pytorch_lightning.plugins.environments import LightningEnvironment
-from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
@@ -37,29 +35,22 @@ SPACE = {
 }
 
 
-class PlainGRU(pl.LightningModule):
+class Trial(pl.LightningModule):
     def __init__(self, x: Tensor, y: Tensor, hidden: int, learning_rate: float, weight_decay: float) -> None:
         super().__init__()
-        self.gru, self.out = nn.GRU(x.shape[2], hidden, batch_first=True), nn.Linear(hidden, 1)
+        self.net = PlainGRU(x.shape[2], hidden)
         self.learning_rate, self.weight_decay = learning_rate, weight_decay
         self.register_buffer("x", x)  # kept on the device, so that only row numbers are loaded
         self.register_buffer("y", y)
 
-    def forward(self, x: Tensor) -> Tensor:
-        return self.out(self.gru(x)[0][:, -1])
-
     def train_dataloader(self) -> DataLoader:
-        order = torch.randperm(len(self.x), device=self.device)
-        return DataLoader(order.tensor_split(-(-len(self.x) // BATCH)), batch_size=None)
+        return DataLoader(shuffled_batches(len(self.x), BATCH, self.device), batch_size=None)
 
     def training_step(self, rows: Tensor) -> Tensor:
-        return nn.functional.mse_loss(self(self.x[rows]), self.y[rows])
+        return nn.functional.mse_loss(self.net(self.x[rows]), self.y[rows])
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.parameters(), self.learning_rate, weight_decay=self.weight_decay)
-
-    def predict(self, x: np.ndarray) -> np.ndarray:
-        return self(torch.tensor(x, dtype=torch.float32)).detach().numpy()
 
 
 def peer_search(inner: Plan, points: list[dict[str, float]], device: str) -> list[float]:
@@ -67,12 +58,12 @@ def peer_search(inner: Plan, points: list[dict[str, float]], device: str) -> lis
         settings = {key.removeprefix("model."): value for key, value in suggest(trial, SPACE).items()}
         models = []
         for training in inner.sets:
-            x, y = (torch.tensor(each, dtype=torch.float32) for each in (training.x, training.y))
-            models.append(PlainGRU(x, y, **settings))
+            module = Trial(floats(training.x), floats(training.y), **settings)
             pl.Trainer(
                 accelerator=device, devices=1, max_epochs=EPOCHS, barebones=True,
                 reload_dataloaders_every_n_epochs=1, plugins=[LightningEnvironment()],
-            ).fit(models[-1])  # fmt: skip
+            ).fit(module)  # fmt: skip
+            models.append(module.net)
         return inner.forecast(inner.forecasters(models)).predictions.scores()["msss"]
 
     study = optuna.create_study(direction="maximize")
@@ -90,30 +81,25 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.one_shape:
         SPACE.update({"model.hidden": [16], "model.weight_decay": Range(0.01, 0.3, log=True).points(8)})
-    warnings.simplefilter("ignore")
-    logging.getLogger("pytorch_lightning").setLevel(logging.ERROR)
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
+    wall = arguments.device != "cpu"
 
     net = Net("gru", seeds=1, epochs=EPOCHS, batch_size=BATCH, patience=None, device=arguments.device, threads=1)
     pipeline = Pipeline(pdo(SimulatedOcean()), Lags(), net, Holdout(1982), Strict(), threads=1)
-    search, some = (
-        Search(SPACE, "grid", trials=None, folds=3, batch=64, prune=False),
-        slice(None, None, arguments.peer_stride),
-    )
+    search = Search(SPACE, "grid", trials=None, folds=3, batch=64, prune=False)
     inner, points = replace(pipeline, split=periods(pipeline.plan(), search.folds)[0]).plan(), grid(SPACE, 0)
-    with threadpool_limits(1):
+    some = slice(None, None, arguments.peer_stride)
+    torch.manual_seed(0)
+    with one_core():
         tune(pipeline, replace(search, trials=1))  # both warm up once
         peer_search(inner, points[:1], arguments.device)
-        start = time.perf_counter()
-        _, (study,) = tune(pipeline, search)
-        middle = time.perf_counter()
-        values = peer_search(inner, points[some], arguments.device)
-        ours, theirs = middle - start, (time.perf_counter() - middle) * len(points) / len(values)
-    print(f"{len(points)} GRU trials x {search.folds} folds, {EPOCHS} epochs, {arguments.device}, simulated ocean")
-    print(f"stacks               {ours:7.2f} s  mean inner msss {np.mean([t.value for t in study.trials[some]]):.3f}")
-    print(
-        f"Optuna and Lightning {theirs:7.2f} s  mean inner msss {np.mean(values):.3f}  {theirs / ours:.1f} times slower"
+        ours, (_, (study,)) = timed(lambda: tune(pipeline, search), wall=wall)
+        theirs, values = timed(lambda: peer_search(inner, points[some], arguments.device), wall=wall)
+    compare(
+        f"{len(points)} GRU trials x {search.folds} folds, {EPOCHS} epochs, {arguments.device}",
+        Side("sstcast", ours, np.mean([trial.value for trial in study.trials[some]])),
+        [Side(f"Optuna and Lightning, from {len(values)} trials", theirs * len(points) / len(values), np.mean(values))],
+        skill="mean inner msss",
+        tolerance=0.02,
     )
 
 

@@ -12,7 +12,8 @@ from sstcast.errors import InputError
 from sstcast.extractors import Lags
 from sstcast.hindcast import Holdout, hindcast
 from sstcast.models import TrainingSet
-from sstcast.models.nets import Net
+from sstcast.models.base import FitJob
+from sstcast.models.nets import Net, stack
 from tests.models.nets.twins import DEVICES
 
 
@@ -50,6 +51,22 @@ def test_the_seed_decides_the_result_and_the_threads_do_not(device):
     assert not np.allclose(weights(seed=1), weights(seed=2))
 
 
+def test_jobs_too_many_for_memory_train_in_waves_and_none_notices(monkeypatch):
+    net, sets = Net("mlp", screen=2, keep=3, epochs=5, batch_size=16), [training_set(60), training_set(80)]
+    surrogates = [replace(training, y=training.y[::-1]) for training in sets]
+    jobs = [FitJob(net, sets), FitJob(net.with_settings({"learning_rate": 1e30}), sets), FitJob(net, surrogates)]
+    alone, waves, train = [net.fit_folds(sets), net.fit_folds(surrogates)], [], stack.train_stack
+    monkeypatch.setattr(stack, "train_stack", lambda *a, **k: waves.append(len(a[1])) or train(*a, **k))
+    monkeypatch.setattr("sstcast.models.nets.net.WAVE_FLOATS", 70_000)
+    first, diverged, last = Net.fit_jobs(jobs)
+    assert len(waves) > 1
+    assert max(waves) > 20  # the groups of one set
+    assert isinstance(diverged, InputError)
+    for ours, theirs in zip(first + last, alone[0] + alone[1], strict=True):
+        assert_array_equal(ours.inputs_, theirs.inputs_)
+        assert_allclose(ours.weights_, theirs.weights_, atol=1e-4)
+
+
 def test_screening_picks_each_targets_own_inputs():
     (fitted,) = Net("mlp", screen=1, epochs=1).fit_folds([training_set()])
     assert fitted.inputs_.tolist() == [[7], [0]]
@@ -73,9 +90,10 @@ def test_without_patience_every_epoch_trains_on_every_row():
     assert np.isfinite(curves["train_loss"]).sum(axis=1).tolist() == [7] * 10
 
 
-def test_divergence_is_an_error_and_not_a_forecast():
+@pytest.mark.parametrize("patience", [15, None])
+def test_divergence_is_an_error_and_not_a_forecast(patience):
     with pytest.raises(InputError, match="diverged"):
-        Net("mlp", epochs=3, learning_rate=1e30).fit_folds([training_set()])
+        Net("mlp", epochs=3, patience=patience, learning_rate=1e30).fit_folds([training_set()])
 
 
 def test_settings_mean_the_same_on_any_scale():

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
 from sstcast.models.nets.architectures import ARCHITECTURES, MLP
 from sstcast.models.nets.chunk import Chunk
@@ -112,6 +112,18 @@ def test_stopped_members_leave_the_chunks(monkeypatch):
     train_stack(MLP(4, 2, 3), [make_group(70, 40, seed=4)], Schedule(10_000, batch_size=4, patience=3), device="cpu")
     assert sizes[0] == 40 > 10 > sizes[-1]
     assert len(sizes) < 100
+
+
+@pytest.mark.parametrize("members", [[10], [3, 3, 2, 2]])
+def test_a_lone_chunk_is_halved_for_a_second_core_and_the_threads_change_nothing(monkeypatch, members):
+    net, schedule = MLP(4, 2, 64), Schedule(epochs=3)
+    groups = [make_group(160, count, seed) for seed, count in enumerate(members)]
+    sizes, run = [], Chunk.run
+    monkeypatch.setattr(Chunk, "run", lambda self, epochs: sizes.append(len(self.members)) or run(self, epochs))
+    one, two = (train_stack(net, groups, schedule, device="cpu", threads=threads) for threads in (1, 2))
+    assert sizes == [5, 5] * 2
+    for ours, theirs in zip(one, two, strict=True):
+        assert_array_equal(ours.weights, theirs.weights)
 
 
 def test_chunks_halve_when_memory_runs_out_and_no_member_notices(monkeypatch):

@@ -49,6 +49,15 @@ def plan_chunks(pieces: Sequence[Piece], width: int, batch_size: int | None, bud
     return chunks
 
 
+def halved(pieces: list[Piece], width: int, batch_size: int | None, least: int) -> list[list[Piece]]:
+    """A chunk as two, if each would hold `least` floats or more."""
+    if width * sum(len(piece.members) * piece.group.batch_width(batch_size) for piece in pieces) < 2 * least:
+        return [pieces]
+    if len(pieces) > 1:
+        return [pieces[::2], pieces[1::2]]
+    return [[pieces[0]._replace(members=half)] for half in np.array_split(pieces[0].members, 2) if len(half)]
+
+
 class Chunk:
     """Pieces padded to the same members, batches and rows. Padding has no weight in any loss."""
 
@@ -157,5 +166,6 @@ def _side_by_side(batches: list[np.ndarray]) -> np.ndarray:
 def _squared_error(outputs: Tensor, y: Tensor, row_weights: Tensor) -> tuple[Tensor, Tensor]:
     """Each member's weighted mean, and half its slope in the outputs: autograd would take longer over that."""
     error = outputs - y
-    weighted = error * row_weights[:, None]
-    return error.mul_(weighted).sum(dim=2).flatten(), weighted
+    slope = error * row_weights[:, None]
+    # Squared first: a member that has diverged then overflows, even where all its rows are padding.
+    return error.square_().mul_(row_weights[:, None]).sum(dim=2).flatten(), slope

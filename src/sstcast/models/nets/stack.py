@@ -13,8 +13,9 @@ from pytorch_lightning.plugins.environments import LightningEnvironment
 from tqdm import tqdm
 
 from sstcast.models.nets.architectures import Architecture
-from sstcast.models.nets.chunk import Chunk, Piece, plan_chunks
+from sstcast.models.nets.chunk import Chunk, Piece, halved, plan_chunks
 from sstcast.models.nets.devices import (
+    CPU_LEAST_FLOATS,
     chunk_floats,
     free_memory,
     graph_pool,
@@ -122,7 +123,12 @@ class Stack(pl.LightningModule):
             for group, first, own in zip(self.groups, self.bounds, running, strict=False)
             if own.any()
         ]
-        return plan_chunks(pieces, self.net.width(), self.schedule.batch_size, self.budget)
+        sizes = self.net.width(), self.schedule.batch_size
+        chunks = plan_chunks(pieces, *sizes, self.budget)
+        if len(chunks) == 1 and self.device.type == "cpu":
+            # Work for a second core, whether or not there is one: the threads must not decide even the rounding.
+            return halved(chunks[0], *sizes, CPU_LEAST_FLOATS)
+        return chunks
 
 
 def _run(chunk: Chunk, epochs: range) -> np.ndarray:
