@@ -70,7 +70,8 @@ class Chunk:
         self.slots = max(len(piece.members) for piece in pieces)
         slots = [piece.members[np.arange(self.slots) % len(piece.members)] for piece in pieces]
         numbers = np.concatenate([piece.first + slot for piece, slot in zip(pieces, slots, strict=True)])
-        self.members, self.real = np.unique(numbers, return_index=True)
+        self.members, real = np.unique(numbers, return_index=True)
+        self.real = self._tensor(real)  # the places of the members, among the slots
         self.state = stack.take(self._tensor(numbers))
 
         # The groups' rows lie end to end, so that one lookup gathers a batch for them all.
@@ -92,7 +93,7 @@ class Chunk:
         self.stepper, self.ender = Replayer(replay_pool), Replayer(replay_pool)
 
     def run(self, epochs: range) -> np.ndarray:
-        """Train, and return the [2, member, epoch] losses on the rows trained on and the rows held out."""
+        """Train, and return the [epoch, 2, member] losses on the rows trained on and the rows held out."""
         # One copy to the device for all the epochs, since each copy waits for the steps before it.
         orders = None if self.only_batch else self._rows(np.stack([self._batches(epoch) for epoch in epochs]))
         losses = []
@@ -103,10 +104,10 @@ class Chunk:
                 self.stepper(self._step)
             self.ender(self._end_epoch)
             losses.append(self.epoch_losses.clone())
-        return torch.stack(losses, dim=2).cpu().numpy()[:, self.real]
+        return torch.stack(losses).index_select(2, self.real).cpu().numpy()
 
     def save(self, stack: State) -> None:
-        stack.put(self._tensor(self.members), self.state.take(self._tensor(self.real)))
+        stack.put(self._tensor(self.members), self.state.take(self.real))
 
     def _step(self) -> None:
         x, y, row_weights, active = self.only_batch or self._next_batch()

@@ -252,7 +252,7 @@ class Net(Model):
 def _waves(entries: list[_Entry]) -> Iterator[list[_Entry]]:
     """As many at a time as fit WAVE_FLOATS. Only the members that are kept outlive their wave."""
     net, schedule, *_ = entries[0].program
-    member_floats = 10 * sum(net.sizes) + 4 * schedule.epochs  # Adam's state and the curves, each held twice
+    member_floats = 10 * sum(net.sizes) + 2 * schedule.epochs  # Adam's state, held twice, and the curves
     wave: list[_Entry] = []
     floats = 0
     for entry in entries:

@@ -50,7 +50,8 @@ class Stack(pl.LightningModule):
         self.budget, self.pool, self.bar = budget, pool, bar
         self.bounds = np.cumsum([0, *(len(group.seed) for group in groups)])
         self.chunks: list[Chunk] = []
-        self.curves: list[np.ndarray] = []
+        # Left empty, so that epochs which never run take no memory.
+        self.curves = np.empty((schedule.epochs, 2, self.bounds[-1]), np.float32)
 
     def configure_optimizers(self) -> None:
         """None of torch's has a learning rate per member; see `State.adam`."""
@@ -77,11 +78,11 @@ class Stack(pl.LightningModule):
         while (results := self._try_round(epochs)) is None:
             self.chunks = []
             free_memory(self.device)
-        losses = np.full((2, self.bounds[-1], len(epochs)), np.nan, np.float32)
+        losses = self.curves[epochs.start : epochs.stop]
+        losses.fill(np.nan)
         for chunk, chunk_losses in zip(self.chunks, results, strict=True):
-            losses[:, chunk.members] = chunk_losses
+            losses[..., chunk.members] = chunk_losses
             chunk.save(self.members)
-        self.curves.append(losses)
         self.epochs_done = last_epoch
         self.running = self.members.running(self.schedule.patience).cpu().numpy()
         self.bar.set_postfix_str(f"{self.running.sum()} of {len(self.running)} nets running", refresh=False)
@@ -93,7 +94,7 @@ class Stack(pl.LightningModule):
         weights = self.members.best_weights.cpu().numpy()
         loss = self.members.best_loss.cpu().numpy()
         loss = np.where(np.isfinite(loss) & np.isfinite(weights).all(axis=1), loss, np.inf)
-        train, held = np.concatenate(self.curves, axis=2)
+        train, held = self.curves[: self.epochs_done].transpose(1, 2, 0)
         parts = (np.split(array, self.bounds[1:-1]) for array in (weights, loss, train, held))
         return [Trained(*part) for part in zip(*parts, strict=True)]
 
