@@ -19,7 +19,7 @@ class PlainGRU(nn.Module):
 
 
 def floats(values: np.ndarray) -> Tensor:
-    return torch.tensor(values, dtype=torch.float32)
+    return torch.tensor(values, dtype=torch.float32).contiguous()
 
 
 def shuffled_batches(rows: int, batch_size: int, device: torch.device | None = None) -> tuple[Tensor, ...]:

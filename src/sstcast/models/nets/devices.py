@@ -12,7 +12,7 @@ from sstcast.errors import InputError
 
 CPU_PREDICT_FLOATS = 2**18  # past this, a layer's output falls out of a core's cache
 CPU_CHUNK_FLOATS = 2**19  # a training step has more calls to spread over its members
-CPU_LIVE_FLOATS = 20 * 2**20  # all that a backward pass keeps
+CPU_LIVE_FLOATS = 30 * 2**20  # all that a backward pass keeps
 CPU_LEAST_FLOATS = 2**15  # below this a step is mostly calls, which a second thread only repeats
 GPU_MEMORY_SHARE = 0.25
 WARM_UP_CALLS = 2
