@@ -6,7 +6,7 @@ fewer entries than there are members: consecutive members then share one, and a 
 
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
+from torch.nn.functional import glu, pad
 
 
 def tanh(x: Tensor) -> Tensor:
@@ -43,21 +43,24 @@ def conv1d(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
 def gru(x: Tensor, weight_ih: Tensor, weight_hh: Tensor, bias_ih: Tensor, bias_hh: Tensor) -> Tensor:
     """The last state of `nn.GRU`, [member, hidden, row], for x of [input, step, in, row]."""
     members, _, hidden = weight_hh.shape
-    parts = [2 * hidden, hidden]  # the two gates, and the candidate
-    # The state is carried as (h + 1) / 2, so that the candidate is a sigmoid too.
+    # The state is carried as (h + 1) / 2, so that the candidate is a sigmoid too, of twice its input.
     weight_hh, bias_hh = reading_sigmoids(weight_hh, bias_hh)
-    state_to_gates, state_to_new = weight_hh.split(parts, dim=1)
-    gate_bias, new_bias = bias_hh.split(parts, dim=1)
-    # The reset gate scales the candidate's state bias, so only the gates' can join the input's.
-    input_bias = (bias_ih + pad(gate_bias, (0, hidden)))[..., None]
-    input_to_gates, input_to_new = torch.cat([weight_ih, input_bias], dim=2).split(parts, dim=1)
-    input_to_new, state_to_new, new_bias = 2 * input_to_new, 2 * state_to_new, 2 * new_bias[..., None]
+    input_to_gates, input_to_new = torch.cat([weight_ih, bias_ih[..., None]], dim=2).split(2 * hidden, dim=1)
+
+    def reordered(weight: Tensor) -> Tensor:
+        """`glu` wants the state's share of the candidate, then the reset gate that scales it."""
+        gates, new = weight.split(2 * hidden, dim=1)
+        return torch.cat([2 * new, gates], dim=1)
+
+    from_state = reordered(weight_hh)
+    from_input = reordered(pad(input_to_gates, (0, 0, 0, hidden)) + pad(bias_hh[..., None], (x.shape[2], 0)))
+    input_to_new = 2 * input_to_new
     state = x.new_full((members, hidden, x.shape[-1]), 0.5)
     for step in _steps_with_ones(x, members):
-        gates = torch.bmm(input_to_gates, step).baddbmm_(state_to_gates, state).sigmoid_()
-        reset, update = gates.unsafe_chunk(2, dim=1)  # not tracked as views, which is safe while neither changes
-        new = (reset * torch.baddbmm(new_bias, state_to_new, state)).baddbmm_(input_to_new, step).sigmoid_()
-        state = torch.lerp(new, state, update)
+        # Parts that are not views of the sum may change in place.
+        to_reset, update = torch.bmm(from_input, step).baddbmm_(from_state, state).unsafe_split(2 * hidden, dim=1)
+        new = glu(to_reset, dim=1).baddbmm_(input_to_new, step).sigmoid_()
+        state = torch.lerp(new, state, update.sigmoid_())
     return 2 * state - 1
 
 
