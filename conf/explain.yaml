@@ -21,14 +21,3 @@ lead: null  # for a run with leads; null: the first
 
 seed: 0
 resume: false  # true: skip a run that has been explained with these settings
-
-hydra:
-  help:
-    template: |
-      Show what drives a stored run: Shapley values, sensitivity to SST, forward selection.
-
-        explain.py                                the newest run
-        explain.py run=pdo-gru force.years=[1982,1988]
-        explain.py run=wpshrl-eofp-nn_ensemble sensitivity.years=[1998]
-
-      $CONFIG

@@ -32,17 +32,3 @@ hydra:
   callbacks:
     preflight:
       _target_: sstcast.cli.train.Preflight
-  help:
-    template: |
-      Run hindcasts, track them in MLflow, and rank them.
-
-        train.py data=pdo model=gru model.hidden=32
-        train.py -m data=wpshrl extractor=nino34,zone model=lr,nn_ensemble
-        train.py source=simulated      (needs no download)
-
-      Choose with group=option; -m runs every combination.
-
-      $APP_CONFIG_GROUPS
-      Change any of these with key=value:
-
-      $CONFIG

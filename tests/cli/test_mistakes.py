@@ -73,3 +73,13 @@ def test_missing_observations_give_a_command_that_works_without_them(train, tmp_
     assert f"http://cmdp.ncc-cma.net/download/Monitoring/Index/M_Atm_Nc.txt and save it as {tmp_path}/data/" in message
     train(*shlex.split(command))
     assert [run.info.run_name for run in stored_runs()[1]] == ["wpshrl-nino34-lr-simulated"]
+
+
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    [("train", "model: ann, blend"), ("evaluate", "audit: false"), ("explain", "background"), ("forecast", "as_of")],
+)
+def test_help_shows_the_choices_and_the_keys(command, shown, sstcast, capsys, tmp_path):
+    sstcast(command, "--help")
+    assert shown in capsys.readouterr().out
+    assert list(tmp_path.iterdir()) == []

@@ -46,6 +46,7 @@ def test_a_run_leaves_everything_on_disk_and_in_mlflow(train, stored_runs, tmp_p
 
     monkeypatch.setenv("MLFLOW_TRACKING_URI", client.tracking_uri)
     model = mlflow.pyfunc.load_model(f"runs:/{run.info.run_id}/model")
+    assert model.predict(model.input_example).shape == (1, 1)
     predictors = pd.read_csv(folder / "predictors.csv").drop(columns="source")
     assert_allclose(model.predict(predictors[predictors.columns[::-1]]).forecast, table.forecast, atol=1e-6)
     assert_allclose(model.predict(predictors.drop(columns="time")).anomaly, table.forecast - table.baseline, atol=1e-6)

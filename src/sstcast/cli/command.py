@@ -1,5 +1,7 @@
 """What the Hydra commands share."""
 
+import atexit
+import gc
 import logging
 import os
 import re
@@ -21,7 +23,14 @@ CONFIG_FOLDER = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.
 
 
 @contextmanager
-def as_command() -> Iterator[None]:
+def as_command(help_text: str) -> Iterator[None]:
+    """`{groups}` in the help stands for the choices of config."""
+    if {"-h", "--help"} & set(sys.argv):  # Hydra's own help copies the config once for each folder
+        print(help_text.format(groups=_groups()), "Change any of these with key=value:\n", sep="\n")
+        sys.argv[1:] = [*(word for word in sys.argv[1:] if word not in ("-h", "--help")), "--cfg", "job"]
+    # Imports make millions of objects that never die. Searching them for garbage would add a second to each command.
+    gc.set_threshold(200_000, 20, 20)
+    atexit.register(gc.freeze)
     os.environ["HYDRA_FULL_ERROR"] = "1"  # hands its errors on to us
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's stop is like Ctrl-C
     sweeps = any(flag in sys.argv for flag in ("-m", "--multirun"))
@@ -31,6 +40,11 @@ def as_command() -> Iterator[None]:
     ours.handlers = [logging.StreamHandler()]
     with one_line_errors():
         yield
+
+
+def _groups() -> str:
+    folders = sorted({file.parent for file in CONFIG_FOLDER.glob("*/*.yaml")} - {CONFIG_FOLDER / "own"})
+    return "\n".join(f"{each.name}: {', '.join(sorted(file.stem for file in each.glob('*.yaml')))}" for each in folders)
 
 
 def _quoted(word: str, sweeps: bool) -> str:

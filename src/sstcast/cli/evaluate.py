@@ -10,6 +10,15 @@ from sstcast.cli.checks import checked
 from sstcast.cli.command import CONFIG_FOLDER, as_command, output_folder, plain
 from sstcast.cli.schema import EvaluateConfig
 
+HELP = """\
+Rank stored runs with intervals, and write a report of their figures. Only the audit refits.
+
+  evaluate.py                          the newest run
+  evaluate.py multirun=true            all the runs of the newest command
+  evaluate.py run=[pdo-gru,pdo-lstm]   by name or by id
+  evaluate.py audit=true               is its skill real?
+"""
+
 
 @hydra.main(config_path=str(CONFIG_FOLDER), config_name="evaluate", version_base="1.3")
 def _evaluate(hydra_config: DictConfig) -> None:
@@ -42,5 +51,5 @@ def _evaluate(hydra_config: DictConfig) -> None:
 
 
 def main() -> None:
-    with as_command():
+    with as_command(HELP):
         _evaluate()

@@ -7,6 +7,14 @@ from sstcast.cli.checks import checked
 from sstcast.cli.command import CONFIG_FOLDER, as_command, output_folder, plain
 from sstcast.cli.schema import ExplainConfig
 
+HELP = """\
+Show what drives a stored run: Shapley values, sensitivity to SST, forward selection.
+
+  explain.py                                the newest run
+  explain.py run=pdo-gru force.years=[1982,1988]
+  explain.py run=wpshrl-eofp-nn_ensemble sensitivity.years=[1998]
+"""
+
 
 @hydra.main(config_path=str(CONFIG_FOLDER), config_name="explain", version_base="1.3")
 def _explain(hydra_config: DictConfig) -> None:
@@ -20,5 +28,5 @@ def _explain(hydra_config: DictConfig) -> None:
 
 
 def main() -> None:
-    with as_command():
+    with as_command(HELP):
         _explain()

@@ -23,6 +23,19 @@ from sstcast.cli.command import CONFIG_FOLDER, as_command, output_folder, plain
 from sstcast.cli.errors import one_line_errors
 from sstcast.errors import InputError
 
+HELP = """\
+Run hindcasts, track them in MLflow, and rank them.
+
+  train.py data=pdo model=gru model.hidden=32
+  train.py -m data=wpshrl extractor=nino34,zone model=lr,nn_ensemble
+  train.py source=simulated      (needs no download)
+  train.py data=seasonal data.target.path=rain.csv data.target.season=JJAS
+
+Choose with group=option; -m runs every combination.
+
+{groups}
+"""
+
 COMMAND_ID = "SSTCAST_COMMAND_ID"  # in the environment, so that it reaches jobs in other processes
 
 
@@ -76,7 +89,7 @@ def _train(hydra_config: DictConfig) -> None:
 def main() -> None:
     os.environ.pop(COMMAND_ID, None)
     sys.argv[1:] = _for_hydra(sys.argv[1:])
-    with as_command():
+    with as_command(HELP):
         try:
             _train()
         except (Exception, KeyboardInterrupt):

@@ -1,19 +1,23 @@
 """A run's last forecasters as an MLflow model. Stored models name this module, so it cannot move."""
 
-import tempfile
+import json
+import platform
 from importlib.metadata import version
 from pathlib import Path
 
 import mlflow.pyfunc
 import numpy as np
 import pandas as pd
-from mlflow.models import ModelSignature
+import yaml
+from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, Schema
 
 from sstcast.climate.months import from_dates
 from sstcast.errors import InputError
 from sstcast.hindcast.forecaster import Forecaster
 from sstcast.runs.forecasters import load_forecasters, load_leads, save_forecasters
+
+_DATA, _EXAMPLE = "data/forecaster.npz", "input_example.json"
 
 
 class TableModel:
@@ -54,17 +58,30 @@ def save_model(folder: Path, by_lead: dict[int | None, Forecaster]) -> None:
         for name in ("forecast", "anomaly")
         for column in _per_target(name, forecasters[0])
     ]
-    with tempfile.TemporaryDirectory() as scratch:
-        data = Path(scratch, "forecaster.npz")
-        save_forecasters(data, forecasters, leads)
-        mlflow.pyfunc.save_model(
-            str(folder),
-            loader_module=__name__,
-            data_path=str(data),
-            signature=ModelSignature(Schema([*inputs, ColSpec("string", "time", required=False)]), Schema([*outputs])),
-            input_example=pd.DataFrame(dict.fromkeys(columns, 0.0) | ({"lead": leads[0]} if leads else {}), index=[0]),
-            pip_requirements=[f"sstcast>={version('sstcast')}"],  # inferring them takes seconds
-        )
+    (folder / "data").mkdir(parents=True)
+    save_forecasters(folder / _DATA, forecasters, leads)
+    example = dict.fromkeys(columns, 0.0) | ({"lead": leads[0]} if leads else {})
+    (folder / _EXAMPLE).write_text(json.dumps({"columns": list(example), "data": [list(example.values())]}))
+
+    # The layout of `mlflow.pyfunc.save_model`, which itself spends half a second listing every installed file.
+    model = Model(
+        signature=ModelSignature(Schema([*inputs, ColSpec("string", "time", required=False)]), Schema([*outputs])),
+        saved_input_example_info={"artifact_path": _EXAMPLE, "type": "dataframe", "pandas_orient": "split"},
+    )
+    mlflow.pyfunc.add_to_model(model, __name__, data=_DATA, conda_env="conda.yaml", python_env="python_env.yaml")
+    model.save(folder / "MLmodel")
+    needs, python = [f"mlflow=={mlflow.__version__}", f"sstcast>={version('sstcast')}"], platform.python_version()
+    environments = {
+        "conda.yaml": {
+            "name": "sstcast",
+            "channels": ["conda-forge"],
+            "dependencies": [f"python={python}", "pip", {"pip": needs}],
+        },
+        "python_env.yaml": {"python": python, "build_dependencies": ["pip"], "dependencies": ["-r requirements.txt"]},
+    }
+    for name, content in environments.items():
+        (folder / name).write_text(yaml.safe_dump(content))
+    (folder / "requirements.txt").write_text("\n".join(needs))
 
 
 def _load_pyfunc(path: str) -> TableModel:
