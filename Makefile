@@ -54,7 +54,7 @@ $(PEERS): $(INSTALLED)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	touch $@
 
-BENCHMARKS ?= ensemble cells one_gru trials shapley
+BENCHMARKS ?= ensemble cells one_gru trials eofs ridge shapley
 
 # All of them run, whichever fails.
 bench: $(PEERS)

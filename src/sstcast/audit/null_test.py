@@ -10,7 +10,7 @@ from sstcast.audit.surrogates import surrogates, with_target
 from sstcast.hindcast.pipeline import Pipeline, run_together
 from sstcast.parallel import progress_bar
 
-STACK_FLOATS = 2**27  # that the surrogates fitted in one call may hold
+STACK_FLOATS = 2**25  # that the surrogates fitted in one call may hold
 FALSE_DISCOVERY_RATE = 0.05
 
 
@@ -22,12 +22,7 @@ def null_skill(
     task, plans = pipeline.task, [own.plan() for own in pipeline.by_lead()]
     # Where nothing but the model sees the target, surrogates are just more of its columns.
     side_by_side = pipeline.model.separable and not tune and all(each.role != "own past" for each in task.drivers)
-    floats = sum(
-        training.y.shape[1] * (len(training.y) + pipeline.model.floats_per_target)
-        + training.x.size * (not side_by_side)
-        for own in plans
-        for training in own.sets
-    )
+    floats = sum(each.y.size + each.x.size * (not side_by_side) for own in plans for each in own.sets)
     skill = []
     with progress_bar("Surrogates", count) as bar:
         for numbers in np.array_split(np.arange(count), min(-(-count * floats // STACK_FLOATS), count)):

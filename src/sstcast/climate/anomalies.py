@@ -39,6 +39,8 @@ class Climatology:
         return cls(cycle, slope, origin)
 
     def at(self, months: np.ndarray) -> np.ndarray:
+        if len(calendar := np.unique(months % 12)) == 1:  # a season's: one product, and no copy of the cycle
+            return np.stack([np.ones(months.shape), months - self.origin], -1) @ [self.cycle[calendar[0]], self.slope]
         curve = np.multiply.outer(months - self.origin, self.slope)
         curve += self.cycle[months % 12]
         return curve

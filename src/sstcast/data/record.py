@@ -91,6 +91,11 @@ class Record:
         return known.all(axis=1) if self.columns.lat is None else known.any(axis=1)
 
 
+def take_rows(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Without a copy where they are consecutive, as most folds' are. Do not write to the result."""
+    return values[rows[0] : rows[-1] + 1] if len(rows) and rows[0] >= 0 and (np.diff(rows) == 1).all() else values[rows]
+
+
 def at_months(array: xr.DataArray, months: np.ndarray) -> np.ndarray:
     """Values of an array whose first dimension is `time`; NaN in the months that it lacks."""
     _, wanted, found = np.intersect1d(months, months_of(array.time), return_indices=True)

@@ -122,7 +122,7 @@ class Plan:
                 "observed": prepared.samples.observed[fold.test],
                 "forecast": forecaster.forecast(time[fold.test], prepared.windows[fold.test]),
                 "baseline": forecaster.baseline.at(time[fold.test]),
-                **climatologies(prepared, fold),
+                **climatologies(prepared, fold, self.protocol),
                 **(persistences(prepared, fold) if persistence else {}),
             }
 

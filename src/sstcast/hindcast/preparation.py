@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from sstcast.climate.anomalies import Baseline
+from sstcast.data.record import take_rows
 from sstcast.data.task import Role, Samples, Task
 from sstcast.extractors.base import Extractor
 from sstcast.hindcast.extraction import Extraction, Sight, extract, extractor_for
@@ -70,7 +71,7 @@ class Preparation:
         ]
         windows = Windows(extractions, inputs, averaged=bool(task.season) and not by_month)
 
-        observed = samples.observed[rows["anomalies"]]
+        observed = take_rows(samples.observed, rows["anomalies"])
         baseline = protocol.baseline(task, timing.time[rows["anomalies"]], observed)
         floor = np.where(np.fmin.reduce(observed) >= 0, 0, -np.inf)
         x, y = windows[rows["scaling"]], _anomalies(samples, baseline, rows["scaling"])
@@ -123,7 +124,8 @@ class Preparation:
 
 def _anomalies(samples: Samples, baseline: Baseline, rows: np.ndarray) -> np.ndarray:
     """A gap counts as no anomaly, and its column's other values for more, so that a regression is not weakened."""
-    anomalies = samples.observed[rows] - baseline.at(samples.timing.time[rows])
+    anomalies = baseline.at(samples.timing.time[rows])
+    np.subtract(take_rows(samples.observed, rows), anomalies, out=anomalies)
     if np.isfinite(anomalies.sum()):
         return anomalies
     known = np.isfinite(anomalies)

@@ -3,30 +3,34 @@
 import numpy as np
 
 from sstcast.climate.anomalies import Climatology
+from sstcast.data.record import take_rows
 from sstcast.data.task import Fold
 from sstcast.hindcast.preparation import Preparation
+from sstcast.hindcast.protocols import Protocol, Strict
 
 
-def climatologies(prepared: Preparation, fold: Fold) -> dict[str, np.ndarray]:
-    time, observed = prepared.samples.timing.time, prepared.samples.observed[fold.train]
-    return {
-        name: Climatology.fit(time[fold.train], observed, trend=trend).at(time[fold.test])
-        for name, trend in (("climatology", False), ("trend", True))
-    }
+def climatologies(prepared: Preparation, fold: Fold, protocol: Protocol) -> dict[str, np.ndarray]:
+    time, observed = prepared.samples.timing.time, take_rows(prepared.samples.observed, fold.train)
+    flat = Climatology.fit(time[fold.train], observed, trend=False)
+    trended = prepared.baseline if type(protocol) is Strict else Climatology.fit(time[fold.train], observed)
+    return {"climatology": flat.at(time[fold.test]), "trend": trended.at(time[fold.test])}
 
 
 def persistences(prepared: Preparation, fold: Fold) -> dict[str, np.ndarray]:
     """The latest known anomaly as it is, and times its regression slope. One that is missing counts as none."""
     task, samples = prepared.task, prepared.samples
-    # The last row is for the samples that have none before them.
-    anomalies = np.zeros((len(task.time) + 1, task.target.values.shape[1]))
-    np.subtract(task.target.values, prepared.baseline.at(task.time), out=anomalies[:-1])
-    if not np.isfinite(anomalies.sum()):
-        np.nan_to_num(anomalies, copy=False)
-    pairs = fold.train[np.isin(samples.previous[fold.train], samples.rows[fold.train])]
-    before, after = anomalies[samples.previous[pairs]], anomalies[samples.rows[pairs]]
+
+    def anomalies(rows: np.ndarray) -> np.ndarray:
+        values = prepared.baseline.at(task.time[rows])
+        np.subtract(take_rows(task.target.values, rows), values, out=values)
+        return values if np.isfinite(values.sum()) else np.nan_to_num(values)
+
+    rows, previous = samples.rows[fold.train], samples.previous[fold.train]
+    trained, paired = anomalies(rows), np.isin(previous, rows)
+    before, after = take_rows(trained, rows.searchsorted(previous[paired])), take_rows(trained, np.flatnonzero(paired))
     damping = np.einsum("ij,ij->j", before, after) / np.einsum("ij,ij->j", before, before).clip(min=1e-20)
-    baseline, latest = prepared.baseline.at(samples.timing.time[fold.test]), anomalies[samples.previous[fold.test]]
+    known = samples.previous[fold.test]
+    baseline, latest = prepared.baseline.at(samples.timing.time[fold.test]), anomalies(known) * (known >= 0)[:, None]
     return {
         name: np.maximum(baseline + share * latest, prepared.floor)
         for name, share in (("persistence", 1), ("damped_persistence", damping))

@@ -63,11 +63,6 @@ class Model(RegressorMixin, BaseEstimator, ABC):
         """Whether each target column gets the forecast that it would get alone."""
         return True
 
-    @property
-    def floats_per_target(self) -> int:
-        """About how many its training holds for each fold and target, besides the data."""
-        return 0
-
     @abstractmethod
     def fit_folds(self, sets: Sequence[TrainingSet]) -> list[Self]:
         """A fitted copy for each set. None may depend on another set."""

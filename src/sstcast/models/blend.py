@@ -31,10 +31,6 @@ class Blend(Model):
     def separable(self) -> bool:
         return all(member.separable for member in self._members.values())
 
-    @property
-    def floats_per_target(self) -> int:
-        return (self.blocks + 1) * sum(member.floats_per_target + 100 for member in self._members.values())
-
     def check(self, sets: Sequence[TrainingSet]) -> None:
         for member in self._members.values():
             member.check(sets)

@@ -8,6 +8,7 @@ import numpy as np
 
 from sstcast.models.base import Model, TrainingSet, flat
 from sstcast.parallel import map_threads, threads_for
+from sstcast.verify.scores import mean
 
 
 class Linear(Model):
@@ -25,7 +26,7 @@ class Linear(Model):
         features = model.features(training.x)
         centre = features.mean(axis=0)
         coef = self.coefficients(features - centre, training)
-        return model.with_arrays({"coef": coef, "intercept": training.y.mean(axis=0) - centre @ coef})
+        return model.with_arrays({"coef": coef, "intercept": mean(training.y) - centre @ coef})
 
     def feature_arrays(self, training: TrainingSet) -> dict[str, np.ndarray]:
         """The fitted state that `features` needs. It may not depend on the target."""

@@ -17,7 +17,8 @@ class Scaling:
     def standard(cls, values: np.ndarray) -> Self:
         """To mean 0 and variance 1."""
         rows = values.reshape(-1, values.shape[-1])
-        return cls._safe(rows.mean(axis=0), rows.std(axis=0))
+        centred = rows - (centre := rows.mean(axis=0))
+        return cls._safe(centre, np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(rows)))
 
     @classmethod
     def min_max(cls, values: np.ndarray) -> Self:
@@ -31,7 +32,8 @@ class Scaling:
         return cls(centre, np.where(scale > 1e-10, scale, 1))  # a constant column's anomalies are rounding error
 
     def apply(self, values: np.ndarray) -> np.ndarray:
-        return (values - self.centre) / self.scale
+        centred = values - self.centre
+        return np.divide(centred, self.scale, out=centred)
 
     def undo(self, values: np.ndarray) -> np.ndarray:
         return values * self.scale + self.centre
