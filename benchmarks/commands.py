@@ -81,7 +81,7 @@ def at_ten_times() -> None:
     sizes = {"years": 57, "cells": 5200, "stations": 170}
     for name in (None, *sizes):
         write_files(**{key: size * (10 if key == name else 1) for key, size in sizes.items()})
-        for words in (train, "evaluate", "explain", "forecast", "inspect rain.csv sst.nc"):
+        for words in (train, "evaluate", "explain", "forecast forecast.as_of=2019-05", "inspect rain.csv sst.nc"):
             label = f"{words.split()[0]}, {f'ten times the {name}' if name else sizes}"
             print("{:60} {:6.1f} s  {:.1f} GB".format(label, *run(words)), flush=True)
     for trials in (30, 300):

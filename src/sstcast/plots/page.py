@@ -4,17 +4,21 @@ import base64
 import re
 from dataclasses import dataclass, field
 from io import BytesIO
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader
+from joblib.externals.loky import get_reusable_executor
 from matplotlib.figure import Figure
 from PIL import Image
 
+from sstcast.parallel import core_count
 from sstcast.plots.style import save
 
 PRINT_DPI = 300
+MOST_DRAWING = 4  # processes
 PAGE_WIDTH = 1500  # pixels of an embedded figure
 
 
@@ -36,18 +40,17 @@ class Page:
         self.blocks.append({"kind": "table", "columns": list(table.columns), "rows": table.to_numpy().tolist()})
 
     def figure(self, figure: Figure, name: str, title: str, caption: str) -> None:
-        (folder := self.folder / "figures").mkdir(parents=True, exist_ok=True)
-        stem = wanted = file_name(name)
-        while (folder / f"{stem}.png").exists():
-            stem = f"{wanted}-{len(list(folder.glob(f'{wanted}*.png'))) + 1}"
-        save(figure, title, folder / f"{stem}.png", folder / f"{stem}.pdf", dpi=PRINT_DPI)
-        with Image.open(folder / f"{stem}.png") as image:
-            image.thumbnail((PAGE_WIDTH, 10 * PAGE_WIDTH))
-            image.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(smaller := BytesIO(), "png")
+        """It is drawn by another process while the next is made; do not change it afterwards."""
+        (folder := self.folder.absolute() / "figures").mkdir(parents=True, exist_ok=True)
+        taken, wanted = {block.get("stem") for block in self.blocks}, file_name(name)
+        stem = next(each for number in count(1) if (each := wanted + f"-{number}" * (number > 1)) not in taken)
+        drawing = get_reusable_executor(min(core_count(), MOST_DRAWING)).submit(
+            _draw, figure, title, folder / stem, PRINT_DPI
+        )
         self.blocks.append(
             {
                 "kind": "figure",
-                "png": base64.b64encode(smaller.getvalue()).decode(),
+                "png": drawing,
                 "inches": figure.get_figwidth(),
                 "title": title,
                 "caption": caption,
@@ -56,9 +59,20 @@ class Page:
         )
 
     def write(self, name: str) -> None:
+        blocks = [block | {"png": block["png"].result()} if "png" in block else block for block in self.blocks]
         templates = Environment(loader=PackageLoader("sstcast.plots", "."), autoescape=True)
-        html = templates.get_template("page.html").render(title=self.title, blocks=self.blocks)
+        html = templates.get_template("page.html").render(title=self.title, blocks=blocks)
         (self.folder / name).write_text(html, encoding="utf-8")
+
+
+def _draw(figure: Figure, title: str, stem: Path, dpi: int) -> str:
+    """Saves it for print, and returns a smaller PNG in base64."""
+    save(figure, title, png := stem.with_suffix(".png"), dpi=dpi)
+    save(figure, title, stem.with_suffix(".pdf"), dpi=dpi // 2)  # only its meshes are pixels, and their cells are large
+    with Image.open(png) as image:
+        smaller = image.convert("RGB").reduce(-(-image.width // PAGE_WIDTH))
+    smaller.quantize(256, Image.Quantize.MAXCOVERAGE).save(encoded := BytesIO(), "png")
+    return base64.b64encode(encoded.getvalue()).decode()
 
 
 def file_name(text: str) -> str:

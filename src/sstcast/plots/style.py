@@ -57,14 +57,14 @@ def new_figure(width: float, height: float) -> Figure:
     return Figure(figsize=(width, height), layout="constrained")
 
 
-def save(figure: Figure, title: str, *paths: Path, dpi: int = 130) -> None:
+def save(figure: Figure, title: str, path: Path, dpi: int = 130) -> None:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a pair of lines for each character
         width = int(12 * figure.get_figwidth())  # matplotlib's own wrapping reads dollar signs as mathematics
         figure.suptitle("\n".join(textwrap.fill(line, width) for line in title.splitlines()))
-        for path in paths:
-            figure.savefig(path, dpi=dpi)
-            figure.set_layout_engine("none")  # the layout is the slow part, and the next format can reuse it
+        quicker: dict[str, Any] = {"pil_kwargs": {"compress_level": 3}} if path.suffix == ".png" else {}
+        figure.savefig(path, dpi=dpi, **quicker)
+        figure.set_layout_engine("none")  # the layout is the slow part, and another format can reuse it
 
 
 def panels(figure: Figure | SubFigure, count: int, columns: int, **options: Any) -> list[Axes]:
