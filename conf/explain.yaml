@@ -16,7 +16,7 @@ selection:
   repeats: 5  # 0 skips it
   steps: 6
 cell: null  # [lat, lon], for a run on a grid
-station: null  # for a run on stations; null: the first
+station: null  # for a run on stations; null: the one with the fewest gaps
 lead: null  # for a run with leads; null: the first
 
 seed: 0

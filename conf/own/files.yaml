@@ -12,7 +12,7 @@ data:
     level: null
     box: null  # south, north, west, east
     units: null
-    year_of: last  # a table of years dates DJF by its last month, or its first
+    year_of: null  # first or last: which of its two years names a DJF; for a table of years, null is last
     date_order: null  # dmy or mdy
     missing: []  # flags besides the usual ones
   field:
@@ -27,7 +27,7 @@ data:
     season: null
     column: null  # one, or a list; null: all
     previous_year: false
-    year_of: last
+    year_of: null
     date_order: null
     missing: []
   more: {}  # +data.more.NAME.path=... and any of the keys above

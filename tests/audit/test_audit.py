@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import lfilter
+from scipy.stats import skew
 from statsmodels.stats.multitest import multipletests
 
 from sstcast.audit.leak_gap import SCREENING, SHORTCUTS, leak_gap
@@ -35,10 +36,14 @@ def test_surrogates_keep_values_gaps_memory_and_the_link_between_stations():
     values[100:130, 1] = np.nan
     found = surrogates(record := Record(months, values, Columns()), range(20), 0)
     assert_array_equal(found[:, 7:9], surrogates(record, [7, 8], 0))
-    for month in range(12):
-        assert_array_equal(np.sort(found[month::12, 3], axis=0), np.sort(values[month::12], axis=0))
+    for month in (0, 6):
+        quantiles = [
+            np.nanquantile(each[month::12].reshape(-1, 2), [0.1, 0.5, 0.9], axis=0) for each in (found, values)
+        ]
+        assert_allclose(*quantiles, rtol=0.2)
     assert_array_equal(np.isnan(found[:, 3]), np.isnan(values))
-    standard = np.log(found[130:] / (2 + np.cos(months[130:] * np.pi / 6))[:, None, None])
+    standard = found[130:] / (2 + np.cos(months[130:] * np.pi / 6))[:, None, None]
+    assert skew(standard[..., 0]).mean() > 1
     assert autocorrelation(standard[..., 0])[1] == pytest.approx(0.7, abs=0.08)
     assert np.corrcoef(standard.reshape(-1, 2).T)[0, 1] == pytest.approx(0.89, abs=0.05)
     assert abs(np.corrcoef(standard[..., 0].T, noise[130:, 0])[-1, :-1]).mean() < 0.1
@@ -48,9 +53,19 @@ def test_surrogates_keep_values_gaps_memory_and_the_link_between_stations():
 def test_on_noise_it_rejects_about_5_times_in_100(memory):
     """Each of 400 noises is a column with surrogates of its own, since its amplitudes and phases are its own."""
     pipeline = on(RIDGE_LINE, red((62, 400), memory) + 0.02 * np.arange(62)[:, None] - 99)
-    p = p_value(pipeline.run().predictions.column_msss(), null_skill(pipeline, 39)[:, 0])
+    p = p_value(skill := pipeline.run().predictions.column_msss(), null := null_skill(pipeline, 39)[:, 0])
     assert 0.025 <= (p <= 0.05).mean() <= 0.08
     assert 0.42 <= p.mean() <= 0.58
+    assert null.mean() == pytest.approx(skill.mean(), abs=0.02)  # or the mean of a map would never be significant
+
+
+def test_on_noise_that_reads_its_own_past_it_rejects_about_5_times_in_100():
+    """Surrogates that lost a little of their memory would be harder to forecast, and make every such run look good."""
+    pipeline = Pipeline(pdo_forecast(OCEAN, (1971, 2010), 1, None), Lags(1), Ridge(1), Holdout(1998), Strict())
+    runs = [on(pipeline, red((480, 1), 0.9, seed)) for seed in range(50)]
+    p = np.array([p_value(run.run().predictions.msss(), null_skill(run, 19)[:, 0, 0]) for run in runs])
+    assert (p <= 0.05).mean() <= 0.1
+    assert 0.42 <= p.mean() <= 0.62
 
 
 def test_real_skill_is_found():

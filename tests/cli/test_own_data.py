@@ -53,8 +53,8 @@ def test_odd_names_stay_text_and_a_station_is_explained(sstcast, stored_runs):
 
     Path(name).rename("moved.csv")
     moved = "+data.target.path=moved.csv"
-    sstcast("explain", moved, "station=007", "selection.repeats=0", "hydra.run.dir=why")
-    forecast = xr.load_dataset("run/predictions.nc").forecast.sel(station="007")
+    sstcast("explain", moved, "station=c", "selection.repeats=0", "hydra.run.dir=why")
+    forecast = xr.load_dataset("run/predictions.nc").forecast.sel(station="c")
     assert_allclose(pd.read_csv("why/shap.csv").prediction, forecast, rtol=1e-6)
     assert "<b>" not in Path("why/explanation.html").read_text(encoding="utf-8")
     sstcast("forecast", moved, "hydra.run.dir=next")

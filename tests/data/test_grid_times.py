@@ -63,8 +63,8 @@ def test_bounds_overrule_stamps_at_the_end_of_their_month():
     assert labels("f.nc") == labels(xr.load_dataset("f.nc")) == WINTER
     assert open_field("f.nc").notes == ("months taken from the time bounds",)
     assert labels(data.assign(limits=data.limits * 0))[0] == "1998-01"  # unfilled bounds say nothing
-    with pytest.raises(InputError, match=r"a mean of 9\d days"):
-        open_field(data.assign(limits=data.limits - xr.DataArray([62, 0], dims="nv")))
+    seasons = data.assign(limits=data.limits - xr.DataArray([61, 0], dims="nv"))
+    assert (open_field(seasons).span, labels(seasons)) == (3, ["1997-10", "1997-11", "1997-12", "1998-01"])
 
 
 def test_days_are_averaged_across_files_and_a_month_that_lacks_one_is_missing():

@@ -161,7 +161,14 @@ BAD = {
     "'npi' lacks the most": lambda: monthly(
         Input(TABLE.assign(npi=TABLE.npi[:9], nino34=TABLE.nino34[9:]), column="pdo")
     ),
-    "gives one season": lambda: monthly(Input(COUNTER[::12])),
+    "gives one season": lambda: monthly(Input(COUNTER[::12], "jan")),
+    "'pdo' of indices is the target 'pdo' itself": lambda: monthly(Input(TABLE.pdo), indices=Input(TABLE)),
+    "gaps in the predictors cost 4.. samples": lambda: hindcast(
+        monthly(Input(TABLE.assign(npi=TABLE.npi.where(np.arange(600) % 30 > 0)), column="pdo")),
+        Lags(),
+        Ridge(),
+        Holdout(),
+    ),
     "data.target.path is not set": lambda: seasonal(Input()),
 }
 
@@ -201,3 +208,66 @@ def test_the_shortest_records_allowed_work_with_probabilities(model):
     assert hindcast(task, Eofs(), model, Forward(), probabilities=True).predictions.scores()["n"] == 4
     task = monthly(Input(TABLE, column="pdo"), leads=3, years=[1961, 1977])
     assert np.isfinite(hindcast(task, Lags(), model, Holdout(), probabilities=True).predictions.odds["p_above"]).all()
+
+
+SUMMERS = COUNTER[COUNTER.time.dt.month.isin([6, 7, 8, 9])].resample(time="YS").mean()
+
+
+@pytest.mark.parametrize("date", ["01-01", "06-01", "08-01", "09-30", "12-31"])
+def test_one_date_a_year_needs_its_season_and_then_is_that_season(date):
+    dates = pd.to_datetime([f"{year}-{date}" for year in SUMMERS.time.dt.year.values])
+    SUMMERS.assign_coords(time=dates).to_series().to_csv("summers.csv")
+    with pytest.raises(InputError, match=r"data\.target\.season=JJAS"):
+        seasonal(Input("summers.csv"), Input(SST))
+    task = seasonal(Input("summers.csv", "JJAS"), Input(SST))
+    assert_array_equal(task.target.values[:, 0], task.time + 1.5)
+    assert set(task.last_usable % 12) == {4}
+
+
+def test_a_winter_dated_in_december_is_ambiguous_unless_all_seasons_are_there():
+    seasons = COUNTER[2:-1].resample(time="QS-DEC").mean()
+    with pytest.raises(InputError, match="year_of=first or"):
+        seasonal(Input(seasons[3::4], "DJF"), Input(SST))
+    for target in (Input(seasons, "DJF"), Input(seasons[3::4], "DJF", year_of="first")):
+        task = seasonal(target, Input(SST))
+        assert_array_equal(task.target.values[:, 0], task.time + 1)
+
+
+@pytest.mark.parametrize("form", ["years", "bounds", "index", "stations"])
+def test_netcdf_of_seasonal_means_or_of_series(form):
+    summers, season = (SUMMERS + 0 * SST[0, :2, 20:22].drop_vars("time")).to_dataset(name="rain"), "JJAS"
+    years = summers.time.dt.year.values
+    if form == "years":
+        summers = summers.assign_coords(time=years).rename(time="year")
+    elif form == "bounds":
+        bounds = np.array([[f"{year}-06-01", f"{year}-10-01"] for year in years], "datetime64[s]")
+        summers, season = summers.assign_coords(time=bounds[:, 1]).assign(time_bnds=(("time", "nv"), bounds)), None
+    elif form == "index":
+        summers = COUNTER.to_dataset()
+    else:
+        places = {"latitude": ("site", [10.0, 20]), "longitude": ("site", [-5.0, 5])}
+        summers = (COUNTER + xr.DataArray([0, 0], places, "site")).to_dataset(name="rain")
+    summers.to_netcdf("target.nc")
+    task = seasonal(Input("target.nc", season), Input(SST))
+    assert_allclose(task.target.values[:, -1], task.time + 1.5)
+    assert set(task.time % 12) == {5}
+    assert form != "stations" or task.target.columns.lon.tolist() == [355, 5]
+
+
+def test_the_total_of_daily_rain_is_the_sum_of_its_days():
+    days = pd.date_range("1961-01-01", "1980-12-31", name="date")
+    rain = pd.Series(np.random.default_rng(0).gamma(1, 5, len(days)), days, name="rain")
+    rain.to_csv("daily.csv")
+    task = seasonal(Input("daily.csv", "JFM", total=True), Input(SST))
+    assert_allclose(task.target.values[:, 0], rain[days.month <= 3].resample("YS").sum())
+
+
+def test_a_short_station_does_not_spoil_the_map():
+    rain = np.random.default_rng(0).normal(100, 10, (50, 40))
+    rain[:23, :20] = rain[:27, 20:30] = np.nan  # ten training years, and six
+    target = xr.DataArray(rain, {"year": files.YEARS, "station": range(40)})
+    skill = hindcast(
+        seasonal(Input(target, "JJA"), Input(SST)), BoxMean(), Ridge(), Holdout()
+    ).predictions.column_msss()
+    assert np.isnan(skill[20:30]).all()
+    assert skill[:20].mean() > -0.15

@@ -52,6 +52,7 @@ def test_rain_never_gets_a_negative_bound_and_a_desert_no_terciles():
     found = hindcast(with_values(TASKS[0], rain), Eofs(), Stepwise(), Forward(1941), probabilities=True).predictions
     assert min(found.odds["lower"].min(), found.forecast.min()) >= 0
     assert np.isnan(found.odds["p_below"][:, 0]).all()
+    assert found.column_scores()["coverage"][0] > 0.8
     assert np.isfinite(found.odds["p_below"][:, 1:]).all()
     assert 0.75 <= found.take(targets=slice(1, None)).scores()["coverage"] <= 0.85
 

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -52,6 +53,7 @@ def test_the_target_may_end_before_the_predictors():
     plan = found.results[0].plan
     assert [month_label(found.predictions.time[0]), month_label(found.as_of)] == ["2012-06", "2012-05"]
     assert (len(plan.folds), len(plan.folds[0].train)) == (1, 50)
+    assert "past, but the outlook for 2013-06 needs field in 2013-03" in found.remarks[0]
 
 
 def test_normal_sets_the_terciles_and_not_the_forecast():
@@ -72,6 +74,7 @@ def test_normal_sets_the_terciles_and_not_the_forecast():
         (of_seasons, until(SST, month_index(2011, 4)), None, "2011-05"),
         (of_seasons, SST, month_index(2013, 5), "2013-03"),
         (of_seasons, SST, month_index(2030, 5), "2013-01"),
+        (partial(of_seasons, until(PDO, month_index(2005, 12))), until(SST, month_index(2011, 4)), None, "2011-05"),
         (of_months, SST.drop_sel(time="2010-11-01"), None, "2010-11"),
         (of_months, SST, month_index(2011, 1), "2011-01"),
     ],

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from sstcast.climate.anomalies import Baseline
+from sstcast.climate.modes import leading_modes
 from sstcast.data.task import Task, Timing
 from sstcast.hindcast.extraction import Sight
 from sstcast.hindcast.pipeline import Pipeline, run_together
@@ -67,14 +68,13 @@ def screened(pipeline: Pipeline) -> Task:
     time = samples.timing.time
     target = samples.observed - Strict().baseline(task, time, samples.observed).at(time)
     t = stdtrit(len(time) - 2, 1 - SCREENING_LEVEL / 2)
-    kept = []
+    standard = np.nan_to_num(target / np.sqrt(mean(target**2)).clip(min=1e-12))
+    wanted, kept = standard @ leading_modes(standard, 1)[0].T, []  # of several targets, their leading mode
     for driver, inputs in zip(task.drivers, samples.inputs, strict=True):
         if driver.role:
             kept.append(np.arange(driver.values.shape[1]))
             continue
         sight, read = Sight(task, Strict(), driver.months, inputs, inputs), inputs[:, -(driver.season or 1) :]
-        # Of several targets, their mean in standard units.
-        wanted = mean((target / np.sqrt(mean(target**2))).T)[:, None]
         strength = np.hstack(
             [correlation(wanted, sight.anomalies(part)[read].mean(axis=1)) for part in driver.blocks()]
         )

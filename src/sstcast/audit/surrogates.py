@@ -4,36 +4,44 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
+from scipy.fft import dct, idct
 
 from sstcast.climate.anomalies import Climatology
 from sstcast.data.record import Record
 from sstcast.data.task import Task
 from sstcast.verify.scores import mean
 
+ROUNDS, ROUNDS_OF_MANY = 20, 3  # many columns share their phases, and so settle no further
+
 
 def surrogates(target: Record, numbers: Iterable[int], seed: int) -> np.ndarray:
-    """[month, surrogate, column]. Each keeps the annual cycle, the trend, the gaps and the anomalies' spectrum, and
-    each calendar month's own values. Its phases depend on its number alone, so columns stay correlated, and
-    several runs meet the same surrogate."""
+    """[month, surrogate, column]. Each keeps the annual cycle, the trend and the gaps, and the anomalies' spectrum
+    and values: Schreiber and Schmitz's iterated amplitude-adjusted phase randomisation. Its phases depend on its
+    number alone, so columns stay correlated, and several runs meet the same surrogate."""
     months, values = target.months, target.values
-    curve = Climatology.fit(months, values).at(months)
-    calendar = [months % 12 == month for month in np.unique(months % 12)]
-    spread = np.ones_like(values)
-    for rows in calendar:
+    curve, spread = Climatology.fit(months, values).at(months), np.ones_like(values)
+    for rows in (months % 12 == month for month in np.unique(months % 12)):
         spread[rows] = np.sqrt(mean((values - curve)[rows] ** 2)).clip(min=1e-12)
-    spectrum = np.fft.rfft(np.nan_to_num((values - curve) / spread), axis=0)
-
-    results = []
+    anomalies = np.ascontiguousarray(((values - curve) / spread).T)
+    ranked, gaps, cosines = np.sort(anomalies), 0 * anomalies, dct(np.nan_to_num(anomalies), norm="ortho")
+    waves, results = _waves(cosines), []
     for number in numbers:
-        turns = np.exp(2j * np.pi * np.random.default_rng([seed, number]).random(len(spectrum)))
-        if len(months) % 2 == 0:  # the shortest wave has a sign, and no phase
-            turns[-1] = np.sign(turns[-1].real)
-        noise = spread * np.fft.irfft(spectrum * turns[:, None], len(months), axis=0) + 0 * values
-        shuffled = curve + noise - Climatology.fit(months, noise).at(months)
-        for rows in calendar:
-            shuffled[rows] = np.take_along_axis(np.sort(values[rows], 0), shuffled[rows].argsort(0).argsort(0), 0)
-        results.append(shuffled + 0 * values)
-    return np.stack(results, axis=1)
+        phases = 2 * np.pi * np.random.default_rng([seed, number]).random(waves.shape[1])
+        for _ in range(ROUNDS if len(anomalies) == 1 else ROUNDS_OF_MANY):
+            turned, shuffled = cosines.copy(), np.empty_like(anomalies)
+            _waves(turned)[:] = waves * np.exp(1j * phases)
+            np.put_along_axis(shuffled, (idct(turned, norm="ortho") + gaps).argsort(), ranked, 1)  # gaps sort last
+            phases = np.angle((_waves(dct(np.nan_to_num(shuffled), norm="ortho")) * waves.conj()).sum(axis=0))
+        results.append(curve + spread * shuffled.T)
+    return np.maximum(np.stack(results, axis=1), np.where(np.fmin.reduce(values) >= 0, 0, -np.inf))
+
+
+def _waves(cosines: np.ndarray) -> np.ndarray:
+    """A view of neighbouring cosines as complex amplitudes, without the first two: the mean and the trend.
+
+    Fourier's own waves would join the record's ends, and stir its trend into its slow variations.
+    """
+    return cosines[:, 2 : cosines.shape[1] // 2 * 2].view(complex)
 
 
 def with_target(task: Task, values: np.ndarray) -> Task:

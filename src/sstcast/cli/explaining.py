@@ -46,7 +46,8 @@ def explain_run(run: StoredRun, config: ExplainConfig, folder: Path) -> None:
 
     with run.store.staged(folder, run.id) as staging:
         page = Explanation(staging, run, subject)
-        rows = evenly(result.plan.tested, config.shap.samples or len(result.plan.tested))
+        forecast = result.plan.tested[np.isfinite(result.predictions.forecast[:, 0])]
+        rows = evenly(forecast, config.shap.samples or len(forecast))
         print(page.shapley_values(values_of(rows), config.shap.background).head(12).to_string(index=False), flush=True)
         if seasons:
             page.seasons({year: values_of(own) for year, own in seasons.items()}, config.force.months)

@@ -12,14 +12,13 @@ def main() -> None:
     parser.add_argument("--date-order", choices=["dmy", "mdy"], help="where the dates do not show it")
     arguments = parser.parse_args()
 
-    from sstcast.data.grids import describe_grid, is_grid
+    from sstcast.data.grids import describe_grid, is_grid, read_series
     from sstcast.data.summary import describe_table
     from sstcast.data.tables import read_table
 
     with one_line_errors():
         for file in arguments.files:
-            if is_grid(file):
-                lines = describe_grid(file)
-            else:
-                lines = describe_table(read_table(Path(file).expanduser(), date_order=arguments.date_order))
+            path = Path(file).expanduser()
+            table = read_series(file) if is_grid(file) else read_table(path, date_order=arguments.date_order)
+            lines = describe_grid(file) if table is None else describe_table(table)
             print(file, *lines, sep="\n  ")

@@ -12,7 +12,7 @@ from sstcast.cli.checks import checked_training
 from sstcast.cli.schema import ExplainConfig, Refitting
 from sstcast.data.task import Task
 from sstcast.errors import InputError
-from sstcast.hindcast import Hindcast, Pipeline
+from sstcast.hindcast import Hindcast, Pipeline, Plan
 from sstcast.models.one_target import OneTarget
 from sstcast.runs.forecasters import load_forecasters, load_leads
 from sstcast.runs.stored import StoredRun
@@ -60,7 +60,7 @@ def rebuild(run: StoredRun, config: ExplainConfig) -> tuple[str, Pipeline, Hindc
     if run.gridded:
         column, place = _place(run, pipeline.task, config)
         subject, whole = f"{subject} at {place}", pipeline
-        pipeline = replace(whole, task=replace(whole.task, target=whole.task.target.take_columns(np.array([column]))))
+        pipeline = replace(whole, task=_one_place(whole.plan(), column))
         if whole.model.separable:
             result = pipeline.run()  # a member ends as it would alone
         else:
@@ -74,6 +74,8 @@ def rebuild(run: StoredRun, config: ExplainConfig) -> tuple[str, Pipeline, Hindc
         stored, leads = load_forecasters(file := run.file("folds.npz")), load_leads(file)
         result = pipeline.plan().forecast([each for each, lead in zip_longest(stored, leads) if lead == run.lead])
 
+    if np.isnan(result.predictions.forecast).all():
+        raise InputError(f"{subject} has too few values to have been forecast; choose another")
     then = run.predictions.take(np.isin(run.predictions.time, result.predictions.time), np.array([column]))
     gap = np.nanmax(np.abs(result.predictions.forecast - then.forecast))
     if gap > 1e-3 * np.nanstd(then.anomalies[0]):
@@ -85,12 +87,20 @@ def rebuild(run: StoredRun, config: ExplainConfig) -> tuple[str, Pipeline, Hindc
     return subject, pipeline, result
 
 
+def _one_place(plan: Plan, column: int) -> Task:
+    """With the samples of the whole, also those in which this place has a gap."""
+    task, rows = plan.task, plan.samples.rows
+    target = task.target.take_rows(rows).take_columns(np.array([column]))
+    return replace(task, target=target, last_usable=task.last_usable[rows], awaited=int(task.time[rows[0]]))
+
+
 def _place(run: StoredRun, task: Task, config: ExplainConfig) -> tuple[int, str]:
-    """By default, the first station or the cell in the middle; the best would have been chosen on the test years."""
+    """By default, the fullest station or the cell in the middle; the best would have been chosen on the test years."""
     cells, wanted = task.target.columns, config.cell
     if config.station is not None or (cells.names is not None and not (wanted and cells.lat is not None)):
+        fullest = int(np.isfinite(task.target.values).sum(axis=0).argmax())
         names = [] if cells.names is None else cells.names.tolist()
-        if (station := names[0] if config.station is None else str(config.station)) not in names:
+        if (station := names[fullest] if config.station is None else str(config.station)) not in names:
             raise InputError(
                 f"station={station} is not in {run.label}; "
                 + (f"it has {', '.join(names[:8])}, ..." if names else "give cell=[lat,lon]")

@@ -68,7 +68,7 @@ class Input(Section):
     units: Name | None = None
     total: bool = False
     previous_year: bool = False
-    year_of: Literal["first", "last"] = "last"
+    year_of: Literal["first", "last"] | None = None
     date_order: Literal["dmy", "mdy"] | None = None
     missing: list[float] = []
 

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-MIN_VALUES = 5  # a calendar month that gaps leave with fewer has no climatology
+MIN_VALUES = 10  # a calendar month that gaps leave with fewer has no climatology
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,9 @@ class Climatology:
         mean, mean_time = (each / counts.clip(min=1) for each in (totals[:-1], groups * time @ known))
         spread = time**2 @ known - (counts * mean_time**2).sum(axis=0)
         covariance = totals[-1] - (counts * mean_time * mean).sum(axis=0)
-        slope = covariance / np.where(trend & (spread > 0.5), spread, np.inf)
+        # The trend of a short stretch would run wild outside it, so it shrinks with the stretch.
+        whole_spread = time @ time - ((groups @ time) ** 2 / groups.sum(axis=1)).sum()
+        slope = covariance / (np.maximum(spread, whole_spread / 2) if trend and whole_spread > 0.5 else np.inf)
         cycle = np.full((12, values.shape[1]), np.nan)
         enough = counts >= groups.sum(axis=1, keepdims=True).clip(max=MIN_VALUES)
         cycle[seen] = np.where(enough, mean - mean_time * slope, np.nan)

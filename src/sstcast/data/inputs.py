@@ -12,7 +12,7 @@ from sstcast.climate.months import month_label, months_of, to_dates
 from sstcast.climate.regions import Box
 from sstcast.climate.seasons import Season, Spelling
 from sstcast.data.download import sha256
-from sstcast.data.grids import is_grid, open_field
+from sstcast.data.grids import is_grid, open_field, read_series
 from sstcast.data.record import Columns, Record, at_months
 from sstcast.data.source import Source
 from sstcast.data.summary import contents
@@ -35,7 +35,7 @@ class Input:
     units: str | None = None
     total: bool = False  # a target's season is summed, not averaged
     previous_year: bool = False  # a predictor season may share months with the target's, a year before
-    year_of: Literal["first", "last"] = "last"  # which month of its season a table of years is dated by
+    year_of: Literal["first", "last"] | None = None  # which of its two years names a winter; by default the last
     date_order: Literal["dmy", "mdy"] | None = None
     missing: Sequence[float] = ()  # flags besides the usual ones
 
@@ -57,17 +57,54 @@ class Opened:
     remarks: Sequence[str] = ()
     provenance: Callable[[], dict[str, dict[str, str]]] = dict
     spare: xr.Dataset | None = None  # a table's other columns
+    daily: bool = False  # its months are means of days
 
     @property
     def season(self) -> Season | None:
-        """As given, or the only one that it holds."""
+        """As given or, where it holds means of one season, that."""
+        held = [Season(last, self.span) for last in sorted(set((self.months % 12).tolist()))]
         if self.given.season is None:
-            return Season(int(self.months[0] % 12), self.span) if len(set(self.months % 12)) == 1 else None
+            return held[0] if len(held) == 1 else None
         season = Season.parse(self.given.season, f"{self.key}.season")
-        if self.span > 1 and (season.length != self.span or season.last not in self.months % 12):
-            held = ", ".join(str(Season(last, self.span)) for last in sorted(set(self.months % 12)))
-            raise InputError(f"{self.key}.season={self.given.season}, but {self.label} holds only {held}")
+        if self.span > 1 and season not in held:
+            raise InputError(
+                f"{self.key}.season={self.given.season}, but {self.label} holds only {', '.join(map(str, held))}"
+            )
         return season
+
+    def later(self, months: int, span: int, *remarks: str) -> Self:
+        """With each value's last month that much later than its date."""
+
+        def read(wanted: np.ndarray) -> Record:
+            return replace(self.read(wanted - months), months=wanted, span=span)
+
+        return replace(self, months=self.months + months, span=span, read=read, remarks=[*self.remarks, *remarks])
+
+    def in_seasons(self) -> Self:
+        """A date a year, or a season apart, does not say which months a value covers. The season must."""
+        step = int(np.gcd.reduce(np.diff(self.months), initial=12))
+        if self.span > 1 or step == 1:
+            return self
+        if self.given.season is None:
+            raise InputError(
+                f"{self.label} has a value every {step} months, and does not say which months each covers; "
+                f"name them, as in {self.key}.season=JJAS"
+            )
+        season, stamp = Season.parse(self.given.season, f"{self.key}.season"), int(self.months[0] % 12)
+        if step not in (12, season.length):
+            raise InputError(f"{self.key}.season={self.given.season}, but {self.label} has a value every {step} months")
+        ahead = (season.last - stamp) % step
+        crosses, is_year_end = season.length > season.last + 1, step == 12 and stamp == 11
+        if crosses and is_year_end and self.given.year_of is None:
+            raise InputError(
+                f"{self.label} is dated in December, which may begin its {season} or end the year that {season} "
+                f"ended in; set {self.key}.year_of=first or {self.key}.year_of=last"
+            )
+        if step == 12 and (ahead >= season.length or self.given.year_of):  # only the date's year counts
+            ahead = season.last - stamp + 12 * (crosses and self.given.year_of == "first")
+        first = self.months[0] + ahead - season.length + 1
+        reading = f"its {self.months[0] // 12} is {month_label(first)} to {month_label(first + season.length - 1)}"
+        return self.later(ahead, season.length, *[reading] * (season.length > 1))
 
     @property
     def period(self) -> str:
@@ -92,16 +129,20 @@ def open_input(given: Input, key: str, *, every_column: bool = False) -> Opened:
     if given.path is None:
         raise InputError(f"{key}.path is not set; name your file, as in {key}.path=rain.csv")
     if isinstance(given.path, xr.DataArray | xr.Dataset):
-        if len(given.path.squeeze().dims) >= 3:
-            return _grid(given, key, key.removeprefix("data."))
-        return _table(given, key, key.removeprefix("data."), _as_table(given.path, key), every_column)
+        label, is_map = key.removeprefix("data."), len(given.path.squeeze().dims) >= 3
+        opened = (
+            _grid(given, key, label) if is_map else _table(given, key, label, _as_table(given.path, key), every_column)
+        )
+        return opened.in_seasons()
     path = Path(given.path).expanduser()
-    if is_grid(given.path):
-        return _grid(given, key, path.name)
-    opened = _table(
-        given, key, path.name, read_table(path, date_order=given.date_order, missing=given.missing), every_column
-    )
-    return replace(opened, provenance=lambda: {path.name: {"sha256": sha256(path)}})
+    if not is_grid(given.path):
+        table = read_table(path, date_order=given.date_order, missing=given.missing)
+    elif not path.is_file() or (series := read_series(path)) is None:
+        return _grid(given, key, path.name).in_seasons()
+    else:
+        table = series
+    opened = _table(given, key, path.name, table, every_column)
+    return replace(opened, provenance=lambda: {path.name: {"sha256": sha256(path)}}).in_seasons()
 
 
 def open_sst(given: Input, key: str, source: Source) -> Opened:
@@ -120,7 +161,10 @@ def _grid(given: Input, key: str, label: str) -> Opened:
     def read(months: np.ndarray) -> Record:
         return Record.of_field(field.read(months, Box(*given.box) if given.box else None), months)
 
-    return Opened(key, label, given, field.months, 1, read, field.name, field.units, field.notes, field.provenance)
+    opened = Opened(key, label, given, field.months, 1, read, field.name, field.units, field.notes, field.provenance)
+    if given.total and field.step not in ("monthly", "daily"):
+        raise InputError(f"{key}.total sums days or months, and {label} is {field.step}")
+    return replace(opened, daily=field.step == "daily").later(field.span - 1, field.span)
 
 
 def _as_table(data: xr.DataArray | xr.Dataset, key: str) -> xr.Dataset:
@@ -144,12 +188,8 @@ def _table(given: Input, key: str, label: str, table: xr.Dataset, every_column: 
     if "year" in table.dims:
         if given.season is None:
             raise InputError(f"{label} gives years and no months; say which they are, as in {key}.season=JJAS")
-        season, years = Season.parse(given.season, f"{key}.season"), table.year.to_numpy()
-        crosses = season.length > season.last + 1
-        ends = 12 * (years + (crosses and table.attrs.get("year_of", given.year_of) == "first")) + season.last
-        span, table = season.length, table.rename(year="time")
-        if crosses:
-            remarks.append(f"its {years[0]} is {month_label(ends[0] - span + 1)} to {month_label(ends[0])}")
+        given = replace(given, year_of=table.attrs.get("year_of", given.year_of or "last"))
+        ends, table = 12 * table.year.to_numpy(), table.rename(year="time")
     else:
         ends = months_of(table.time) + span - 1
     table = table.assign_coords(time=to_dates(ends)).sortby("time").transpose("time", ...)
@@ -171,6 +211,7 @@ def _table(given: Input, key: str, label: str, table: xr.Dataset, every_column: 
         given,
         span=span,
         remarks=remarks,
+        daily="daily" in table.attrs,
         spare=spare if len(spare) else None,
         **_columns(chosen, label, span),
     )

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from sstcast.climate.months import to_dates
 from sstcast.climate.regions import Box
 from sstcast.climate.seasons import Season
 from sstcast.data.inputs import Input, Name, Opened, open_input, open_sst
@@ -69,8 +70,11 @@ def seasonal(
 
     wanted = months_read(goal, season, ends)
     months = goal.read(wanted.ravel())
-    values = months.values.reshape(*wanted.shape, -1).sum(axis=1, dtype=float)
-    record = Record(ends, values if goal.given.total else values / wanted.shape[1], months.columns, season.length)
+    weights = np.full(wanted.shape, 1 if goal.given.total else 1 / wanted.shape[1])
+    if goal.given.total and goal.daily:
+        weights = np.diff(to_dates([wanted, wanted + 1]), axis=0)[0] / np.timedelta64(1, "D")
+    values = np.einsum("sm,smc->sc", weights.astype(float), months.values.reshape(*wanted.shape, -1))
+    record = Record(ends, values, months.columns, season.length)
     drivers, notes = [], []
     for each, own, lag in zip(predictors, seasons, lags, strict=True):
         wanted = months_read(each, own, ends - lag)
@@ -121,6 +125,8 @@ def monthly(
     months = np.arange(months[0], months[-1] + 1 + outlook * max(ahead, default=0))
     record = goal.read(months)
     record = replace(record, values=record.values.astype(float))
+    if not ahead:
+        _refuse_copies(record, drivers, goal)
     if ahead and record.values.shape[1] == 1:
         past = replace(record, columns=Columns(np.array([goal.name])))
         drivers.append(Driver.of(past, name=goal.label, role="own past"))
@@ -128,6 +134,17 @@ def monthly(
         raise InputError("there is no predictor: set data.indices.path, or choose an extractor that reads a field")
     task = _task("monthly", goal, record, opened, drivers, notes, source)
     return task.ahead_by(ahead) if ahead else task
+
+
+def _refuse_copies(target: Record, drivers: list[Driver], goal: Opened) -> None:
+    for driver in (each for each in drivers if not each.is_field):
+        both = np.isfinite(target.values[:, :1] + driver.values)
+        if (same := ((driver.values == target.values[:, :1]) | ~both).all(axis=0) & both.any(axis=0)).any():
+            name = np.asarray(driver.columns.names)[same.argmax()]
+            raise InputError(
+                f"{str(name)!r} of {driver.name} is the target {goal.name!r} itself, in the same month; "
+                "name the columns to read without it, or set data.leads"
+            )
 
 
 def _open(field: Given, indices: Given, more: Mapping[str, Given] | None, source: Source | None) -> list[Opened]:

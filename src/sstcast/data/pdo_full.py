@@ -123,7 +123,9 @@ def _open_own(field: str, given: Mapping[str, Any]) -> Field | None:
             raise InputError(f"{key}.{stray[0]}={given[stray[0]]} needs {key}.path")
         return None
     level: Level = "all" if field == "temperature" else given.get("level")
-    return open_field(given["path"], given.get("variable"), level, key=key)
+    if (opened := open_field(given["path"], given.get("variable"), level, key=key)).span > 1:
+        raise InputError(f"{opened.label} has means of {opened.span} months, and monthly values are needed")
+    return opened
 
 
 def _require_years(held: Mapping[str, np.ndarray], years: tuple[int, int]) -> None:

@@ -160,6 +160,11 @@ class Samples:
         known_by = np.minimum(timing.last_usable, timing.target_first - 1)
         return cls(timing, target.values[rows], inputs, rows, target.months.searchsorted(known_by, "right") - 1)
 
+    def lost(self, task: Task) -> int:
+        """How many between the first and the last have a target, but a gap in their predictors."""
+        inside = task.target.values[self.rows[0] : self.rows[-1] + 1]
+        return int(np.isfinite(np.delete(inside, self.rows - self.rows[0], axis=0)).any(axis=1).sum())
+
 
 class Fold(NamedTuple):
     """Sample numbers, ascending."""

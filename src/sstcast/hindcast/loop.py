@@ -163,7 +163,10 @@ def plan(
     samples = _samples(task, extractor)
     timing = samples.timing
     folds = split.folds(timing, protocol)
-    require_training_years(folds, timing, MIN_TRAINING_YEARS, "change the split or widen data.years")
+    advice = "change the split or widen data.years"
+    if lost := samples.lost(task):
+        advice = f"gaps in the predictors cost {lost} samples, so fill them, shorten extractor.window, or {advice}"
+    require_training_years(folds, timing, MIN_TRAINING_YEARS, advice)
     if (tested := sum(len(fold.test) for fold in folds)) < MIN_TEST_SAMPLES and not task.awaited:
         raise InputError(f"{tested} test samples cannot be scored; lower split.first to get {MIN_TEST_SAMPLES} or more")
     extractors = each_folds(extractor, by_year, _first_years(folds, timing))

@@ -21,6 +21,7 @@ class Outlook:
     results: list[Hindcast]  # one for each lead, whose last sample is the outlook
     normal: np.ndarray  # [lead, target]: the mean of the years that the terciles are from
     normal_years: tuple[int, int]
+    remarks: list[str]
 
     @property
     def predictions(self) -> Predictions:
@@ -40,12 +41,15 @@ def outlook(pipeline: Pipeline, *, as_of: int | None = None, normal: tuple[int, 
         raise InputError(f"data={task.name} reconstructs its target from the same month, and forecasts nothing")
     latest = min(driver.last_month + driver.gap for driver in task.drivers)
     known = as_of or latest
-    pipelines = []
+    pipelines, remarks = [], []
     for own in pipeline.by_lead():
-        row = _row(own.task, known, unobserved=as_of is None)
-        _require_months(own.task, row, own.extractor.steps(own.task))
-        known_target = max(known, own.task.last_usable[row])
-        pipelines.append(_forward_to(own, _cut(own.task, row, known_target)))
+        window = own.extractor.steps(own.task)
+        row = _row(own.task, known, window, unobserved=as_of is None)
+        if lacking := _lacking(own.task, row, window, known):
+            raise InputError(f"{lacking}; bring it up to date, or {_earlier(own.task, row, window)}")
+        if as_of is None and task.season and task.target.months[row] <= known:
+            remarks.append(f"This season is past, but {_lacking(task, row + 1, window, known)}.")
+        pipelines.append(_forward_to(own, _cut(own.task, row, known)))
     if normal:
         _require_normal(pipelines[0].task, normal)
     results = run_together(pipelines, normal=normal)
@@ -56,33 +60,46 @@ def outlook(pipeline: Pipeline, *, as_of: int | None = None, normal: tuple[int, 
         rows = result.plan.folds[-1].train if normal is None else result.plan.in_years(*normal)
         means.append(mean(observed[rows[time[rows] % 12 == time[-1] % 12]]))
     years = normal or (int(time[rows[0]] // 12), int(time[rows[-1]] // 12))
-    return Outlook(int(results[0].plan.samples.timing.last_usable[-1]), results, np.array(means), years)
+    return Outlook(int(results[0].plan.samples.timing.last_usable[-1]), results, np.array(means), years, remarks)
 
 
-def _row(task: Task, as_of: int, *, unobserved: bool) -> int:
-    """The last sample that can be forecast by then; with `unobserved`, the next if that season is past."""
+def _row(task: Task, as_of: int, window: int, *, unobserved: bool) -> int:
+    """The last sample that can be forecast by then; or the next, if that season is over and the next one's predictors
+    have begun. With `unobserved`, also if that season has been observed."""
     row = int(task.last_usable.searchsorted(as_of, "right")) - 1
     if row < 0:
         raise InputError(f"forecast.as_of={month_label(as_of)} is before the record begins")
-    if unobserved and task.season and np.isfinite(task.target.values[row]).any():
-        row += 1
-    if row == len(task.last_usable) or as_of - task.last_usable[row] >= (12 if task.season else 1):
+    if as_of - task.last_usable[row] >= (12 if task.season else 1):
         first_to_end = min(task.drivers, key=lambda driver: driver.last_month)
-        raise InputError(
-            f"the outlook needs {first_to_end.name or 'the predictors'} in {month_label(first_to_end.last_month + 1)}, "
-            "which is missing"
-        )
-    return row
+        name, month = first_to_end.name or "the predictors", month_label(first_to_end.last_month + 1)
+        raise InputError(f"forecast.as_of={month_label(as_of)} needs {name} in {month}, which is missing")
+    if not task.season or row + 1 == len(task.last_usable):
+        return row
+    begun = min(driver.wanted(task.last_usable[[row + 1]], window).min() for driver in task.drivers) <= as_of
+    observed = unobserved and np.isfinite(task.target.values[row]).any()
+    return row + bool(observed or (begun and task.target.months[row] <= as_of))
 
 
-def _require_months(task: Task, row: int, window: int) -> None:
+def _lacking(task: Task, row: int, window: int, as_of: int) -> str | None:
     for driver in task.drivers:
         (wanted,) = driver.wanted(task.last_usable[[row]], window)
-        if len(lacking := np.setdiff1d(wanted, driver.months[driver.present])):
-            raise InputError(
+        held = driver.months[driver.present]
+        if len(lacking := np.setdiff1d(wanted, held[held <= as_of])):
+            why = f"after {month_label(as_of)}" if lacking[0] in held else "missing"
+            return (
                 f"the outlook for {month_label(task.time[row])} needs {driver.name or 'the predictors'} in "
-                f"{month_label(lacking[0])}, which is missing; bring it up to date, or set an earlier forecast.as_of"
+                f"{month_label(lacking[0])}, which is {why}"
             )
+    return None
+
+
+def _earlier(task: Task, row: int, window: int) -> str:
+    usable = (
+        task.last_usable[each]
+        for each in reversed(range(row))
+        if not _lacking(task, each, window, task.last_usable[each])
+    )
+    return f"go back with forecast.as_of={month_label(next(usable, task.last_usable[0]))}"
 
 
 def _require_normal(task: Task, normal: tuple[int, int]) -> None:

@@ -101,7 +101,7 @@ def _verdict(best: Audit, table: pd.DataFrame) -> str:
     if row.p_best_of <= LEVEL and row.msss <= 0:
         text += " Yet it does not beat climatology."
     if best.run.leads and not best.run.gridded:
-        text += " Surrogates are as persistent as the target, so this is skill beyond its own past."
+        text += " Surrogates are as persistent as the target, so this tests for skill beyond its own past."
     step = gap.msss_gap[list(SHORTCUTS.values())].abs().idxmax()
     return (
         f"{text} Under paper its msss moves by {gap.msss_gap['paper']:+.2f} and its correlation by "

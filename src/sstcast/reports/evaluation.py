@@ -88,7 +88,8 @@ def _section(page: Page, ranking: Ranking) -> Add:
         ]
         page.table(ranking.shown(PROBABILISTIC).assign(groc=groc).drop(columns="p (gap)", errors="ignore"))
         page.text(
-            "rpss and crpss are against the baseline's own distribution, so a trend earns nothing. coverage is that of "
+            "rpss and crpss are against the baseline's own distribution, so a trend earns nothing; rpss_equal_odds "
+            "is against a third each. coverage is that of "
             f"the {INTERVAL:.0%} intervals. A groc of 0.5 discriminates nothing.",
             "note",
         )

@@ -26,7 +26,8 @@ class Bulletin:
     def __init__(self, run: StoredRun, outlook: Outlook) -> None:
         self.run, self.outlook, self.task = run, outlook, outlook.results[0].plan.task
         predictions = outlook.predictions
-        self.time = predictions.time
+        self.time, self.span = predictions.time, self.task.target.span
+        self.first_months = np.array([each.plan.samples.timing.target_first[-1] for each in outlook.results])
         skill = np.array([self._hindcast_skill(own) for own in run.by_lead()])
         self.values = {name: predictions.arrays[name] for name in ISSUED} | {
             "normal": outlook.normal,
@@ -40,11 +41,12 @@ class Bulletin:
 
     @property
     def labels(self) -> list[str]:
-        if not self.task.season:
+        if not self.task.season and self.span == 1:
             return [month_label(month) for month in self.time]
-        last = int(self.time[0]) + self.task.target.span - 1
-        years = "/".join(dict.fromkeys(str(month // 12) for month in (self.time[0], last)))
-        return [f"{Season(last % 12, self.task.target.span)} {years}"]
+        ends = [(first // 12, first + self.span - 1) for first in self.first_months.tolist()]
+        return [
+            f"{Season(last % 12, self.span)} {year}" + f"/{last // 12}" * (last // 12 > year) for year, last in ends
+        ]
 
     def summary(self) -> str:
         """For the terminal and the top of the page."""
@@ -67,7 +69,7 @@ class Bulletin:
                 f"{odds if np.isfinite(value['p_below']) else 'too dry for terciles'}; hindcast msss "
                 f"{value['hindcast_msss']:.2f}" + ("." if value["skilful"] else ": NO SKILL, so do not rely on it.")
             )
-        return "\n".join([*lines, f"Normal is {first}-{last}."])
+        return "\n".join([*lines, f"Normal is {first}-{last}.", *self.outlook.remarks])
 
     def write(self, folder: Path, drivers: pd.DataFrame) -> None:
         """`drivers` are Shapley values, with a row for each lead."""
@@ -141,7 +143,10 @@ class Bulletin:
     def _write_cpt(self, folder: Path, dataset: xr.Dataset) -> None:
         """CPT has no flag for skill, so a map's places without any are missing."""
         shown = dataset.where(dataset.skilful == 1) if self.task.gridded else dataset
-        span, name = self.task.target.span if self.task.season else 1, "simulated" if self.run.simulated else "forecast"
-        write_cpt(folder / "forecast_cpt.tsv", shown.forecast.rename(name), span=span, units=self.task.units)
+        shown, name = (
+            shown.assign_coords(time=to_dates(self.first_months)),
+            "simulated" if self.run.simulated else "forecast",
+        )
+        write_cpt(folder / "forecast_cpt.tsv", shown.forecast.rename(name), span=self.span, units=self.task.units)
         chances = shown[list(CATEGORIES)].to_dataarray("category", name)
-        write_cpt(folder / "forecast_probabilities_cpt.tsv", chances, span=span, units="%")
+        write_cpt(folder / "forecast_probabilities_cpt.tsv", chances, span=self.span, units="%")

@@ -13,7 +13,7 @@ from sstcast.verify.predictions import Predictions
 from sstcast.verify.uncertainty import gap_p_value, intervals
 
 SHOWN = ("msss", "cor", "abs_cor", "cor_detrended", "rmse", "rmse_std", "mae", "pod", "far")
-PROBABILISTIC = ("rpss", "crpss", "crps", "coverage")
+PROBABILISTIC = ("rpss", "rpss_equal_odds", "crpss", "crps", "coverage")
 REFERENCES = ("damped_persistence", "persistence", "climatology")
 
 

@@ -34,10 +34,12 @@ def track(store: Store, record: RunRecord, pipeline: Pipeline, folder: Path, com
         store.client.set_tag(done[0].info.run_id, "resumed_by", command_id)
         return
     tags = _tags(record, folder) | _tested(pipeline) | {"command_id": command_id}
-    folds = len(pipeline.by_lead()[0].plan().folds)
+    folds = len((plan := pipeline.by_lead()[0].plan()).folds)
     log.info("%s: testing %s, in %d fold%s", record.name, tags["tested"], folds, "s" * (folds > 1))
     for note in record.task.notes:
         log.info("  %s", note)
+    if lost := plan.samples.lost(plan.task):
+        log.info("  Gaps in the predictors cost %d samples, and leave %d", lost, len(plan.samples.rows))
     experiment_id, search = store.experiment_id(experiment), None
     with store.run(experiment_id, record.name, record.params(), tags) as run_id:
         if record.searches:

@@ -19,6 +19,7 @@ class Distribution:
     mean: np.ndarray
     spread: np.ndarray
     skewed: np.ndarray  # [target]
+    dry: np.ndarray | float = 0.0  # how often it has been exactly zero, which a gamma never is
 
     def cdf(self, values: np.ndarray, more_shape: int = 0) -> np.ndarray:
         result, (shape, scale) = ndtr((values - self.mean) / self.spread), self._gamma
@@ -28,7 +29,7 @@ class Distribution:
     def quantile(self, level: float) -> np.ndarray:
         result, (shape, scale) = self.mean + self.spread * ndtri(level), self._gamma
         result[:, self.skewed] = scale * gammaincinv(shape, level)
-        return result
+        return np.where(self.skewed & (self.dry >= level / 2) & (level < 0.5), 0 * result, result)
 
     def crps(self, observed: np.ndarray) -> np.ndarray:
         """In closed form: Gneiting et al. (2005), and Scheuerer and Möller (2015) for the gamma."""
@@ -49,13 +50,14 @@ class Errors:
     trust: np.ndarray  # [target]: the share of a forecast anomaly that came true, from 0 to 1
     spread: np.ndarray  # [calendar month, target]: of what is left
     usual: np.ndarray  # [calendar month, target]: the mean observed
+    dry: np.ndarray  # the same: the share of zeros
 
     def around(self, time: np.ndarray, forecast: np.ndarray, baseline: np.ndarray, floor: np.ndarray) -> Distribution:
         mean = baseline + self.trust * (forecast - baseline)
         spread, usual, skewed = self.spread[time % 12], self.usual[time % 12].clip(min=1e-12), floor == 0
         mean = np.where(skewed, np.maximum(mean, LEAST_MEAN * usual), mean)
         # Wet years vary more: the variance grows with the mean.
-        return Distribution(mean, spread * np.sqrt(np.where(skewed, mean / usual, 1)), skewed)
+        return Distribution(mean, spread * np.sqrt(np.where(skewed, mean / usual, 1)), skewed, self.dry[time % 12])
 
 
 def fit_errors(time: np.ndarray, observed: np.ndarray, forecast: np.ndarray, baseline: np.ndarray) -> Errors:
@@ -70,7 +72,8 @@ def fit_errors(time: np.ndarray, observed: np.ndarray, forecast: np.ndarray, bas
     trust = (((happened * called).sum(axis=0) + prior) / ((called**2).sum(axis=0) + prior)).clip(0, 1)
     # Two fewer than the count widens a short record's distribution as Student's t would.
     variance = months @ (happened - trust * called) ** 2 / np.where(counts >= MIN_ERRORS, counts - 2, np.nan)
-    return Errors(trust, np.sqrt(variance).clip(min=1e-12), months @ values / counts.clip(min=1))
+    usual, dry = (months @ each / counts.clip(min=1) for each in (values, known & (values == 0)))
+    return Errors(trust, np.sqrt(variance).clip(min=1e-12), usual, dry)
 
 
 def terciles(time: np.ndarray, observed: np.ndarray, wanted: np.ndarray) -> np.ndarray:

@@ -75,6 +75,8 @@ class Predictions:
             result[prefix + "coverage"] = np.where(np.isfinite(self.observed + lower), covered, np.nan)
             result[prefix + "rps"] = probabilistic.ranked_probability_score(self.chances(prefix), self.category)
             result[prefix + "crps"] = self.odds[prefix + "crps"]
+        if self.odds:
+            result["equal_odds_rps"] = probabilistic.ranked_probability_score(np.full(3, 1 / 3), self.category)
         return result
 
     def column_scores(self, weights: np.ndarray | None = None) -> dict[str, np.ndarray]:

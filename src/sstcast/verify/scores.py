@@ -52,6 +52,8 @@ def scores(means: Statistics) -> dict[str, np.ndarray]:
         result |= {f"{name}s": skill(means[name], means[f"baseline_{name}"]) for name in ("rps", "crps")}
         for name in ("rps", "crps", "coverage"):
             result |= {name: means[name], f"baseline/{name}": means[f"baseline_{name}"]}
+        result["climatology/rps"] = means["equal_odds_rps"]
+        result["rpss_equal_odds"] = skill(means["rps"], means["equal_odds_rps"])
     return {name: values + 0 * error for name, values in result.items()}
 
 

@@ -28,6 +28,7 @@ _SCALES = {
     "msss": _SKILL,
     "rpss": _SKILL,
     "crpss": _SKILL,
+    "rpss_equal_odds": _SKILL,
     "coverage": _SHARE,
     "baseline/coverage": _SHARE,
     "cor": _FISHER,

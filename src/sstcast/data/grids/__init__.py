@@ -2,7 +2,8 @@
 
 from sstcast.data.grids.describe import describe_grid
 from sstcast.data.grids.field import Field, open_field, read_calendar_months
+from sstcast.data.grids.series import read_series
 from sstcast.data.grids.stores import is_grid
 from sstcast.data.grids.variables import variables_in
 
-__all__ = ["Field", "describe_grid", "is_grid", "open_field", "read_calendar_months", "variables_in"]
+__all__ = ["Field", "describe_grid", "is_grid", "open_field", "read_calendar_months", "read_series", "variables_in"]

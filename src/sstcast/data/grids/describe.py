@@ -52,9 +52,10 @@ def _period(field: Field) -> str:
     months = field.months
     if not field.dated:
         return f"calendar months {', '.join(map(str, months + 1))} with no years, so no hindcast can use it"
-    lacking = np.setdiff1d(np.arange(months[0], months[-1]), months)
+    lacking = np.setdiff1d(np.arange(months[0], months[-1], step := np.gcd.reduce(np.diff(months), initial=12)), months)
     missing = f"{len(lacking)} missing: {some_months(lacking)}" if len(lacking) else "none missing"
-    return f"{month_label(months[0])} to {month_label(months[-1])}, {field.step}; {len(months)} months, {missing}"
+    often = field.step if step == 1 or len(months) < 3 else f"every {step} months"
+    return f"{month_label(months[0])} to {month_label(months[-1])}, {often}; {len(months)} months, {missing}"
 
 
 def _gaps(field: Field) -> str:

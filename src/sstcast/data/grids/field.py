@@ -37,6 +37,7 @@ class Field:
         self._digests: set[str] = set()
         self.name, self.long_name, self.units = first.name, first.long_name, first.conversion.units
         self.months, self.step, self.dated = self._schedule.months, self._schedule.step, first.steps.dated
+        self.span = first.steps.span
         self.lat, self.lon = first.lat.values, first.lon.values
         self.levels = first.levels.values if first.levels else None
         notes = [note for part in self._parts for note in (part.conversion.note, *part.steps.notes) if note]

@@ -23,6 +23,7 @@ class Steps:
     lengths: np.ndarray  # of the month, in days
     dated: bool = True  # False: calendar months, counted as those of the year 0
     notes: tuple[str, ...] = ()
+    span: int = 1  # months in each step, of which `months` is the first
 
     @classmethod
     def monthly(cls, months: np.ndarray, *, dated: bool = True) -> "Steps":
@@ -50,7 +51,9 @@ def steps_of(dataset: xr.Dataset, name: str, where: str) -> Steps:
         ) from error
     spans = (last.months - first.months) * first.lengths + last.days - first.days
     if (span := np.median(spans)) > _LONGEST_MONTH:
-        raise InputError(f"{where}: by its bounds each step is a mean of {span:.0f} days, not of a month or less")
+        months = int(np.median(2 * (middle.months - first.months + (middle.days - first.days) / 30)).round())
+        begins = Steps.monthly(first.months + (first.days > 15))
+        return replace(begins, span=months, notes=(f"means of {months} months, dated by their first",))
     if (middle.months == steps.months).all() and span > 1:
         return steps
     moved = ("months taken from the time bounds",) if (middle.months != steps.months).any() else ()
@@ -84,7 +87,13 @@ def _bounds(dataset: xr.Dataset, name: str, stamps: np.ndarray, where: str) -> n
     found = next((dataset.variables[each] for each in names if each in dataset.variables), None)
     if found is None or found.size != 2 * len(stamps) or not set(time.dims) <= set(found.dims):
         return None
-    bounds = np.sort(_numbers(found.transpose(..., *time.dims), where)[0].reshape(2, -1), axis=0)
+    numbers, own_units, _ = _numbers(found.transpose(..., *time.dims), where)
+    _, units, calendar = _numbers(time, where)
+    if " since " in own_units and own_units != units and (np.abs(numbers) < 9e18).all():
+        import cftime
+
+        numbers = cftime.date2num(cftime.num2date(numbers, own_units, calendar), units, calendar)
+    bounds = np.sort(np.reshape(numbers, (2, -1)), axis=0)
     return bounds if ((bounds[0] <= stamps) & (stamps <= bounds[1]) & (bounds[1] < 9e18)).all() else None
 
 
@@ -103,6 +112,8 @@ def _decoded(values: np.ndarray, units: str, calendar: str, name: str) -> Steps:
         return Steps.monthly(12 * (whole // 100) + whole % 100 - 1)
     if ((whole >= 1000) & (whole < 3000)).all() and (values != whole).any():
         return Steps.monthly(np.floor(12 * values + _ROUNDING))
+    if ((whole >= 1000) & (whole < 3000)).all() and "year" in f"{name} {units}".lower():
+        return replace(Steps.monthly(12 * whole + 6), notes=("years without months, dated by July",))
     if ((whole >= 1) & (whole <= 12)).all() and "mon" in f"{name} {units}".lower():
         return Steps.monthly(whole - 1, dated=False)
     raise ValueError("expected units such as 'days since 1950-01-01', or yyyymm, yyyymmdd or decimal years")
