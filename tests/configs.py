@@ -1,5 +1,7 @@
 """Objects built from the shipped configs, so that a new YAML file is tested without being listed."""
 
+from functools import cache
+
 from hydra import compose, initialize_config_dir
 
 from sstcast.cli.build import build_part, build_pipeline
@@ -19,6 +21,7 @@ def config_of(*overrides):
         return checked_training(plain(compose("train", ["probabilities=false", *overrides])), overrides)
 
 
+@cache
 def shortened(model):
     """The overrides for a model, with its training cut to a moment."""
     settings = config_of(f"model={model}")["model"]
@@ -32,8 +35,8 @@ def pipeline_of(config, source=None):
     )
 
 
-def run(config, source=None):
-    pipeline = pipeline_of(config, source)
+def run(config, source=None, task=None):
+    pipeline = build_pipeline(config, task) if task else pipeline_of(config, source)
     if config["tune"]["method"] != "none":
         pipeline, _ = tune(pipeline, search_of(config))
     return pipeline.run()

@@ -5,6 +5,7 @@ import sys
 from functools import partial
 
 import pytest
+from matplotlib.figure import Figure
 from mlflow import MlflowClient
 
 from sstcast.cli.main import main
@@ -14,6 +15,13 @@ from sstcast.plots import page
 @pytest.fixture(autouse=True)
 def quick_figures(monkeypatch):
     monkeypatch.setattr(page, "PRINT_DPI", 30)
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Figures are made, but not laid out or saved, which is most of a command's time."""
+    monkeypatch.setattr(page.Page, "figure", lambda *_: None)
+    monkeypatch.setattr(Figure, "savefig", lambda _, path, **__: path.touch())
 
 
 @pytest.fixture

@@ -17,7 +17,6 @@ from sstcast.cli import build
 from sstcast.data.simulated import SimulatedOcean
 from sstcast.hindcast.preparation import Preparation
 from sstcast.models import Stepwise
-from sstcast.plots import page
 from tests.configs import options, shortened
 
 
@@ -115,8 +114,7 @@ def test_a_run_that_cannot_be_read_gets_one_line(command, sstcast, train, stored
 
 @pytest.mark.parametrize("model", options("model"))
 @pytest.mark.usefixtures("ready_store")
-def test_every_model_is_explained(model, sstcast, train, stored_runs, monkeypatch):
-    monkeypatch.setattr(page, "save", lambda figure, title, png, *_, **__: figure.savefig(png, dpi=10))
+def test_every_model_is_explained(model, sstcast, train, stored_runs, undrawn):
     train("source=simulated", "data=wpshrl", "split=holdout", "extractor.modes=3", *shortened(model), "hydra.run.dir=t")
     sstcast("explain", "selection.repeats=2", "shap.background=4", "hydra.run.dir=out")
     values, forecasts = pd.read_csv("out/shap.csv"), pd.read_csv("t/predictions.csv")
@@ -236,7 +234,7 @@ def test_every_job_of_every_experiment_has_a_valid_config(experiment, jobs, trai
 
 
 @pytest.mark.usefixtures("ready_store")
-def test_a_selection_that_cannot_be_made_costs_nothing_else(sstcast, train):
+def test_a_selection_that_cannot_be_made_costs_nothing_else(sstcast, train, undrawn):
     train(
         "source=simulated",
         "data=wpshrl",

@@ -25,7 +25,7 @@ QUICK = ["source=simulated", "model=svr", "extractor.window=2", "shap=false"]
 
 @pytest.mark.usefixtures("ready_store")
 def test_a_search_is_a_parent_with_a_child_for_each_trial_and_a_winner_that_runs_again(
-    train, sstcast, stored_runs, monkeypatch
+    undrawn, train, sstcast, stored_runs, monkeypatch
 ):
     words = ["source=simulated", "data=wpshrl", "model=lr", "extractor.space.modes=[2,6]", "tune=grid"]
     train(*words, "hydra.run.dir=first")

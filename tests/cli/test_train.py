@@ -53,7 +53,7 @@ def test_a_run_leaves_everything_on_disk_and_in_mlflow(train, stored_runs, tmp_p
 
 
 @pytest.mark.usefixtures("ready_store")
-def test_a_multirun_ends_with_one_table_ranked_within_each_task(train, stored_runs, capsys):
+def test_a_multirun_ends_with_one_table_ranked_within_each_task(train, stored_runs, capsys, undrawn):
     train("source=simulated", "data=wpshrl,pdo", "-m", "model=lr", "model.p_enter=0.05,1e-30", "split=blocked")
     output = capsys.readouterr().out
     assert output.count("rank  run") == 1
@@ -70,7 +70,7 @@ def test_a_multirun_ends_with_one_table_ranked_within_each_task(train, stored_ru
 
 
 @pytest.mark.usefixtures("ready_store")
-def test_a_failed_run_is_marked_and_the_others_go_on(train, stored_runs, monkeypatch, capsys):
+def test_a_failed_run_is_marked_and_the_others_go_on(undrawn, train, stored_runs, monkeypatch, capsys):
     monkeypatch.setattr(Stepwise, "fit_folds", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         train("-m", "source=simulated", "model=lr,svr", "extractor.window=2")

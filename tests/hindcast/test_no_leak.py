@@ -1,11 +1,14 @@
 """Corrupt every value after a forecast's last usable month. Under `strict` the forecast must not move."""
 
+import json
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
 import xarray as xr
 
+from sstcast.cli.build import build_part
 from sstcast.climate.months import month_index, months_of
 from sstcast.data.simulated import SimulatedOcean
 from tests.configs import config_of, options, run, shortened
@@ -51,21 +54,34 @@ CASES = {
         month_index(2002, 5),
     ),
 }
+PAPER = config_of("protocol=paper")["protocol"]
 PAIRS = [({"lags": "pdo", "eof_pacific": "pdo_forecast"}.get(name, "wpshrl"), name) for name in options("extractor")]
 
 
-def movement(data, *overrides):
-    """How far the forecasts, probabilities and references that may use no month after the cut move, and the later."""
+@cache
+def tasks(data, cut):
+    """Clean and corrupted."""
+    return [build_part("data", json.loads(data), source=ocean) for ocean in (SimulatedOcean(), Corrupted(cut))]
+
+
+def case(data, *overrides):
     *settings, cut = CASES[data]
-    config = config_of(f"data={data}", *overrides, *settings)
-    clean, corrupted = run(config), run(config, Corrupted(cut))
-    issued = [name for name in clean.predictions.arrays if name != "observed" and not name.endswith("crps")]
-    moved = np.max(
-        [abs(clean.predictions.arrays[name] - corrupted.predictions.arrays[name])[:, 0] for name in issued], 0
-    )
-    last_usable = np.concatenate([clean.plan.samples.timing.last_usable[fold.test] for fold in clean.plan.folds])
+    return config_of(f"data={data}", *overrides, *settings), cut
+
+
+def movement(config, cut):
+    """How far the forecasts that may use no month after the cut move, and how far the later ones do.
+
+    Where they should stay, so must their probabilities and references.
+    """
+    clean, corrupted = (run(config, task=task) for task in tasks(json.dumps(config["data"]), cut))
+    moved = {name: abs(each - corrupted.predictions.arrays[name]) for name, each in clean.predictions.arrays.items()}
+    last_usable = clean.plan.samples.timing.last_usable[clean.plan.tested]
     assert cut in last_usable
-    return moved[last_usable <= cut].max(), moved[last_usable > cut].max()
+    if config["protocol"]["name"] == "strict":
+        for name in moved.keys() - {"observed", "crps", "baseline_crps"}:
+            assert moved[name][last_usable <= cut].max() < 1e-5, name
+    return moved["forecast"][last_usable <= cut].max(), moved["forecast"][last_usable > cut].max()
 
 
 @pytest.mark.parametrize("split", ["forward", "holdout"])
@@ -73,14 +89,17 @@ def movement(data, *overrides):
 @pytest.mark.parametrize(("data", "extractor"), PAIRS)
 def test_the_future_moves_a_forecast_under_paper_and_never_under_strict(data, extractor, model, split):
     overrides = ["source=simulated", f"extractor={extractor}", f"split={split}", *shortened(model)]
-    earlier, later = movement(data, *overrides, "probabilities=true")
+    config, cut = case(data, *overrides)
+    earlier, later = movement(config | {"probabilities": True}, cut)
     assert earlier < 1e-5 < 1e-3 < later
-    assert movement(data, *overrides, "protocol=paper")[0] > 1e-3
+    assert movement(config | {"protocol": PAPER}, cut)[0] > 1e-3
 
 
 @pytest.mark.parametrize("split", ["forward", "holdout"])
 def test_the_patterns_of_indices_do_not_leak(split):
-    earlier, later = movement("pdo_full", "source=simulated", f"split={split}", "model=ridge", "probabilities=true")
+    earlier, later = movement(
+        *case("pdo_full", "source=simulated", f"split={split}", "model=ridge", "probabilities=true")
+    )
     assert earlier < 1e-5 < 1e-3 < later
 
 
@@ -108,5 +127,5 @@ def test_a_reconstruction_never_reads_the_target_that_it_is_tested_on():
 )
 def test_tuning_does_not_leak(data, model, space, split):
     tuning = ["tune=bayes", "tune.trials=6", "tune.batch=3", "tune.folds=2", space]
-    earlier, later = movement(data, "source=simulated", f"split={split}", *shortened(model), *tuning)
+    earlier, later = movement(*case(data, "source=simulated", f"split={split}", *shortened(model), *tuning))
     assert earlier < 1e-5 < 1e-3 < later

@@ -3,6 +3,7 @@
 import base64
 import re
 from dataclasses import dataclass, field
+from functools import cache
 from io import BytesIO
 from itertools import count
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader
-from joblib.externals.loky import get_reusable_executor
+from joblib.externals.loky import ProcessPoolExecutor
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -44,9 +45,7 @@ class Page:
         (folder := self.folder.absolute() / "figures").mkdir(parents=True, exist_ok=True)
         taken, wanted = {block.get("stem") for block in self.blocks}, file_name(name)
         stem = next(each for number in count(1) if (each := wanted + f"-{number}" * (number > 1)) not in taken)
-        drawing = get_reusable_executor(min(core_count(), MOST_DRAWING)).submit(
-            _draw, figure, title, folder / stem, PRINT_DPI
-        )
+        drawing = _painters().submit(_draw, figure, title, folder / stem, PRINT_DPI)
         self.blocks.append(
             {
                 "kind": "figure",
@@ -63,6 +62,12 @@ class Page:
         templates = Environment(loader=PackageLoader("sstcast.plots", "."), autoescape=True)
         html = templates.get_template("page.html").render(title=self.title, blocks=blocks)
         (self.folder / name).write_text(html, encoding="utf-8")
+
+
+@cache
+def _painters() -> ProcessPoolExecutor:
+    """loky's, since it can send the functions that a figure holds."""
+    return ProcessPoolExecutor(min(core_count(), MOST_DRAWING))
 
 
 def _draw(figure: Figure, title: str, stem: Path, dpi: int) -> str:
