@@ -53,19 +53,18 @@ def _add_field(dataset: xr.Dataset, whole: Driver, result: Hindcast) -> None:
     def fields(block: np.ndarray) -> np.ndarray:
         return sight.anomalies(block)[shown].mean(axis=1)
 
-    ocean = (
-        whole.take_columns(np.flatnonzero(np.isfinite(whole.values).any(axis=0)))
-        if whole.values.size < 2**24
-        else whole
-    )
-    strength = [
-        np.where(np.isfinite(field).all(axis=0), correlation(target, field), np.nan)
-        for field in map(fields, ocean.blocks())
-    ]
-    dataset["sst_correlation"] = ocean.columns.placed(np.hstack(strength)).assign_attrs(field=whole.name)
+    def strength(block: np.ndarray) -> np.ndarray:
+        result, ocean = np.full(block.shape[1], np.nan), np.isfinite(block[np.unique(shown)]).all(axis=0)
+        result[ocean] = correlation(target, fields(block[:, ocean]))
+        return result
+
+    dataset["sst_correlation"] = whole.columns.placed(np.hstack([strength(block) for block in whole.blocks()]))
 
     areas = cell_areas(np.asarray(read.columns.lat)) * np.isfinite(read.values)[np.unique(shown)].all(axis=0)
-    box_mean = np.einsum("ij,j->i", np.nan_to_num(read.values), areas / (areas.sum() or 1))[:, None]
+    shares = np.array_split(areas / (areas.sum() or 1), len(read.blocks()))
+    box_mean = np.sum([np.nan_to_num(block) @ own for block, own in zip(read.blocks(), shares, strict=True)], 0)[
+        :, None
+    ]
     dataset["sst"], dataset["sst_anomaly"] = ("time", box_mean[shown, 0].mean(axis=1)), ("time", fields(box_mean)[:, 0])
 
     def by_predictor(values: np.ndarray) -> xr.DataArray:

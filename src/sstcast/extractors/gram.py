@@ -30,7 +30,7 @@ class Gram:
         self.gappy = field.values[:, ~whole] * self.weights[~whole]
         self.products, self.sums = np.zeros((len(present), len(present))), np.zeros((len(present), 1))
         for cells in np.array_split(np.flatnonzero(whole), 1 + field.values.size // BLOCK_FLOATS):
-            block = field.values.take(cells, axis=1).astype(float, copy=False)
+            block = field.values[:, cells].astype(float, copy=False)
             block -= block[present.argmax()].copy()  # any baseline removes it, and it would swamp the anomalies
             block *= self.weights[cells]
             block[~present] = 0
