@@ -18,8 +18,9 @@ STORED = sorted(Path(__file__).parent.glob("format_*/*"))
 @pytest.mark.parametrize("folder", STORED, ids=lambda folder: f"{folder.parent.name}-{folder.name}")
 def test_a_stored_run_forecasts_what_it_did(folder):
     config = checked_training(json.loads((folder / "run.json").read_text(encoding="utf-8"))["config"])
-    result = build_pipeline(config, build_task(config)[0]).plan().forecast(load_forecasters(folder / "folds.npz"))
-    stored = read_predictions(folder.joinpath, gridded=False)
+    plan = build_pipeline(config, build_task(config)[0]).by_lead()[-1].plan()
+    result = plan.forecast(load_forecasters(folder / "folds.npz")[-len(plan.folds) :])
+    stored = read_predictions(folder.joinpath, gridded=False, lead=plan.task.lead)
     assert_allclose(result.predictions.forecast, stored.forecast, atol=1e-5)
     scores = result.predictions.scores()  # with references that format 1 did not have
     assert {name: scores[name] for name in stored.scores() if name in scores} == pytest.approx(

@@ -161,7 +161,10 @@ def _grid(given: Input, key: str, label: str) -> Opened:
     def read(months: np.ndarray) -> Record:
         return Record.of_field(field.read(months, Box(*given.box) if given.box else None), months)
 
-    opened = Opened(key, label, given, field.months, 1, read, field.name, field.units, field.notes, field.provenance)
+    remarks = [*field.notes]
+    if given.box and np.ptp(field.lon) < 340 and not Box(*given.box).holds(field.lat.mean(), np.median(field.lon)):
+        remarks.append(f"the box {list(given.box)} misses the middle of this file, and {key}.box sets another")
+    opened = Opened(key, label, given, field.months, 1, read, field.name, field.units, remarks, field.provenance)
     if given.total and field.step not in ("monthly", "daily"):
         raise InputError(f"{key}.total sums days or months, and {label} is {field.step}")
     return replace(opened, daily=field.step == "daily").later(field.span - 1, field.span)

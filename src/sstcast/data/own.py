@@ -203,7 +203,8 @@ def _driver(opened: Opened, months: np.ndarray, **reading: Any) -> Driver:
             )
         emptiest = record.columns.names[np.isnan(record.values).sum(axis=0).argmax()]
         raise InputError(
-            f"{opened.label} has no month with every column, and {str(emptiest)!r} lacks the most; name those to read"
+            f"{opened.label} has no month with every column, and {str(emptiest)!r} lacks the most; "
+            f"name those to read in {'data.predictors' if opened.key == 'data.target' else f'{opened.key}.column'}"
         )
     box = Box(*opened.given.box) if opened.given.box else None
     name = opened.key.removeprefix("data.more.") if opened.key.startswith("data.more.") else opened.label

@@ -73,7 +73,7 @@ def _add_field(dataset: xr.Dataset, whole: Driver, result: Hindcast) -> None:
     dataset["weight"] = by_predictor(extractor.components_)
     patterns = np.hstack([standard.T @ fields(block) for block in read.blocks()]) / len(standard)
     dataset["pattern"] = by_predictor(patterns).assign_attrs(
-        long_name="anomaly for one standard deviation of the predictor"
+        long_name="anomaly for one standard deviation of the predictor", units=whole.units
     )
     if hasattr(extractor, "explained_variance_ratio_"):
         dataset["explained_variance"] = xr.DataArray(

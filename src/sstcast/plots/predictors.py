@@ -63,7 +63,8 @@ def indices_figure(months: np.ndarray, series: pd.DataFrame) -> Figure:
 
 @styled
 def collinearity_figure(correlations: pd.DataFrame, p_values: pd.DataFrame, inflation: pd.Series) -> Figure:
-    figure = new_figure(9, 4.2)
+    larger = max(len(correlations) / 6, 1)
+    figure = new_figure(9 * larger, 4.2 * larger)
     triangle, bars = figure.subplots(1, 2, width_ratios=[1.5, 1], gridspec_kw={"wspace": 0.1})
     lower = correlations.where(np.tri(len(correlations), k=-1, dtype=bool)).iloc[1:, :-1]
     figure.colorbar(triangle.imshow(lower, **diverging(1)), label="Correlation", shrink=0.8)
@@ -74,7 +75,9 @@ def collinearity_figure(correlations: pd.DataFrame, p_values: pd.DataFrame, infl
     triangle.set_xticks(range(lower.shape[1]), lower.columns)
     triangle.set_yticks(range(len(lower)), lower.index)
     triangle.spines[:].set_visible(False)
-    bars.bar_label(bars.bar(inflation.index, inflation, color=BLUE), fmt="%.2f")
+    bars.bar_label(bars.bar(inflation.index, inflation, color=BLUE), fmt="%.3g", size=8)
+    for axes in (triangle, bars) if larger > 1 or max(map(len, correlations)) > 8 else ():
+        axes.tick_params(axis="x", labelrotation=90)
     bars.axhline(1, color=GREY, lw=0.8, ls="--")
     bars.set_ylabel("Variance inflation factor")
     return figure
@@ -104,7 +107,9 @@ def zones_figure(months: np.ndarray, overview: xr.Dataset, *, simulated: bool) -
     for series, (name, r) in zip(panels(below, len(best), 2, sharex=True), best.items(), strict=True):
         plot_series(series, months, overview.predictors.sel(predictor=name).values, color=BLUE)
         zero_line(series)
-        series.set(title=f"{name}: correlation with the target {r:+.2f}", ylabel="°C")
+        series.set(
+            title=f"{name}: correlation with the target {r:+.2f}", ylabel=overview.pattern.attrs.get("units", "°C")
+        )
     return figure
 
 
@@ -126,7 +131,9 @@ def eofs_figure(months: np.ndarray, overview: xr.Dataset, *, simulated: bool) ->
     for (name, r), left, right in zip(best.items(), axes[::2], axes[1::2], strict=True):
         pattern = patterns.sel(predictor=name)
         mesh = draw_field(left, pattern, simulated=simulated, **diverging(reach(pattern)))
-        below.colorbar(mesh, cax=left.inset_axes((1.02, 0, 0.025, 1)), label="°C per std. dev.")
+        below.colorbar(
+            mesh, cax=left.inset_axes((1.02, 0, 0.025, 1)), label=f"{pattern.attrs.get('units', '°C')} per std. dev."
+        )
         left.set_title(f"{name}: {float(shares.sel(predictor=name)):.2f}% of the variance")
         series = overview.predictors.sel(predictor=name)
         plot_series(right, months, (series / series.std()).values, color=BLUE)
