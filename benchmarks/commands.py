@@ -19,6 +19,7 @@ import xarray as xr
 
 SSTCAST = str(Path(sys.executable).with_name("sstcast"))
 QUICK = "train data=wpshrl model=lr shap=false probabilities=false"
+SIZES = {"years": 57, "cells": 5200, "stations": 170}
 AT_THE_PAPERS_SIZES = [
     *(f"train data=wpshrl model=lr extractor={name}" for name in ("nino34", "zone", "eofg")),
     *(f"train data=wpshrl model={name}" for name in ("cca", "ridge", "lim", "blend", "nn_ensemble")),
@@ -78,11 +79,10 @@ def write_files(years: int, cells: int, stations: int) -> None:
 
 def at_ten_times() -> None:
     train = "train data=seasonal data.target.path=rain.csv data.target.season=JJA data.field.path=sst.nc split=blocked"
-    sizes = {"years": 57, "cells": 5200, "stations": 170}
-    for name in (None, *sizes):
-        write_files(**{key: size * (10 if key == name else 1) for key, size in sizes.items()})
+    for name in (None, *SIZES):
+        write_files(**{key: size * (10 if key == name else 1) for key, size in SIZES.items()})
         for words in (train, "evaluate", "explain", "forecast forecast.as_of=2019-05", "inspect rain.csv sst.nc"):
-            label = f"{words.split()[0]}, {f'ten times the {name}' if name else sizes}"
+            label = f"{words.split()[0]}, {f'ten times the {name}' if name else 'at first'}"
             print("{:60} {:6.1f} s  {:.1f} GB".format(label, *run(words)), flush=True)
     for trials in (30, 300):
         words = f"train source=simulated model=ridge shap=false tune=bayes tune.trials={trials}"

@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from collections import Counter
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +13,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+from sstcast.data.simulated import SimulatedOcean
+from sstcast.hindcast import extraction
 from sstcast.models import Stepwise
 from sstcast.runs.store import Store
 
@@ -132,3 +135,15 @@ def test_the_library_needs_nothing_that_a_bare_gpu_box_lacks():
     )
     assert "pytorch_lightning" in modules
     assert not modules & {"hydra", "mlflow", "xgboost", "netCDF4", "pooch", "skops"}
+
+
+@pytest.mark.usefixtures("ready_store", "undrawn")
+def test_a_multirun_reads_and_prepares_shared_data_once(train, monkeypatch):
+    calls = Counter()
+    for owner, name in ((SimulatedOcean, "sst"), (extraction, "_extract")):
+        real = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *args, real=real, name=name: calls.update([name]) or real(*args))
+    train(
+        "-m", "source=simulated", "data=wpshrl", "split=forward", "split.first=2015", "model=lr,ridge,lim", "shap=false"
+    )
+    assert calls == {"sst": 1, "_extract": 8 + 5}  # the folds, and the inner folds of their probabilities

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from sstcast.audit.leak_gap import leak_gap
 from sstcast.audit.null_test import null_skill
+from sstcast.cli.options import EvaluateConfig
 from sstcast.cli.rebuild import stored_pipeline
-from sstcast.cli.schema import EvaluateConfig
 from sstcast.hindcast import Pipeline
 from sstcast.reports.audit import Audit
 from sstcast.runs.stored import StoredRun

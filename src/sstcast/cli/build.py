@@ -15,7 +15,7 @@ from sklearn.base import BaseEstimator, is_regressor
 
 from sstcast.cli.checks import unknown_key
 from sstcast.cli.compute import check_compute
-from sstcast.cli.schema import MAX_TRIALS
+from sstcast.cli.options import MAX_TRIALS
 from sstcast.data.task import Task
 from sstcast.errors import InputError
 from sstcast.extractors import Extractor

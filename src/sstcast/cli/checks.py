@@ -5,7 +5,8 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from sstcast.cli.schema import GROUPS, SCHEMAS, Dask, Foreign, Input, Local, Range, Section, TrainConfig, Tune, Untuned
+from sstcast.cli.options import Dask, Local, Range, TrainConfig, Tune, Untuned
+from sstcast.cli.schema import GROUPS, SCHEMAS, Foreign, Input, Section
 from sstcast.errors import InputError
 
 Checked = TypeVar("Checked", bound=Section)

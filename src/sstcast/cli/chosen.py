@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sstcast.cli.schema import RunChoice
+from sstcast.cli.options import RunChoice
 from sstcast.plots.page import file_name
 from sstcast.runs.store import Store
 from sstcast.runs.stored import StoredRun, select

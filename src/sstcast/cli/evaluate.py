@@ -8,7 +8,7 @@ from omegaconf import DictConfig
 
 from sstcast.cli.checks import checked
 from sstcast.cli.command import CONFIG_FOLDER, as_command, output_folder, plain
-from sstcast.cli.schema import EvaluateConfig
+from sstcast.cli.options import EvaluateConfig
 
 HELP = """\
 Rank stored runs with intervals, and write a report of their figures. Only the audit refits.

@@ -5,7 +5,7 @@ from omegaconf import DictConfig
 
 from sstcast.cli.checks import checked
 from sstcast.cli.command import CONFIG_FOLDER, as_command, output_folder, plain
-from sstcast.cli.schema import ExplainConfig
+from sstcast.cli.options import ExplainConfig
 
 HELP = """\
 Show what drives a stored run: Shapley values, sensitivity to SST, forward selection.

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from sstcast.cli.options import ExplainConfig
 from sstcast.cli.rebuild import rebuild
-from sstcast.cli.schema import ExplainConfig
 from sstcast.climate.months import month_label
 from sstcast.errors import InputError
 from sstcast.explain.attribution import Attribution, attribute, evenly, season_rows

@@ -5,7 +5,7 @@ from omegaconf import DictConfig
 
 from sstcast.cli.checks import checked
 from sstcast.cli.command import CONFIG_FOLDER, as_command, output_folder, plain
-from sstcast.cli.schema import ForecastConfig
+from sstcast.cli.options import ForecastConfig
 
 HELP = """\
 Fit a stored run's pipeline again on all the years there are, and issue its outlook.

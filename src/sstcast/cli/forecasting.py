@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from sstcast.cli.build import build_pipeline, build_task
+from sstcast.cli.options import ForecastConfig
 from sstcast.cli.rebuild import stored_config
-from sstcast.cli.schema import ForecastConfig
 from sstcast.climate.months import month_index, month_label
 from sstcast.errors import InputError
 from sstcast.explain.attribution import attribute

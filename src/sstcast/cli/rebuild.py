@@ -9,7 +9,7 @@ import numpy as np
 
 from sstcast.cli.build import build_pipeline, build_task, with_paths
 from sstcast.cli.checks import checked_training
-from sstcast.cli.schema import ExplainConfig, Refitting
+from sstcast.cli.options import ExplainConfig, Refitting
 from sstcast.data.task import Task
 from sstcast.errors import InputError
 from sstcast.hindcast import Hindcast, Pipeline, Plan

@@ -11,8 +11,8 @@ import xarray as xr
 from sstcast.climate.months import month_label, months_of, to_dates
 from sstcast.climate.regions import Box
 from sstcast.climate.seasons import Season, Spelling
-from sstcast.data.download import sha256
 from sstcast.data.grids import is_grid, open_field, read_series
+from sstcast.data.grids.stores import sha256
 from sstcast.data.record import Columns, Record, at_months
 from sstcast.data.source import Source
 from sstcast.data.summary import contents

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from copy import copy
+from copy import copy, deepcopy
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, clone
 
 from sstcast.errors import InputError
 from sstcast.models.base import Model, TrainingSet, flat
-from sstcast.parallel import map_threads
+from sstcast.parallel import map_threads, threads_for
 
 _TRUSTED_PACKAGES = ("sklearn.", "numpy.", "scipy.")
 
@@ -28,18 +28,19 @@ class Estimator(Model):
     def check(self, sets: Sequence[TrainingSet]) -> None:
         """Regressors check their settings only when they fit, so make one small fit."""
         with warnings.catch_warnings(action="ignore"):
-            self._fit_one(flat(sets[0].x[:128]), sets[0].y[:128, 0])
+            _fit(self._configured(), flat(sets[0].x[:128]), sets[0].y[:128, 0])
 
     def fit_folds(self, sets: Sequence[TrainingSet]) -> list[Self]:
         jobs = [(flat(training.x), y) for training in sets for y in training.y.T]
-        label = type(self.regressor).__name__
-        fits = iter(map_threads(lambda job: self._fit_one(*job), jobs, threads=self.threads, label=label))
+        regressor, label = self._configured(), type(self.regressor).__name__
+        fits = iter(map_threads(lambda job: _fit(regressor, *job), jobs, threads=self.threads, label=label))
         return [self._holding([next(fits) for _ in training.y.T]) for training in sets]
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         if len(self.fits_) == 1:
             return self.fits_[0].predict(flat(x)).astype(float).reshape(-1, 1)
-        columns = map_threads(lambda fit: fit.predict(flat(x)), self.fits_, threads=self.threads, label="Forecasts")
+        threads = threads_for(10 * x.size, self.threads)
+        columns = map_threads(lambda fit: fit.predict(flat(x)), self.fits_, threads=threads, label="Forecasts")
         return np.column_stack(columns).astype(float)
 
     def joined(self, parts: Sequence[Self]) -> Self:
@@ -80,12 +81,15 @@ class Estimator(Model):
         fitted.fits_ = fits
         return fitted
 
-    def _fit_one(self, x: np.ndarray, y: np.ndarray) -> Any:
+    def _configured(self) -> Any:
         regressor = clone(self.regressor)
         ours = {"random_state": self.seed, "n_jobs": 1}
         unset = [name for name, value in regressor.get_params().items() if value is None]
-        regressor.set_params(**{name: ours[key] for name in unset if (key := name.split("__")[-1]) in ours})
-        try:
-            return regressor.fit(x, y)
-        except (ValueError, TypeError) as error:
-            raise InputError(f"{type(regressor).__name__}: {str(error).splitlines()[0]}") from error
+        return regressor.set_params(**{name: ours[key] for name in unset if (key := name.split("__")[-1]) in ours})
+
+
+def _fit(regressor: Any, x: np.ndarray, y: np.ndarray) -> Any:
+    try:
+        return deepcopy(regressor).fit(x, y)  # `clone` inspects signatures, which takes as long as a small fit
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{type(regressor).__name__}: {str(error).splitlines()[0]}") from error
