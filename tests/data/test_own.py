@@ -271,3 +271,21 @@ def test_a_short_station_does_not_spoil_the_map():
     ).predictions.column_msss()
     assert np.isnan(skill[20:30]).all()
     assert skill[:20].mean() > -0.15
+
+
+def test_a_station_typed_in_another_case_or_width_is_the_same_station():
+    rain = files.stations()
+    rain.to_csv("clean.csv", index=False)
+    rain.loc[rain.year == 1970, "station"] = ["007", "=B", "c.", "\uff44", "e", "Dry"]
+    rain.to_csv("typed.csv", index=False)
+    clean, typed = (seasonal(Input(name, "JJA"), Input(SST)).target for name in ("clean.csv", "typed.csv"))
+    assert_array_equal(typed.columns.names, clean.columns.names)
+    assert_array_equal(typed.values, clean.values)
+
+
+def test_two_files_of_one_name_are_both_recorded():
+    for name in ("pdo", "npi"):
+        Path(name).mkdir()
+        files.indices()[name].to_csv(f"{name}/index.csv")
+    task = monthly(Input("pdo/index.csv"), indices=Input("npi/index.csv"))
+    assert len({entry["sha256"] for entry in task.inputs.values()}) == 2

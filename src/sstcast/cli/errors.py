@@ -4,6 +4,7 @@ import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import TextIOWrapper
 from pathlib import Path
 
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
@@ -17,6 +18,8 @@ from sstcast.errors import InputError, UnavailableError
 @contextmanager
 def one_line_errors() -> Iterator[None]:
     """Anything else is a fault of ours, and keeps its traceback."""
+    if isinstance(sys.stdout, TextIOWrapper):  # a user's names need not fit the console's encoding
+        sys.stdout.reconfigure(errors="replace")
     try:
         yield
     except (InputError, HydraException, OmegaConfBaseException, YAMLError, OSError) as error:

@@ -11,15 +11,14 @@ import xarray as xr
 from sstcast.climate.months import month_label, months_of, to_dates
 from sstcast.climate.regions import Box
 from sstcast.climate.seasons import Season, Spelling
+from sstcast.data.columns import Name, as_table, picked, reading
 from sstcast.data.grids import is_grid, open_field, read_series
 from sstcast.data.grids.stores import sha256
-from sstcast.data.record import Columns, Record, at_months
+from sstcast.data.record import Record
 from sstcast.data.source import Source
 from sstcast.data.summary import contents
-from sstcast.data.tables import pick_column, read_table
+from sstcast.data.tables import read_table
 from sstcast.errors import InputError
-
-Name = str | int
 
 
 @dataclass(frozen=True)
@@ -121,7 +120,7 @@ class Opened:
         for name in [names] if isinstance(names, Name) else names or ():
             if str(name).casefold() == self.name.casefold():
                 raise InputError(f"{key} names the target, {self.name!r}; its own past is read when data.leads is set")
-        return replace(self, **_columns(_picked(table, names or "all", self.label, key), self.label, self.span))
+        return replace(self, **reading(picked(table, names or "all", self.label, key), self.label, self.span))
 
 
 def open_input(given: Input, key: str, *, every_column: bool = False) -> Opened:
@@ -131,7 +130,7 @@ def open_input(given: Input, key: str, *, every_column: bool = False) -> Opened:
     if isinstance(given.path, xr.DataArray | xr.Dataset):
         label, is_map = key.removeprefix("data."), len(given.path.squeeze().dims) >= 3
         opened = (
-            _grid(given, key, label) if is_map else _table(given, key, label, _as_table(given.path, key), every_column)
+            _grid(given, key, label) if is_map else _table(given, key, label, as_table(given.path, key), every_column)
         )
         return opened.in_seasons()
     path = Path(given.path).expanduser()
@@ -170,22 +169,6 @@ def _grid(given: Input, key: str, label: str) -> Opened:
     return replace(opened, daily=field.step == "daily").later(field.span - 1, field.span)
 
 
-def _as_table(data: xr.DataArray | xr.Dataset, key: str) -> xr.Dataset:
-    table = data.to_dataset(name=data.name or "value") if isinstance(data, xr.DataArray) else data
-    dated = [
-        dim for dim in table.dims if dim in table.coords and table[dim].dtype.kind in "MO" and hasattr(table[dim], "dt")
-    ]
-    if "year" not in table.dims:
-        if len(dated) != 1:
-            raise InputError(f"{key} needs one dimension of dates, or one called `year`; it has {list(table.dims)}")
-        table = table.rename({dated[0]: "time"}).sortby("time")
-        if (repeated := np.diff(months := months_of(table.time)) == 0).any():
-            raise InputError(f"{key} has {month_label(months[repeated.argmax()])} more than once; make it monthly")
-    others = [dim for dim in table.dims if dim not in ("time", "year")]
-    table = table.rename({others[0]: "station"}) if others else table
-    return table.rename({long: long[:3] for long in ("latitude", "longitude") if long in table.coords})
-
-
 def _table(given: Input, key: str, label: str, table: xr.Dataset, every_column: bool) -> Opened:
     span, remarks = int(table.attrs.get("span", 1)), ["days averaged into months"] * ("daily" in table.attrs)
     if "year" in table.dims:
@@ -199,7 +182,7 @@ def _table(given: Input, key: str, label: str, table: xr.Dataset, every_column: 
     wanted = given.variable if given.column is None else given.column
     if wanted is None and every_column and "lat" not in table.dims:
         wanted = "all"
-    chosen = _picked(table, wanted, label, f"{key}.column")
+    chosen = picked(table, wanted, label, f"{key}.column")
     if given.box and "lat" in chosen.dims:
         box = Box(*given.box)
         chosen = chosen.isel(lat=box.holds_lat(chosen.lat.values), lon=box.holds_lon(chosen.lon.values))
@@ -216,48 +199,5 @@ def _table(given: Input, key: str, label: str, table: xr.Dataset, every_column: 
         remarks=remarks,
         daily="daily" in table.attrs,
         spare=spare if len(spare) else None,
-        **_columns(chosen, label, span),
+        **reading(chosen, label, span),
     )
-
-
-def _picked(table: xr.Dataset, wanted: Name | Sequence[Name] | None, label: str, key: str) -> xr.DataArray:
-    """On `time`, and on `station` or on `lat` and `lon` if it has several series."""
-    if "station" in table.dims and len(table) == 1 and wanted not in (None, "all"):
-        (only,) = table.values()
-        if str(wanted).casefold() != str(only.name).casefold():  # it names stations
-            table = only.drop_vars(["lat", "lon"], errors="ignore").to_dataset("station")
-    file = Path(label)
-    if len(table.dims) > 1:
-        return pick_column(table, None if wanted in (None, "all") else str(wanted), file, key)
-    if wanted == "all" and "all" not in table:
-        wanted = list(map(str, table))
-    if wanted is None or isinstance(wanted, str | int):
-        return pick_column(table, wanted, file, key)
-    columns = {column.name: column for column in (pick_column(table, name, file, key) for name in wanted)}
-    if not columns:
-        raise InputError(f"{label} has no other column for {key}")
-    return (
-        xr.Dataset(columns).to_dataarray("station", ", ".join(map(str, list(columns)[:6])) + "…" * (len(columns) > 6)).T
-    )
-
-
-def _columns(chosen: xr.DataArray, label: str, span: int) -> dict[str, Any]:
-    """The fields of an `Opened` that depend on which series are read."""
-
-    def read(months: np.ndarray) -> Record:
-        if "lat" in chosen.dims:
-            return replace(Record.of_field(chosen, months), span=span)
-        names = np.atleast_1d(chosen.coords.get("station", chosen.name)).astype(str)
-        lat, lon = np.atleast_1d(chosen.lat, chosen.lon % 360) if "lat" in chosen.coords else (None, None)
-        values = at_months(chosen, months).reshape(len(months), -1).astype(float)
-        return Record(months, values, Columns(names, lat, lon), span)
-
-    held = np.isfinite(chosen.to_numpy()).reshape(len(chosen), -1).any(axis=1)
-    if not held.any():
-        raise InputError(f"{label}: every value of {chosen.name!r} is missing")
-    return {
-        "months": months_of(chosen.time)[held],
-        "read": read,
-        "name": str(chosen.name),
-        "units": chosen.attrs.get("units", ""),
-    }

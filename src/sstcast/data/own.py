@@ -9,7 +9,8 @@ import numpy as np
 from sstcast.climate.months import to_dates
 from sstcast.climate.regions import Box
 from sstcast.climate.seasons import Season
-from sstcast.data.inputs import Input, Name, Opened, open_input, open_sst
+from sstcast.data.columns import Name
+from sstcast.data.inputs import Input, Opened, open_input, open_sst
 from sstcast.data.record import Columns, Record
 from sstcast.data.source import Source
 from sstcast.data.task import Driver, Task
@@ -241,8 +242,17 @@ def _task(
         last_usable=record.months,
         simulated=bool(source and source.simulated and from_source),
         notes=(f"Target {goal.note(record, season)}", *notes),
-        inputs={name: entry for each in (goal, *opened) for name, entry in each.provenance().items()},
+        inputs=_provenance([goal, *opened]),
     )
+
+
+def _provenance(opened: list[Opened]) -> dict[str, dict[str, str]]:
+    """Files in two folders may share a name."""
+    inputs: dict[str, dict[str, str]] = {}
+    for each in opened:
+        for name, entry in each.provenance().items():
+            inputs[name if inputs.get(name, entry) == entry else f"{name} of {each.key}"] = entry
+    return inputs
 
 
 def _named_apart(drivers: list[Driver]) -> list[Driver]:

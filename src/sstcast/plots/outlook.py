@@ -40,9 +40,10 @@ def plume_figure(past: pd.Series, outlook: xr.Dataset, labels: list[str], *, uni
     for category, (name, colour) in zip(CATEGORIES, TERCILES.items(), strict=True):
         share = 100 * outlook[category].fillna(0).values
         bars = odds.barh(labels, share, 0.6, left, color=colour, label=name)
-        odds.bar_label(bars, [f"{each:.0f}" * (each >= 6) for each in share.tolist()], label_type="center")
-        for bar, trusted in zip(bars, skilful, strict=True):
+        texts = odds.bar_label(bars, [f"{each:.0f}" * (each >= 6) for each in share.tolist()], label_type="center")
+        for bar, text, trusted in zip(bars, texts, skilful, strict=True):
             bar.set_alpha(1 if trusted else 0.4)
+            text.set_color("white" if trusted else BLACK)
         left += share
     odds.set(
         xlim=(0, 100), ylim=(max(len(time), 3) / 2 + len(time) / 2 - 0.5, len(time) / 2 - max(len(time), 3) / 2 - 0.5)

@@ -59,7 +59,7 @@ class AuditSection:
             page.heading("What would leaks add?", 3)
             gaps += [each.leak_gap.assign(run=each.run.label, id=each.run.id) for each in alike]
             shown = pd.concat(gaps[-len(alike) :])
-            page.table(shown[["preparation", "run", "msss", "msss_gap", "cor", "cor_gap"]].round(3))
+            page.table(shown[["preparation", "run", "msss", "msss_gap", "cor", "cor_gap"]].round(3).replace(-0.0, 0.0))
             page.text("Each shortcut is taken alone, and paper takes the first four. Gaps are to strict.", "note")
         simulated = all(each.run.simulated for alike, _ in self.sets for each in alike)
         tables = {"null_test": [table for _, table in self.sets], "leak_gap": gaps, "null_test_places": places}

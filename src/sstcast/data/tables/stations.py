@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NoReturn
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -94,8 +95,10 @@ def stations_down(table: Table, free: list[int], stamps: Stamps) -> tuple[Statio
         if (blank := cells.blank).any():  # merged cells
             table.refuse_any(blank & (blank[0] or blank.mean() < 0.5), column, "names no station")
             cells = cells[np.maximum.accumulate(np.where(blank, 0, np.arange(len(blank))))]
-        # An id that has been through a column of floats: 54511.0.
-        same, names = pd.factorize(np.array([re.sub(r"^(\d+)\.0$", r"\1", text) for text in cells.texts], object))
+        # An id may have been through a column of floats (54511.0), or be typed in another case or width.
+        typed = np.array([re.sub(r"^(\d+)\.0$", r"\1", text) for text in cells.texts], object)
+        same = pd.factorize(np.array([normalize("NFKC", text).casefold().rstrip(".") for text in typed], object))[0]
+        names = typed[np.unique(same, return_index=True)[1]]
         ids, of_row = names.tolist(), same[cells.codes]
         describing.add(column)
     elif axes:
