@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.fft import dct, idct
 
-from sstcast.climate.anomalies import Climatology
+from sstcast.climate.anomalies import Climatology, floor_of
 from sstcast.data.record import Record
 from sstcast.data.task import Task
 from sstcast.verify.scores import mean
@@ -33,7 +33,7 @@ def surrogates(target: Record, numbers: Iterable[int], seed: int) -> np.ndarray:
             np.put_along_axis(shuffled, (idct(turned, norm="ortho") + gaps).argsort(), ranked, 1)  # gaps sort last
             phases = np.angle((_waves(dct(np.nan_to_num(shuffled), norm="ortho")) * waves.conj()).sum(axis=0))
         results.append(curve + spread * shuffled.T)
-    return np.maximum(np.stack(results, axis=1), np.where(np.fmin.reduce(values) >= 0, 0, -np.inf))
+    return np.maximum(np.stack(results, axis=1), floor_of(values))
 
 
 def _waves(cosines: np.ndarray) -> np.ndarray:

@@ -74,3 +74,8 @@ def trailing_mean(values: np.ndarray, length: int) -> np.ndarray:
     if len(values) >= length:
         means[length - 1 :] = np.lib.stride_tricks.sliding_window_view(values, length, axis=0).mean(axis=-1)
     return means
+
+
+def floor_of(values: np.ndarray) -> np.ndarray:
+    """Zero for a column that is never negative, such as rain; no floor for any other."""
+    return np.where(np.fmin.reduce(values) >= 0, 0, -np.inf)

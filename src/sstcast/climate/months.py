@@ -24,5 +24,9 @@ def from_dates(dates: ArrayLike) -> np.ndarray:
     return np.asarray(dates).astype("datetime64[M]").astype(np.int64) + _EPOCH
 
 
+def days_in(months: np.ndarray) -> np.ndarray:
+    return (to_dates(months + 1) - to_dates(months)) // np.timedelta64(1, "D")
+
+
 def month_label(month: int) -> str:
     return f"{month // 12:04d}-{month % 12 + 1:02d}"

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sstcast.climate.months import to_dates
+from sstcast.climate.months import days_in
 from sstcast.climate.regions import Box
 from sstcast.climate.seasons import Season
 from sstcast.data.columns import Name
@@ -21,6 +21,7 @@ Given = Input | Mapping[str, Any] | None
 MIN_YEARS = 14  # ten to train on, and four to score
 DEFAULT_SEASON = 3  # months
 WHOLE_GLOBE = Box(-90, 90, 0, 360)
+NO_PREDICTOR = "there is no predictor: set data.indices.path, or choose an extractor that reads a field"
 RESERVED_NAMES = (
     "time",
     "lead",
@@ -51,7 +52,7 @@ def seasonal(
     """
     goal, predictors = open_input(Input.of(target), "data.target"), _open(field, indices, more, source)
     if not predictors:
-        raise InputError("there is no predictor: set data.indices.path, or choose an extractor that reads a field")
+        raise InputError(NO_PREDICTOR)
     if (season := goal.season) is None:
         raise InputError(f"{goal.label} has several months of the year; choose, as in data.target.season=JJAS")
     seasons = [_predictor_season(each, season) for each in predictors]
@@ -73,7 +74,7 @@ def seasonal(
     months = goal.read(wanted.ravel())
     weights = np.full(wanted.shape, 1 if goal.given.total else 1 / wanted.shape[1])
     if goal.given.total and goal.daily:
-        weights = np.diff(to_dates([wanted, wanted + 1]), axis=0)[0] / np.timedelta64(1, "D")
+        weights = days_in(wanted)
     values = np.einsum("sm,smc->sc", weights.astype(float), months.values.reshape(*wanted.shape, -1))
     record = Record(ends, values, months.columns, season.length)
     drivers, notes = [], []
@@ -132,7 +133,7 @@ def monthly(
         past = replace(record, columns=Columns(np.array([goal.name])))
         drivers.append(Driver.of(past, name=goal.label, role="own past"))
     if not drivers:
-        raise InputError("there is no predictor: set data.indices.path, or choose an extractor that reads a field")
+        raise InputError(NO_PREDICTOR)
     task = _task("monthly", goal, record, opened, drivers, notes, source)
     return task.ahead_by(ahead) if ahead else task
 

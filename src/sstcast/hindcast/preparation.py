@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from sstcast.climate.anomalies import Baseline
+from sstcast.climate.anomalies import Baseline, floor_of
 from sstcast.data.record import take_rows
 from sstcast.data.task import Role, Samples, Task
 from sstcast.extractors.base import Extractor
@@ -73,9 +73,8 @@ class Preparation:
 
         observed = take_rows(samples.observed, rows["anomalies"])
         baseline = protocol.baseline(task, timing.time[rows["anomalies"]], observed)
-        floor = np.where(np.fmin.reduce(observed) >= 0, 0, -np.inf)
         x, y = windows[rows["scaling"]], _anomalies(samples, baseline, rows["scaling"])
-        fitted = cls(task, samples, windows, protocol.scaling(x), baseline, protocol.scaling(y), floor)
+        fitted = cls(task, samples, windows, protocol.scaling(x), baseline, protocol.scaling(y), floor_of(observed))
         if rows["scaling"] is not train:
             return fitted, *fitted.scaled(train)
         return fitted, fitted.predictor_scaling.apply(x), fitted.target_scaling.apply(y)

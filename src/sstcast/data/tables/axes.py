@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from sstcast.climate.months import month_label, to_dates
-from sstcast.data.tables.dates import Stamps, days_in
+from sstcast.climate.months import days_in, month_label, to_dates
+from sstcast.data.tables.dates import Stamps
 from sstcast.data.tables.table import Table
 from sstcast.errors import InputError
 

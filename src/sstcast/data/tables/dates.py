@@ -8,7 +8,7 @@ from typing import Literal, NoReturn
 
 import numpy as np
 
-from sstcast.climate.months import from_dates, to_dates
+from sstcast.climate.months import days_in, from_dates, to_dates
 from sstcast.data.tables.headers import month_named, season_named
 from sstcast.data.tables.table import Cells
 
@@ -92,10 +92,6 @@ def without_clocks(texts: np.ndarray) -> Cells:
     """Hourly rows share their days, which are then parsed once."""
     joined = "\n".join(texts)
     return Cells.of(_CLOCK_AT_END.sub("", joined).split("\n") if ":" in joined else texts)
-
-
-def days_in(months: np.ndarray) -> np.ndarray:
-    return (to_dates(months + 1) - to_dates(months)) // np.timedelta64(1, "D")
 
 
 def season_start(first: int, span: int, *, split_years: bool = False) -> int:

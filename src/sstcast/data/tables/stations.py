@@ -94,7 +94,7 @@ def stations_down(table: Table, free: list[int], stamps: Stamps) -> tuple[Statio
             return None, {column}
         if (blank := cells.blank).any():  # merged cells
             table.refuse_any(blank & (blank[0] or blank.mean() < 0.5), column, "names no station")
-            cells = cells[np.maximum.accumulate(np.where(blank, 0, np.arange(len(blank))))]
+            cells = cells.filled_down()
         # An id may have been through a column of floats (54511.0), or be typed in another case or width.
         typed = np.array([re.sub(r"^(\d+)\.0$", r"\1", text) for text in cells.texts], object)
         same = pd.factorize(np.array([normalize("NFKC", text).casefold().rstrip(".") for text in typed], object))[0]

@@ -41,6 +41,10 @@ class Cells:
     def blank(self) -> np.ndarray:
         return (self.texts == "")[self.codes]
 
+    def filled_down(self) -> "Cells":
+        """Of one column: a blank takes the text above it, as merged cells mean."""
+        return self[np.maximum.accumulate(np.where(self.blank, 0, np.arange(len(self.codes))))]
+
 
 @dataclass
 class Table:

@@ -8,12 +8,12 @@ from typing import NoReturn
 
 import numpy as np
 
+from sstcast.climate.months import days_in
 from sstcast.data.tables.dates import (
     EARLIEST_UNNAMED_YEAR,
     DateOrder,
     Stamps,
     date_parts,
-    days_in,
     season_start,
     to_stamps,
     without_clocks,
@@ -65,7 +65,7 @@ def column_stamps(table: Table, column: int, order: DateOrder | None) -> Stamps:
         # Merged cells hold a year in the first of its rows only.
         years = all(re.fullmatch(r"(?:\d{4}年?)?", text) for text in cells.texts)
         table.refuse_any(blank & (not years or blank[0] or blank.mean() < 0.5), column, "is not a date")
-        cells = cells[np.maximum.accumulate(np.where(blank, 0, np.arange(len(blank))))]
+        cells = cells.filled_down()
     days = without_clocks(cells.texts)
     days = Cells(days.codes[cells.codes], days.texts)
     stamps = to_stamps(days.texts, order, partial(_refuse_text, table, column, days)).take(days.codes)
