@@ -15,6 +15,7 @@ defaults:
   - size: null
   - experiment: null
 
+baseline: auto  # auto: as much of the trend as the training years earn; flat: none; trend: all of it
 seed: 0
 device: auto  # auto, cpu or cuda; only networks use a GPU
 threads: null  # null: one for each core
@@ -23,6 +24,7 @@ probabilities: true  # terciles and intervals, at the cost of inner folds
 resume: false  # true: skip a job that has a finished run with the same settings and inputs
 
 tuned: []  # settings that differ by fold; a search writes them into its winner.yaml
+tuned_before: null  # and this: the search read the years before this one
 
 tracking:
   experiment: sstcast

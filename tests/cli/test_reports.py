@@ -175,7 +175,8 @@ def test_a_map_is_one_model_for_each_cell(model, sstcast, train):
     train("source=simulated", "data=pdo_cells", box, "data.years=[1950,1990]", *shortened(model), "hydra.run.dir=t")
     grid, scores = xr.load_dataset("t/predictions.nc"), json.loads(Path("t/metrics.json").read_text())
     assert dict(grid.forecast.sizes) == {"time": 108, "lat": 3, "lon": 6}
-    cor = xr.corr(grid.observed - grid.baseline, grid.forecast - grid.baseline, "time")
+    anomalies = grid[["observed", "forecast"]].groupby("time.month").map(lambda month: month - month.mean("time"))
+    cor = xr.corr(anomalies.observed, anomalies.forecast, "time")
     assert int(cor.count()) == 14
     assert [scores["cor"], scores["abs_cor"]] == pytest.approx([float(cor.mean()), float(abs(cor).mean())], abs=1e-4)
     assert not Path("t/model").exists()

@@ -40,10 +40,12 @@ def test_a_run_leaves_everything_on_disk_and_in_mlflow(train, stored_runs, tmp_p
 
     table, scores = pd.read_csv(folder / "predictions.csv"), json.loads((folder / "metrics.json").read_text())
     assert (table.time[0], scores["n"], set(table.source)) == ("1982-01-01", 348, {"simulated"})
-    assert scores["cor"] == pytest.approx((table.observed - table.baseline).corr(table.forecast - table.baseline))
+    anomalies = table[["observed", "forecast"]].groupby(table.time.str[5:7]).transform(lambda each: each - each.mean())
+    assert scores["cor"] == pytest.approx(anomalies.observed.corr(anomalies.forecast))
+    assert "far" not in scores
     assert scores.items() <= run.data.metrics.items()
     manifest = json.loads((folder / "run.json").read_text())
-    assert (manifest["format_version"], manifest["task"]["kind"]) == (2, "reconstruction")
+    assert (manifest["format_version"], manifest["task"]["kind"]) == (3, "reconstruction")
     assert manifest["versions"]["numpy"] == np.__version__
     assert len(manifest["inputs"]["simulated ocean"]["sha256"]) == 64
 
@@ -86,7 +88,7 @@ def test_a_failed_run_is_marked_and_the_others_go_on(undrawn, train, stored_runs
 def test_one_yaml_file_adds_a_regressor(train, stored_runs, tmp_path):
     (tmp_path / "mine/model").mkdir(parents=True)
     (tmp_path / "mine/model/lasso.yaml").write_text("name: lasso\n_target_: sklearn.linear_model.Lasso\nalpha: 0.01\n")
-    train("--config-dir", "mine", "-m", "source=simulated", "model=lasso", "model.alpha=0.05,100")
+    train("--config-dir", "mine", "-m", "source=simulated", "baseline=flat", "model=lasso", "model.alpha=0.05,100")
     scores = {run.data.params["model.alpha"]: run.data.metrics["cor"] for run in stored_runs()[1]}
     assert scores["0.05"] > 0.5
     assert scores["100"] == 0

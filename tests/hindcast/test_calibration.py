@@ -38,11 +38,11 @@ def with_values(task, values):
     )
 
 
-def test_warming_alone_earns_no_skill():
+def test_warming_alone_earns_no_skill_beyond_the_trend():
     values = np.random.default_rng(0).normal(size=(120, 40)) + 0.03 * np.arange(120)[:, None] - 9
     scores = hindcast(with_values(TASKS[0], values), BoxMean(), Ridge(), Forward(1961), probabilities=True).predictions
     assert scores.odds["p_above"].mean() > 0.6
-    assert abs(scores.scores()["rpss"]) < 0.02
+    assert abs(scores.scores()["rpss_beyond_trend"]) < 0.02 < 0.5 < scores.scores()["rpss"]
 
 
 def test_rain_never_gets_a_negative_bound_and_a_desert_no_terciles():

@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose
 
 from sstcast.data.datasets import pdo_forecast
 from sstcast.data.observed import Observed
+from sstcast.data.own import Input, monthly
 from sstcast.data.simulated import SimulatedOcean
 from sstcast.extractors import Lags
 from sstcast.hindcast import Holdout, hindcasts
@@ -55,7 +56,14 @@ def test_the_references_are_the_latest_anomaly_and_its_regression():
     )
 
 
-def test_damped_persistence_agrees_with_an_independent_computation(real_data):
-    results = hindcasts(pdo_forecast(Observed(), leads=(3, 6, 9, 12), box=None), Lags(1), Ridge(), Holdout(1982))
-    found = [result.predictions.scores()["damped_persistence/cor"] for result in results]
-    assert found == pytest.approx([0.617, 0.438, 0.377, 0.270], abs=0.003)
+@pytest.mark.parametrize("baseline", ["auto", "trend"])
+def test_damped_persistence_is_not_handicapped_by_a_forced_trend(real_data, baseline):
+    index = Observed().index("nino34").rename("nino34").sel(time=slice("1950", "2020"))
+    (result,) = hindcasts(monthly(Input(index), leads=12), Lags(1), Ridge(), Holdout(1998), baseline=baseline)
+    years = index.to_numpy().reshape(-1, 12)
+    years = years - years[:47].mean(axis=0)
+    damping = (years[1:47] * years[:46]).sum() / (years[:46] ** 2).sum()
+    from_flat = np.sqrt(np.mean((years[48:] - damping * years[47:-1]) ** 2))
+    scores = result.predictions.scores()
+    assert scores["damped_persistence/rmse"] == pytest.approx(from_flat, abs=0.01)
+    assert scores["damped_persistence/rmse"] < scores["trend/rmse"] - 0.01

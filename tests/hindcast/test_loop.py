@@ -10,7 +10,7 @@ from sstcast.climate.months import month_index
 from sstcast.data.datasets import pdo, wpshrl
 from sstcast.data.record import Columns, at_months
 from sstcast.data.simulated import SimulatedOcean
-from sstcast.extractors import BoxMean, Eofs, Lags
+from sstcast.extractors import BoxMean, Eofs, FieldExtractor, Lags
 from sstcast.hindcast import Forward, Holdout, Paper, Strict, hindcast, plan
 from sstcast.models import Estimator, Stepwise
 
@@ -18,7 +18,7 @@ OCEAN = SimulatedOcean()
 
 
 def test_a_strict_forecast_equals_one_made_by_hand():
-    result = hindcast(wpshrl(OCEAN), BoxMean(), Stepwise(), Forward(2019)).predictions
+    result = hindcast(wpshrl(OCEAN), BoxMean(), Stepwise(), Forward(2019), baseline="trend").predictions
     years = np.arange(1961, 2023)
     sst = OCEAN.sst(np.arange(month_index(1960, 12), month_index(2022, 3))).sel(lat=slice(-5, 5), lon=slice(190, 240))
     box = sst.weighted(np.cos(np.deg2rad(sst.lat))).mean(["lat", "lon"]).to_series()
@@ -54,9 +54,11 @@ def test_each_column_of_a_wide_target_is_forecast_as_it_would_be_alone(model):
     task = pdo(OCEAN)
     values = np.column_stack([task.target.values, 10 + task.predictors.values[:, 1] ** 2])
     wide = replace(task, target=replace(task.target, values=values, columns=Columns(np.array(["a", "b"]))))
-    together = hindcast(wide, Lags(3), model, Holdout(1982)).predictions
+    together = hindcast(wide, Lags(3), model, Holdout(1982), baseline="trend").predictions
     for column in (0, 1):
-        alone = hindcast(replace(wide, target=wide.target.take_columns([column])), Lags(3), model, Holdout(1982))
+        alone = hindcast(
+            replace(wide, target=wide.target.take_columns([column])), Lags(3), model, Holdout(1982), baseline="trend"
+        )
         assert_allclose(together.forecast[:, [column]], alone.predictions.forecast)
 
 
@@ -69,3 +71,34 @@ def test_a_gap_costs_exactly_the_samples_that_touch_it():
     time = hindcast(pdo(Gappy()), Lags(3), Stepwise(), Holdout(1982)).predictions.time
     lost = np.setdiff1d(np.arange(time[0], time[-1]), time)
     assert lost.tolist() == list(range(month_index(1990, 1), month_index(1990, 9)))
+
+
+class Weighted(FieldExtractor):
+    """Of every `stride`th cell."""
+
+    def __init__(self, weights, stride=1):
+        self.box, self.weights, self.stride = (-50, 50, 0, 360), weights, stride
+
+    def reads(self, task):
+        return super().reads(task)[:: self.stride]
+
+    def patterns(self, x, areas, used, cells):
+        weights = self.weights() if callable(self.weights) else self.weights
+        return {"weighted": weights[1000 : 1000 + len(used)]}
+
+
+def test_no_extractor_or_protocol_is_given_anothers_results():
+    class Unweighted(Strict):
+        area_weights = False
+
+    one, other = np.ones((2, 9000))
+    other[1000:1300] = -5  # where printing leaves values out
+    assert str(one) == str(other)
+    parts = [(Weighted(each), Strict()) for each in (one, other, lambda: one, lambda: other)]
+    parts += [(Weighted(one, stride=2), Strict()), (Eofs(modes=2), Strict()), (Eofs(modes=2), Unweighted())]
+    shared = wpshrl(OCEAN)
+    for extractor, protocol in parts:
+        after_the_others, alone = (
+            hindcast(task, extractor, Estimator(Ridge()), Holdout(2000), protocol) for task in (shared, wpshrl(OCEAN))
+        )
+        assert_allclose(after_the_others.predictions.forecast, alone.predictions.forecast)

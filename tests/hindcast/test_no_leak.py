@@ -79,7 +79,7 @@ def movement(config, cut):
     last_usable = clean.plan.samples.timing.last_usable[clean.plan.tested]
     assert cut in last_usable
     if config["protocol"]["name"] == "strict":
-        for name in moved.keys() - {"observed", "crps", "baseline_crps"}:
+        for name in moved.keys() - {"observed", "crps", "baseline_crps", "climatology_crps"}:
             assert moved[name][last_usable <= cut].max() < 1e-5, name
     return moved["forecast"][last_usable <= cut].max(), moved["forecast"][last_usable > cut].max()
 

@@ -3,16 +3,19 @@ from functools import partial
 
 import numpy as np
 import pytest
+import xarray as xr
 from numpy.testing import assert_allclose
 
 from sstcast.climate.months import month_index, month_label, months_of
+from sstcast.data.observed import Observed
 from sstcast.data.own import Input, monthly, seasonal
 from sstcast.errors import InputError
-from sstcast.extractors import Eofs
+from sstcast.explain.drivers import outlook_drivers
+from sstcast.extractors import BoxMean, Eofs
 from sstcast.hindcast import Forward, Holdout, Pipeline, Strict
 from sstcast.hindcast.outlook import outlook
 from sstcast.hindcast.pipeline import run_together
-from sstcast.models import Lim, Stepwise
+from sstcast.models import Lim, Ridge, Stepwise
 from sstcast.models.nets import Net
 from tests import files
 
@@ -82,3 +85,62 @@ def test_normal_sets_the_terciles_and_not_the_forecast():
 def test_a_month_that_it_needs_is_named(make, field, as_of, month):
     with pytest.raises(InputError, match=f"in {month}, which is missing"):
         outlook(make(field=field, outlook=True), as_of=as_of)
+
+
+def with_latest(change, field=SST, months=slice("2012-03", "2012-05")):
+    changed = field.copy()
+    changed.loc[months] = change(field.loc[months])
+    return changed
+
+
+@pytest.mark.parametrize(
+    ("field", "cause"),
+    [
+        (with_latest(lambda sst: sst + 273.15), "2012-03 is unlike anything in training.*seems to be in kelvin"),
+        (with_latest(lambda sst: sst + 273.15, months=slice("2009", None)), "seems to be in kelvin"),
+        (with_latest(lambda sst: 1.8 * sst + 32), "seems to be in °F"),
+        (with_latest(lambda sst: sst - SST.loc["2011-03":"2011-05"].values), "seems to hold anomalies"),
+        (with_latest(lambda sst: sst.where(sst.lon < 280, 55), months="2012-05"), "2012-05 is unlike.*a flag"),
+        (with_latest(lambda sst: sst.where(sst.lon < 65)), "lacks 88% of its cells in 2012-03"),
+    ],
+)
+def test_a_latest_season_unlike_any_in_training_is_refused(field, cause):
+    with pytest.raises(InputError, match=cause):
+        outlook(of_seasons(field=field, outlook=True))
+
+
+def test_a_few_missing_cells_pass_and_a_user_may_insist():
+    usual = outlook(of_seasons(outlook=True)).predictions.forecast
+    gappy = with_latest(lambda sst: sst.where(sst.lon != sst.lon[3]))
+    assert outlook(of_seasons(field=gappy, outlook=True)).predictions.forecast == pytest.approx(usual, abs=0.05)
+    warm = with_latest(lambda sst: sst + 20)
+    assert abs(outlook(of_seasons(field=warm, outlook=True), accept_unusual=True).predictions.forecast - usual) > 1
+
+
+def test_a_target_or_an_index_that_has_changed_units_is_named():
+    kelvin = with_latest(lambda values: values + 273.15, PDO, slice("2010-06", None))
+    with pytest.raises(InputError, match=r"'pdo' of target in 2010-11 .* kelvin"):
+        outlook(of_months(kelvin, until(SST, month_index(2010, 12)), outlook=True))
+    with pytest.raises(InputError, match=r"the target in 2010-06 .* in °C, and the rest in kelvin"):
+        outlook(of_seasons(PDO.where(kelvin == PDO, PDO - 273.15) + 300, outlook=True))
+
+
+@pytest.mark.parametrize("box", [(-50, 30, 40, 290), (-5, 5, 190, 240), (-10, 0, 270, 280), (0, 60, 280, 358)])
+def test_the_great_real_events_pass(real_data, box):
+    noise = xr.DataArray(np.random.default_rng(0).normal(size=45), {"year": np.arange(1980, 2025)}, name="y")
+    task = seasonal(Input(noise, "OND"), Input(box=box), source=Observed(), outlook=True)
+    for year in (1997, 2015, 2023):
+        found = outlook(Pipeline(task, BoxMean(box), Stepwise(), Holdout(), Strict()), as_of=month_index(year, 9))
+        assert month_label(found.predictions.time[0]) == f"{year}-10"
+
+
+@pytest.mark.parametrize("normal", [None, (1981, 2010)])
+def test_the_drivers_add_up_to_the_anomaly_and_warming_is_the_trends(normal):
+    rain = files.stations().set_index(["year", "station"]).rain.to_xarray()
+    rain = rain + 5 * (rain.year - 1961)
+    rain[:-3, 0] = np.nan  # too short to be forecast
+    found = outlook(of_seasons(rain, model=Ridge(), outlook=True), normal=normal)
+    (drivers,) = outlook_drivers(found).to_dict("records")
+    assert sum(drivers.values()) == pytest.approx(np.nanmean(found.predictions.forecast - found.normal))
+    assert drivers["trend"] == pytest.approx(5 * (2012 - np.mean(normal or (1961, 2010))), rel=0.1)
+    assert abs(drivers["rest"]) < 3

@@ -8,8 +8,11 @@ from sklearn.dummy import DummyRegressor
 from sklearn.model_selection import GridSearchCV
 from statsmodels.multivariate.cancorr import CanCorr
 
+from sstcast.data.datasets import wpshrl
+from sstcast.data.simulated import SimulatedOcean
 from sstcast.data.task import Timing
-from sstcast.hindcast import Strict
+from sstcast.extractors import Eofs
+from sstcast.hindcast import Holdout, Paper, Strict, hindcast
 from sstcast.hindcast.loop import inner_folds
 from sstcast.models import Blend, Cca, Estimator, Lim, Ridge, Stepwise, TrainingSet
 from sstcast.models.ridge import PENALTIES
@@ -111,3 +114,18 @@ def test_targets_fitted_together_are_as_if_fitted_alone(model):
     x, y = regression(predictors=12, targets=7, noise=4.0)
     alone = model.joined(model.fit_folds([yearly(x, column[:, None]) for column in y.T]))
     assert_allclose(model.fit_folds([yearly(x, y)])[0].predict(x[:, None]), alone.predict(x[:, None]))
+
+
+@pytest.mark.parametrize("protocol", [Strict(), Paper()], ids=["strict", "paper"])
+def test_a_blends_members_forecast_as_they_would_alone(protocol):
+    """Although one reads the season's months, and the others their mean."""
+    task, members = wpshrl(SimulatedOcean()), {"ridge": Ridge(), "lr": Stepwise(), "lim": Lim()}
+    result = hindcast(task, Eofs(modes=4), Blend(members), Holdout(2000), protocol)
+    alone = [hindcast(task, Eofs(modes=4), each, Holdout(2000), protocol) for each in members.values()]
+    (blend,), x = result.forecasters, result.plan.preparations[0].predictors[-5:]
+    centre, weights = blend.target_scaling.centre, blend.model.weights_[:, 0]
+    anomalies = [each.predictions.anomalies[1] - centre for each in alone]
+    assert_allclose(result.predictions.anomalies[1], centre + np.tensordot(weights, anomalies, 1), atol=1e-9)
+    change = np.random.default_rng(0).normal(size=x.shape)
+    slope = blend.gradient(x, result.predictions.time[-5:])
+    assert_allclose((slope * change).sum(axis=(1, 2)), (blend.anomaly(x + change) - blend.anomaly(x))[:, 0])

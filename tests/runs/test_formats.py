@@ -22,7 +22,5 @@ def test_a_stored_run_forecasts_what_it_did(folder):
     result = plan.forecast(load_forecasters(folder / "folds.npz")[-len(plan.folds) :])
     stored = read_predictions(folder.joinpath, gridded=False, lead=plan.task.lead)
     assert_allclose(result.predictions.forecast, stored.forecast, atol=1e-5)
-    scores = result.predictions.scores()  # with references that format 1 did not have
-    assert {name: scores[name] for name in stored.scores() if name in scores} == pytest.approx(
-        replace(stored, odds={}).scores(), abs=1e-3
-    )
+    scores, then = result.predictions.own_scores(), replace(stored, odds={}, scoring=result.predictions.scoring)
+    assert scores == pytest.approx(then.own_scores(), abs=1e-3, nan_ok=True)

@@ -15,39 +15,59 @@ from sstcast.verify.distribution import Distribution, odds, terciles
 from sstcast.verify.predictions import Predictions
 
 RNG = np.random.default_rng(0)
-MEAN, SPREAD = RNG.uniform(1, 4, (2, 60, 2))
-FORECAST = Distribution(MEAN, SPREAD / 2, np.array([False, True]))
-REFERENCE = Distribution(0 * MEAN + 2.5, 0 * MEAN + 1.6, FORECAST.skewed)
+LOW, HIGH = np.array([-np.inf, 0, 0, -np.inf]), np.array([np.inf, np.inf, 9, 9])
+MEAN, SPREAD = RNG.uniform(1, 4, (2, 60, 4))
+FORECAST = Distribution(MEAN, SPREAD / 2, LOW, HIGH)
+REFERENCE = Distribution(0 * MEAN + 2.5, 0 * MEAN + 1.6, LOW, HIGH)
+CLIMATE = Distribution(0 * MEAN + 3, 0 * MEAN + 2, LOW, HIGH)
 OBSERVED = np.abs(MEAN + RNG.normal(size=MEAN.shape))
 TIME = 12 * np.arange(60)
-ODDS = odds(FORECAST, REFERENCE, terciles(TIME, OBSERVED, TIME), OBSERVED)
-PREDICTIONS = Predictions(TIME, OBSERVED, MEAN, REFERENCE.mean, {"climatology": REFERENCE.mean}, ODDS)
+ODDS = odds(FORECAST, REFERENCE, CLIMATE, terciles(TIME, OBSERVED, TIME), OBSERVED)
+PREDICTIONS = Predictions(
+    TIME, OBSERVED, MEAN, REFERENCE.mean, {"climatology": CLIMATE.mean, "trend": REFERENCE.mean}, ODDS
+)
 
 
-def frozen(own, column):
-    mean, spread = own.mean[:, column], own.spread[:, column]
+def frozen(distribution, column):
+    mean, spread = distribution.mean[:, column], distribution.spread[:, column]
+    if column == 2:
+        concentration = mean * (9 - mean) / spread**2 - 1
+        return stats.beta(mean / 9 * concentration, (1 - mean / 9) * concentration, scale=9)
+    if column == 3:  # a gamma that falls from the upper bound
+        return stats.pearson3(-2 * spread / (9 - mean), mean, spread)
     return stats.gamma((mean / spread) ** 2, scale=spread**2 / mean) if column else stats.norm(mean, spread)
 
 
-@pytest.mark.parametrize("column", [0, 1], ids=["normal", "gamma"])
+def crps_of(distribution, column):
+    levels = np.linspace(-15, 40, 5501)
+    cdf = xr.DataArray(frozen(distribution, column).cdf(levels[:, None]), {"threshold": levels}, ("threshold", "time"))
+    return float(probability.crps_cdf(cdf, xr.DataArray(OBSERVED[:, column], dims="time")).total)
+
+
+@pytest.mark.parametrize("column", range(4), ids=["normal", "gamma", "beta", "falling gamma"])
 def test_chances_bounds_and_crps(column):
     exact, lower = frozen(FORECAST, column), np.quantile(OBSERVED[:, column], 1 / 3)
-    assert_allclose(ODDS["p_below"][:, column], exact.cdf(lower))
+    assert_allclose([exact.mean(), exact.std()], [MEAN[:, column], SPREAD[:, column] / 2])
+    assert_allclose(ODDS["p_below"][:, column], exact.cdf(lower), atol=1e-12)
     assert_allclose(PREDICTIONS.chances().sum(axis=0), 1)
     assert_allclose([ODDS["lower"][:, column], ODDS["upper"][:, column]], exact.interval(0.8))
-    levels = np.linspace(-12, 40, 5201)
-    cdf = xr.DataArray(exact.cdf(levels[:, None]), {"threshold": levels}, ("threshold", "time"))
-    theirs = probability.crps_cdf(cdf, xr.DataArray(OBSERVED[:, column], dims="time"))
-    assert PREDICTIONS.column_scores()["crps"][column] == pytest.approx(float(theirs.total), rel=1e-3)
+    assert PREDICTIONS.column_scores()["crps"][column] == pytest.approx(crps_of(FORECAST, column), rel=1e-3)
 
 
-def test_rpss_is_from_the_brier_scores_of_both_terciles():
-    def rps(own):
-        limits = np.quantile(OBSERVED[:, 1], [1 / 3, 2 / 3])
-        pairs = [(frozen(own, 1).cdf(limit), OBSERVED[:, 1] < limit) for limit in limits]
+def test_skill_is_against_climatology_and_beyond_the_trend_against_the_baseline():
+    limits, found = np.quantile(OBSERVED[:, 1], [1 / 3, 2 / 3]), PREDICTIONS.take(targets=[1]).scores()
+
+    def rps(chances_below):
+        pairs = [
+            (np.resize(chance, 60), OBSERVED[:, 1] < limit) for chance, limit in zip(chances_below, limits, strict=True)
+        ]
         return sum(probability.brier_score(xr.DataArray(chance), xr.DataArray(1.0 * came)) for chance, came in pairs)
 
-    assert PREDICTIONS.column_scores()["rpss"][1] == pytest.approx(float(1 - rps(FORECAST) / rps(REFERENCE)))
+    ours, baseline = (rps(frozen(each, 1).cdf(limits[:, None])) for each in (FORECAST, REFERENCE))
+    assert found["rpss"] == pytest.approx(float(1 - ours / rps([1 / 3, 2 / 3])))
+    assert found["rpss_beyond_trend"] == pytest.approx(float(1 - ours / baseline))
+    for name, reference in (("crpss", CLIMATE), ("crpss_beyond_trend", REFERENCE)):
+        assert found[name] == pytest.approx(1 - crps_of(FORECAST, 1) / crps_of(reference, 1), abs=1e-3)
 
 
 def test_groc_equals_the_comparison_of_every_pair():

@@ -20,7 +20,8 @@ def red_noise(rng, series, n, memory, smoothing):
 
 def hindcast_of(observed, forecast):
     zero = np.zeros((len(observed), 1))
-    return Predictions(np.arange(len(zero)), observed[:, None], forecast[:, None], zero, {"climatology": zero})
+    references = {"climatology": zero, "trend": zero}
+    return Predictions(12 * np.arange(len(zero)), observed[:, None], forecast[:, None], zero, references)
 
 
 @pytest.mark.parametrize("record", RECORDS)
@@ -66,5 +67,7 @@ def test_without_autocorrelation_the_p_value_is_pearsons():
 def test_no_false_alarm_in_a_few_tries_is_not_certainty():
     observed = np.random.default_rng(0).normal(size=20)
     perfect = hindcast_of(observed, observed)
-    assert intervals(perfect)["far"] == pytest.approx(tuple(stats.binomtest(0, 10).proportion_ci(method="wilson")))
+    assert intervals(perfect)["false_alarm_ratio"] == pytest.approx(
+        tuple(stats.binomtest(0, 10).proportion_ci(method="wilson"))
+    )
     assert gap_p_value(perfect, perfect) == 1

@@ -13,7 +13,7 @@ from sstcast.hindcast.extraction import Sight
 from sstcast.hindcast.pipeline import Pipeline, run_together
 from sstcast.hindcast.protocols import STEPS, Paper, Protocol, Strict
 from sstcast.models.scaling import Scaling
-from sstcast.verify.leads import by_lead_scores
+from sstcast.verify.predictions import Scoring, with_one_reference
 from sstcast.verify.scores import correlation, mean
 
 SHORTCUTS = {
@@ -33,6 +33,7 @@ class OneShortcut(Protocol):
         self.name, self.leaks = f"paper's {step}", STEPS & {step}
         self._by_step = {each: Paper() if each == step else Strict() for each in SHORTCUTS}
         self.area_weights = self._by_step["patterns"].area_weights
+        self.earns_trend = self._by_step["anomalies"].earns_trend
 
     def baseline(self, task: Task, months: np.ndarray, values: np.ndarray) -> Baseline:
         return self._by_step["anomalies"].baseline(task, months, values)
@@ -45,7 +46,10 @@ class OneShortcut(Protocol):
 
 
 def leak_gap(pipeline: Pipeline) -> pd.DataFrame:
-    """`msss` and `cor`, and their gaps to `strict`, with a row for each shortcut alone and one for `paper`."""
+    """`msss` and `cor`, and their gaps to `strict`, with a row for each shortcut alone and one for `paper`.
+
+    Every row has `strict`'s definition of `cor`, so that a gap is not one between definitions.
+    """
     strict = replace(pipeline, protocol=Strict(), probabilities=False)
     variants = {
         "strict": strict.by_lead(),
@@ -55,9 +59,10 @@ def leak_gap(pipeline: Pipeline) -> pd.DataFrame:
     }
     rows = {}
     for name, leads in variants.items():
-        results = run_together(leads, persistence=False)
-        rows[name] = by_lead_scores({result.plan.task.lead: result.predictions for result in results})
-    table = pd.DataFrame(rows).T[["msss", "cor"]]
+        results = [replace(each.predictions, scoring=Scoring()) for each in run_together(leads, persistence=False)]
+        by_lead = [(each.msss(), float(mean(each.column_scores()["cor"]))) for each in with_one_reference(results)]
+        rows[name] = np.mean(by_lead, axis=0)
+    table = pd.DataFrame(rows, ["msss", "cor"]).T
     return table.join((table - table.loc["strict"]).add_suffix("_gap")).rename_axis("preparation").reset_index()
 
 

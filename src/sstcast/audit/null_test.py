@@ -7,8 +7,10 @@ import numpy as np
 from scipy.stats import false_discovery_control
 
 from sstcast.audit.surrogates import surrogates, with_target
+from sstcast.climate.bounds import Bounds
 from sstcast.hindcast.pipeline import Pipeline, run_together
 from sstcast.parallel import progress_bar
+from sstcast.verify.predictions import with_one_reference
 
 STACK_FLOATS = 2**25  # that the surrogates fitted in one call may hold
 FALSE_DISCOVERY_RATE = 0.05
@@ -26,11 +28,15 @@ def null_skill(
     skill = []
     with progress_bar("Surrogates", count) as bar:
         for numbers in np.array_split(np.arange(count), min(-(-count * floats // STACK_FLOATS), count)):
-            values = surrogates(task.target, numbers, seed)
+            values = surrogates(task.target, numbers, seed, Bounds.of(task.target.values, task.bounds, task.units))
             parts = [values] if side_by_side else np.split(values, len(numbers), axis=1)
             copies = [replace(pipeline, task=with_target(task, part)) for part in parts]
             leads = [own for each in copies for own in (tune(each) if tune else each).by_lead()]
-            found = np.array([each.predictions.column_msss() for each in run_together(leads, persistence=False)])
+            results = [result.predictions for result in run_together(leads, persistence=False)]
+            runs = [
+                with_one_reference(results[first : first + len(plans)]) for first in range(0, len(results), len(plans))
+            ]
+            found = np.array([[each.column_msss() for each in run] for run in runs])
             found = found.reshape(len(parts), len(plans), -1, values.shape[2])
             skill.append(found.swapaxes(1, 2).reshape(len(numbers), len(plans), -1))
             bar.update(len(numbers))

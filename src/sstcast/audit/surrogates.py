@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.fft import dct, idct
 
-from sstcast.climate.anomalies import Climatology, floor_of
+from sstcast.climate.anomalies import Climatology
+from sstcast.climate.bounds import Bounds
 from sstcast.data.record import Record
 from sstcast.data.task import Task
 from sstcast.verify.scores import mean
@@ -14,7 +15,7 @@ from sstcast.verify.scores import mean
 ROUNDS, ROUNDS_OF_MANY = 20, 3  # many columns share their phases, and so settle no further
 
 
-def surrogates(target: Record, numbers: Iterable[int], seed: int) -> np.ndarray:
+def surrogates(target: Record, numbers: Iterable[int], seed: int, bounds: Bounds | None = None) -> np.ndarray:
     """[month, surrogate, column]. Each keeps the annual cycle, the trend and the gaps, and the anomalies' spectrum
     and values: Schreiber and Schmitz's iterated amplitude-adjusted phase randomisation. Its phases depend on its
     number alone, so columns stay correlated, and several runs meet the same surrogate."""
@@ -33,7 +34,7 @@ def surrogates(target: Record, numbers: Iterable[int], seed: int) -> np.ndarray:
             np.put_along_axis(shuffled, (idct(turned, norm="ortho") + gaps).argsort(), ranked, 1)  # gaps sort last
             phases = np.angle((_waves(dct(np.nan_to_num(shuffled), norm="ortho")) * waves.conj()).sum(axis=0))
         results.append(curve + spread * shuffled.T)
-    return np.maximum(np.stack(results, axis=1), floor_of(values))
+    return (bounds or Bounds.of(values)).clip(np.stack(results, axis=1))
 
 
 def _waves(cosines: np.ndarray) -> np.ndarray:
@@ -50,4 +51,9 @@ def with_target(task: Task, values: np.ndarray) -> Task:
     target = replace(task.target, values=values.reshape(len(values), -1), columns=columns)
     drivers = [replace(each, values=target.values) if each.role == "own past" else each for each in task.drivers]
     refit = task.refit
-    return replace(task.with_drivers(drivers), target=target, refit=refit and (lambda seen: (refit(seen)[0], target)))
+    return replace(
+        task.with_drivers(drivers),
+        target=target,
+        networks=task.networks * values.shape[1],
+        refit=refit and (lambda seen: (refit(seen)[0], target)),
+    )

@@ -20,7 +20,7 @@ from sstcast.data.task import Task
 from sstcast.errors import InputError
 from sstcast.extractors import Extractor
 from sstcast.hindcast import Pipeline
-from sstcast.hindcast.pipeline import Tuned, plan_together
+from sstcast.hindcast.pipeline import Tuned, checked_plans
 from sstcast.hindcast.protocols import Protocol
 from sstcast.hindcast.splits import Split
 from sstcast.models import Estimator, Model
@@ -46,7 +46,12 @@ def _job(text: str, _stamps: str) -> Job:
     config = json.loads(text)
     task, inputs = build_task(config)
     pipeline = build_pipeline(config, task)
-    for prepared in plan_together(pipeline.by_lead()):
+    for prepared in checked_plans(pipeline):
+        if not pipeline.tuned and prepared.first_years[0] < (pipeline.tuned_before or 0):
+            raise InputError(
+                f"these settings were tuned on the years before {pipeline.tuned_before}, so {prepared.first_years[0]} "
+                "cannot be a test year; keep their split or, for another target, set tuned_before=null"
+            )
         pipeline.model.check(prepared.sets)
     check_compute(config, pipeline.model)
     record = RunRecord(config, task, inputs, _caveats(config, pipeline))
@@ -58,7 +63,17 @@ def _job(text: str, _stamps: str) -> Job:
 def build_pipeline(config: Section, task: Task) -> Pipeline:
     extractor, split, protocol = (build_part(group, config[group]) for group in ("extractor", "split", "protocol"))
     tuned, options = tuple(Tuned(**each) for each in config["tuned"]), (config["threads"], config["probabilities"])
-    return Pipeline(task, extractor, build_model(config), split, protocol, tuned, *options)
+    return Pipeline(
+        task,
+        extractor,
+        build_model(config),
+        split,
+        protocol,
+        tuned,
+        *options,
+        baseline=config["baseline"],
+        tuned_before=config["tuned_before"],
+    )
 
 
 def _check_search(record: RunRecord, pipeline: Pipeline) -> None:

@@ -11,12 +11,15 @@ from sstcast.errors import InputError
 
 Checked = TypeVar("Checked", bound=Section)
 
+# Stored runs and their winner.yaml may lack these keys, and then mean these values.
+BEFORE_THEY_EXISTED: dict[str, Any] = {"probabilities": False, "baseline": "trend", "tuned_before": None}
+
 
 def checked_training(config: dict[str, Any], typed: Sequence[str] = ()) -> dict[str, Any]:
     """With the search spaces moved to `tune.space`. A setting among the `typed` overrides is not tuned."""
     checked(TrainConfig, config)
     checked(Dask if config["compute"].get("name") == "dask" else Local, config["compute"], "compute.")
-    config = {"probabilities": False} | config  # runs of format 1 had none
+    config = BEFORE_THEY_EXISTED | config
     space: dict[str, Any] = {}
     for group in ("extractor", "model"):
         config[group] = dict(config[group])
@@ -25,6 +28,8 @@ def checked_training(config: dict[str, Any], typed: Sequence[str] = ()) -> dict[
         config["model"]["members"] = {name: _member(name, own) for name, own in members.items()}
     for group in GROUPS:
         _check_group(group, config[group])
+    if config["baseline"] == "flat" and config["protocol"]["name"] == "paper":
+        raise InputError("baseline=flat needs protocol=strict; protocol=paper has the papers' own baselines")
 
     fixed = {word.partition("=")[0].lstrip("+") for word in typed}
     config["tuned"] = [

@@ -30,7 +30,9 @@ def _evaluate(hydra_config: DictConfig) -> None:
     runs = chosen_runs(config)
     store, ranked, audit = runs[0].store, rankings(runs), None
     for ranking in ranked:
-        table = ranking.shown(("msss", "cor", "abs_cor", "rmse", "rpss"), " ").to_string(index=False, justify="left")
+        table = ranking.shown(("msss", "cor", "abs_cor", "rmse", "rpss", "rpss_beyond_trend"), " ").to_string(
+            index=False, justify="left"
+        )
         print(f"{ranking.heading}\n{table}\n{textwrap.fill(ranking.verdict(), 120)}\n", flush=True)
 
     if config.audit:

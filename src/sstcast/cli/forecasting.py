@@ -2,24 +2,27 @@
 
 import logging
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
+from typing import Any
 
-import pandas as pd
-
-from sstcast.cli.build import build_pipeline, build_task
+from sstcast.cli.build import build_model, build_part, build_pipeline, build_task
+from sstcast.cli.checks import checked_training
 from sstcast.cli.options import ForecastConfig
 from sstcast.cli.rebuild import stored_config
 from sstcast.climate.months import month_index, month_label
+from sstcast.data.task import Task
 from sstcast.errors import InputError
-from sstcast.explain.attribution import attribute
-from sstcast.hindcast import Forward, TwoWay
-from sstcast.hindcast.outlook import outlook
+from sstcast.explain.drivers import outlook_drivers
+from sstcast.hindcast import Pipeline
+from sstcast.hindcast.outlook import as_known_by, outlook
+from sstcast.hindcast.splits import FromYear
 from sstcast.reports.outlook import Bulletin
+from sstcast.reports.track_record import TrackRecord
+from sstcast.runs.same_target import places_in_run
 from sstcast.runs.stored import StoredRun
 
 log = logging.getLogger(__name__)
-
-SHAP_BACKGROUND = 32
 
 
 def issue(run: StoredRun, config: ForecastConfig, folder: Path) -> None:
@@ -34,22 +37,19 @@ def issue(run: StoredRun, config: ForecastConfig, folder: Path) -> None:
         )
     settings = stored_config(run, config, refresh=config.refresh)
     task, inputs = build_task(settings, outlook=True)
-    pipeline = build_pipeline(settings, task)
-    if isinstance(split := pipeline.split, Forward | TwoWay) and not split.first:  # chosen by the record's length then
-        pipeline = replace(pipeline, split=Forward(split.first_year(run.overview.time.dt.year.values)))
+    pipeline = _as_trained(run, settings, task)
     log.info("Outlook from %s, run %s", run.label, run.id)
     for note in task.notes:
         log.info("  %s", note)
 
-    as_of, normal = config.forecast.as_of, config.forecast.normal
-    found = outlook(
-        pipeline,
-        as_of=month_index(*map(int, as_of.split("-")[:2])) if as_of else None,
-        normal=(normal[0], normal[1]) if normal else None,
-    )
-    options = {"background": SHAP_BACKGROUND, "seed": settings["seed"], "threads": config.threads}
-    drivers = pd.concat([attribute(own, own.plan.tested[-1:], **options).values for own in found.results]).fillna(0)
-    bulletin = Bulletin(run, found)
+    wanted, today = config.forecast, date.today()
+    as_of = month_index(*map(int, wanted.as_of.split("-")[:2])) if wanted.as_of else None
+    places = places_in_run(run, as_known_by(pipeline, as_of)[0][-1].task)
+    normal = (wanted.normal[0], wanted.normal[1]) if wanted.normal else None
+    found = outlook(pipeline, as_of=as_of, normal=normal, accept_unusual=wanted.accept_unusual)
+    drivers = outlook_drivers(found, seed=settings["seed"], threads=config.threads)
+    record = TrackRecord.of(run, found, places)
+    bulletin = Bulletin(run, found, record, month_index(today.year, today.month), backdated=as_of is not None)
 
     params = {
         "run": run.id,
@@ -61,3 +61,16 @@ def issue(run: StoredRun, config: ForecastConfig, folder: Path) -> None:
     with run.store.run(experiment, name, params, tags) as run_id, run.store.staged(folder, run_id) as staging:
         bulletin.write(staging, drivers)
     print(f"\n{bulletin.title}\n{bulletin.summary()}\nOutlook: {folder / 'forecast.html'}, also in MLflow run {run_id}")
+
+
+def _as_trained(run: StoredRun, settings: dict[str, Any], task: Task) -> Pipeline:
+    """With what the run's split and search made of the record as it was then."""
+    pipeline = replace(build_pipeline(settings, task), tuned_before=run.tuned_before)
+    if isinstance(split := pipeline.split, FromYear):
+        pipeline = replace(pipeline, split=replace(split, first=split.first_year(run.overview.time.dt.year.values)))
+    if "searched" in run.manifest:
+        before = checked_training(
+            run.manifest["searched"] | {name: settings[name] for name in ("tune", "device", "threads")}
+        )
+        pipeline = replace(pipeline, untuned=(build_part("extractor", before["extractor"]), build_model(before)))
+    return pipeline

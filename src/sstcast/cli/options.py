@@ -86,6 +86,8 @@ class TrainConfig(Computing):
     tracking: Tracking
     shap: bool
     probabilities: bool = False
+    baseline: Literal["auto", "flat", "trend"] = "trend"
+    tuned_before: Year | None = None
     first_tested: Year | None = None
     seed: Seed
     resume: bool
@@ -118,6 +120,7 @@ class EvaluateConfig(Refitting):
 class Issue(Section):
     as_of: Annotated[str, Field(pattern=r"^\d{4}-(0?[1-9]|1[0-2])(-\d\d?)?$")] | None
     normal: Annotated[Period, AfterValidator(_ten_years)] | None
+    accept_unusual: bool
 
 
 class ForecastConfig(Refitting):

@@ -10,10 +10,10 @@ import numpy as np
 from sstcast.cli.build import build_pipeline, build_task, with_paths
 from sstcast.cli.checks import checked_training
 from sstcast.cli.options import ExplainConfig, Refitting
-from sstcast.data.task import Task
+from sstcast.data.task import Neighbours, Task
 from sstcast.errors import InputError
 from sstcast.hindcast import Hindcast, Pipeline, Plan
-from sstcast.models.one_target import OneTarget
+from sstcast.models.parts import OneTarget
 from sstcast.runs.forecasters import load_forecasters, load_leads
 from sstcast.runs.stored import StoredRun
 
@@ -90,8 +90,14 @@ def rebuild(run: StoredRun, config: ExplainConfig) -> tuple[str, Pipeline, Hindc
 def _one_place(plan: Plan, column: int) -> Task:
     """With the samples of the whole, also those in which this place has a gap."""
     task, rows = plan.task, plan.samples.rows
-    target = task.target.take_rows(rows).take_columns(np.array([column]))
-    return replace(task, target=target, last_usable=task.last_usable[rows], awaited=int(task.time[rows[0]]))
+    network = task.target.take_rows(rows)
+    return replace(
+        task,
+        target=network.take_columns(np.array([column])),
+        neighbours=Neighbours(network.values, column),
+        last_usable=task.last_usable[rows],
+        awaited=int(task.time[rows[0]]),
+    )
 
 
 def _place(run: StoredRun, task: Task, config: ExplainConfig) -> tuple[int, str]:

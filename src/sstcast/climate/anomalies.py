@@ -15,14 +15,47 @@ class Climatology:
     cycle: np.ndarray  # [12, column], at the month `origin`; NaN for calendar months never seen
     slope: np.ndarray  # [column], per month
     origin: float
+    scale: np.ndarray | float = 1.0  # [12, column]: below 1 in a quiet month, whose trend and anomalies are smaller
+    reach: np.ndarray | float = np.inf  # months from `origin`, past which the line stays level
 
     @classmethod
-    def fit(cls, months: np.ndarray, values: np.ndarray, *, trend: bool = True) -> Self:
+    def fit(cls, months: np.ndarray, values: np.ndarray, *, trend: bool = True) -> "Climatology":
         """Least squares for both at once, on the values that there are."""
+        lines = Lines.fit(months, values)
+        return lines.with_slope(lines.slope if trend else np.zeros(values.shape[1]))
+
+    def at(self, months: np.ndarray) -> np.ndarray:
+        elapsed = np.clip(months - self.origin, -self.reach, self.reach)
+        if len(calendar := np.unique(months % 12)) == 1:  # a season's: one product, and no copy of the cycle
+            line = [self.cycle[calendar[0]], self.slope * self.scale_at(calendar[0])]
+            return np.stack([np.ones(months.shape), elapsed], -1) @ line
+        curve = np.multiply.outer(elapsed, self.slope)
+        if np.ndim(self.scale):
+            curve *= self.scale_at(months)
+        curve += self.cycle[months % 12]
+        return curve
+
+    def scale_at(self, months: np.ndarray) -> np.ndarray | float:
+        return np.asarray(self.scale)[months % 12] if np.ndim(self.scale) else 1.0
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Each column's least-squares line, kept in parts so that it can be given another slope."""
+
+    calendar: np.ndarray  # the calendar months seen
+    mean: np.ndarray  # [calendar month seen, column]; NaN where gaps leave too few values
+    mean_time: np.ndarray  # the same: of the months that have a value, from `origin`
+    slope: np.ndarray  # [column], per month
+    leverage: np.ndarray  # [column]: the sum of the squared times of its values
+    origin: float
+
+    @classmethod
+    def fit(cls, months: np.ndarray, values: np.ndarray) -> Self:
         origin = float(months.mean())
         time = months - origin
-        seen = np.flatnonzero(np.bincount(months % 12))
-        groups = (months % 12 == seen[:, None]).astype(float)
+        calendar = np.flatnonzero(np.bincount(months % 12))
+        groups = (months % 12 == calendar[:, None]).astype(float)
         sums = np.vstack([groups, time])
         totals, known = sums @ values, np.ones((len(months), 1))
         if not np.isfinite(totals).all():
@@ -30,22 +63,25 @@ class Climatology:
             totals = sums @ np.where(known, values, 0)
         counts = groups @ known
         mean, mean_time = (each / counts.clip(min=1) for each in (totals[:-1], groups * time @ known))
-        spread = time**2 @ known - (counts * mean_time**2).sum(axis=0)
         covariance = totals[-1] - (counts * mean_time * mean).sum(axis=0)
+        leverage = time**2 @ known - (counts * mean_time**2).sum(axis=0)
         # The trend of a short stretch would run wild outside it, so it shrinks with the stretch.
-        whole_spread = time @ time - ((groups @ time) ** 2 / groups.sum(axis=1)).sum()
-        slope = covariance / (np.maximum(spread, whole_spread / 2) if trend and whole_spread > 0.5 else np.inf)
-        cycle = np.full((12, values.shape[1]), np.nan)
+        whole_leverage = time @ time - ((groups @ time) ** 2 / groups.sum(axis=1)).sum()
+        leverage = np.maximum(leverage, whole_leverage / 2)
+        slope = covariance / (leverage if whole_leverage > 0.5 else np.inf)
         enough = counts >= groups.sum(axis=1, keepdims=True).clip(max=MIN_VALUES)
-        cycle[seen] = np.where(enough, mean - mean_time * slope, np.nan)
-        return cls(cycle, slope, origin)
+        return cls(calendar, np.where(enough, mean, np.nan), mean_time, slope, leverage, origin)
 
-    def at(self, months: np.ndarray) -> np.ndarray:
-        if len(calendar := np.unique(months % 12)) == 1:  # a season's: one product, and no copy of the cycle
-            return np.stack([np.ones(months.shape), months - self.origin], -1) @ [self.cycle[calendar[0]], self.slope]
-        curve = np.multiply.outer(months - self.origin, self.slope)
-        curve += self.cycle[months % 12]
-        return curve
+    def of_column(self, column: int) -> Self:
+        parts = np.broadcast_arrays(self.mean, self.mean_time), np.broadcast_arrays(self.slope, self.leverage)
+        mean, mean_time, slope, leverage = (part[..., [column]] for pair in parts for part in pair)
+        return type(self)(self.calendar, mean, mean_time, slope, leverage, self.origin)
+
+    def with_slope(self, slope: np.ndarray) -> Climatology:
+        """The best line of that slope."""
+        cycle = np.full((12, len(slope)), np.nan)
+        cycle[self.calendar] = self.mean - self.mean_time * slope
+        return Climatology(cycle, slope, self.origin)
 
 
 @dataclass(frozen=True)
@@ -64,6 +100,9 @@ class CentredMean:
         with np.errstate(invalid="ignore"):
             return near @ np.where(known, self.values, 0) / (near @ known.astype(float))
 
+    def scale_at(self, months: np.ndarray) -> float:
+        return 1.0
+
 
 Baseline = Climatology | CentredMean
 
@@ -74,8 +113,3 @@ def trailing_mean(values: np.ndarray, length: int) -> np.ndarray:
     if len(values) >= length:
         means[length - 1 :] = np.lib.stride_tricks.sliding_window_view(values, length, axis=0).mean(axis=-1)
     return means
-
-
-def floor_of(values: np.ndarray) -> np.ndarray:
-    """Zero for a column that is never negative, such as rain; no floor for any other."""
-    return np.where(np.fmin.reduce(values) >= 0, 0, -np.inf)

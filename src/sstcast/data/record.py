@@ -90,6 +90,11 @@ class Record:
         known = np.isfinite(self.values)
         return known.all(axis=1) if self.columns.lat is None else known.any(axis=1)
 
+    @cached_property
+    def ever_known(self) -> np.ndarray:
+        """Columns that have a value in some month."""
+        return np.isfinite(self.values).any(axis=0)
+
 
 def take_rows(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Without a copy where they are consecutive, as most folds' are. Do not write to the result."""

@@ -49,6 +49,13 @@ class Driver(Record):
         return last_usable[:, None] - self.gap + np.arange(1 - (self.season or window), 1)
 
 
+class Neighbours(NamedTuple):
+    """The network that a lone target was taken from, and whose evidence of a trend it still shares."""
+
+    values: np.ndarray  # [sample, place]
+    place: int  # the target's own
+
+
 @dataclass(frozen=True)
 class Task:
     name: str
@@ -67,6 +74,11 @@ class Task:
     refit: Callable[[np.ndarray], tuple[Record, Record]] | None = None
     notes: tuple[str, ...] = ()  # what was read, a line each
     inputs: dict[str, dict[str, str]] = field(default_factory=dict)  # the user's files, each with a `sha256`
+    bounds: tuple[float, float] | None = None  # of the target, as the user stated them
+    vouched: tuple[str, ...] = ()  # predictors that may be too good to be true
+    target_by_month: Record | None = None  # of a seasonal target, where its file has every month
+    networks: int = 1  # equal groups of the target's columns that share nothing, as surrogates side by side
+    neighbours: Neighbours | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.predictors, Driver):

@@ -48,9 +48,13 @@ def attribute(
     def explain(own: np.ndarray) -> list[pd.DataFrame]:
         number = fold_of[own[0]]
         forecaster, prepared = result.forecasters[number], plan.preparations[number]
-        x, baseline = prepared.windows[own], mean(forecaster.baseline.at(time[own]).T)
+        x, baselines = prepared.windows[own], forecaster.baseline.at(time[own])
+        # A piece's samples are forecast at the same places, and in months that are equally quiet.
+        forecast_here = np.isfinite(baselines[0])
+        weights = (forecast_here / max(forecast_here.sum(), 1) * forecaster.baseline.scale_at(time[own[:1]])).ravel()
+        baseline = mean(baselines.T)
         found = shapley(
-            lambda batch: forecaster.anomaly(batch).mean(axis=1),
+            lambda batch: forecaster.anomaly(batch) @ weights,
             x,
             representative(prepared.windows[plan.folds[number].train], background),
             players=forecaster.predictors_read(),
@@ -61,19 +65,26 @@ def attribute(
         shown = x.mean(axis=1) if plan.task.season else x[:, -1]
         samples = {
             "base": baseline + found.base,
-            "prediction": baseline + forecaster.anomaly(x).mean(axis=1),
+            "prediction": baseline + forecaster.anomaly(x) @ weights,
             "observed": mean(prepared.samples.observed[own].T),
             "baseline": baseline,
             "tested": tested[own],
         }
         tables = [pd.DataFrame(table, time[own], forecaster.names) for table in (found.values, found.error, shown)]
-        if (lift := mean(forecaster.forecast(time[own], x).T) - samples["prediction"]).max() > 1e-9:
-            tables[0]["floor"], tables[1]["floor"], tables[2]["floor"] = lift, 0.0, 0.0  # it was raised to zero
-            samples["prediction"] += lift
+        moved = forecaster.forecast(time[own], x) - baselines - forecaster.anomaly(x, time[own])
+        for bound, amounts in (("floor", moved.clip(min=0)), ("ceiling", moved.clip(max=0))):
+            if np.abs(amount := mean(amounts.T)).max() > 1e-9 * (1 + np.abs(baseline).max()):
+                tables[0][bound], tables[1][bound], tables[2][bound] = amount, 0.0, 0.0
+                samples["prediction"] += amount
         return [*tables, pd.DataFrame(samples, time[own])]
 
-    by_fold = [rows[fold_of[rows] == number] for number in np.unique(fold_of[rows])]
-    pieces = [own[first : first + PIECE] for own in by_fold for first in range(0, len(own), PIECE)]
+    pieces = []
+    for number in np.unique(fold_of[rows]):
+        of_fold, baseline = rows[fold_of[rows] == number], result.forecasters[number].baseline
+        reach = np.isfinite(baseline.at(time[of_fold])) * baseline.scale_at(time[of_fold])
+        kinds = np.unique(reach, axis=0, return_inverse=True)[1].ravel() if len(of_fold) > 1 else np.zeros(1)
+        for alike in (of_fold[kinds == kind] for kind in np.unique(kinds)):
+            pieces += [alike[first : first + PIECE] for first in range(0, len(alike), PIECE)]
     parts = map_threads(explain, pieces, threads=threads, label="Shapley values")
     # A fold with fewer modes or zones than another owes nothing to those that it lacks.
     return Attribution(*(pd.concat(tables).fillna(0).sort_index() for tables in zip(*parts, strict=True)))

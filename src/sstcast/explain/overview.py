@@ -32,11 +32,15 @@ def overview(task: Task, result: Hindcast) -> xr.Dataset:
     )
     if observed.shape[1] == 1:
         members = [
-            each.target_scaling.undo(each.model.predict_members(prepared.scaled(fold.test)[0]))[..., 0]
+            each.target_scaling.undo(each.model.predict_members(prepared.scaled(fold.test)[0]))
+            * each.baseline.scale_at(time[fold.test])
             for each, prepared, fold in zip(result.forecasters, plan.preparations, plan.folds, strict=True)
         ]
         fewest = min(map(len, members))  # tuned folds may keep different numbers of seeds
-        dataset["member_anomaly"] = ("member", "tested"), np.concatenate([own[:fewest] for own in members], axis=1)
+        dataset["member_anomaly"] = (
+            ("member", "tested"),
+            np.concatenate([each[:fewest, :, 0] for each in members], axis=1),
+        )
     if task.drivers[0].columns.grid is not None:
         _add_field(dataset, task.drivers[0], result)
     return dataset

@@ -5,6 +5,7 @@ import pandas as pd
 
 from sstcast.hindcast import Plan
 from sstcast.models import Model, TrainingSet
+from sstcast.models.parts import SomePredictors
 from sstcast.verify.scores import correlation
 
 
@@ -15,13 +16,19 @@ def forward_selection(plan: Plan, model: Model, *, repeats: int = 5, steps: int 
     there. All the candidates of a step, in all repeats, are fitted in one call. Each chosen set is then fitted on
     all the training rows and scored on the test rows; that score chooses nothing.
     """
-    (training,), (fold,), (prepared,) = plan.sets, plan.folds, plan.preparations
+    (training,), (prepared,) = plan.sets, plan.preparations
     names, blocks = prepared.names, training.inner_folds(repeats)
 
-    def scores(prefix: str, fitted: Model, x: np.ndarray, y: np.ndarray) -> dict[str, float]:
-        observed, forecast = (prepared.target_scaling.undo(each)[:, 0] for each in (y, fitted.predict(x)))
+    def held_out_scores(fitted: Model, held: TrainingSet) -> dict[str, float]:
+        observed, forecast = (prepared.target_scaling.undo(each)[:, 0] for each in (held.y, fitted.predict(held.x)))
         rmse = np.sqrt(np.mean((forecast - observed) ** 2))
-        return {f"{prefix}_cor": float(correlation(observed, forecast)), f"{prefix}_rmse": float(rmse)}
+        return {"held_out_cor": float(correlation(observed, forecast)), "held_out_rmse": float(rmse)}
+
+    def test_scores(fitted: Model, subset: tuple[int, ...]) -> dict[str, float]:
+        """As a run of those predictors would be scored."""
+        forecasters = plan.forecasters([SomePredictors(fitted, list(subset))])
+        scores = plan.forecast(forecasters, persistence=False).predictions.own_scores()
+        return {"test_cor": scores["cor"], "test_rmse": scores["rmse"]}
 
     chosen: list[list[int]] = [[] for _ in blocks]
     rows, subsets = [], []
@@ -33,17 +40,16 @@ def forward_selection(plan: Plan, model: Model, *, repeats: int = 5, steps: int 
         tried: list[list[tuple[dict[str, float], list[int]]]] = [[] for _ in blocks]
         for (repeat, subset), fitted in zip(trials, fits, strict=True):
             held = _only(training.take_rows(blocks[repeat].test), subset)
-            tried[repeat].append((scores("held_out", fitted, held.x, held.y), subset))
+            tried[repeat].append((held_out_scores(fitted, held), subset))
         for repeat, own_trials in enumerate(tried):
             best, chosen[repeat] = min(own_trials, key=lambda trial: trial[0]["held_out_rmse"])
             rows.append({"repeat": repeat + 1, "step": step, "added": names[chosen[repeat][-1]], **best})
             subsets.append(tuple(sorted(chosen[repeat])))
 
-    x, y = prepared.scaled(fold.test)
     distinct = sorted(set(subsets))
     final = dict(zip(distinct, model.fit_folds([_only(training, list(each)) for each in distinct]), strict=True))
     for row, each in zip(rows, subsets, strict=True):
-        row |= scores("test", final[each], x[:, :, list(each)], y)
+        row |= test_scores(final[each], each)
     return pd.DataFrame(rows).sort_values(["repeat", "step"], ignore_index=True)
 
 

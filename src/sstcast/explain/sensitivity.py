@@ -1,5 +1,7 @@
 """How each forecast would change with the SST of each cell."""
 
+from dataclasses import replace
+
 import numpy as np
 import xarray as xr
 
@@ -20,11 +22,12 @@ def sensitivity(result: Hindcast) -> xr.Dataset:
         test, extractor = np.intersect1d(fold.test, plan.tested[firsts]), prepared.extractor
         x, inputs, own = prepared.windows[test], prepared.windows.inputs[0][test], len(extractor.names_)
         # Warming every month alike moves every step of the predictors alike.
-        slopes = extractor.to_columns(forecaster.gradient(x).sum(axis=1)[:, :own])
-        sight = prepared.windows.extractions[0].sight
-        anomaly = np.hstack([sight.anomalies(block)[inputs].mean(axis=1) for block in record.blocks()])
-        x[:, :, :own] = 0
-        intercept = (forecaster.baseline.at(time[test]) + forecaster.anomaly(x))[:, 0]
+        slopes = extractor.to_columns(forecaster.gradient(x, time[test]).sum(axis=1)[:, :own])
+        first = prepared.windows.extractions[0]
+        anomaly = np.hstack([first.sight.anomalies(block)[inputs].mean(axis=1) for block in record.blocks()])
+        extractions = [replace(first, series=first.kept_trend), *prepared.windows.extractions[1:]]
+        without_field = replace(prepared.windows, extractions=extractions)[test]
+        intercept = (forecaster.baseline.at(time[test]) + forecaster.anomaly(without_field, time[test]))[:, 0]
         parts.append((np.where(np.isnan(anomaly), np.nan, slopes), anomaly, intercept))
     slopes, anomaly, intercept = map(np.concatenate, zip(*parts, strict=True))
     units, per = plan.task.units, record.units

@@ -58,7 +58,7 @@ class FieldExtractor(Extractor):
             )
         if cells.lat is None or cells.lon is None:
             raise InputError(f"data={task.name} has indices and no field; choose extractor=lags")
-        return np.flatnonzero(Box(*self.box).holds(cells.lat, cells.lon) & np.isfinite(task.predictors.values).any(0))
+        return np.flatnonzero(Box(*self.box).holds(cells.lat, cells.lon) & task.predictors.ever_known)
 
     def steps(self, task: Task) -> int:
         return task.season or self.window or 1

@@ -4,7 +4,7 @@ Anomalies and seasonal means are linear in time, so they can be taken of that ma
 then costs nothing per cell, and reads only the products of its own training months to find its modes.
 """
 
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -19,6 +19,15 @@ class InTime(Protocol):
     def anomalies(self, values: np.ndarray) -> np.ndarray: ...
 
     def examples(self, anomalies: np.ndarray) -> np.ndarray: ...
+
+    def slopes(self, values: np.ndarray) -> np.ndarray: ...
+
+
+class Modes(NamedTuple):
+    series: np.ndarray  # [month, mode]
+    slopes: np.ndarray  # [mode]: of the trend that was taken out of each
+    mixing: np.ndarray  # [mode, example]: the weights that make their patterns of the examples
+    shares: np.ndarray  # of the variance
 
 
 class Gram:
@@ -37,9 +46,8 @@ class Gram:
             self.products += block @ block.T
             self.sums += block.sum(axis=1, keepdims=True)
 
-    def modes(self, fold: InTime, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
-        """As `Eofs` finds them: their [month, mode] series, the [mode, example] weights that make their patterns
-        of the examples, and their shares of the variance. None if no cell varies."""
+    def modes(self, fold: InTime, count: int) -> Modes | None:
+        """As `Eofs` finds them. None if no cell varies."""
 
         def centred(anomalies: np.ndarray) -> np.ndarray:
             examples = fold.examples(anomalies)
@@ -47,15 +55,17 @@ class Gram:
 
         one_side = centred(fold.anomalies(np.hstack([self.products, self.sums])))
         with_examples, sums = fold.anomalies(one_side[:, :-1].T), one_side[:, -1]
+        slopes = fold.slopes(one_side[:, :-1].T)
         if self.gappy.size:
             anomalies = fold.anomalies(self.gappy)
             examples = centred(anomalies)
             used = np.isfinite(examples).all(axis=0)
             with_examples += np.nan_to_num(anomalies[:, used]) @ examples[:, used].T
+            slopes = slopes + examples[:, used] @ fold.slopes(self.gappy)[used]
             sums = sums + examples[:, used].sum(axis=1)
         products = centred(with_examples)
         if products.trace() <= 1e-12 * max(self.products.trace(), 1):
             return None
         vectors, variance, shares = leading_eigenvectors(products, count)
         mixing = vectors * (np.where(vectors @ sums < 0, -1, 1) / np.sqrt(variance))[:, None]
-        return np.nan_to_num(with_examples @ mixing.T), mixing, shares
+        return Modes(np.nan_to_num(with_examples @ mixing.T), mixing @ slopes, mixing, shares)

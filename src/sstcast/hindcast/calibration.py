@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -39,26 +40,33 @@ class Calibration:
     def applied(self, result: Hindcast, inner: Predictions, normal: np.ndarray | None = None) -> Hindcast:
         """`normal` names the rows that terciles come from, in place of each fold's training rows."""
         parts = []
-        for number, (forecast, reference) in enumerate(self._distributions(result, inner)):
+        for number, distributions in enumerate(self._distributions(result, inner)):
             samples, (train, test) = result.plan.preparations[number].samples, result.plan.folds[number]
             rows, time = train if normal is None else normal, samples.timing.time
             limits = terciles(time[rows], samples.observed[rows], time[test])
-            parts.append(odds(forecast, reference, limits, samples.observed[test]))
+            parts.append(odds(*distributions, limits, samples.observed[test]))
         joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         return replace(result, predictions=replace(result.predictions, odds=joined))
 
-    def _distributions(self, result: Hindcast, inner: Predictions) -> Iterator[tuple[Distribution, Distribution]]:
-        """For each fold, of its forecasts and of its baseline."""
+    def _distributions(
+        self, result: Hindcast, inner: Predictions
+    ) -> Iterator[tuple[Distribution, Distribution, Distribution]]:
+        """For each fold: of its forecasts, of its baseline, and of the flat climatology."""
         plan, outer = result.plan, result.predictions
         made_by = np.repeat(np.arange(len(plan.folds)), [len(fold.test) for fold in plan.folds])
         divides = self.of_fold.repeat([len(fold.test) for fold in self.plan.folds])
         for number, (anchor, within) in enumerate(zip(anchors(plan.folds), contained(plan.folds), strict=True)):
             earlier = within[made_by] & np.isin(plan.tested, plan.folds[number].train)
-            time, observed, forecast, baseline = (
-                np.concatenate([getattr(inner, name)[divides == anchor], getattr(outer, name)[earlier]])
-                for name in ("time", "observed", "forecast", "baseline")
+            time = np.concatenate([inner.time[divides == anchor], outer.time[earlier]])
+            observed, forecast, baseline, flat = (
+                np.concatenate([inner.arrays[name][divides == anchor], outer.arrays[name][earlier]])
+                for name in ("observed", "forecast", "baseline", "climatology")
             )
-            own, floor = made_by == number, plan.preparations[number].floor
-            model, reference = (fit_errors(time, observed, each, baseline) for each in (forecast, baseline))
-            now, centre = outer.time[own], outer.baseline[own]
-            yield model.around(now, outer.forecast[own], centre, floor), reference.around(now, centre, centre, floor)
+            prepared, now = plan.preparations[number], outer.take(made_by == number)
+            doubt, normal = prepared.climatologies.doubt(now.time), now.references["climatology"]
+            errors = partial(fit_errors, time, observed, bounds=prepared.bounds)
+            yield (
+                errors(forecast, baseline).around(now.time, now.forecast, now.baseline, doubt),
+                errors(baseline, baseline).around(now.time, now.baseline, now.baseline, doubt),
+                errors(flat, flat).around(now.time, normal, normal),
+            )

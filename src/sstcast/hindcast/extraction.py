@@ -1,14 +1,19 @@
 """From one driver to named predictors, fitted on some of its months. What folds and hindcasts share is made once."""
 
-from collections.abc import Callable
-from copy import copy
+from collections.abc import Callable, Sequence
+from copy import copy, deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pickle import PicklingError
 from threading import Lock
-from typing import Any, Self
+from typing import Any, Self, cast
 
+import joblib
 import numpy as np
 
+from sstcast.climate.anomalies import Lines
+from sstcast.climate.regions import Box
+from sstcast.climate.trends import earned_slopes
 from sstcast.data.task import Driver, Task
 from sstcast.errors import InputError
 from sstcast.extractors import Eofs, Extractor, FieldExtractor, Lags
@@ -29,6 +34,7 @@ class Sight:
     months: np.ndarray
     for_baseline: np.ndarray  # [sample, step]: rows of the driver
     for_patterns: np.ndarray
+    earned_trend: bool = False  # whether a predictor loses only as much of its trend as it has earned
 
     @cached_property
     def _seen(self) -> tuple[np.ndarray, np.ndarray]:
@@ -36,13 +42,28 @@ class Sight:
 
     @property
     def key(self) -> tuple[Any, ...]:
-        method = self.protocol.name, self.task.paper_window, bool(self.task.season), self.for_patterns.shape
-        return *method, *(rows.tobytes() for rows in self._seen)
+        method = _identity(self.protocol), self.task.paper_window, bool(self.task.season), self.earned_trend
+        return *method, self.for_patterns.shape, *(rows.tobytes() for rows in self._seen)
 
     def anomalies(self, values: np.ndarray) -> np.ndarray:
         seen = self._seen[0]
         curve = self.protocol.baseline(self.task, self.months[seen], values[seen]).at(self.months)
         return np.subtract(values, curve, out=curve)
+
+    def slopes(self, values: np.ndarray) -> np.ndarray:
+        """Of the trends that `anomalies` removes, where some of them may be put back."""
+        if not self.earned_trend:
+            return np.zeros(values.shape[1])
+        return Lines.fit(self.months[self._seen[0]], values[self._seen[0]]).slope
+
+    def unearned(self, series: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+        """[month, predictor]: the part of each detrended series' trend that is more likely its noise."""
+        if not slopes.any():
+            return np.zeros(series.shape)
+        months, residuals = self.months[self._seen[0]], series[self._seen[0]]
+        lines = Lines.fit(months, residuals)
+        earned = earned_slopes(months, residuals, slopes, lines.leverage, networks=len(slopes))
+        return np.outer(self.months - lines.origin, slopes - earned.value)
 
     def examples(self, anomalies: np.ndarray) -> np.ndarray:
         """What patterns are found from: the seasons' means, or single months."""
@@ -53,6 +74,7 @@ class Sight:
 class Extraction:
     names: list[str]
     series: np.ndarray  # [month, predictor]: anomalies in their own units
+    kept_trend: np.ndarray  # the same: what they have more than the extractor finds in the detrended driver
     sight: Sight
     fitted: Callable[[], Extractor]  # made on demand, since patterns are as large as the field
     signs: np.ndarray | None = None  # of EOFs, against those that they were found with
@@ -68,7 +90,7 @@ class Extraction:
             return self
         shared, signs = min(len(self.names), len(other.names)), np.ones(len(self.names))
         signs[:shared] = np.where((self.series[:, :shared] * other.series[:, :shared]).sum(axis=0) < 0, -1, 1)
-        return replace(self, series=self.series * signs, signs=self.signs * signs)
+        return replace(self, series=self.series * signs, kept_trend=self.kept_trend * signs, signs=self.signs * signs)
 
 
 def extractor_for(driver: Driver, extractor: Extractor) -> Extractor:
@@ -82,15 +104,15 @@ def cropped(task: Task, extractor: Extractor) -> Task:
     drivers = []
     for number, driver in enumerate(task.drivers):
         own = extractor_for(driver, extractor) if number or driver.is_field else extractor
-        key = "cropped", type(own), str(getattr(own, "box", None)), task.kind
+        columns = own.reads(task.with_drivers([driver]))
+        if not len(columns):
+            raise InputError(
+                f"the box {list(getattr(own, 'box', ()))} holds no ocean cell of {driver.name or 'the SST'}: "
+                "it is all land, or lies between the cells"
+            )
+        key = "cropped", np.asarray(columns).tobytes()
         if key not in driver.shared:
-            columns = own.reads(task.with_drivers([driver]))
-            if not len(columns):
-                raise InputError(
-                    f"the box {list(getattr(own, 'box', ()))} holds no ocean cell of {driver.name or 'the SST'}: "
-                    "it is all land, or lies between the cells"
-                )
-            whole = len(columns) == driver.values.shape[1]
+            whole = np.array_equal(columns, np.arange(driver.values.shape[1]))
             driver.shared.setdefault(key, replace(driver) if whole else driver.take_columns(columns))
         drivers.append(driver.shared[key])
     return task.with_drivers(drivers)
@@ -99,13 +121,30 @@ def cropped(task: Task, extractor: Extractor) -> Task:
 def extract(driver: Driver, extractor: Extractor, sight: Sight) -> Extraction:
     """Of a driver that has been cropped. Other models, surrogates and trials find the result again."""
     known = driver.shared.setdefault("extractions", {})
-    settings = {name: value for name, value in vars(extractor).items() if name != "window"}
-    key = type(extractor), str(settings), sight.key
+    key = _identity(extractor), sight.key
     if (found := known.get(key)) is None:
-        found = _extract(driver, extractor, sight)
-        if len(known) * found.series.size < KEPT_FLOATS:
+        found = _extract(driver, deepcopy(extractor), sight)  # its patterns may be made after its owner has changed it
+        if 2 * len(known) * found.series.size < KEPT_FLOATS:
             known[key] = found
     return found
+
+
+def _identity(part: Extractor | Protocol) -> object:
+    """Equal for parts of one class whose settings are equal, to the last value of an array."""
+    settings = vars(part)
+    if all(map(_is_plain, settings.values())):
+        return type(part), repr(settings)
+    try:
+        return type(part), joblib.hash(settings)
+    except (PicklingError, TypeError, AttributeError):  # such as a lambda: it equals nothing
+        return object()
+
+
+def _is_plain(value: object) -> bool:
+    """Whether its repr says all there is to it."""
+    return type(value) in (str, int, float, bool, type(None)) or (
+        type(value) in (list, tuple, Box) and all(map(_is_plain, cast(Sequence[object], value)))
+    )
 
 
 def _extract(driver: Driver, extractor: Extractor, sight: Sight) -> Extraction:
@@ -120,16 +159,21 @@ def _extract(driver: Driver, extractor: Extractor, sight: Sight) -> Extraction:
             if (key := ("gram", area_weights)) not in driver.shared:
                 driver.shared[key] = Gram(driver, area_weights=area_weights)
         return _from_gram(driver, extractor, sight, driver.shared[key])
-    anomalies = driver.values if driver.role == "calendar" else sight.anomalies(driver.values)
+    if driver.role == "calendar":
+        anomalies, slopes = driver.values, np.zeros(driver.values.shape[1])
+    else:
+        anomalies, slopes = sight.anomalies(driver.values), sight.slopes(driver.values)
     own = fitted(anomalies)
     signs = np.ones(len(own.names_)) if isinstance(own, Eofs) else None
-    return Extraction(own.names_, own.transform(anomalies), sight, fitted, signs)
+    series = own.transform(anomalies)
+    kept_trend = sight.unearned(series, own.components_ @ slopes)
+    return Extraction(own.names_, series + kept_trend, kept_trend, sight, fitted, signs)
 
 
 def _from_gram(driver: Driver, extractor: Eofs, sight: Sight, gram: Gram) -> Extraction:
     if (modes := gram.modes(sight, extractor.modes)) is None:
         raise extractor.nothing_varies()
-    series, mixing, shares = modes
+    series, slopes, mixing, shares = modes
 
     def fitted() -> Extractor:
         own = copy(extractor)
@@ -138,4 +182,5 @@ def _from_gram(driver: Driver, extractor: Eofs, sight: Sight, gram: Gram) -> Ext
         own.components_ = np.nan_to_num(np.hstack(patterns)) * gram.weights**2
         return own
 
-    return Extraction(mode_names(len(mixing)), series, sight, fitted, np.ones(len(mixing)))
+    kept_trend = sight.unearned(series, slopes)
+    return Extraction(mode_names(len(mixing)), series + kept_trend, kept_trend, sight, fitted, np.ones(len(mixing)))

@@ -17,7 +17,8 @@ class Forecaster:
     model: Model
     target_scaling: Scaling
     baseline: Baseline
-    floor: np.ndarray | float = -np.inf  # 0 for a target that was never negative
+    floor: np.ndarray | float = -np.inf  # such as 0 for rain
+    ceiling: np.ndarray | float = np.inf
 
     @property
     def columns(self) -> list[str]:
@@ -26,17 +27,22 @@ class Forecaster:
             return self.names
         return [f"{name}_lag{lag}" for lag in reversed(range(self.steps)) for name in self.names]
 
-    def anomaly(self, predictors: np.ndarray) -> np.ndarray:
-        """[row, step, predictor] anomalies to the target's departure from its baseline, [row, target]."""
-        return self.target_scaling.undo(self.model.predict(self.predictor_scaling.apply(predictors)))
+    def anomaly(self, predictors: np.ndarray, time: np.ndarray | None = None) -> np.ndarray:
+        """[row, step, predictor] anomalies to the target's departure from its baseline, [row, target].
+
+        Without the rows' `time` it is that of an ordinary month, and not scaled down for a quiet one.
+        """
+        ordinary = self.target_scaling.undo(self.model.predict(self.predictor_scaling.apply(predictors)))
+        return ordinary if time is None else ordinary * self.baseline.scale_at(time)
 
     def forecast(self, time: np.ndarray, predictors: np.ndarray) -> np.ndarray:
-        return np.maximum(self.baseline.at(time) + self.anomaly(predictors), self.floor)
+        return np.clip(self.baseline.at(time) + self.anomaly(predictors, time), self.floor, self.ceiling)
 
-    def gradient(self, predictors: np.ndarray) -> np.ndarray:
+    def gradient(self, predictors: np.ndarray, time: np.ndarray) -> np.ndarray:
         """Of the first target's forecast with respect to the predictors, in the units of both."""
         slope = self.model.gradient(self.predictor_scaling.apply(predictors))
-        return slope * self.target_scaling.scale[0] / self.predictor_scaling.scale
+        scale = np.atleast_2d(self.target_scaling.scale * self.baseline.scale_at(time))[:, 0]
+        return slope * scale[:, None, None] / self.predictor_scaling.scale
 
     def predictors_read(self) -> np.ndarray:
         return self.model.predictors_read(len(self.names))

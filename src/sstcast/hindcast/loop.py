@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar
+from typing import TypeVar, get_args
 
 import numpy as np
 
+from sstcast.climate.baselines import BaselineName
 from sstcast.climate.months import month_label
 from sstcast.data.task import Fold, Samples, Task, Timing
 from sstcast.errors import InputError
@@ -20,13 +21,12 @@ from sstcast.hindcast.splits import Blocked, Split, require_training_years
 from sstcast.models.base import FitJob, Model, TrainingSet
 from sstcast.models.fitting import Fitter, fit_here, fitted
 from sstcast.parallel import map_threads, threads_for
-from sstcast.verify.predictions import Predictions
+from sstcast.verify.predictions import MIN_TEST_SAMPLES, Predictions, Scoring
 
 Part = TypeVar("Part")
 
 MIN_TRAINING_YEARS = 10
 MIN_INNER_ROWS = 3
-MIN_TEST_SAMPLES = 4  # fewer have no quartiles
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ class Plan:
 
     task: Task  # with only the predictor columns that the extractor reads
     protocol: Protocol
+    baseline: BaselineName
     samples: Samples
     by_month: bool
     threads: int | None
@@ -73,10 +74,10 @@ class Plan:
         def prepare(number: int) -> tuple[Preparation, TrainingSet]:
             train = folds[number].train
             own, x, y = Preparation.fit(
-                self.task, self.samples, train, extractors[number], self.protocol, self.by_month
+                self.task, self.samples, train, extractors[number], self.protocol, self.baseline, self.by_month
             )
             divide = partial(inner_folds, self.protocol)
-            return own, TrainingSet(x, y, self.samples.timing.take(train), divide, own.roles)
+            return own, TrainingSet(x, y, self.samples.timing.take(train), divide, own.roles, own.season_scaling)
 
         # A field's EOFs cost as its Gram matrix does; its other patterns, as the field itself.
         sizes = [
@@ -103,7 +104,8 @@ class Plan:
                 model=model,
                 target_scaling=prepared.target_scaling,
                 baseline=prepared.baseline,
-                floor=prepared.floor,
+                floor=prepared.bounds.low,
+                ceiling=prepared.bounds.high,
             )
             for prepared, training, model in zip(self.preparations, self.sets, models, strict=True)
         ]
@@ -122,14 +124,15 @@ class Plan:
                 "observed": prepared.samples.observed[fold.test],
                 "forecast": forecaster.forecast(time[fold.test], prepared.windows[fold.test]),
                 "baseline": forecaster.baseline.at(time[fold.test]),
-                **climatologies(prepared, fold, self.protocol),
+                **climatologies(prepared, fold),
                 **(persistences(prepared, fold) if persistence else {}),
             }
 
         threads = threads_for(self.samples.observed.size, self.threads)
         parts = map_threads(predict, range(len(self.folds)), threads=threads, label="Forecasts")
         arrays = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-        return Hindcast(Predictions.of(time[self.tested], arrays), self, forecasters)
+        scoring = Scoring.of(self.task.name, self.protocol.name, self.task.networks)
+        return Hindcast(Predictions.of(time[self.tested], arrays, scoring), self, forecasters)
 
 
 def fit_plans(work: Sequence[tuple[Plan, list[Model]]], fit: Fitter = fit_here) -> list[list[Forecaster]]:
@@ -150,6 +153,7 @@ def plan(
     protocol: Protocol,
     *,
     by_month: bool,
+    baseline: BaselineName = "auto",
     threads: int | None = None,
     by_year: Mapping[int, Extractor] | None = None,
 ) -> Plan:
@@ -157,6 +161,8 @@ def plan(
 
     `by_year` has another extractor for each fold, with the same box and a window at most as long.
     """
+    if baseline not in get_args(BaselineName):
+        raise InputError(f"baseline={baseline} does not exist; choose from {', '.join(get_args(BaselineName))}")
     if len(task.leads) > 1:
         raise InputError(f"each of the leads {list(task.leads)} has a hindcast of its own; call `hindcasts`")
     task = cropped(task, extractor)
@@ -170,7 +176,7 @@ def plan(
     if (tested := sum(len(fold.test) for fold in folds)) < MIN_TEST_SAMPLES and not task.awaited:
         raise InputError(f"{tested} test samples cannot be scored; lower split.first to get {MIN_TEST_SAMPLES} or more")
     extractors = each_folds(extractor, by_year, _first_years(folds, timing))
-    return Plan(task, protocol, samples, by_month, threads, [], [], [], []).with_folds(folds, extractors)
+    return Plan(task, protocol, baseline, samples, by_month, threads, [], [], [], []).with_folds(folds, extractors)
 
 
 def each_folds(default: Part, by_year: Mapping[int, Part] | None, first_years: list[int]) -> list[Part]:

@@ -7,15 +7,18 @@ from typing import Any, NamedTuple, Self
 
 from sklearn.base import clone
 
+from sstcast.climate.baselines import BaselineName
 from sstcast.data.task import Task
 from sstcast.extractors import Extractor
 from sstcast.hindcast.calibration import Calibration
+from sstcast.hindcast.guard import refuse_giveaways
 from sstcast.hindcast.loop import Hindcast, Plan, each_folds, fit_plans, plan
 from sstcast.hindcast.protocols import Protocol, Strict
 from sstcast.hindcast.splits import Split
 from sstcast.models import Model
 from sstcast.models.fitting import Fitter, fit_here
 from sstcast.parallel import map_threads, threads_for
+from sstcast.verify.predictions import with_one_reference
 
 Settings = dict[str, Any]  # by the keys that users type: `model.hidden`, `extractor.window`
 
@@ -39,6 +42,9 @@ class Pipeline:
     threads: int | None = None
     probabilities: bool = False
     changed: Settings = field(default_factory=dict)  # by `with_settings`
+    baseline: BaselineName = "auto"
+    tuned_before: int | None = None  # the latest folds' settings were chosen on the years before this one
+    untuned: tuple[Extractor, Model] | None = None  # as they were before that search
 
     def by_lead(self) -> list[Self]:
         """A pipeline for each lead; one, if the task has none."""
@@ -85,6 +91,7 @@ class Pipeline:
             self.split,
             self.protocol,
             by_month=self.model.reads_sequence,
+            baseline=self.baseline,
             threads=self.threads,
             by_year={year: own.extractor for year, own in self._by_year().items()},
         )
@@ -131,6 +138,21 @@ def run_together(
     return results
 
 
+def checked_plans(pipeline: Pipeline) -> list[Plan]:
+    """One for each lead, once it is clear that no predictor gives the target away."""
+    plans = plan_together(pipeline.by_lead())
+    for each in plans:
+        refuse_giveaways(each)
+    return plans
+
+
+def run_leads(pipeline: Pipeline, fit: Fitter = fit_here) -> list[Hindcast]:
+    """A hindcast for each lead, all trained together and scored against one reference."""
+    results = run_together(pipeline.by_lead(), fit)
+    scored = with_one_reference([result.predictions for result in results])
+    return [replace(result, predictions=each) for result, each in zip(results, scored, strict=True)]
+
+
 def hindcasts(
     task: Task,
     extractor: Extractor,
@@ -139,10 +161,14 @@ def hindcasts(
     protocol: Protocol | None = None,
     *,
     probabilities: bool = False,
+    baseline: BaselineName = "auto",
 ) -> list[Hindcast]:
     """One for each of the task's leads, all trained together."""
-    pipeline = Pipeline(task, extractor, model, split, protocol or Strict(), probabilities=probabilities)
-    return run_together(pipeline.by_lead())
+    pipeline = Pipeline(
+        task, extractor, model, split, protocol or Strict(), probabilities=probabilities, baseline=baseline
+    )
+    checked_plans(pipeline)
+    return run_leads(pipeline)
 
 
 def hindcast(
@@ -153,6 +179,11 @@ def hindcast(
     protocol: Protocol | None = None,
     *,
     probabilities: bool = False,
+    baseline: BaselineName = "auto",
 ) -> Hindcast:
     """Forecast every test row of the split from its own fold's training rows. The default protocol is strict."""
-    return Pipeline(task, extractor, model, split, protocol or Strict(), probabilities=probabilities).run()
+    pipeline = Pipeline(
+        task, extractor, model, split, protocol or Strict(), probabilities=probabilities, baseline=baseline
+    )
+    refuse_giveaways(pipeline.plan())
+    return pipeline.run()

@@ -5,7 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from sstcast.climate.anomalies import Baseline, floor_of
+from sstcast.climate.anomalies import Baseline
+from sstcast.climate.baselines import BaselineName, Baselines
+from sstcast.climate.bounds import Bounds
 from sstcast.data.record import take_rows
 from sstcast.data.task import Role, Samples, Task
 from sstcast.extractors.base import Extractor
@@ -44,11 +46,20 @@ class Preparation:
     predictor_scaling: Scaling
     baseline: Baseline  # of the target
     target_scaling: Scaling
-    floor: np.ndarray
+    bounds: Bounds
+    climatologies: Baselines  # of the training rows, whatever the protocol
+    season_scaling: Scaling | None  # where a season's months are kept apart: as its mean would have been scaled
 
     @classmethod
     def fit(
-        cls, task: Task, samples: Samples, train: np.ndarray, extractor: Extractor, protocol: Protocol, by_month: bool
+        cls,
+        task: Task,
+        samples: Samples,
+        train: np.ndarray,
+        extractor: Extractor,
+        protocol: Protocol,
+        baseline_name: BaselineName,
+        by_month: bool,
     ) -> tuple[Self, np.ndarray, np.ndarray]:
         """With the training rows' inputs and targets. `by_month` keeps a season's months apart."""
         timing = samples.timing
@@ -57,24 +68,36 @@ class Preparation:
             predictors, target = task.refit(timing.take(rows["patterns"]).months())
             task = replace(task, predictors=predictors, target=target)
             samples = replace(samples, observed=target.values[samples.rows])
+        bounds = Bounds.of(take_rows(samples.observed, rows["anomalies"]), task.bounds, task.units)
+        samples = replace(samples, observed=bounds.without_rounding(samples.observed))
+        climatologies = _climatologies(task, samples, train)
+        baseline: Baseline
+        if protocol.earns_trend:
+            baseline = climatologies.named(baseline_name)
+        else:
+            baseline = protocol.baseline(task, timing.time[rows["anomalies"]], samples.observed[rows["anomalies"]])
+
+        earned_trend = protocol.earns_trend and baseline_name != "trend"
         inputs = [
             own[:, -(driver.season or extractor.steps(task)) :]
             for driver, own in zip(task.drivers, samples.inputs, strict=True)
         ]
-        extractions = [
-            extract(
-                driver,
-                extractor_for(driver, extractor),
-                Sight(task, protocol, driver.months, own[rows["anomalies"]], own[rows["patterns"]]),
-            )
-            for driver, own in zip(task.drivers, inputs, strict=True)
-        ]
+        extractions = []
+        for driver, read in zip(task.drivers, inputs, strict=True):
+            sight = Sight(task, protocol, driver.months, read[rows["anomalies"]], read[rows["patterns"]], earned_trend)
+            extraction = extract(driver, extractor_for(driver, extractor), sight)
+            if driver.role == "own past" and earned_trend:  # from another curve, its anomaly would not persist
+                extraction = replace(extraction, series=np.nan_to_num(driver.values - baseline.at(driver.months)))
+            extractions.append(extraction)
         windows = Windows(extractions, inputs, averaged=bool(task.season) and not by_month)
 
-        observed = take_rows(samples.observed, rows["anomalies"])
-        baseline = protocol.baseline(task, timing.time[rows["anomalies"]], observed)
         x, y = windows[rows["scaling"]], _anomalies(samples, baseline, rows["scaling"])
-        fitted = cls(task, samples, windows, protocol.scaling(x), baseline, protocol.scaling(y), floor_of(observed))
+        scaling, season_scaling = protocol.scaling(x), None
+        if task.season and by_month:
+            season_scaling = protocol.scaling(scaling.apply(x).mean(axis=1))
+        fitted = cls(
+            task, samples, windows, scaling, baseline, protocol.scaling(y), bounds, climatologies, season_scaling
+        )
         if rows["scaling"] is not train:
             return fitted, *fitted.scaled(train)
         return fitted, fitted.predictor_scaling.apply(x), fitted.target_scaling.apply(y)
@@ -121,10 +144,20 @@ class Preparation:
         return replace(self, windows=replace(self.windows, extractions=extractions), predictor_scaling=scaling)
 
 
+def _climatologies(task: Task, samples: Samples, train: np.ndarray) -> Baselines:
+    time, observed = samples.timing.time[train], take_rows(samples.observed, train)
+    if task.neighbours is None:
+        return Baselines.fit(time, observed, task.networks)
+    place = task.neighbours.place
+    return Baselines.fit(time, task.neighbours.values[samples.rows[train]]).of_column(place)
+
+
 def _anomalies(samples: Samples, baseline: Baseline, rows: np.ndarray) -> np.ndarray:
     """A gap counts as no anomaly, and its column's other values for more, so that a regression is not weakened."""
     anomalies = baseline.at(samples.timing.time[rows])
     np.subtract(take_rows(samples.observed, rows), anomalies, out=anomalies)
+    if np.ndim(scale := baseline.scale_at(samples.timing.time[rows])):
+        anomalies /= scale
     if np.isfinite(anomalies.sum()):
         return anomalies
     known = np.isfinite(anomalies)

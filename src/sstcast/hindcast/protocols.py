@@ -17,6 +17,7 @@ class Protocol(ABC):
     name: str
     leaks: frozenset[Step]  # the steps that it fits on the whole record
     area_weights: bool
+    earns_trend = False  # whether a pipeline's `baseline` decides how much of the trend is removed
 
     @property
     def sees_whole_record(self) -> bool:
@@ -39,6 +40,7 @@ class Strict(Protocol):
     name = "strict"
     leaks = frozenset()
     area_weights = True
+    earns_trend = True
 
     def baseline(self, task: Task, months: np.ndarray, values: np.ndarray) -> Baseline:
         return Climatology.fit(months, values)

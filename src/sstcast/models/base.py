@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 
 from sstcast.data.task import Fold, Role, Timing
 from sstcast.errors import InputError
+from sstcast.models.scaling import Scaling
 
 Result = TypeVar("Result")
 
@@ -26,6 +27,7 @@ class TrainingSet:
     timing: Timing
     divide: Callable[[Timing, int], list[Fold]]
     roles: tuple[Role, ...] = ()  # of the predictors
+    season_scaling: Scaling | None = None  # where the steps are a season's months: how their mean would be scaled
 
     def inner_folds(self, blocks: int) -> list[Fold]:
         """That many contiguous blocks of these rows, with the protocol's gaps."""
@@ -36,7 +38,9 @@ class TrainingSet:
 
     def take_predictors(self, predictors: Sequence[int]) -> Self:
         roles = tuple(self.roles[number] for number in predictors) if self.roles else ()
-        return replace(self, x=self.x[:, :, list(predictors)], roles=roles)
+        kept, scaling = list(predictors), self.season_scaling
+        scaling = scaling and Scaling(scaling.centre[kept], scaling.scale[kept])
+        return replace(self, x=self.x[:, :, kept], roles=roles, season_scaling=scaling)
 
     def playing(self, role: Role) -> list[int]:
         return [number for number, own in enumerate(self.roles) if own == role]

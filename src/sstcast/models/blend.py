@@ -2,19 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
 from sstcast.models.base import Model, TrainingSet
 from sstcast.models.registry import described, restored
+from sstcast.models.scaling import Scaling
 
 
 class Blend(Model):
     """Each target's weights are a regression on the members' held-out forecasts, which `pull` draws towards equal
-    shares. None is negative, and together they are at most 1."""
+    shares. None is negative, and together they are at most 1. Each member reads what it would read alone."""
 
     weights_: np.ndarray  # [member, target]
+    season_scaling: Scaling | None = None  # as in the training set, once fitted
 
     def __init__(self, members: dict[str, Any] | None = None, *, blocks: int = 5, pull: float = 0.5) -> None:
         self.members, self.blocks, self.pull = members, blocks, pull
@@ -33,18 +36,23 @@ class Blend(Model):
 
     def check(self, sets: Sequence[TrainingSet]) -> None:
         for member in self._members.values():
-            member.check(sets)
+            member.check([_as_alone(member, training) for training in sets])
 
     def fit_folds(self, sets: Sequence[TrainingSet]) -> list[Self]:
         inner = [training.inner_folds(self.blocks) for training in sets]
         parts = [training.take_rows(train) for training, folds in zip(sets, inner, strict=True) for train, _ in folds]
-        fits = [member.fit_folds([*parts, *sets]) for member in self._members.values()]
+        fits = [
+            member.fit_folds([_as_alone(member, training) for training in (*parts, *sets)])
+            for member in self._members.values()
+        ]
         blends, held_out = [], zip(*fits, strict=True)
         for number, (training, folds) in enumerate(zip(sets, inner, strict=True)):
             forecasts = np.zeros((len(fits), *training.y.shape))
             for _, test in folds:
-                forecasts[:, test] = [member.predict(training.x[test]) for member in next(held_out)]
-            blends.append(self._of([own[len(parts) + number] for own in fits], self._weights(forecasts, training.y)))
+                x, scaling = training.x[test], training.season_scaling
+                forecasts[:, test] = [member.predict(_read_by(member, x, scaling)) for member in next(held_out)]
+            members = [of_member[len(parts) + number] for of_member in fits]
+            blends.append(self._of(members, self._weights(forecasts, training.y), training.season_scaling))
         return blends
 
     def _weights(self, forecasts: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -54,20 +62,28 @@ class Blend(Model):
         weights = np.linalg.solve(products + pull * np.eye(count), wanted)[..., 0].T.clip(min=0)
         return weights / weights.sum(axis=0).clip(min=1)
 
-    def _of(self, members: Sequence[Model], weights: np.ndarray) -> Self:
+    def _of(self, members: Sequence[Model], weights: np.ndarray, season_scaling: Scaling | None) -> Self:
         fitted = copy(self)
+        fitted.season_scaling = season_scaling
         fitted.members, fitted.weights_ = dict(zip(self._members, members, strict=True)), weights
         return fitted
 
     def predict(self, x: np.ndarray) -> np.ndarray:
-        return np.einsum("it,irt->rt", self.weights_, [member.predict(x) for member in self._members.values()])
+        forecasts = [member.predict(_read_by(member, x, self.season_scaling)) for member in self._members.values()]
+        return np.einsum("it,irt->rt", self.weights_, forecasts)
 
     def gradient(self, x: np.ndarray) -> np.ndarray:
-        return np.tensordot(self.weights_[:, 0], [member.gradient(x) for member in self._members.values()], 1)
+        total, scaling = np.zeros(x.shape), self.season_scaling
+        for weight, member in zip(self.weights_[:, 0], self._members.values(), strict=True):
+            slope = member.gradient(_read_by(member, x, scaling))
+            if scaling and not member.reads_sequence:
+                slope = slope / scaling.scale / x.shape[1]
+            total += weight * slope
+        return total
 
     def joined(self, parts: Sequence[Self]) -> Self:
         members = [member.joined([part._members[name] for part in parts]) for name, member in self._members.items()]
-        return self._of(members, np.hstack([part.weights_ for part in parts]))
+        return self._of(members, np.hstack([part.weights_ for part in parts]), parts[0].season_scaling)
 
     def with_settings(self, settings: Mapping[str, Any]) -> Self:
         members = {
@@ -84,15 +100,31 @@ class Blend(Model):
         return super().settings() | {"members": {name: described(member) for name, member in self._members.items()}}
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        members = self._members.items()
-        return {f"{name}.{key}": array for name, own in members for key, array in own.to_arrays().items()} | {
-            "weights": self.weights_
-        }
+        arrays = {"weights": self.weights_}
+        if self.season_scaling:
+            arrays["season_scaling"] = np.array([self.season_scaling.centre, self.season_scaling.scale])
+        for name, member in self._members.items():
+            arrays |= {f"{name}.{key}": array for key, array in member.to_arrays().items()}
+        return arrays
 
     def with_arrays(self, arrays: Mapping[str, np.ndarray]) -> Self:
         """Of a blend that was made from `settings`."""
         members = [restored(own, _under(f"{name}.", arrays)) for name, own in (self.members or {}).items()]
-        return self._of(members, arrays["weights"])
+        scaling = Scaling(*arrays["season_scaling"]) if "season_scaling" in arrays else None
+        return self._of(members, arrays["weights"], scaling)
+
+
+def _read_by(member: Model, x: np.ndarray, season_scaling: Scaling | None) -> np.ndarray:
+    """A member that reads no sequence gets a season's mean, although another needs its months."""
+    if season_scaling is None or member.reads_sequence:
+        return x
+    return season_scaling.apply(x.mean(axis=1, keepdims=True))
+
+
+def _as_alone(member: Model, training: TrainingSet) -> TrainingSet:
+    if member.reads_sequence:
+        return training
+    return replace(training, x=_read_by(member, training.x, training.season_scaling), season_scaling=None)
 
 
 def _under(prefix: str, values: Mapping[str, Any]) -> dict[str, Any]:

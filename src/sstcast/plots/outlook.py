@@ -14,6 +14,7 @@ from sstcast.verify.distribution import CATEGORIES, INTERVAL
 _BELOW = ("#053061", "#2166AC", "#4393C3", "#A6CEE3")
 _ABOVE = ("#FDDBC7", "#F4A582", "#D6604D", "#8E0B25")
 _MASKED, _NORMAL, _EVEN = "#9A9A9A", "#A8D5A2", "#FFFFFF"
+DRIVERS_SHOWN = 7
 
 
 @styled
@@ -76,12 +77,15 @@ def tercile_maps(outlook: xr.Dataset, labels: list[str], *, simulated: bool) -> 
 
 
 @styled
-def drivers_figure(values: pd.DataFrame, *, units: str) -> Figure:
-    """[outlook, predictor] Shapley values; the largest of each."""
+def drivers_figure(values: pd.DataFrame, *, units: str, always: str) -> Figure:
+    """[outlook, driver] shares of the anomaly: the largest, one that is `always` shown, and the others' sum."""
     columns = min(len(values), 3)
     figure = new_figure(max(3.3 * columns, 7), 0.9 + 2.4 * -(-len(values) // columns))
     for axes, (label, row) in zip(panels(figure, len(values), columns, sharex=True), values.iterrows(), strict=True):
-        largest = row.sort_values(key=abs)[-8:]
+        shown = [*row.drop(always).sort_values(key=abs).index[-DRIVERS_SHOWN:], always]
+        largest = row[shown].sort_values(key=abs)
+        if len(others := row.drop(shown)):
+            largest = pd.concat([pd.Series({f"{len(others)} others": others.sum()}), largest])
         axes.barh(largest.index, largest, color=[VERMILION if value > 0 else BLUE for value in largest])
         axes.axvline(0, color=GREY, lw=0.6)
         axes.set_title(str(label))

@@ -30,7 +30,7 @@ class Audit:
 class AuditSection:
     def __init__(self, audits: list[Audit]) -> None:
         sets: dict[tuple[str, str, str], list[Audit]] = {}
-        for audit in sorted(audits, key=lambda audit: -audit.run.score("msss")):
+        for audit in sorted(audits, key=lambda audit: -audit.run.msss):
             sets.setdefault(comparable(audit.run.mlflow_run), []).append(audit)
         self.sets = [(alike, _null_table(alike)) for alike in sets.values()]
 
@@ -51,7 +51,7 @@ class AuditSection:
                 "sets the run against the best of all these runs on each surrogate.",
                 "note",
             )
-            nulls = {each.run.label: (each.run.score("msss"), _overall(each.null)) for each in alike[:DRAWN]}
+            nulls = {each.run.label: (each.run.msss, _overall(each.null)) for each in alike[:DRAWN]}
             page.figure(
                 null_figure(nulls), "audit-null", f"{heading}\nThe null test", "Skill lies to the right of chance."
             )
@@ -73,7 +73,7 @@ def _overall(null: np.ndarray) -> np.ndarray:
 
 
 def _null_table(alike: list[Audit]) -> pd.DataFrame:
-    skill = np.array([each.run.score("msss") for each in alike])
+    skill = np.array([each.run.msss for each in alike])
     null = np.column_stack([_overall(each.null) for each in alike])
     table = pd.DataFrame(
         {
@@ -88,7 +88,7 @@ def _null_table(alike: list[Audit]) -> pd.DataFrame:
         }
     )
     for number, lead in enumerate(alike[0].run.leads):
-        own = [(each.run.by_lead()[number].score("msss"), mean(each.null[:, number].T)) for each in alike]
+        own = [(each.run.by_lead()[number].msss, mean(each.null[:, number].T)) for each in alike]
         table[f"p_lead_{lead}"] = [float(p_value(*pair)) for pair in own]
     return table
 

@@ -20,6 +20,8 @@ from sstcast.reports.ranking import PROBABILISTIC, Ranking
 from sstcast.runs.stored import StoredRun
 from sstcast.runs.tables import write_csv
 from sstcast.verify.distribution import INTERVAL
+from sstcast.verify.leads import by_lead_scores, by_target_month
+from sstcast.verify.predictions import REFERENCE_WORDS
 
 DRAWN_INDICES = 12
 DETAILED_RUNS = 12  # of each ranking; the rest are in its table only
@@ -75,7 +77,8 @@ def _section(page: Page, ranking: Ranking) -> Add:
     page.table(ranking.shown())
     page.text(
         f"Tested on {first.tags['tested']}. In brackets, 95% block-bootstrap intervals; rmse and mae are in "
-        f"{first.units}. msss is the share of climatology's squared error that the model removes. p tests whether a "
+        f"{first.units}. msss is the share that the model removes of the squared error of "
+        f"{REFERENCE_WORDS[first.predictions.reference]}, the harder of the two to beat. p tests whether a "
         "run's squared error differs from the best run's, allowing for autocorrelation."
         + " Scores are means over the places."
         * first.gridded,
@@ -88,8 +91,8 @@ def _section(page: Page, ranking: Ranking) -> Add:
         ]
         page.table(ranking.shown(PROBABILISTIC).assign(groc=groc).drop(columns="p (gap)", errors="ignore"))
         page.text(
-            "rpss and crpss are against the baseline's own distribution, so a trend earns nothing; rpss_equal_odds "
-            "is against a third each. coverage is that of "
+            "rpss is against a third each, and crpss against the flat climatology. Their _beyond_trend forms are "
+            "against the baseline's own distribution, so that a trend earns nothing. coverage is that of "
             f"the {INTERVAL:.0%} intervals. A groc of 0.5 discriminates nothing.",
             "note",
         )
@@ -105,10 +108,11 @@ def _section(page: Page, ranking: Ranking) -> Add:
 
 
 def _compare_leads(add: Add, ranking: Ranking) -> None:
-    runs = sorted(ranking.runs, key=lambda run: -run.mlflow_run.data.metrics["msss"])[:DETAILED_RUNS]
-    figure = leads.leads_figure({run.label: run.mlflow_run.data.metrics for run in runs}, runs[0].leads)
+    scores = {run.id: by_lead_scores(run.predictions_by_lead) for run in ranking.runs}
+    runs = sorted(ranking.runs, key=lambda run: -scores[run.id]["msss"])[:DETAILED_RUNS]
+    figure = leads.leads_figure({run.label: scores[run.id] for run in runs}, runs[0].leads)
     add(figure, "leads", "Skill by lead", "The references are scored on the same samples.")
-    figure = leads.months_figure(pd.read_csv(runs[0].file("skill_by_month.csv")))
+    figure = leads.months_figure(by_target_month(runs[0].predictions_by_lead))
     add(
         figure,
         "leads-months",
@@ -143,14 +147,12 @@ def _compare(add: Add, ranking: Ranking, *, taylor: bool) -> None:
         )
         add(figure, "maps", "Skill in each place", "Means are over the places, unweighted.")
     elif taylor:
-        anomalies = {run.label: _scored(run)[1:] for run in runs}
+        anomalies = {run.label: _of_one_target(run.predictions.correlated) for run in runs}
         add(comparison.taylor_figure(anomalies), "taylor", "Normalised Taylor diagram", "Nearer the star is better.")
 
 
-def _scored(run: StoredRun) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Of one target: the months, and the observed and forecast anomalies."""
-    observed, forecast = run.predictions.anomalies
-    return run.predictions.time, observed[:, 0], forecast[:, 0]
+def _of_one_target(pair: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    return pair[0][:, 0], pair[1][:, 0]
 
 
 def _describe_data(add: Add, ranking: Ranking) -> None:
@@ -216,14 +218,21 @@ def _describe_data(add: Add, ranking: Ranking) -> None:
 
 def _describe_run(add: Add, run: StoredRun, *, inner: bool) -> None:
     """`inner` adds what the run kept of its first lead's models."""
-    (time, observed, forecast), scores, overview = _scored(run), run.predictions.scores(), run.overview
+    predictions, overview = run.predictions, run.overview
+    time, scores = predictions.time, predictions.scores()
+    alarms = scores["events_forecast"]
     summary = (
         f"{run.label}: Cor {scores['cor']:.2f}, RMSE {scores['rmse']:.2f}, MAE {scores['mae']:.2f}, "
         f"POD {scores['events_hit']:.0f}/{scores['events']:.0f}, "
-        f"FAR {scores['events_opposite']:.0f}/{scores['events_forecast']:.0f}"
+        f"false alarms {alarms - scores['events_hit']:.0f}/{alarms:.0f}"
     )
+    origin = "the paper's baseline" if predictions.scoring.papers_anomalies else "the test years' observed mean"
+    caption = f"Anomalies are from {origin}, and events are their outer quartiles."
+    if "far" in scores:
+        summary += f", Study A's FAR {scores['events_opposite']:.0f}/{alarms:.0f}"
+        caption += " Study A's FAR counts only events forecast when the opposite one came."
+    observed, forecast = _of_one_target(predictions.departures)
     figure = hindcast.forecast_figure(time, observed, forecast, units=run.units, kind=run.tags["kind"])
-    caption = "Events are the outer quartiles. FAR counts only events forecast when the opposite one came."
     add(figure, f"{run.label}-hindcast", summary, caption)
     if inner and "sst_correlation" in overview and not overview.used.all():
         caption = "A year with no mark is forecast as its baseline. Under strict, each fold has its own zones and EOFs."
@@ -233,7 +242,7 @@ def _describe_run(add: Add, run: StoredRun, *, inner: bool) -> None:
         caption = (
             f"The seeds' standard deviation about their mean averages {members.std(axis=0).mean():.3f} {run.units}."
         )
-        figure = hindcast.stability_figure(time, observed, members, units=run.units)
+        figure = hindcast.stability_figure(time, predictions.anomalies[0][:, 0], members, units=run.units)
         add(figure, f"{run.label}-seeds", f"{run.label}: stability across seeds", caption)
 
 

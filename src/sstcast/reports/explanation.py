@@ -24,8 +24,7 @@ class Explanation:
     def __init__(self, folder: Path, run: StoredRun, subject: str) -> None:
         self.folder, self.run, self.subject = folder, run, subject
         self.page = Page(folder, f"What drives {subject}")
-        msss = run.score("msss")
-        skill = f"This explains the model, which need not have skill: its msss is {msss:.2f}."
+        skill = f"This explains the model, which need not have skill: its msss is {run.msss:.2f}."
         self.page.text(" ".join([f"{run.tags['task']}.", skill, *run.manifest["caveats"]]), "verdict")
 
     def shapley_values(self, found: Attribution, background: int) -> pd.DataFrame:

@@ -9,11 +9,13 @@ import xarray as xr
 from sstcast.climate.months import month_label, to_dates
 from sstcast.climate.seasons import Season
 from sstcast.data.cpt import write_cpt
+from sstcast.data.summary import describe
+from sstcast.explain.drivers import REST, TREND
 from sstcast.hindcast.outlook import Outlook
 from sstcast.plots.outlook import drivers_figure, plume_figure, tercile_maps
 from sstcast.plots.page import Page
 from sstcast.plots.style import save
-from sstcast.reports.ranking import Ranking
+from sstcast.reports.track_record import TrackRecord
 from sstcast.runs.stored import StoredRun
 from sstcast.runs.tables import units_of, write_csv, write_netcdf
 from sstcast.verify.distribution import CATEGORIES, INTERVAL
@@ -23,21 +25,24 @@ PAST_SAMPLES = 30  # in the plume
 
 
 class Bulletin:
-    def __init__(self, run: StoredRun, outlook: Outlook) -> None:
+    def __init__(self, run: StoredRun, outlook: Outlook, record: TrackRecord, today: int, *, backdated: bool) -> None:
+        self.record, self.today, self.backdated = record, today, backdated
         self.run, self.outlook, self.task = run, outlook, outlook.results[0].plan.task
         predictions = outlook.predictions
         self.time, self.span = predictions.time, self.task.target.span
         self.first_months = np.array([each.plan.samples.timing.target_first[-1] for each in outlook.results])
-        skill = np.array([self._hindcast_skill(own) for own in run.by_lead()])
+        skill, normal = record.msss, outlook.normal
         self.values = {name: predictions.arrays[name] for name in ISSUED} | {
-            "normal": outlook.normal,
-            "anomaly": predictions.forecast - outlook.normal,
+            "normal": normal,
+            "anomaly": predictions.forecast - normal,
             "hindcast_msss": skill,
             "skilful": (skill > 0).astype(float),
         }
-        self.title = (
-            f"{self.task.description}: outlook as of {month_label(outlook.as_of)}" + " (simulated)" * run.simulated
-        )
+        self.over = self.first_months + self.span <= today
+        marks = {"simulated": run.simulated, "backdated": backdated, "out of date": self.over.any() and not backdated}
+        self.title = f"{self.task.description}: outlook as of {month_label(outlook.as_of)}"
+        if marked := ", ".join(mark for mark, applies in marks.items() if applies):
+            self.title += f" ({marked})"
 
     @property
     def labels(self) -> list[str]:
@@ -48,9 +53,22 @@ class Bulletin:
             f"{Season(last % 12, self.span)} {year}" + f"/{last // 12}" * (last // 12 > year) for year, last in ends
         ]
 
+    def age(self) -> list[str]:
+        """A warning, unless all that it forecasts is still to come."""
+        if not self.over.any():
+            return []
+        labels = np.array(self.labels)[self.over].tolist()
+        past = f"{labels[0]} is" if len(labels) == 1 else f"{labels[0]} to {labels[-1]} are"
+        months = self.today - self.outlook.as_of
+        old = f"{months // 12} years" if months >= 36 else f"{months} months"
+        data = f"{past} already over. It reads data to {month_label(self.outlook.as_of)}, which are {old} old."
+        if self.backdated:
+            return [f"BACKDATED, not a current outlook: {data}"]
+        return [f"OUT OF DATE: {data} Bring your files up to date; refresh=true fetches the downloaded ones again."]
+
     def summary(self) -> str:
         """For the terminal and the top of the page."""
-        lines, (first, last) = [], self.outlook.normal_years
+        lines, (first, last) = self.age(), self.outlook.normal_years
         for number, label in enumerate(self.labels):
             own = {name: values[number] for name, values in self.values.items()}
             if self.task.gridded:
@@ -63,16 +81,20 @@ class Bulletin:
                 continue
             value = {name: float(values[0]) for name, values in own.items()}
             odds = ", ".join(f"{name[2:]} {value[name]:.0%}" for name in CATEGORIES)
+            skill = f"hindcast msss {value['hindcast_msss']:.2f}"
+            if np.isnan(value["hindcast_msss"]):
+                skill = "UNTESTED, so do not rely on it"
+            elif not value["skilful"]:
+                skill += ": NO SKILL, so do not rely on it"
             lines.append(
                 f"{label}: {value['forecast']:.4g} {self.task.units} ({INTERVAL:.0%} interval {value['lower']:.4g} to "
                 f"{value['upper']:.4g}; normal {value['normal']:.4g}); "
-                f"{odds if np.isfinite(value['p_below']) else 'too dry for terciles'}; hindcast msss "
-                f"{value['hindcast_msss']:.2f}" + ("." if value["skilful"] else ": NO SKILL, so do not rely on it.")
+                f"{odds if np.isfinite(value['p_below']) else 'too dry for terciles'}; {skill}."
             )
-        return "\n".join([*lines, f"Normal is {first}-{last}.", *self.outlook.remarks])
+        return "\n".join([*lines, f"Normal is {first}-{last}.", *self.outlook.remarks, *self.record.remarks])
 
     def write(self, folder: Path, drivers: pd.DataFrame) -> None:
-        """`drivers` are Shapley values, with a row for each lead."""
+        """`drivers` has a row for each lead, which adds up to its anomaly."""
         task, simulated, dataset = self.task, self.run.simulated, self._dataset()
         write_csv(self._table(), folder / "forecast.csv", simulated=simulated)
         write_netcdf(dataset, folder / "forecast.nc", self.title)
@@ -94,27 +116,38 @@ class Bulletin:
         save(figure, self.title, folder / "forecast.png")
         page.figure(figure, "outlook", self.title, caption)
         page.heading("What drives it")
-        caption = "Shapley values against the training years" + ", for the mean over the places" * task.gridded + "."
-        page.figure(drivers_figure(drivers, units=task.units), "drivers", f"{self.title}\nThe largest drivers", caption)
+        for label, row in drivers.iterrows():
+            subject = "the mean anomaly over the places" if task.gridded else "the anomaly"
+            page.text(
+                f"{label}: {subject} is {row.sum():+.3g} {task.units}, of which the trend gives {row[TREND]:+.3g} and "
+                f"the predictors {row.drop([TREND, REST]).sum():+.3g}."
+            )
+        caption = (
+            "The bars add up to the anomaly. The trend is the baseline's change since the normal years; the "
+            "predictors' shares are Shapley values against the training years."
+        )
+        figure = drivers_figure(drivers, units=task.units, always=TREND)
+        page.figure(figure, "drivers", f"{self.title}\nThe largest drivers", caption)
         page.heading("Whether to trust it")
-        for own in self.run.by_lead():
-            page.text(Ranking.of([own]).verdict())
+        for verdict in self.record.verdicts():
+            page.text(verdict)
         page.text(
             f"This is run {self.run.id}, fitted again on what was known by {month_label(self.outlook.as_of)}.",
             "note",
         )
-        page.table(pd.DataFrame({"read": task.notes}))
+        page.table(pd.DataFrame({"read": self._read()}))
         page.write("forecast.html")
 
-    def _hindcast_skill(self, run: StoredRun) -> np.ndarray:
-        """At each of the outlook's places; NaN at one that the run did not have."""
-        if not self.task.gridded:
-            return np.array([run.score("msss")])
-        cells = self.task.target.columns
-        if cells.grid is None:
-            return run.maps.msss.reindex(station=cells.names).values
-        places = {name: xr.DataArray(values) for name, values in cells.labels().items()}
-        return run.maps.msss.reindex(lat=cells.grid[0], lon=cells.grid[1]).sel(places).values
+    def _read(self) -> list[str]:
+        """The task's own notes describe whole files, which a backdated outlook had not seen."""
+        if not self.backdated:
+            return list(self.task.notes)
+        known = [
+            describe(driver.name or "predictors", driver.take_rows(np.flatnonzero(driver.months <= self.outlook.as_of)))
+            for driver in self.task.drivers
+            if not driver.role
+        ]
+        return [describe("Target", self.task.target), *known]
 
     def _table(self) -> pd.DataFrame:
         places = self.task.target.columns.labels() if self.task.gridded else {}

@@ -32,7 +32,7 @@ def save_forecasters(path: Path, forecasters: Sequence[Forecaster], leads: Seque
     arrays = {"header": np.array(json.dumps(header))}
     for number, each in enumerate(forecasters):
         parts = {name: vars(getattr(each, name)) for name in ("predictor_scaling", "target_scaling", "baseline")}
-        parts |= {"model": each.model.to_arrays(), "limits": {"floor": each.floor}}
+        parts |= {"model": each.model.to_arrays(), "limits": {"floor": each.floor, "ceiling": each.ceiling}}
         for part, values in parts.items():
             arrays |= {f"{number}/{part}/{name}": value for name, value in values.items()}
     np.savez_compressed(path, allow_pickle=False, **arrays)

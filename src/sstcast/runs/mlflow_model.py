@@ -36,10 +36,15 @@ class TableModel:
 
 def _predict(forecaster: Forecaster, table: pd.DataFrame) -> pd.DataFrame:
     predictors = table[forecaster.columns].to_numpy(float).reshape(len(table), forecaster.steps, -1)
-    results = {"anomaly": forecaster.anomaly(predictors)}
     if "time" in table:
         time = from_dates(pd.to_datetime(table["time"], format="ISO8601"))
-        results = {"forecast": forecaster.forecast(time, predictors)} | results
+        results = {"forecast": forecaster.forecast(time, predictors), "anomaly": forecaster.anomaly(predictors, time)}
+    elif np.ndim(forecaster.baseline.scale_at(np.arange(12))):
+        raise InputError(
+            "this target varies far less in some months than in others, so the input needs a `time` column"
+        )
+    else:
+        results = {"anomaly": forecaster.anomaly(predictors)}
     columns = [column for name in results for column in _per_target(name, forecaster)]
     return pd.DataFrame(np.hstack(list(results.values())), table.index, columns)
 

@@ -1,6 +1,7 @@
 """The files that a training run leaves."""
 
 import json
+from math import isnan
 from pathlib import Path
 
 import pandas as pd
@@ -27,7 +28,9 @@ def write_outputs(folder: Path, record: RunRecord, results: list[Hindcast]) -> d
     task, leads = record.task, {result.plan.task.lead: result for result in results}
     by_lead = {lead: result.predictions for lead, result in leads.items()}
     scores = by_lead_scores(by_lead)
-    for name, content in (("metrics.json", scores), ("run.json", record.manifest())):
+    metrics = {name: None if isnan(value) else value for name, value in scores.items()}
+    manifest = record.manifest() | {"msss_reference": results[0].predictions.reference}
+    for name, content in (("metrics.json", metrics), ("run.json", manifest)):
         (folder / name).write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
     write_predictions(folder, by_lead, task, record.heading)
     write_netcdf(overview(task, results[0]), folder / "overview.nc", record.heading)
@@ -55,7 +58,7 @@ def _draw(folder: Path, record: RunRecord, result: Hindcast) -> None:
         cor, rmse = (task.target.columns.placed(by_place[score]) for score in ("cor", "rmse"))
         figure = skill_maps({name: (cor, rmse)}, units=task.units, simulated=task.simulated)
     else:
-        observed, forecast = predictions.anomalies
+        observed, forecast = predictions.departures
         figure = forecast_figure(predictions.time, observed[:, 0], forecast[:, 0], units=task.units, kind=task.kind)
     summary = f"{name}: msss {scores['msss']:.2f}, cor {scores['cor']:.2f}"
     save(figure, f"{record.heading}\n{summary}", folder / "forecast.png")

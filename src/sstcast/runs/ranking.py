@@ -3,12 +3,17 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from math import nan
+from math import ceil, nan
 
 from mlflow.entities import Run
 
-SCORES = ("msss", "cor", "abs_cor", "cor_detrended", "rmse", "rmse_std", "pod", "far", "rpss")
-REFERENCES = ("damped_persistence", "persistence", "climatology")
+from sstcast.verify.predictions import REFERENCE_WORDS, left_out_in_words
+
+SCORES = (
+    "msss", "cor", "abs_cor", "cor_detrended", "rmse", "rmse_std",
+    "pod", "false_alarm_ratio", "far", "rpss", "rpss_beyond_trend",
+)  # fmt: skip
+REFERENCES = ("damped_persistence", "persistence", "trend", "climatology")
 
 
 def ranked_table(runs: Sequence[Run]) -> str:
@@ -38,14 +43,31 @@ def ranked_table(runs: Sequence[Run]) -> str:
             for rank, run in enumerate(sorted(members, key=lambda run: -run.data.metrics[f"{prefix}msss"]), 1):
                 lines.append(f"{rank:4}  {row(names[run.info.run_id], run, prefix)}  {run.info.run_id}")
             lines += [f"      {row(name, members[0], f'{prefix}{name}/')}".rstrip() for name in REFERENCES]
+        lines += _meanings(members, names)
     notes = dict.fromkeys(line for run in runs for line in run.data.tags["caveats"].splitlines())
     unfinished = [
         f"{run.info.status}: {names[run.info.run_id]} {run.data.tags.get('error', '')}"
         for run in runs
         if run.info.status != "FINISHED"
     ]
-    meaning = "msss above 0 beats the better of the flat and the trended climatology of the training years."
-    return "\n".join([*lines, "", *([meaning, *notes] if sections else []), *unfinished])
+    return "\n".join([*lines, "", *(notes if sections else []), *unfinished])
+
+
+def _meanings(runs: Sequence[Run], names: dict[str, str]) -> list[str]:
+    """What the scores of comparable runs are against, and which places they leave out."""
+    by_reference = defaultdict(list)
+    for run in runs:
+        by_reference[run.data.tags["msss_reference"]].append(names[run.info.run_id])
+    lines = []
+    for reference, named in by_reference.items():
+        subject = f"msss of {', '.join(named)}" if len(by_reference) > 1 else "msss"
+        lines.append(f"{subject} is against {REFERENCE_WORDS[reference]} of the training years, the harder to beat.")
+    metrics = runs[0].data.metrics
+    if "rpss" in metrics:
+        lines.append("rpss is against a third each, and rpss_beyond_trend against the baseline's own chances.")
+    if left_out := ceil(metrics.get("places_left_out", 0)):
+        lines.append(left_out_in_words(left_out, round(metrics["places"] + metrics["places_left_out"])))
+    return lines
 
 
 def comparable(run: Run) -> tuple[str, str, str]:

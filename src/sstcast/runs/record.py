@@ -32,7 +32,8 @@ _WITHOUT_EFFECT = (
     "tune.name",
 )
 _FREE_IN_A_STUDY = ("tune.trials", "tune.batch", "tune.prune", "tracking.cell_models", "probabilities")
-_AS_IF_UNSET = {"extractor.window": "null", "probabilities": "False"}  # which runs of format 1 did not have
+# Keys that earlier formats lacked. At these values they leave a study's subject as it was.
+_AS_IF_UNSET = {"extractor.window": "null", "probabilities": "False", "baseline": "trend", "tuned_before": "null"}
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class RunRecord:
     @property
     def fingerprint(self) -> str:
         """Equal for runs that must give the same results."""
-        return _digest(self._decisive())
+        return _digest(self._decisive() | {"format_version": str(FORMAT_VERSION)})
 
     @property
     def study_subject(self) -> dict[str, str]:
@@ -90,7 +91,8 @@ class RunRecord:
         for key, value in best.changed.items():
             *sections, last = key.split(".")
             reduce(getitem, sections, config)[last] = value
-        return replace(self, config=config | {"tuned": [each._asdict() for each in best.tuned]}, searched=self.config)
+        config |= {"tuned": [each._asdict() for each in best.tuned], "tuned_before": best.tuned_before}
+        return replace(self, config=config, searched=self.config)
 
     def manifest(self) -> dict[str, Any]:
         task = self.task

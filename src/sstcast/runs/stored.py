@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -17,16 +17,20 @@ from sstcast.errors import InputError
 from sstcast.runs import FORMAT_VERSION
 from sstcast.runs.ranking import labels
 from sstcast.runs.store import Store
-from sstcast.runs.tables import places_of, read_maps, read_predictions
-from sstcast.verify.predictions import Predictions
+from sstcast.runs.tables import MAPPED, places_of, read_maps, read_predictions
+from sstcast.verify.leads import ByLead
+from sstcast.verify.predictions import Predictions, Scoring, with_one_reference
 
 
 @dataclass(frozen=True)
 class StoredRun:
+    """Its scores are made anew from its predictions, so that they mean the same whichever release stored it."""
+
     store: Store
     mlflow_run: Run
     label: str  # its name, with the settings that tell it from the others selected
     lead: int | None = None  # whose predictions it gives
+    _read: ByLead = field(default_factory=dict, repr=False, compare=False)  # shared with its leads
 
     @property
     def leads(self) -> list[int]:
@@ -35,8 +39,12 @@ class StoredRun:
     def by_lead(self) -> list["StoredRun"]:
         return [replace(self, lead=lead) for lead in self.leads] or [self]
 
-    def score(self, name: str) -> float:
-        return self.mlflow_run.data.metrics[f"lead_{self.lead}/{name}" if self.lead else name]
+    @cached_property
+    def msss(self) -> float:
+        """Of its lead; without one, the mean over all."""
+        if self.lead:
+            return self.predictions.msss()
+        return float(np.mean([each.msss() for each in self.predictions_by_lead.values()]))
 
     @property
     def id(self) -> str:
@@ -72,13 +80,42 @@ class StoredRun:
     def gridded(self) -> bool:
         return self.manifest["task"]["gridded"]
 
-    @cached_property
+    @property
+    def predictions_by_lead(self) -> ByLead:
+        if not self._read:
+            leads: list[int | None] = [*self.leads] or [None]
+            scoring = Scoring.of(self.config["data"]["name"], self.config["protocol"]["name"])
+            stored = [read_predictions(self.file, gridded=self.gridded, lead=lead, scoring=scoring) for lead in leads]
+            self._read.update(zip(leads, with_one_reference(stored), strict=True))
+        return self._read
+
+    @property
     def predictions(self) -> Predictions:
-        return read_predictions(self.file, gridded=self.gridded, lead=self.lead)
+        """Of its lead; without one, of the first."""
+        by_lead = self.predictions_by_lead
+        return by_lead[self.lead or next(iter(by_lead))]
+
+    @property
+    def place_count(self) -> int:
+        return self.predictions.observed.shape[1]
 
     @cached_property
     def maps(self) -> xr.Dataset:
-        return read_maps(self.file, self.lead)
+        """Of the scores."""
+        maps = read_maps(self.file, self.lead or next(iter(self.leads), None), series=False)
+        places, scores = places_of(maps), self.predictions.column_scores()
+        for name in (name for name in MAPPED if name in scores):
+            maps[name].values[places] = scores[name]
+        return maps.assign(target=maps.cor.copy(data=places.astype(float)))
+
+    @property
+    def tuned_before(self) -> int | None:
+        """Its latest settings were chosen on the years before this one, if any were."""
+        if self.config.get("tuned_before"):
+            return self.config["tuned_before"]
+        if tuned := self.config.get("tuned"):
+            return min(tuned[-1]["years"])
+        return None if self.config["tune"]["method"] == "none" else int(self.predictions.time[0] // 12)
 
     @property
     def places(self) -> np.ndarray:

@@ -11,7 +11,7 @@ from sstcast.climate.months import from_dates, months_of, to_dates
 from sstcast.data.task import Task
 from sstcast.verify.distribution import CATEGORIES
 from sstcast.verify.leads import ByLead
-from sstcast.verify.predictions import SERIES, Predictions
+from sstcast.verify.predictions import SERIES, Predictions, Scoring
 
 ISSUED = (*SERIES, *CATEGORIES, "lower", "upper")
 MAPPED = ("cor", "msss", "rmse", "rpss")
@@ -77,12 +77,15 @@ def write_predictions(folder: Path, by_lead: ByLead, task: Task, title: str) -> 
     whole["target"] = cells.placed(np.ones(task.target.values.shape[1])).assign_attrs(
         long_name="1 where it is forecast"
     )
+    whole["msss"].attrs["reference"] = next(iter(by_lead.values())).reference
     write_netcdf(whole, folder / "predictions.nc", title)
     skill = {lead: pd.DataFrame(cells.labels() | own) for lead, own in scores.items()}
     write_csv(with_leads(skill), folder / "skill.csv", simulated=task.simulated)
 
 
-def read_predictions(file: Callable[[str], Path], *, gridded: bool, lead: int | None = None) -> Predictions:
+def read_predictions(
+    file: Callable[[str], Path], *, gridded: bool, lead: int | None = None, scoring: Scoring | None = None
+) -> Predictions:
     """`file` gives the path of a file by its name."""
     if gridded:
         dataset = read_maps(file, lead)
@@ -90,12 +93,12 @@ def read_predictions(file: Callable[[str], Path], *, gridded: bool, lead: int | 
         arrays = {
             str(k): v.to_numpy()[:, places].astype(float) for k, v in dataset.data_vars.items() if "time" in v.dims
         }
-        return Predictions.of(months_of(dataset.time), arrays)
+        return Predictions.of(months_of(dataset.time), arrays, scoring)
     table = pd.read_csv(file("predictions.csv")).merge(pd.read_csv(file("references.csv")))
     table = table if lead is None else table[table.lead == lead]
     numbers = table.drop(columns=["time", "lead", "source"], errors="ignore")
     return Predictions.of(
-        from_dates(table.time.to_numpy(str)), {name: numbers[[name]].to_numpy(float) for name in numbers}
+        from_dates(table.time.to_numpy(str)), {name: numbers[[name]].to_numpy(float) for name in numbers}, scoring
     )
 
 
@@ -104,6 +107,7 @@ def places_of(maps: xr.Dataset) -> np.ndarray:
     return maps["target"].to_numpy() == 1 if "target" in maps else maps.cor.notnull().to_numpy()
 
 
-def read_maps(file: Callable[[str], Path], lead: int | None) -> xr.Dataset:
+def read_maps(file: Callable[[str], Path], lead: int | None, *, series: bool = True) -> xr.Dataset:
     with xr.open_dataset(file("predictions.nc")) as dataset:
-        return (dataset if lead is None else dataset.sel(lead=lead, drop=True)).load()
+        wanted = dataset if series else dataset.drop_dims("time")
+        return (wanted if lead is None else wanted.sel(lead=lead, drop=True)).load()

@@ -10,7 +10,7 @@ import numpy as np
 from sstcast.climate.months import month_label
 from sstcast.explain.attribution import attribute, evenly
 from sstcast.hindcast import Pipeline
-from sstcast.hindcast.pipeline import run_together
+from sstcast.hindcast.pipeline import run_leads
 from sstcast.models.fitting import Fitter
 from sstcast.runs import FORMAT_VERSION
 from sstcast.runs.outputs import mean_losses, write_outputs, write_shapley_sample
@@ -47,7 +47,7 @@ def track(store: Store, record: RunRecord, pipeline: Pipeline, folder: Path, com
 
             search = TrackedSearch(store, record, experiment_id, run_id)
             pipeline, record = search.run(pipeline, fit)
-        results = run_together(pipeline.by_lead(), fit)
+        results = run_leads(pipeline, fit)
         with store.staged(folder, run_id) as staging:
             scores = write_outputs(staging, record, results)
             if config["shap"] and not record.task.gridded:
@@ -62,7 +62,9 @@ def track(store: Store, record: RunRecord, pipeline: Pipeline, folder: Path, com
                 write_shapley_sample(staging, record, found)
             if search:
                 search.write_outputs(staging, record.config)
-        store.log_series(run_id, {name: [score] for name, score in scores.items()} | mean_losses(results[0]))
+        metrics = {name: [score] for name, score in scores.items() if np.isfinite(score)}
+        store.log_series(run_id, metrics | mean_losses(results[0]))
+        store.client.set_tag(run_id, "msss_reference", results[0].predictions.reference)
         if search:
             search.log_winner()
             for key, value in _tested(pipeline).items():  # another window has other first samples

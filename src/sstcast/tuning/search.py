@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import optuna
@@ -56,12 +56,13 @@ def tune(
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     storage, (widest, found) = storage or InMemoryStorage(), search_periods(pipeline, search)
     studies = [_search(own, period, search, storage, fit, report) for own, period in found]
+    history: dict[str, Any] = {"tuned_before": found[-1][1].serves[0], "untuned": (pipeline.extractor, pipeline.model)}
     if len(found) == 1:
-        return pipeline.with_settings(studies[0].best_params), studies
+        return replace(pipeline.with_settings(studies[0].best_params), **history), studies
     tuned = tuple(
         Tuned(period.serves, study.best_params, period.lead) for (_, period), study in zip(found, studies, strict=True)
     )
-    return replace(widest, tuned=tuned), studies
+    return replace(widest, tuned=tuned, **history), studies
 
 
 def search_periods(pipeline: Pipeline, search: Search) -> tuple[Pipeline, list[tuple[Pipeline, Period]]]:

@@ -1,5 +1,6 @@
 """What a hindcast predicted, and all its scores."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -11,8 +12,26 @@ from sstcast.verify.distribution import CATEGORIES
 
 COUNTS = ("events", "events_forecast", "events_hit", "events_opposite")
 SERIES = ("observed", "forecast", "baseline")
-CLIMATOLOGIES = ("climatology", "trend")
-REFERENCES = (*CLIMATOLOGIES, "persistence", "damped_persistence")
+REFERENCES = ("climatology", "trend", "persistence", "damped_persistence")
+REFERENCE_WORDS = {"climatology": "the flat climatology", "trend": "the trended climatology"}
+
+MIN_TEST_SAMPLES = 4  # fewer have no quartiles
+ENOUGH_TEST_YEARS = 10  # a place is scored if it has these, or half the samples of the fullest place
+MIN_CYCLE_YEARS = 3  # fewer test years have no annual cycle of their own
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """Where the scores depend on more than the forecasts."""
+
+    papers_anomalies: bool = False  # correlations and events are of anomalies from the baseline, as in both papers
+    study_a: bool = False  # adds that paper's `far`
+    networks: int = 1  # equal groups of targets, each scored as a run of its own
+    against_trend: np.ndarray | None = None  # [target]: the reference of `msss`, where other leads had a say in it
+
+    @classmethod
+    def of(cls, data: str, protocol: str, networks: int = 1) -> Self:
+        return cls(protocol == "paper", data == "wpshrl", networks)
 
 
 @dataclass(frozen=True)
@@ -28,38 +47,101 @@ class Predictions:
     baseline: np.ndarray
     references: dict[str, np.ndarray]  # each from its fold's training rows
     odds: dict[str, np.ndarray] = field(default_factory=dict)  # see `distribution.odds`
+    scoring: Scoring = field(default_factory=Scoring)
 
     @classmethod
-    def of(cls, time: np.ndarray, arrays: dict[str, np.ndarray]) -> Self:
+    def of(cls, time: np.ndarray, arrays: dict[str, np.ndarray], scoring: Scoring | None = None) -> Self:
         observed, forecast, baseline = (arrays[name] for name in SERIES)
         references = {name: values for name, values in arrays.items() if name in REFERENCES}
         odds = {name: values for name, values in arrays.items() if name not in SERIES + REFERENCES}
-        return cls(time, observed, forecast, baseline, references, odds)
+        return cls(time, observed, forecast, baseline, references, odds, scoring or Scoring())
 
     @property
     def arrays(self) -> dict[str, np.ndarray]:
         return {name: getattr(self, name) for name in SERIES} | self.references | self.odds
 
     def take(self, samples: np.ndarray | slice = slice(None), targets: np.ndarray | slice = slice(None)) -> Self:
-        return self.of(self.time[samples], {name: values[samples][:, targets] for name, values in self.arrays.items()})
+        scoring = self.scoring
+        if scoring.against_trend is not None:
+            scoring = replace(scoring, against_trend=scoring.against_trend[targets])
+        arrays = {name: values[samples][:, targets] for name, values in self.arrays.items()}
+        return self.of(self.time[samples], arrays, scoring)
 
     @cached_property
     def scored(self) -> np.ndarray:
-        return np.isfinite(self.observed + self.forecast + sum(self.references.values()))
+        """A place with too few samples has none scored: a ratio of a few errors could swamp the mean of all."""
+        known = np.isfinite(self.observed + self.forecast + sum(self.references.values()))
+        counts = known.sum(axis=0)
+        needed = min(ENOUGH_TEST_YEARS * len(np.unique(self.time % 12)), counts.max() / 2)
+        return known & (counts >= max(needed, min(MIN_TEST_SAMPLES, counts.max())))
+
+    @property
+    def places_left_out(self) -> int:
+        return int((~self.scored.any(axis=0)).sum())
 
     @property
     def anomalies(self) -> tuple[np.ndarray, np.ndarray]:
-        """Observed and forecast; both NaN where a sample is not scored."""
-        baseline = np.where(self.scored, self.baseline, np.nan)
+        """Observed and forecast, less the baseline; both NaN where a sample is not scored."""
+        baseline = self._where_scored(self.baseline)
         return self.observed - baseline, self.forecast - baseline
 
     @property
-    def _climatologies(self) -> dict[str, np.ndarray]:
-        return {name: values for name, values in self.references.items() if name in CLIMATOLOGIES}
+    def departures(self) -> tuple[np.ndarray, np.ndarray]:
+        """Observed and forecast, less the observations' mean or annual cycle: what events are defined on."""
+        return self.observed - self._centre, self.forecast - self._centre
+
+    @property
+    def correlated(self) -> tuple[np.ndarray, np.ndarray]:
+        """Observed and forecast, each less its own mean or annual cycle: what `cor` is Pearson's r of."""
+        return self.observed - self._centre, self.forecast - self._centre_of(self.forecast)
+
+    @cached_property
+    def _centre(self) -> np.ndarray:
+        return self._centre_of(self.observed)
+
+    def _centre_of(self, values: np.ndarray) -> np.ndarray:
+        """Not the baseline, but for the papers: its errors would be in both series, and would correlate."""
+        if self.scoring.papers_anomalies:
+            return self._where_scored(self.baseline)
+        if 1 < len(np.unique(self.time % 12)) > len(self.time) / MIN_CYCLE_YEARS:
+            return self._where_scored(self.references["climatology"])
+        return self._where_scored(scores.annual_cycle(self._where_scored(values), self.time))
+
+    def _where_scored(self, values: np.ndarray) -> np.ndarray:
+        return np.where(self.scored, values, np.nan)
+
+    def _mean_squared_error(self, forecast: np.ndarray) -> np.ndarray:
+        return scores.mean(self._where_scored((forecast - self.observed) ** 2))
+
+    def trend_advantage(self) -> np.ndarray:
+        """[network]: above zero where the trended climatology is harder to beat than the flat one.
+
+        It sums the logarithm of their errors' ratio over the places, so that neither has skill against the harder.
+        """
+        flat, trended = (self._mean_squared_error(self.references[name]) for name in ("climatology", "trend"))
+        both_err = (flat > 0) & (trended > 0)
+        ratio = np.divide(flat, trended, out=np.ones(len(flat)), where=both_err)
+        return np.log(ratio).reshape(self.scoring.networks, -1).sum(axis=1)
+
+    @cached_property
+    def _against_trend(self) -> np.ndarray:
+        if self.scoring.against_trend is not None:
+            return self.scoring.against_trend
+        return with_one_reference([self])[0]._against_trend
+
+    @property
+    def reference(self) -> str:
+        """Which of the references `msss` is measured against: `climatology` or `trend`."""
+        return "trend" if self._against_trend[0] else "climatology"
+
+    @property
+    def _reference_forecast(self) -> np.ndarray:
+        return np.where(self._against_trend, self.references["trend"], self.references["climatology"])
 
     @property
     def category(self) -> np.ndarray:
-        return probabilistic.categories(self.observed, self.odds["tercile_lower"], self.odds["tercile_upper"])
+        observed = self._where_scored(self.observed)
+        return probabilistic.categories(observed, self.odds["tercile_lower"], self.odds["tercile_upper"])
 
     def chances(self, prefix: str = "") -> np.ndarray:
         return np.array([self.odds[prefix + name] for name in CATEGORIES])
@@ -67,59 +149,76 @@ class Predictions:
     @cached_property
     def statistics(self) -> scores.Statistics:
         """NaN where a sample does not count."""
-        references = {name: each - self.baseline for name, each in self._climatologies.items()}
-        result = scores.statistics(self.time, *self.anomalies, references)
-        for prefix in ("", "baseline_") if self.odds else ():
+        reference = self._reference_forecast - self._centre
+        result = scores.statistics(self.time, *self.departures, self.correlated[1], reference)
+        if not self.odds:
+            return result
+        category = np.where(np.isnan(self.odds["p_below"]), np.nan, self.category)
+        result["climatology_rps"] = probabilistic.ranked_probability_score(np.full(3, 1 / 3), category)
+        for prefix in ("", "baseline_"):
             lower, upper = self.odds[prefix + "lower"], self.odds[prefix + "upper"]
             covered = (lower <= self.observed) & (self.observed <= upper)
-            result[prefix + "coverage"] = np.where(np.isfinite(self.observed + lower), covered, np.nan)
-            result[prefix + "rps"] = probabilistic.ranked_probability_score(self.chances(prefix), self.category)
-            result[prefix + "crps"] = self.odds[prefix + "crps"]
-        if self.odds:
-            result["equal_odds_rps"] = probabilistic.ranked_probability_score(np.full(3, 1 / 3), self.category)
-        return result
+            result[prefix + "coverage"] = np.where(self.scored & np.isfinite(lower), covered, np.nan)
+            result[prefix + "rps"] = probabilistic.ranked_probability_score(self.chances(prefix), category)
+        return result | {name: self._where_scored(each) for name, each in self.odds.items() if name.endswith("crps")}
 
     def column_scores(self, weights: np.ndarray | None = None) -> dict[str, np.ndarray]:
         """[target] scores; or, with [resample, sample] weights that sum to 1, [resample, target].
 
         NaN for a target that has no sample to score.
         """
-        if weights is None:
-            weights = np.full(len(self.time), 1 / len(self.time))
         result = scores.scores({name: scores.mean(values, weights) for name, values in self.statistics.items()})
-        return result | ({"abs_cor": np.abs(result["cor"])} if self.observed.shape[1] > 1 else {})
+        if not self.scoring.study_a:
+            del result["far"]
+        if self.observed.shape[1] > 1:
+            result["abs_cor"] = np.abs(result["cor"])
+        return result
 
     def column_msss(self) -> np.ndarray:
         """As in `column_scores`, without the cost of the others."""
-        error, *references = (
-            scores.mean(np.where(self.scored, (each - self.observed) ** 2, np.nan))
-            for each in (self.forecast, *self._climatologies.values())
-        )
-        return scores.skill(error, np.min(references, axis=0))
+        return scores.skill(self._mean_squared_error(self.forecast), self._mean_squared_error(self._reference_forecast))
 
     def msss(self) -> float:
         return float(scores.mean(self.column_msss()))
 
     def as_reference(self, name: str) -> Self:
         """A reference in the place of the forecast, on the same samples."""
-        return replace(self, forecast=np.where(self.scored, self.references[name], np.nan), odds={})
+        scoring = replace(self.scoring, against_trend=self._against_trend)
+        return replace(self, forecast=self._where_scored(self.references[name]), odds={}, scoring=scoring)
 
     def own_scores(self) -> dict[str, float]:
-        """Each score's mean over the targets that have it."""
-        columns = self.column_scores() | {name: np.nansum(self.statistics[name], axis=0) for name in COUNTS}
+        """Each score's mean over the targets that have it. Only `false_alarm_ratio` may be NaN."""
+        columns = self.column_scores()
+        for name in COUNTS:
+            columns[name] = np.where(self.scored.any(axis=0), np.nansum(self.statistics[name], axis=0), np.nan)
         for name, prefix in (("groc", ""), ("baseline/groc", "baseline_")) if self.odds else ():
             columns[name] = probabilistic.generalised_roc(self.chances(prefix), self.category)
         means = {name: float(scores.mean(values)) for name, values in columns.items()}
-        return {"n": len(self.time)} | {name: value for name, value in means.items() if np.isfinite(value)}
+        kept = {name: value for name, value in means.items() if np.isfinite(value) or name == "false_alarm_ratio"}
+        return {"n": len(self.time)} | kept
 
     @cached_property
     def _scores(self) -> dict[str, float]:
         result = self.own_scores()
+        if (places := self.observed.shape[1]) > 1:
+            result |= {"places": places - self.places_left_out, "places_left_out": self.places_left_out}
         for reference in self.references:
-            own = self.as_reference(reference).own_scores()
-            result |= {f"{reference}/{name}": value for name, value in own.items() if name not in ("n", *COUNTS)}
+            theirs = self.as_reference(reference).own_scores()
+            result |= {f"{reference}/{name}": value for name, value in theirs.items() if name not in ("n", *COUNTS)}
         return result
 
     def scores(self) -> dict[str, float]:
         """With each reference's, as in `persistence/cor`."""
         return dict(self._scores)
+
+
+def left_out_in_words(left_out: int, places: int) -> str:
+    verb = "has too few test samples, and enters" if left_out == 1 else "have too few test samples, and enter"
+    return f"{left_out:,} of the {places:,} places {verb} no score."
+
+
+def with_one_reference(leads: Sequence[Predictions]) -> list[Predictions]:
+    """The leads of one run, with `msss` against the climatology that is the harder to beat over them all."""
+    advantage = np.sum([each.trend_advantage() for each in leads], axis=0)
+    against_trend = np.repeat(advantage > 0, leads[0].observed.shape[1] // len(advantage))
+    return [replace(each, scoring=replace(each.scoring, against_trend=against_trend)) for each in leads]

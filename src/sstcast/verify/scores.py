@@ -13,32 +13,35 @@ Statistics = dict[str, np.ndarray]
 
 
 def statistics(
-    time: np.ndarray, observed: np.ndarray, forecast: np.ndarray, references: dict[str, np.ndarray]
+    time: np.ndarray, observed: np.ndarray, forecast: np.ndarray, correlated: np.ndarray, reference: np.ndarray
 ) -> Statistics:
-    """From anomalies with the same gaps: everything that `scores` needs the mean of."""
+    """From anomalies with the same gaps: everything that `scores` needs the mean of.
+
+    `correlated` is the forecast as correlations see it.
+    """
     low, high = event_thresholds(observed)
     happened, called = ((series >= high).astype(int) - (series <= low) for series in (observed, forecast))
-    gaps = 0 * observed
+    counted = {
+        "events": happened != 0,
+        "events_forecast": called != 0,
+        "events_hit": happened * called > 0,
+        "events_opposite": happened * called < 0,
+    }
     return {
         "squared_error": (forecast - observed) ** 2,
         "absolute_error": np.abs(forecast - observed),
-        **{f"reference/{name}": (reference - observed) ** 2 for name, reference in references.items()},
-        **_moments("", observed, forecast),
-        **_moments("detrended/", detrended(observed, time), detrended(forecast, time)),
-        "events": (happened != 0) + gaps,
-        "events_forecast": (called != 0) + gaps,
-        "events_hit": (happened * called > 0) + gaps,
-        "events_opposite": (happened * called < 0) + gaps,
+        "reference_squared_error": (reference - observed) ** 2,
+        **_moments("", observed, correlated),
+        **_moments("detrended/", detrended(observed, time), detrended(correlated, time)),
+        **{name: np.where(np.isnan(observed), np.nan, counts) for name, counts in counted.items()},
     }
 
 
 def scores(means: Statistics) -> dict[str, np.ndarray]:
-    """A ratio over nothing is 0. `far` is Study A's: only the opposite event counts as false."""
-    error = means["squared_error"]
-    best = np.min([value for key, value in means.items() if key.startswith("reference/")], axis=0)
-    alarms = means["events_forecast"]
+    """`far` is Study A's: only the opposite event counts as false."""
+    error, alarms = means["squared_error"], means["events_forecast"]
     result = {
-        "msss": skill(error, best),
+        "msss": skill(error, means["reference_squared_error"]),
         "cor": _correlation("", means),
         "cor_detrended": _correlation("detrended/", means),
         "rmse": np.sqrt(error),
@@ -46,15 +49,19 @@ def scores(means: Statistics) -> dict[str, np.ndarray]:
         "mae": means["absolute_error"],
         "pod": _ratio(means["events_hit"], means["events"]),
         "far": _ratio(means["events_opposite"], alarms),
-        "false_alarm_ratio": _ratio(alarms - means["events_hit"], alarms),
+        # Without an alarm there is no such ratio; zero would be a perfect score.
+        "false_alarm_ratio": np.where(alarms > 0, _ratio(alarms - means["events_hit"], alarms), np.nan),
     }
     if "rps" in means:
-        result |= {f"{name}s": skill(means[name], means[f"baseline_{name}"]) for name in ("rps", "crps")}
+        for name in ("rps", "crps"):
+            if f"climatology_{name}" in means:
+                result[f"{name}s"] = skill(means[name], means[f"climatology_{name}"])
+                result[f"climatology/{name}"] = means[f"climatology_{name}"]
+            result[f"{name}s_beyond_trend"] = skill(means[name], means[f"baseline_{name}"])
         for name in ("rps", "crps", "coverage"):
             result |= {name: means[name], f"baseline/{name}": means[f"baseline_{name}"]}
-        result["climatology/rps"] = means["equal_odds_rps"]
-        result["rpss_equal_odds"] = skill(means["rps"], means["equal_odds_rps"])
-    return {name: values + 0 * error for name, values in result.items()}
+        result["rpss_equal_odds"] = result["rpss"]
+    return {name: np.where(np.isnan(error), np.nan, values) for name, values in result.items()}
 
 
 def skill(error: np.ndarray, reference: np.ndarray) -> np.ndarray:
@@ -77,6 +84,14 @@ def correlation(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     if not np.isfinite(a.sum() + b.sum()):
         a, b = a + 0 * b, b + 0 * a
     return _correlation("", {name: mean(values) for name, values in _moments("", a, b).items()})
+
+
+def annual_cycle(values: np.ndarray, time: np.ndarray) -> np.ndarray:
+    """For each sample, the mean of all those in its calendar month."""
+    cycle = np.empty(values.shape)
+    for month in np.unique(time % 12):
+        cycle[time % 12 == month] = mean(values[time % 12 == month])
+    return cycle
 
 
 def detrended(values: np.ndarray, time: np.ndarray) -> np.ndarray:

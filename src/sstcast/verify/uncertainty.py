@@ -29,6 +29,8 @@ _SCALES = {
     "rpss": _SKILL,
     "crpss": _SKILL,
     "rpss_equal_odds": _SKILL,
+    "rpss_beyond_trend": _SKILL,
+    "crpss_beyond_trend": _SKILL,
     "coverage": _SHARE,
     "baseline/coverage": _SHARE,
     "cor": _FISHER,
@@ -81,7 +83,7 @@ def intervals(predictions: Predictions, *, level: float = 0.95) -> dict[str, tup
     t, scores = stdtrit(bootstrap.degrees_of_freedom, (1 + level) / 2), predictions.own_scores()
     result = {}
     for name, resampled in predictions.column_scores(bootstrap.weights).items():
-        if name not in scores:  # every place is too dry for it
+        if np.isnan(scores.get(name, np.nan)):  # every place is too dry for it, or raised no alarm
             continue
         there, back = _SHARE if name in _SHARES_OF else _SCALES.get(name, _LOG)
         reach = t * bootstrap.standard_error(there(mean(resampled.T)))
@@ -92,9 +94,18 @@ def intervals(predictions: Predictions, *, level: float = 0.95) -> dict[str, tup
     return result
 
 
+def interval_bounds(predictions: Predictions) -> dict[str, float]:
+    """The bounds of `intervals` by flat names, as in `cor_low` and `cor_high`."""
+    return {
+        f"{name}_{end}": bound
+        for name, pair in intervals(predictions).items()
+        for end, bound in zip(("low", "high"), pair, strict=True)
+    }
+
+
 def gap_p_value(one: Predictions, other: Predictions) -> float:
     """Two-sided, that two hindcasts of the same samples have the same mean squared error (Diebold-Mariano)."""
-    errors = [each.forecast - each.observed for each in (one, other)]
+    errors = [np.where(each.scored, each.forecast - each.observed, np.nan) for each in (one, other)]
     gap = np.nan_to_num(mean((errors[0] ** 2 - errors[1] ** 2).T))
     bootstrap = Bootstrap.of(gap[:, None], *errors)
     error = bootstrap.standard_error(bootstrap.weights @ gap)

@@ -1,0 +1,61 @@
+"""A hindcast's skill in plain words."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from sstcast.climate.months import month_label
+from sstcast.runs.stored import StoredRun
+from sstcast.verify.distribution import INTERVAL
+from sstcast.verify.predictions import REFERENCE_WORDS, Predictions, left_out_in_words
+from sstcast.verify.uncertainty import gap_p_value
+
+PERSISTENCES = {"damped_persistence": "damped persistence", "persistence": "persistence"}
+
+
+def verdict(run: StoredRun, subject: str, predictions: Predictions, scores: Mapping[str, float]) -> str:
+    """`scores` are those of the predictions, each with its `_low` and `_high`."""
+    protocol, msss, time = run.config["protocol"]["name"], scores["msss"], predictions.time
+    if scores["msss_low"] > 0:
+        finding = "has skill" if protocol == "strict" else "appears to have skill"
+    else:
+        finding = "is worse than climatology" if scores["msss_high"] < 0 else "shows no clear skill"
+    origin = "the simulated ocean" if run.simulated else "observations"
+    opening = f"At lead {run.lead}, {subject}" if run.lead else subject
+    sentences = [
+        f"{opening} {finding} under the {protocol} protocol, on {origin} "
+        f"({len(time)} samples, {month_label(time[0])} to {month_label(time[-1])}).",
+        f"Its squared error is {abs(msss):.0%} {'below' if msss >= 0 else 'above'} that of "
+        f"{REFERENCE_WORDS[predictions.reference]}{', averaged over the places' if run.gridded else ''}: "
+        f"msss {msss:.2f}, with a 95% interval of {_interval(scores, 'msss')}.",
+    ]
+    if predictions.places_left_out:
+        sentences.append(left_out_in_words(predictions.places_left_out, predictions.observed.shape[1]))
+    sentences += _against_persistence(run, predictions, scores)
+    if scores["msss_low"] <= 0 < scores["cor_low"]:
+        sentences.append(f"Its correlation is above zero: {scores['cor']:.2f} ({_interval(scores, 'cor')}).")
+    if np.isfinite(scores.get("rpss", np.nan)):
+        sentences.append(
+            f"Its probabilities have an RPSS of {scores['rpss']:.2f} ({_interval(scores, 'rpss')}) against a third "
+            f"each, and {scores['rpss_beyond_trend']:.2f} beyond the trend; its {INTERVAL:.0%} intervals held "
+            f"{scores['coverage']:.0%} of the observations."
+        )
+    return " ".join(sentences)
+
+
+def _against_persistence(run: StoredRun, predictions: Predictions, scores: Mapping[str, float]) -> list[str]:
+    """Of the better kind. A reconstruction is set against it only when it loses."""
+    skill = {name: scores[f"{name}/msss"] for name in PERSISTENCES if name in predictions.references}
+    if not skill:
+        return []
+    name = max(skill, key=skill.__getitem__)
+    is_beaten = skill[name] > scores["msss"]
+    if not is_beaten and run.tags["kind"] != "forecast":
+        return []
+    gap = f"msss {skill[name]:.2f} (p = {gap_p_value(predictions, predictions.as_reference(name)):.2f} for the gap)"
+    words = PERSISTENCES[name].capitalize()
+    return [f"{words} beats it, with {gap}." if is_beaten else f"{words} has {gap}."]
+
+
+def _interval(scores: Mapping[str, float], name: str) -> str:
+    return f"{scores[f'{name}_low']:.2f} to {scores[f'{name}_high']:.2f}"

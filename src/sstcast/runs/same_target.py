@@ -1,0 +1,93 @@
+"""Whether today's target is the series that a stored run was trained on: its skill vouches for no other."""
+
+import numpy as np
+import pandas as pd
+
+from sstcast.climate.months import months_of
+from sstcast.data.task import Task
+from sstcast.errors import InputError
+from sstcast.runs.stored import StoredRun
+from sstcast.verify.predictions import MIN_TEST_SAMPLES
+from sstcast.verify.scores import annual_cycle, correlation, detrended, mean
+
+# What a revision of a record can do to it, and no more.
+LEAST_CORRELATION = 0.85
+MOST_STRETCH = 1.5  # of its spread
+MOST_SHIFT = 2.0  # of its mean, in standard deviations
+MOST_PLACES_CHANGED = 0.25
+
+
+def places_in_run(run: StoredRun, task: Task) -> np.ndarray:
+    """For each place of the task, its column in the run's predictions; -1 if it has none, or had another series.
+
+    InputError if that is true of too many. Only the months that the task has are compared.
+    """
+    if run.gridded != task.gridded:
+        raise _another_series(run, f"it has {task.target.values.shape[1]} places, and the run {run.place_count}")
+    if run.gridded:
+        columns, time, then = _columns(run, task), run.predictions.time, run.predictions.observed
+    else:
+        columns, time, then = np.zeros(1, int), months_of(run.overview.time), run.overview.target.to_numpy()[:, None]
+    if not (shared := np.flatnonzero(columns >= 0)).size:
+        raise _another_series(run, "they have no place in common")
+
+    time, rows_then, rows_now = np.intersect1d(time, task.time, return_indices=True)
+    then, now = then[rows_then][:, columns[shared]], task.target.values[rows_now][:, shared]
+    both = np.isfinite(then + now)
+    if not (compared := both.sum(axis=0) >= MIN_TEST_SAMPLES).any():
+        if task.time[-1] <= run.predictions.time[-1] and task.time[-1] % 12 in run.predictions.time % 12:
+            return columns  # an outlook from before the run's test years borrows none of its skill
+        raise _another_series(run, "they have too few dates in common")
+    differences = _differences(time, *(np.where(both, each, np.nan)[:, compared] for each in (then, now)))
+    changed = np.array([each is not None for each in differences])
+    if changed.mean() > MOST_PLACES_CHANGED:
+        where = f"{changed.sum()} of {len(changed)} places differ; at the first, " if run.gridded else ""
+        raise _another_series(run, f"{where}{differences[changed.argmax()]}")
+    columns[shared[compared][changed]] = -1
+    return columns
+
+
+def _columns(run: StoredRun, task: Task) -> np.ndarray:
+    """Stations are known by their names, and cells by where they lie."""
+    places = task.target.columns
+    if (places.grid is None) != ("station" in run.maps.dims):
+        raise _another_series(run, "one is a grid, and the other stations")
+    if places.grid is None:
+        return pd.Index(run.maps.station.to_numpy()[run.places]).get_indexer(np.asarray(places.names, str))
+    lat, lon = (each[run.places] for each in np.meshgrid(run.maps.lat, run.maps.lon, indexing="ij"))
+    then, now = (
+        pd.MultiIndex.from_arrays(np.round(np.array(each, float), 3)) for each in ((lat, lon), (places.lat, places.lon))
+    )
+    return then.get_indexer(now)
+
+
+def _differences(time: np.ndarray, then: np.ndarray, now: np.ndarray) -> list[str | None]:
+    """For each column, how it differs by more than a revision would."""
+    enough_years = len(time) >= MIN_TEST_SAMPLES * len(np.unique(time % 12))
+    # Any two series of one climate share their annual cycle and their warming.
+    anomalies = [detrended(each - annual_cycle(each, time) if enough_years else each, time) for each in (then, now)]
+    spreads_then, spreads_now = (np.sqrt(mean(each**2)) for each in anomalies)
+    is_unchanged = ~(np.abs(now - then) > 1e-4 * np.abs(then)).any(axis=0)
+    columns = zip(is_unchanged, correlation(*anomalies), spreads_then, spreads_now, mean(then), mean(now), strict=True)
+    differences: list[str | None] = []
+    for unchanged, r, spread_then, spread_now, mean_then, mean_now in columns:
+        stretched = not spread_then / MOST_STRETCH <= spread_now <= spread_then * MOST_STRETCH
+        if unchanged:
+            differences.append(None)
+        elif r < LEAST_CORRELATION:
+            differences.append(f"its anomalies correlate only {r:.2f} with the run's")
+        elif stretched or abs(mean_now - mean_then) > MOST_SHIFT * spread_then:
+            differences.append(
+                f"its mean and spread are {mean_now:.4g} and {spread_now:.3g}, and the run's {mean_then:.4g} and "
+                f"{spread_then:.3g}, as if in other units"
+            )
+        else:
+            differences.append(None)
+    return differences
+
+
+def _another_series(run: StoredRun, evidence: str) -> InputError:
+    return InputError(
+        f"the target is another series than {run.label} was trained on: {evidence}. "
+        "Point +data.target.path at a longer or revised record of the same one, or train again"
+    )

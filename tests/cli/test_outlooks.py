@@ -1,0 +1,105 @@
+"""What `forecast.py` puts on its page, and what it refuses."""
+
+import re
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from sstcast.cli import forecasting
+from tests import files
+
+pytestmark = pytest.mark.usefixtures("ready_store", "undrawn")
+
+DATA = ["data=seasonal", "data.target.path=rain.csv", "data.target.season=JJAS", "data.field.path=sst.nc"]
+QUICK = ["extractor.modes=4", "shap=false"]
+
+
+def write(rain=None, sst=None):
+    (files.stations() if rain is None else rain).to_csv("rain.csv", index=False)
+    (files.sst() if sst is None else sst).to_netcdf("sst.nc")
+
+
+def issued(folder):
+    """All that a reader gets, but for the run's id."""
+    texts = {file.name: file.read_text(encoding="utf-8") for file in Path(folder).glob("*.[cht][st]*")}
+    return {name: re.sub("[0-9a-f]{32}", "", text) for name, text in texts.items()}
+
+
+@pytest.mark.parametrize(
+    ("settings", "year"),
+    [
+        (["split=blocked"], 2000),
+        (["tune=bayes", "tune.trials=4", "tune.folds=2", "split=holdout", "split.first=2000"], 1990),
+        (["tune=bayes", "tune.trials=4", "tune.folds=2", "split.first=1995"], 2003),
+    ],
+    ids=["blocked", "before the search ended", "after it"],
+)
+def test_nothing_on_a_backdated_page_knows_the_future(settings, year, sstcast):
+    rain, sst, rng = files.stations(), files.sst().copy(), np.random.default_rng(0)
+    pages = []
+    for folder in ("clean", "corrupted"):
+        write(rain, sst)
+        sstcast("train", *DATA, *QUICK, *settings)
+        sstcast("forecast", f"forecast.as_of={year}-05", f"hydra.run.dir={folder}")
+        pages.append(issued(folder))
+        later = (rain.year >= year).to_numpy()
+        rain.loc[later, "rain"] = rng.gamma(2, 200, later.sum()) * np.where(rng.random(later.sum()) < 0.1, np.nan, 1)
+        sst.loc[f"{year}-06" :] += rng.normal(2, 1, sst.loc[f"{year}-06" :].shape)
+    assert len(pages[0]) == 5
+    assert pages[0] == pages[1]
+    assert "BACKDATED" in pages[0]["forecast.html"]
+    assert ("the settings it began with" in pages[0]["forecast.html"]) == (year == 1990)
+    assert pd.read_csv("clean/forecast.csv").skilful[:3].all()
+
+
+def test_a_winner_cannot_be_tested_or_backdated_on_the_years_of_its_search(sstcast):
+    write()
+    sstcast("train", *DATA, *QUICK, "tune=bayes", "tune.trials=2", "split=holdout", "hydra.run.dir=search")
+    winner = ["train", "--config-dir", "search", "--config-name", "winner"]
+    with pytest.raises(SystemExit, match="tuned on the years before 1994, so 1980 cannot be a test year"):
+        sstcast(*winner, "split.first=1980")
+    sstcast(*winner)
+    with pytest.raises(SystemExit, match="would know its own future"):
+        sstcast("forecast", "forecast.as_of=1990-05")
+
+
+def test_a_revised_record_is_the_same_series_and_no_other_is(sstcast):
+    rain, rng = files.stations(), np.random.default_rng(0)
+    write(rain[rain.year < 2005])
+    sstcast("train", *DATA, *QUICK, "split=holdout", "hydra.run.dir=run")
+    trained = pd.read_csv("run/skill.csv").msss
+
+    revised = rain.assign(rain=rain.rain * rng.normal(1.03, 0.05, len(rain)))
+    revised.loc[(revised.station == "c").to_numpy(), "rain"] = rng.gamma(9, 11, 50)  # another gauge under its name
+    write(revised)
+    sstcast("forecast", "hydra.run.dir=out")
+    assert_allclose(pd.read_csv("out/forecast.csv").hindcast_msss, trained.mask(trained.index == 2), atol=1e-5)
+    for other, cause in (
+        (rain.assign(rain=rng.permutation(rain.rain)), "its anomalies correlate only"),
+        (rain.assign(rain=rain.rain / 25.4), "as if in other units"),
+        (rain.assign(station="x" + rain.station), "no place in common"),
+        (rain[rain.station == "c"], "it has 1 place"),
+    ):
+        write(other)
+        with pytest.raises(SystemExit, match=f"the target is another series.*{cause}"):
+            sstcast("forecast")
+
+
+def test_a_season_that_is_over_says_so_at_the_top(sstcast, monkeypatch, capsys):
+    rain = files.stations()
+    write(rain[rain.station == "007"].drop(columns=["station", "lat", "lon"]))
+    sstcast("train", *DATA, *QUICK, "split=holdout")
+    for today, top in (
+        (date(2012, 9, 30), "JJAS 2012: "),
+        (date(2012, 10, 1), "OUT OF DATE: JJAS 2012 is already over"),
+    ):
+        monkeypatch.setattr(forecasting, "date", type("Clock", (), {"today": lambda today=today: today}))
+        sstcast("forecast", "hydra.run.dir=out")
+        assert re.findall('class="verdict">(.*)', issued("out")["forecast.html"])[0].startswith(top)
+    assert "It reads data to 2012-05, which are 5 months old" in capsys.readouterr().out
+    drivers = pd.read_csv("out/drivers.csv").drop(columns="time")
+    assert drivers.sum(axis=1).item() == pytest.approx(pd.read_csv("out/forecast.csv").anomaly.item())
