@@ -35,6 +35,7 @@ def as_command(help_text: str) -> Iterator[None]:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's stop is like Ctrl-C
     sweeps = any(flag in sys.argv for flag in ("-m", "--multirun"))
     sys.argv[1:] = [_quoted(word, sweeps) for word in sys.argv[1:]]
+    logging.raiseExceptions = False  # on a full disk, each line for Hydra's log file would print a traceback
     ours = logging.getLogger("sstcast")
     ours.setLevel(logging.INFO)
     ours.handlers = [logging.StreamHandler()]
@@ -59,8 +60,8 @@ def _quoted(word: str, sweeps: bool) -> str:
 
 
 def plain(config: DictConfig) -> dict[str, Any]:
-    own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
-    return cast(dict[str, Any], OmegaConf.to_container(own, resolve=True, throw_on_missing=True))
+    settings = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+    return cast(dict[str, Any], OmegaConf.to_container(settings, resolve=True, throw_on_missing=True))
 
 
 def output_folder() -> Path:

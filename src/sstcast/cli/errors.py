@@ -1,5 +1,6 @@
 """Failures that are the user's to fix, as one line each."""
 
+import re
 import shlex
 import sys
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from yaml import YAMLError
 
 from sstcast.cli.checks import unknown_key
 from sstcast.errors import InputError, UnavailableError
+from sstcast.runs.faults import storage_errors
 
 
 @contextmanager
@@ -21,7 +23,8 @@ def one_line_errors() -> Iterator[None]:
     if isinstance(sys.stdout, TextIOWrapper):  # a user's names need not fit the console's encoding
         sys.stdout.reconfigure(errors="replace")
     try:
-        yield
+        with storage_errors(*_folders_written_to()):
+            yield
     except (InputError, HydraException, OmegaConfBaseException, YAMLError, OSError) as error:
         sys.exit(f"error: {' '.join(_explain(error).split())}")
     except KeyboardInterrupt:
@@ -33,6 +36,11 @@ def program() -> str:
     """The command as the user starts it."""
     script = sys.argv[0]
     return f"python {shlex.quote(script)}" if Path(script).suffix == ".py" else script
+
+
+def _folders_written_to() -> list[Path]:
+    typed = [re.fullmatch(r"""\+*hydra\.(?:run|sweep)\.dir=['"]?(.+?)['"]?""", word) for word in sys.argv[1:]]
+    return [Path(found[1]) for found in typed if found] or [Path("outputs"), Path("multirun")]
 
 
 def _explain(error: Exception) -> str:

@@ -22,6 +22,7 @@ from sstcast.cli.checks import checked_training
 from sstcast.cli.command import CONFIG_FOLDER, as_command, output_folder, plain
 from sstcast.cli.errors import one_line_errors
 from sstcast.errors import InputError
+from sstcast.runs.faults import check_room, storage_errors
 
 HELP = """\
 Run hindcasts, track them in MLflow, and rank them.
@@ -81,9 +82,12 @@ def _train(hydra_config: DictConfig) -> None:
 
     config = checked_training(plain(hydra_config), HydraConfig.get().overrides.task)
     job = build_job(config)
-    store, command_id = Store(), os.environ.setdefault(COMMAND_ID, uuid.uuid4().hex)
-    with open_fitter(config, job.pipeline.model) as fit:
-        track(store, job.record, job.pipeline, output_folder(), command_id, fit)
+    # Put into words here: on its way from a launcher's worker, an error loses its causes.
+    with storage_errors(output_folder()):
+        check_room(output_folder())
+        store, command_id = Store(), os.environ.setdefault(COMMAND_ID, uuid.uuid4().hex)
+        with open_fitter(config, job.pipeline.model) as fit:
+            track(store, job.record, job.pipeline, output_folder(), command_id, fit)
 
 
 def main() -> None:
@@ -131,7 +135,7 @@ def _print_ranking() -> None:
     from sstcast.runs.ranking import ranked_table
     from sstcast.runs.store import Store
 
-    if runs := Store().runs_of_command(os.environ[COMMAND_ID]):
+    if runs := Store(create=False).runs_of_command(os.environ[COMMAND_ID]):
         print(f"\n{ranked_table(runs)}")
         print(f"Files: {os.path.commonpath([run.data.tags['output_folder'] for run in runs])}")
         print("Compare runs in the MLflow UI: `make ui` in a checkout, or `sstcast ui`")

@@ -1,22 +1,34 @@
 """The MLflow store: opening it safely, and keeping each run's status true."""
 
-import shutil
-import tempfile
+import logging
+import sqlite3
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+import requests
 from filelock import FileLock, Timeout
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, Run, ViewType
+from mlflow.entities import Metric, Param, Run
 from mlflow.exceptions import MlflowException, RestException
-from requests import RequestException
+from mlflow.utils import get_results_from_paginated_fn
+from sqlalchemy.exc import SQLAlchemyError
 
 from sstcast.errors import InputError
-from sstcast.runs.location import BESIDE, database_file, follow_move, tracking_uri
+from sstcast.runs.database import BESIDE, artifacts_folder, follow_move, make_ready
+from sstcast.runs.faults import StorageError, as_storage_error, causes, check_room
+from sstcast.runs.location import database_file, tracking_uri
+from sstcast.runs.misplaced import gather, misplaced_database
+from sstcast.runs.staging import staged_files
 
-STORE_ERRORS = (MlflowException, RequestException)
+STORE_ERRORS = (MlflowException, requests.RequestException, SQLAlchemyError, sqlite3.Error)
+PAGE = 1000  # results asked for at once; MLflow's default, which every server allows
+
+# MLflow prints the traceback of a database error before it raises it.
+logging.getLogger("mlflow.store.db.utils").addFilter(lambda record: not record.exc_info)
 
 
 class Store:
@@ -24,25 +36,27 @@ class Store:
 
     def __init__(self, *, create: bool = True) -> None:
         self.uri, database = tracking_uri(), database_file()
-        if database and not create and not database.exists():
+        if database and not create and not database.exists() and not misplaced_database(database):
             raise InputError(f"there are no runs in {database}; train one first, or change to the folder where you did")
         self.folder = database.parent if database else None  # its artifacts and locks lie beside a database file
-        try:
-            with self._exclusive():  # processes that create the database together can break it
-                self.client = MlflowClient(self.uri)
-                experiments = self.client.search_experiments(ViewType.ALL)
-                if database:
-                    follow_move(database, experiments)
-                self._mark_abandoned_runs()
-        except MlflowException as error:
-            raise InputError(f"cannot open the MLflow store {self.uri}: {error.message.splitlines()[0]}") from error
+        self._artifacts = artifacts_folder(database) if database else None
+        self._results: dict[str, Path] = {}  # the output folder of each run that has written it
+        with self._one_line_errors("open"), self._exclusive():  # one process makes the database, and the rest wait
+            if database:
+                gather(database)
+                make_ready(database)
+            self.client = MlflowClient(self.uri)
+            self.client.search_experiments(max_results=1)  # shows that a server answers
+            if database:
+                follow_move(database)
+            self._mark_abandoned_runs()
 
     def experiment_id(self, name: str) -> str:
         """Makes the experiment if there is none of that name."""
-        with self._exclusive():
+        with self._one_line_errors("write to"), self._exclusive():
             experiment = self.client.get_experiment_by_name(name)
             if experiment is None:
-                artifacts = (self.folder / "artifacts").as_uri() if self.folder else None
+                artifacts = self._artifacts.as_uri() if self._artifacts else None
                 tags = {"mlflow.experimentKind": "custom_model_development"} | ({BESIDE: "true"} if artifacts else {})
                 with suppress(RestException):  # on a server, another process may have made it meanwhile
                     return self.client.create_experiment(name, artifacts, tags)
@@ -56,25 +70,27 @@ class Store:
     @contextmanager
     def run(self, experiment_id: str, name: str, params: Mapping[str, str], tags: Mapping[str, str]) -> Iterator[str]:
         """Yields the id of a new run, which ends as FINISHED, FAILED or, if interrupted, KILLED."""
+        if self._artifacts:
+            check_room(self._artifacts)  # before the work, and not after it
+        run_id = None
         with ExitStack() as held:
-            with self._exclusive():
-                run_id = self.client.create_run(experiment_id, tags=dict(tags), run_name=name).info.run_id
-                if self.folder:  # the system frees this lock however the process dies
-                    alive = self.folder / "locks" / f"{run_id}.running"
-                    alive.touch()
-                    held.callback(alive.unlink, missing_ok=True)
-                    held.enter_context(FileLock(alive.with_suffix(".lock")))
             try:
-                self.client.log_batch(run_id, params=[Param(key, value) for key, value in params.items()])
-                yield run_id
+                with self._one_line_errors("write to"):
+                    with self._exclusive():
+                        run_id = self.client.create_run(experiment_id, tags=dict(tags), run_name=name).info.run_id
+                        if marker := self._running_marker(run_id):
+                            marker.touch()
+                            # The system frees this lock however the process dies.
+                            held.enter_context(FileLock(marker.with_suffix(".lock")))
+                    self.client.log_batch(run_id, params=[Param(key, value) for key, value in params.items()])
+                    yield run_id
+                    self._end(run_id, "FINISHED")
             except BaseException as error:
-                failed = isinstance(error, Exception)
-                with suppress(*STORE_ERRORS):  # the store itself may be what failed
-                    if failed:
-                        self.client.set_tag(run_id, "error", f"{type(error).__name__}: {error}"[:1000])
-                    self.client.set_terminated(run_id, "FAILED" if failed else "KILLED")
+                if run_id:
+                    self._end_after(error, run_id)
+                if isinstance(error, StorageError) and run_id in self._results:
+                    raise StorageError(f"{error}; the results are in {self._results[run_id]}") from error
                 raise
-            self.client.set_terminated(run_id)
 
     def log_series(self, run_id: str, series: Mapping[str, Sequence[float]], params: Sequence[Param] = ()) -> None:
         now = int(time.time() * 1000)
@@ -84,25 +100,28 @@ class Store:
     @contextmanager
     def staged(self, folder: Path, run_id: str) -> Iterator[Path]:
         """An empty folder whose files then go to `folder`, and to the run. Nothing else in `folder` is logged."""
-        with tempfile.TemporaryDirectory() as scratch:
-            (staging := Path(scratch, "files")).mkdir()  # with the usual permissions, which are copied too
-            yield staging
-            shutil.copytree(staging, folder, dirs_exist_ok=True)
-            try:
-                self.client.log_artifacts(run_id, str(staging))
-            except STORE_ERRORS as error:
-                raise InputError(
-                    f"the MLflow store {self.uri} has stopped answering; the results are in {folder}"
-                ) from error
 
-    def training_runs(self, experiment: str | None = None, *, limit: int = 50_000, **tags: str) -> list[Run]:
+        def log_file(file: Path, name: Path) -> None:
+            # Unlike `log_artifacts`, this keeps an earlier file of that name until the new one is complete.
+            with self._one_line_errors("write to"):
+                self.client.log_artifact(run_id, str(file), name.parent.as_posix() if name.parent.name else None)
+
+        with staged_files(folder, log_file, f"MLflow run {run_id}") as staging:
+            yield staging
+        self._results[run_id] = folder
+
+    def training_runs(self, experiment: str | None = None, *, limit: int | None = None, **tags: str) -> list[Run]:
         return self.tagged_runs(experiment, limit=limit, job="train", **tags)
 
-    def tagged_runs(self, experiment: str | None = None, *, limit: int = 50_000, **tags: str) -> list[Run]:
+    def tagged_runs(self, experiment: str | None = None, *, limit: int | None = None, **tags: str) -> list[Run]:
         """Newest first. Tag values are ours, never the user's; `status` may stand among them."""
-        ids = [each.experiment_id for each in self.client.search_experiments() if experiment in (None, each.name)]
         terms = [f"{'attributes' if key == 'status' else 'tags'}.{key} = '{value}'" for key, value in tags.items()]
-        return list(self.client.search_runs(ids, " and ".join(terms), max_results=limit)) if ids else []
+        with self._one_line_errors("search"):
+            experiments = _all_pages(self.client.search_experiments)
+            ids = [each.experiment_id for each in experiments if experiment in (None, each.name)]
+            runs = _all_pages(partial(self.client.search_runs, ids, " and ".join(terms)), limit) if ids else []
+        # A run that begins between two pages pushes the last of one onto the next.
+        return list({run.info.run_id: run for run in runs}.values())
 
     def runs_of_command(self, command_id: str) -> list[Run]:
         """Oldest first, with those that it found finished already."""
@@ -115,11 +134,51 @@ class Store:
         (self.folder / "locks").mkdir(parents=True, exist_ok=True)
         return FileLock(self.folder / "locks" / "store.lock")
 
+    @contextmanager
+    def _one_line_errors(self, action: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if any(isinstance(cause, KeyboardInterrupt) for cause in causes(error)):
+                raise KeyboardInterrupt from error  # Ctrl-C within a transaction comes out as SQLAlchemy's error
+            if fault := as_storage_error(error, *filter(None, [self._artifacts, self.folder])):
+                raise fault from error
+            if isinstance(error, STORE_ERRORS):
+                if action != "open" and any(isinstance(cause, requests.ConnectionError) for cause in causes(error)):
+                    raise StorageError(f"the MLflow store {self.uri} has stopped answering") from error
+                cause = str(error).partition("\n")[0]
+                raise StorageError(f"cannot {action} the MLflow store {self.uri}: {cause}") from error
+            raise
+
+    def _running_marker(self, run_id: str) -> Path | None:
+        return self.folder / "locks" / f"{run_id}.running" if self.folder else None
+
+    def _end(self, run_id: str, status: str) -> None:
+        """If the database refuses, the marker stays, and the next command ends the run."""
+        self.client.set_terminated(run_id, status)
+        if marker := self._running_marker(run_id):
+            marker.unlink(missing_ok=True)
+
+    def _end_after(self, error: BaseException, run_id: str) -> None:
+        with suppress(*STORE_ERRORS, OSError):  # the store itself may be what failed
+            if isinstance(error, Exception):
+                self.client.set_tag(run_id, "error", f"{type(error).__name__}: {error}"[:1000])
+                self._end(run_id, "FAILED")
+            else:
+                self._end(run_id, "KILLED")
+
     def _mark_abandoned_runs(self) -> None:
-        """A process that was killed outright could not mark its own run."""
-        for alive in self.folder.glob("locks/*.running") if self.folder else ():
-            with suppress(Timeout), FileLock(alive.with_suffix(".lock"), blocking=False):
-                with suppress(MlflowException):  # the run may have been deleted since
-                    if self.client.get_run(alive.stem).info.status == "RUNNING":
-                        self.client.set_terminated(alive.stem, "KILLED")
-                alive.unlink(missing_ok=True)
+        """A process that was killed outright, or found the disk full, could not mark its own run."""
+        for marker in self.folder.glob("locks/*.running") if self.folder else ():
+            with suppress(Timeout), FileLock(marker.with_suffix(".lock"), blocking=False):
+                try:
+                    if self.client.get_run(marker.stem).info.status == "RUNNING":
+                        self.client.set_terminated(marker.stem, "KILLED")
+                except MlflowException as error:  # the run may have been deleted since
+                    if as_storage_error(error):
+                        continue
+                marker.unlink(missing_ok=True)
+
+
+def _all_pages(search: Callable[..., Any], limit: int | None = None) -> list[Any]:
+    return get_results_from_paginated_fn(lambda size, token: search(max_results=size, page_token=token), PAGE, limit)

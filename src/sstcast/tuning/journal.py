@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 from optuna.storages import JournalStorage
@@ -19,7 +20,8 @@ def check_same(folder: Path, subject: Mapping[str, str]) -> None:
     """Scores of other data, or from another space, cannot be compared with the stored ones."""
     if not (note := folder / "study.json").exists():
         return
-    stored = json.loads(note.read_text(encoding="utf-8"))
+    with _refusing_damage(note):
+        stored = json.loads(note.read_text(encoding="utf-8"))
     if stored["format_version"] > FORMAT_VERSION:
         raise InputError(f"the study {folder} was stored by a later sstcast; upgrade")
     if differing := sorted({key for key, _ in stored["subject"].items() ^ subject.items()}):
@@ -46,12 +48,48 @@ def open_journal(folder: Path, subject: Mapping[str, str]) -> Iterator[tuple[Jou
             content = json.dumps(
                 {"format_version": FORMAT_VERSION, "id": uuid.uuid4().hex, "subject": subject}, indent=2
             )
-            (draft := note.with_suffix(".tmp")).write_text(content, encoding="utf-8")
+            with _naming(note):
+                (draft := note.with_suffix(".tmp")).write_text(content, encoding="utf-8")
             draft.replace(note)
         journal = folder / "journal.log"
-        with journal.open("ab+") as file:  # a line that a crash cut short would corrupt the next
-            file.truncate(journal.read_bytes().rfind(b"\n") + 1)
-        backend = JournalFileBackend(str(journal), lock_obj=lock)  # type: ignore[arg-type]
-        yield JournalStorage(backend), json.loads(note.read_text(encoding="utf-8"))["id"]
+        with _refusing_damage(journal):
+            _drop_unfinished_line(journal)
+            storage = JournalStorage(_Backend(str(journal), lock_obj=lock))  # type: ignore[arg-type]
+        yield storage, json.loads(note.read_text(encoding="utf-8"))["id"]
     finally:
         lock.release()
+
+
+class _Backend(JournalFileBackend):
+    def append_logs(self, logs: list[dict[str, Any]]) -> None:
+        with _naming(Path(self._file_path)):
+            super().append_logs(logs)
+
+
+@contextmanager
+def _naming(file: Path) -> Iterator[None]:
+    """A full disk does not say which file it refused."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = str(file)
+        raise
+
+
+def _drop_unfinished_line(journal: Path) -> None:
+    """A line that a crash or a full disk cut short would corrupt the next."""
+    with journal.open("ab+") as file:
+        finished, newline, _ = journal.read_bytes().rpartition(b"\n")
+        if finished:
+            json.loads(finished.rpartition(b"\n")[2])  # Optuna overlooks a damaged last line until it has added more
+        file.truncate(len(finished + newline))
+
+
+@contextmanager
+def _refusing_damage(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, LookupError) as error:
+        raise InputError(
+            f"{file} is damaged; restore a copy, or move {file.parent} away to begin the study again"
+        ) from error
