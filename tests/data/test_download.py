@@ -6,7 +6,9 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import numpy as np
 import pooch
@@ -14,14 +16,16 @@ import pytest
 
 from sstcast.data import download
 from sstcast.data.catalog import CATALOG
+from sstcast.data.observed import Observed
 from sstcast.data.simulated import MONTHS, SimulatedOcean
-from sstcast.errors import UnavailableError
+from sstcast.errors import InputError, UnavailableError
+from tests.disks import files_limited_to
 
 AO = CATALOG["ao"]
 
 
-def table(value):
-    return "".join(f"{year}{f' {value}' * 12}\n" for year in range(2000, 2013)).encode()
+def table(value, years=range(2000, 2013)):
+    return "".join(f"{year}{f' {value}' * 12}\n" for year in years).encode()
 
 
 class Provider(BaseHTTPRequestHandler):
@@ -119,6 +123,78 @@ def test_refresh_never_overwrites_a_file_that_the_user_put_there_or_edited(serve
     download.fetch(AO).write_bytes(table(7))
     assert download.fetch(AO, refresh=True).read_bytes() == table(7)
     assert len(server.asked) == 1
+
+
+def test_a_refresh_keeps_each_file_that_it_replaces_for_the_runs_that_read_it(server, tmp_path):
+    server.replies = [whole(table(value)) for value in (1, 1, 2, 3)]
+    first = pooch.file_hash(download.fetch(AO))
+    download.fetch(AO, refresh=True)
+    assert visible_files(tmp_path / "data") == [AO.file, f"{AO.file}.download.json"]  # unchanged, so nothing is kept
+    hashes = [first, *(pooch.file_hash(download.fetch(AO, refresh=True)) for _ in range(2))]
+    assert [float(Observed(recorded={AO.file: each}).index("ao").mean()) for each in hashes] == [1, 2, 3]
+    assert len(list(tmp_path.glob("data/earlier/*/*"))) == 2
+
+
+SHORTER = {
+    "starts in 2001-01, and this one in 2000-01": table(2, range(2001, 2020)),
+    "ends in 2011-12, and this one in 2012-12": table(2, range(1990, 2012)),
+    "lacks 8% of this one's values": table(2, range(2000, 2005)) + table(-999, [2005]) + table(2, range(2006, 2020)),
+    "ends in 2010-12": table(2, range(2000, 2011)) + table(-999, range(2011, 2014)),
+}
+
+
+@pytest.mark.parametrize("loss", SHORTER)
+def test_a_shorter_record_does_not_replace_a_longer(server, tmp_path, caplog, loss):
+    server.replies = [whole(table(1)), whole(SHORTER[loss]), whole(table(3))]
+    download.fetch(AO)
+    assert download.fetch(AO, refresh=True).read_bytes() == table(1)
+    assert loss in caplog.messages[-1]
+    assert visible_files(tmp_path / "data") == [AO.file, f"{AO.file}.download.json"]
+    assert download.fetch(AO, refresh=True).read_bytes() == table(3)
+
+
+def test_a_grid_that_has_lost_cells_does_not_replace_a_whole_one(server, caplog):
+    sst = SimulatedOcean().sst(MONTHS[-131:]).astype(np.float32).rename("sst")[:, ::4, ::4]
+    old = sst[:-1]
+    grids = [old, sst.where(sst.lat > -40), old.where((old.time < old.time[-1]) | (old.lat > 40)), sst + 0.01]
+    bodies = [bytes(grid.to_netcdf(engine="scipy")) for grid in grids]
+    server.replies = [whole(body) for body in bodies]
+    kept = [bodies.index(download.fetch(CATALOG["sst"], refresh=True).read_bytes()) for _ in bodies]
+    assert kept == [0, 0, 0, 3]
+    assert "lacks most of this one's values in 2024-11" in caplog.text
+
+
+@pytest.mark.parametrize("refresh", [False, True])
+@pytest.mark.parametrize("renames", range(3))
+def test_a_download_that_is_cut_off_between_two_steps_can_still_be_refreshed(server, monkeypatch, renames, refresh):
+    server.replies = [whole(table(value)) for value in (1, 2, 3)]
+    recorded = {AO.file: pooch.file_hash(download.fetch(AO))} if refresh else None
+    allowed, replace = [None] * renames, Path.replace
+
+    def replace_or_stop(*paths):
+        if not allowed:
+            raise KeyboardInterrupt
+        allowed.pop()
+        return replace(*paths)
+
+    with monkeypatch.context() as patch, suppress(KeyboardInterrupt):
+        patch.setattr(Path, "replace", replace_or_stop)
+        patch.setattr(download.shutil, "rmtree", lambda *_, **__: None)  # as after kill -9
+        download.fetch(AO, refresh=refresh)
+    path = download.fetch(AO, refresh=True)
+    assert path.read_bytes() == table(len(server.asked))
+    assert not list(path.parent.glob(".*.part"))
+    if refresh:
+        assert Observed(recorded=recorded).index("ao").mean() == 1
+
+
+def test_a_full_disk_is_named_at_once_and_costs_no_file(server):
+    server.replies = [whole(table(1)), whole(table(2, range(1800, 2013)))]
+    path = download.fetch(AO)
+    with pytest.raises(InputError, match=f"^cannot write to {path} .*make room"), files_limited_to(1000):
+        download.fetch(AO, refresh=True)
+    assert (path.read_bytes(), len(server.asked)) == (table(1), 2)
+    assert download.fetch(AO, refresh=True).read_bytes() == table(2, range(1800, 2013))
 
 
 def test_a_read_only_folder_sends_downloads_to_the_cache(server, tmp_path, monkeypatch):

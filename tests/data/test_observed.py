@@ -41,6 +41,9 @@ def test_the_reanalysis_is_needed_only_for_years_that_the_table_lacks(tmp_path):
     wind.rename("uwnd").to_netcdf(folder / "ncep_uwnd.nc")
     assert_allclose(at_months(Observed().ridge_line(years), years), [21, 22, 25.5])
 
+    before_the_wind = Observed(recorded={"M_Atm_Nc.txt": "a", "ncep_hgt.nc": "b"})
+    assert_allclose(at_months(before_the_wind.ridge_line(years), years), [21, 22, 26.5])
+
 
 def test_the_computed_ridge_tracks_the_published_one(real_data):
     years = junes(1981, 2020)

@@ -10,6 +10,7 @@ import numpy as np
 from sstcast.cli.build import build_pipeline, build_task, with_paths
 from sstcast.cli.checks import checked_training
 from sstcast.cli.options import ExplainConfig, Refitting
+from sstcast.data.download import find_earlier
 from sstcast.data.task import Neighbours, Task
 from sstcast.errors import InputError
 from sstcast.hindcast import Hindcast, Pipeline, Plan
@@ -41,10 +42,19 @@ def _merged(stored: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
 
 
 def stored_pipeline(run: StoredRun, now: Refitting) -> Pipeline:
+    """On the files that the run read, also where a refresh has replaced them since."""
+    recorded = {name: entry["sha256"] for name, entry in run.manifest["inputs"].items()}
+
+    def as_it_was(path: str) -> str:  # a path of the user's may lead to one of our downloads
+        return str(find_earlier(Path(path).expanduser().resolve(), recorded.values()) or path)
+
     config = stored_config(run, now)
+    config["data"] = with_paths(config["data"], as_it_was)
+    if config["source"]["_target_"] == "sstcast.data.observed.Observed":
+        config["source"] = config["source"] | {"recorded": recorded}
     task, inputs = build_task(config)
     hashes = {entry["sha256"] for entry in inputs.values()}
-    if changed := [name for name, entry in run.manifest["inputs"].items() if entry["sha256"] not in hashes]:
+    if changed := [name for name, digest in recorded.items() if digest not in hashes]:
         raise InputError(
             f"{', '.join(changed)} changed since run {run.id} (the SHA-256 differs), so it cannot be explained "
             "or audited with today's data; point SSTCAST_DATA or +data.target.path at the old files, or train again"

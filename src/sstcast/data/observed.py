@@ -1,6 +1,7 @@
 """The real ocean: the catalog's files, read on demand."""
 
 import logging
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -22,8 +23,9 @@ log = logging.getLogger(__name__)
 class Observed:
     simulated = False
 
-    def __init__(self, *, refresh: bool = False) -> None:
-        self._refresh = refresh
+    def __init__(self, *, refresh: bool = False, recorded: Mapping[str, str] | None = None) -> None:
+        """`recorded` has the SHA-256 of each file that a stored run read, by name, so as to read those again."""
+        self._refresh, self._recorded = refresh, recorded
         self._paths: dict[Entry, Path] = {}
         self._fields: dict[Entry, Field] = {}
 
@@ -38,7 +40,7 @@ class Observed:
 
     def field(self, name: str) -> Gridded:
         entry, stand_in = CATALOG[name], STAND_INS.get(name)
-        if stand_in and not download.find(entry) and (path := download.find(stand_in)):
+        if stand_in and not self._at_hand(entry) and (path := self._at_hand(stand_in)):
             self._paths[stand_in] = path
             return Gridded.of(
                 self._field(stand_in), f"{stand_in.file} (in place of {entry.file}, which is not on disk)"
@@ -55,7 +57,7 @@ class Observed:
         every = every[np.isin(every % 12, lacking % 12)]
         height = self._field(CATALOG["height"]).read(every, SECTOR)
         # The wind's file is the larger and adds little, so it is used only where it is on disk already.
-        on_disk = download.find(CATALOG["wind"])
+        on_disk = self._at_hand(CATALOG["wind"])
         wind = self._field(CATALOG["wind"]).read(every, SECTOR).reindex(time=height.time) if on_disk else None
         published = at_months(table, every)
         joined = join_to(published, at_months(ridge_latitude(height, wind), every), every)
@@ -73,8 +75,21 @@ class Observed:
 
     def _path(self, entry: Entry) -> Path:
         if entry not in self._paths:
-            self._paths[entry] = download.fetch(entry, refresh=self._refresh)
+            self._paths[entry] = self._earlier(entry) or download.fetch(entry, refresh=self._refresh)
         return self._paths[entry]
+
+    def _at_hand(self, entry: Entry) -> Path | None:
+        """A file that came after a stored run is not at hand for that run."""
+        if self._recorded is not None and entry.file not in self._recorded:
+            return None
+        return self._earlier(entry) or download.find(entry)
+
+    def _earlier(self, entry: Entry) -> Path | None:
+        if self._recorded is None or entry.file not in self._recorded:
+            return None
+        hashes = [self._recorded[entry.file]]
+        kept = (download.find_earlier(folder / entry.file, hashes) for folder in download.data_folders())
+        return next(filter(None, kept), None)
 
 
 def join_to(published: np.ndarray, computed: np.ndarray, months: np.ndarray) -> np.ndarray:
