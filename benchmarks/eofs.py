@@ -39,7 +39,9 @@ def main() -> None:
 
     def ours() -> Plan:
         fresh = replace(task, predictors=replace(field))  # with nothing kept from the last repeat
-        return plan(fresh, Eofs(GLOBAL_OCEAN, MODES), TwoWay(1992), Strict(), by_month=False, threads=1)
+        return plan(
+            fresh, Eofs(GLOBAL_OCEAN, MODES), TwoWay(1992), Strict(), by_month=False, baseline="trend", threads=1
+        )
 
     def detrended(train: np.ndarray) -> np.ndarray:
         time = field.months - field.months[train].mean()

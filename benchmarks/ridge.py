@@ -1,7 +1,8 @@
 """A ridge hindcast of 10,000 cells from 20 indices, in 62 folds, on one core.
 
 Each side removes the fold's own trends, standardises, fits with the same penalty, and forecasts the fold's year.
-sstcast also makes its four reference forecasts, which the scikit-learn pipeline does not.
+sstcast also makes its four reference forecasts, with the earned trend that two of them need, which
+ the scikit-learn pipeline does not.
 """
 
 import numpy as np
@@ -28,7 +29,9 @@ def main() -> None:
         predictors = Record(12 * YEARS + 1, x, Columns(np.arange(INDICES).astype(str)))
         target = Record(12 * YEARS + 5, y, Columns(np.arange(CELLS).astype(str)))
         task = Task("cells", "cells", "", predictors, target, predictors.months, season=1)
-        return Pipeline(task, Lags(), Ridge(ALPHA, threads=1), TwoWay(1992), Strict(), threads=1).run()
+        return Pipeline(
+            task, Lags(), Ridge(ALPHA, threads=1), TwoWay(1992), Strict(), threads=1, baseline="trend"
+        ).run()
 
     def theirs(train: np.ndarray, test: np.ndarray) -> np.ndarray:
         x_trend, y_trend = (linear_model.LinearRegression().fit(YEARS[train, None], each[train]) for each in (x, y))

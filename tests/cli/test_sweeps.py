@@ -69,6 +69,21 @@ def test_more_trials_extend_a_study_and_other_data_or_another_space_are_refused(
             train(*words, change)
 
 
+@pytest.mark.usefixtures("ready_store", "undrawn")
+def test_a_study_of_format_1_goes_on_with_the_baseline_that_it_had(train):
+    words = ["source=simulated", "model=lr", "extractor.window=2", "shap=false", "tune=bayes"]
+    train(*words, "tune.trials=2", "baseline=trend", "hydra.run.dir=a")
+    (note,) = Path("mlruns/studies").glob("*/study.json")
+    stored = json.loads(note.read_text())
+    assert not {"baseline", "tuned_before"} & set(stored["subject"])  # which format 1 lacked
+    note.write_text(json.dumps(stored | {"format_version": 1}))
+    train(*words, "tune.trials=3", "hydra.run.dir=b")
+    pd.testing.assert_frame_equal(pd.read_csv("b/trials.csv")[:2], pd.read_csv("a/trials.csv"))
+    assert json.loads(Path("b/run.json").read_text())["config"]["baseline"] == "trend"
+    with pytest.raises(SystemExit, match="begun with baseline=trend, and now it is auto"):
+        train(*words, "baseline=auto", f"tune.name='{note.parent.name}'")
+
+
 @pytest.mark.usefixtures("ready_store")
 def test_after_kill_9_the_same_command_goes_on(train, stored_runs):
     words = [*QUICK, "tune=bayes", "tune.name=night", "tune.batch=3", "tune.trials=30"]

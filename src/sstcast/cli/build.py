@@ -3,7 +3,7 @@
 import inspect
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from math import prod
@@ -37,7 +37,14 @@ class Job:
     pipeline: Pipeline
 
 
-def build_job(config: Section) -> Job:
+def build_job(config: Section, typed: Sequence[str] = ()) -> Job:
+    """A study of format 1 goes on with the baseline that it had, unless one is among the `typed` overrides."""
+    if config["tune"]["method"] != "none" and not any(word.lstrip("+").startswith("baseline=") for word in typed):
+        from sstcast.tuning.journal import had_no_choice_of_baseline
+
+        as_begun = config | {"baseline": "trend"}
+        if had_no_choice_of_baseline(RunRecord(as_begun, *build_task(config), []).study_folder):
+            config = as_begun
     return _job(json.dumps(config), _file_stamps(config))
 
 

@@ -24,6 +24,8 @@ from sstcast.cli.errors import one_line_errors
 from sstcast.errors import InputError
 from sstcast.runs.faults import check_room, storage_errors
 
+log = logging.getLogger(__name__)
+
 HELP = """\
 Run hindcasts, track them in MLflow, and rank them.
 
@@ -58,7 +60,7 @@ class Preflight(Callback):
         studies: dict[Path, dict[str, str]] = {}
         logging.getLogger("sstcast").propagate = False  # until a job begins, Hydra would print each line again
         try:
-            records = [build_job(config).record for config in checked]
+            records = [build_job(config, typed).record for config, (_, typed) in zip(checked, jobs, strict=True)]
         finally:
             logging.getLogger("sstcast").propagate = True
         for config, record in zip(checked, records, strict=True):
@@ -80,8 +82,11 @@ def _train(hydra_config: DictConfig) -> None:
     from sstcast.runs.store import Store
     from sstcast.runs.tracking import track
 
-    config = checked_training(plain(hydra_config), HydraConfig.get().overrides.task)
-    job = build_job(config)
+    typed = HydraConfig.get().overrides.task
+    config = checked_training(plain(hydra_config), typed)
+    job = build_job(config, typed)
+    if job.record.config["baseline"] != config["baseline"]:
+        log.info("This study goes on with baseline=trend, as it began; baseline=auto begins another.")
     # Put into words here: on its way from a launcher's worker, an error loses its causes.
     with storage_errors(output_folder()):
         check_room(output_folder())

@@ -13,22 +13,34 @@ from optuna.storages.journal import JournalFileBackend
 
 from sstcast.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+
+def _note_of(folder: Path) -> dict[str, Any] | None:
+    if not (note := folder / "study.json").exists():
+        return None
+    with _refusing_damage(note):
+        return json.loads(note.read_text(encoding="utf-8"))
+
+
+def had_no_choice_of_baseline(folder: Path) -> bool:
+    """Whether there is a study of format 1, whose trials all had `baseline=trend`."""
+    stored = _note_of(folder)
+    return stored is not None and stored["format_version"] == 1
 
 
 def check_same(folder: Path, subject: Mapping[str, str]) -> None:
     """Scores of other data, or from another space, cannot be compared with the stored ones."""
-    if not (note := folder / "study.json").exists():
+    if (stored := _note_of(folder)) is None:
         return
-    with _refusing_damage(note):
-        stored = json.loads(note.read_text(encoding="utf-8"))
     if stored["format_version"] > FORMAT_VERSION:
         raise InputError(f"the study {folder} was stored by a later sstcast; upgrade")
-    if differing := sorted({key for key, _ in stored["subject"].items() ^ subject.items()}):
+    then, now = ({"baseline": "trend"} | dict(each) for each in (stored["subject"], subject))
+    if differing := sorted({key for key, _ in then.items() ^ now.items()}):
         key = differing[0]
         raise InputError(
-            f"tune.name={folder.name} was begun with {key}={stored['subject'].get(key, 'unset')}, and now it is "
-            f"{subject.get(key, 'unset')}; choose another tune.name"
+            f"tune.name={folder.name} was begun with {key}={then.get(key, 'unset')}, and now it is "
+            f"{now.get(key, 'unset')}; choose another tune.name"
         )
 
 
