@@ -100,7 +100,7 @@ class Preparation:
         )
         if rows["scaling"] is not train:
             return fitted, *fitted.scaled(train)
-        return fitted, fitted.predictor_scaling.apply(x), fitted.target_scaling.apply(y)
+        return fitted, fitted.predictor_scaling.apply(x), fitted.target_scaling.apply(y, in_place=True)
 
     @property
     def names(self) -> list[str]:
