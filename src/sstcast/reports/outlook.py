@@ -119,8 +119,8 @@ class Bulletin:
         for label, row in drivers.iterrows():
             subject = "the mean anomaly over the places" if task.gridded else "the anomaly"
             page.text(
-                f"{label}: {subject} is {row.sum():+.3g} {task.units}, of which the trend gives {row[TREND]:+.3g} and "
-                f"the predictors {row.drop([TREND, REST]).sum():+.3g}."
+                f"{label}: {subject} is {row.sum():+.3g} {task.units}, of which the trend gives {row[TREND]:+.3g}, "
+                f"the predictors {row.drop([TREND, REST]).sum():+.3g}, and the rest {row[REST]:+z.2f}."
             )
         caption = (
             "The bars add up to the anomaly. The trend is the baseline's change since the normal years; the "

@@ -61,7 +61,7 @@ class Ranking:
         table = pd.concat([self.table, self.references]) if "msss" in scores else self.table
         cells = {
             name: [
-                f"{value:.3f}{between}({low:.2f}, {high:.2f})" * bool(pd.notna(value))
+                f"{value:z.3f}{between}({low:z.2f}, {high:z.2f})" * bool(pd.notna(value))
                 for value, low, high in table.reindex(columns=[name, f"{name}_low", f"{name}_high"]).to_numpy(float)
             ]
             for name in scores

@@ -27,17 +27,17 @@ def verdict(run: StoredRun, subject: str, predictions: Predictions, scores: Mapp
         f"({len(time)} samples, {month_label(time[0])} to {month_label(time[-1])}).",
         f"Its squared error is {abs(msss):.0%} {'below' if msss >= 0 else 'above'} that of "
         f"{REFERENCE_WORDS[predictions.reference]}{', averaged over the places' if run.gridded else ''}: "
-        f"msss {msss:.2f}, with a 95% interval of {_interval(scores, 'msss')}.",
+        f"msss {msss:z.2f}, with a 95% interval of {_interval(scores, 'msss')}.",
     ]
     if predictions.places_left_out:
         sentences.append(left_out_in_words(predictions.places_left_out, predictions.observed.shape[1]))
     sentences += _against_persistence(run, predictions, scores)
     if scores["msss_low"] <= 0 < scores["cor_low"]:
-        sentences.append(f"Its correlation is above zero: {scores['cor']:.2f} ({_interval(scores, 'cor')}).")
+        sentences.append(f"Its correlation is above zero: {scores['cor']:z.2f} ({_interval(scores, 'cor')}).")
     if np.isfinite(scores.get("rpss", np.nan)):
         sentences.append(
-            f"Its probabilities have an RPSS of {scores['rpss']:.2f} ({_interval(scores, 'rpss')}) against a third "
-            f"each, and {scores['rpss_beyond_trend']:.2f} beyond the trend; its {INTERVAL:.0%} intervals held "
+            f"Its probabilities have an RPSS of {scores['rpss']:z.2f} ({_interval(scores, 'rpss')}) against a third "
+            f"each, and {scores['rpss_beyond_trend']:z.2f} beyond the trend; its {INTERVAL:.0%} intervals held "
             f"{scores['coverage']:.0%} of the observations."
         )
     return " ".join(sentences)
@@ -52,10 +52,11 @@ def _against_persistence(run: StoredRun, predictions: Predictions, scores: Mappi
     is_beaten = skill[name] > scores["msss"]
     if not is_beaten and run.tags["kind"] != "forecast":
         return []
-    gap = f"msss {skill[name]:.2f} (p = {gap_p_value(predictions, predictions.as_reference(name)):.2f} for the gap)"
+    p = gap_p_value(predictions, predictions.as_reference(name))
+    gap = f"msss {skill[name]:z.2f} ({'p < 0.01' if p < 0.01 else f'p = {p:z.2f}'} for the gap)"
     words = PERSISTENCES[name].capitalize()
     return [f"{words} beats it, with {gap}." if is_beaten else f"{words} has {gap}."]
 
 
 def _interval(scores: Mapping[str, float], name: str) -> str:
-    return f"{scores[f'{name}_low']:.2f} to {scores[f'{name}_high']:.2f}"
+    return f"{scores[f'{name}_low']:z.2f} to {scores[f'{name}_high']:z.2f}"

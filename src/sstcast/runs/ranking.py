@@ -27,7 +27,7 @@ def ranked_table(runs: Sequence[Run]) -> str:
     width = max(map(len, [*names.values(), *REFERENCES]))
 
     def row(label: str, run: Run, prefix: str) -> str:
-        scores = (f"{run.data.metrics.get(prefix + name, nan):{max(len(name), 6)}.3f}" for name in shown)
+        scores = (f"{run.data.metrics.get(prefix + name, nan):z{max(len(name), 6)}.3f}" for name in shown)
         return f"{label:{width}}  " + "  ".join(scores).replace("nan", "   ")
 
     lines = [f"rank  {'run':{width}}" + "".join(f"  {name:>6}" for name in shown) + "  id"] if sections else []

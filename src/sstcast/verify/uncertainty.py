@@ -35,7 +35,7 @@ _SCALES = {
     "baseline/coverage": _SHARE,
     "cor": _FISHER,
     "cor_detrended": _FISHER,
-    "abs_cor": _FISHER,
+    "abs_cor": (_FISHER[0], lambda z: np.tanh(z).clip(min=0)),
 }
 _SHARES_OF = {"pod": "events", "far": "events_forecast", "false_alarm_ratio": "events_forecast"}
 
