@@ -12,6 +12,7 @@ data:
     level: null
     box: null  # south, north, west, east
     units: null
+    bounds: null  # [low,high] of what is forecast; either may be null
     year_of: null  # first or last: which of its two years names a DJF; for a table of years, null is last
     date_order: null  # dmy or mdy
     missing: []  # flags besides the usual ones
@@ -30,4 +31,5 @@ data:
     year_of: null
     date_order: null
     missing: []
+  vouch: []  # predictors that are as good as they look
   more: {}  # +data.more.NAME.path=... and any of the keys above

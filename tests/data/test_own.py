@@ -169,6 +169,12 @@ BAD = {
         Ridge(),
         Holdout(),
     ),
+    r"bounds=\[0,null\], but the values of 'pdo' in target run from -": lambda: monthly(
+        Input(TABLE, column="pdo", bounds=[0, None])
+    ),
+    "but the totals of 'count'": lambda: seasonal(Input(COUNTER, "JJA", total=True, bounds=[0, 3e4]), Input(SST)),
+    "in that order": lambda: monthly(Input(TABLE, column="pdo", bounds=[9, -9])),
+    "only data.target has bounds": lambda: seasonal(Input(COUNTER, "JJA"), Input(SST, bounds=[0, 40])),
     "data.target.path is not set": lambda: seasonal(Input()),
 }
 
@@ -177,6 +183,13 @@ BAD = {
 def test_bad_input_names_its_cause(cause):
     with pytest.raises(InputError, match=cause):
         BAD[cause]()
+
+
+def test_bounds_and_vouched_predictors_reach_the_task():
+    task = monthly(Input(TABLE.pdo.clip(-1e-7), bounds=[0, None]), leads=1, vouch="npi")
+    assert (task.bounds, task.vouched) == ((0, np.inf), ("npi",))
+    task = seasonal(Input(COUNTER, "JJA"), Input(SST), vouch=["a", 2])
+    assert (task.bounds, task.vouched) == (None, ("a", "2"))
 
 
 def test_an_overlapping_season_can_be_that_of_the_year_before():

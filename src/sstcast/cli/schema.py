@@ -63,6 +63,7 @@ class Input(Section):
     year_of: Literal["first", "last"] | None = None
     date_order: Literal["dmy", "mdy"] | None = None
     missing: list[float] = []
+    bounds: Annotated[list[float | None], Field(min_length=2, max_length=2)] | None = None
 
 
 class Grid(Section):
@@ -85,6 +86,7 @@ class Seasonal(Choice):
     field: Input
     indices: Input
     more: dict[str, Any]
+    vouch: str | int | list[str | int] | None = []
 
 
 class Monthly(Seasonal):

@@ -37,6 +37,7 @@ class Input:
     year_of: Literal["first", "last"] | None = None  # which of its two years names a winter; by default the last
     date_order: Literal["dmy", "mdy"] | None = None
     missing: Sequence[float] = ()  # flags besides the usual ones
+    bounds: Sequence[float | None] | None = None  # low and high, of a target
 
     @classmethod
     def of(cls, given: "Input | Mapping[str, Any] | None") -> "Input":

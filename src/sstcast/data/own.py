@@ -9,6 +9,7 @@ import numpy as np
 from sstcast.climate.months import days_in
 from sstcast.climate.regions import Box
 from sstcast.climate.seasons import Season
+from sstcast.data.bounds import checked_bounds
 from sstcast.data.columns import Name
 from sstcast.data.inputs import Input, Opened, open_input, open_sst
 from sstcast.data.record import Columns, Record
@@ -42,6 +43,7 @@ def seasonal(
     indices: Given = None,
     more: Mapping[str, Given] | None = None,
     years: Sequence[int] | None = None,
+    vouch: Name | Sequence[Name] | None = None,
     *,
     source: Source | None = None,
     outlook: bool = False,
@@ -82,7 +84,7 @@ def seasonal(
         wanted = months_read(each, own, ends - lag)
         drivers.append(_driver(each, wanted.ravel(), season=wanted.shape[1], gap=lag - min(lags)))
         notes.append(each.note(drivers[-1], own))
-    task = _task("seasonal", goal, record, predictors, drivers, notes, source, season)
+    task = _task("seasonal", goal, record, predictors, drivers, notes, source, vouch, season)
     return replace(task, last_usable=ends - min(lags), season=max(driver.season or 1 for driver in drivers))
 
 
@@ -94,6 +96,7 @@ def monthly(
     more: Mapping[str, Given] | None = None,
     leads: Sequence[int] | int | None = None,
     years: Sequence[int] | None = None,
+    vouch: Name | Sequence[Name] | None = None,
     *,
     source: Source | None = None,
     outlook: bool = False,
@@ -134,7 +137,7 @@ def monthly(
         drivers.append(Driver.of(past, name=goal.label, role="own past"))
     if not drivers:
         raise InputError(NO_PREDICTOR)
-    task = _task("monthly", goal, record, opened, drivers, notes, source)
+    task = _task("monthly", goal, record, opened, drivers, notes, source, vouch)
     return task.ahead_by(ahead) if ahead else task
 
 
@@ -221,8 +224,12 @@ def _task(
     drivers: list[Driver],
     notes: list[str],
     source: Source | None,
+    vouch: Name | Sequence[Name] | None,
     season: Season | None = None,
 ) -> Task:
+    for each in opened:
+        if each.key != goal.key and each.given.bounds is not None:
+            raise InputError(f"{each.key}.bounds is set, and only data.target has bounds")
     low, high = np.fmin.reduce(record.values), np.fmax.reduce(record.values)
     if not (varies := high > low).any():
         raise InputError(
@@ -244,6 +251,8 @@ def _task(
         simulated=bool(source and source.simulated and from_source),
         notes=(f"Target {goal.note(record, season)}", *notes),
         inputs=_provenance([goal, *opened]),
+        bounds=checked_bounds(goal, record.values),
+        vouched=tuple(map(str, [vouch] if isinstance(vouch, Name) else vouch or ())),
     )
 
 
