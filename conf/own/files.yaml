@@ -16,6 +16,9 @@ data:
     year_of: null  # first or last: which of its two years names a DJF; for a table of years, null is last
     date_order: null  # dmy or mdy
     missing: []  # flags besides the usual ones
+    real: []  # values that only look like flags
+    running_mean: null  # months in each value of a monthly file; null: as the file says, or 1
+    centred: true  # false: such a mean is dated by its last month
   field:
     path: null  # null: ERSST
     season: null  # null: the three months before the target
@@ -23,6 +26,10 @@ data:
     level: null
     box: ${oc.select:extractor.box,null}
     previous_year: false
+    missing: []
+    real: []
+    running_mean: null
+    centred: true
   indices:
     path: null
     season: null
@@ -31,5 +38,8 @@ data:
     year_of: null
     date_order: null
     missing: []
+    real: []
+    running_mean: null
+    centred: true
   vouch: []  # predictors that are as good as they look
   more: {}  # +data.more.NAME.path=... and any of the keys above

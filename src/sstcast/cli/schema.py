@@ -63,6 +63,9 @@ class Input(Section):
     year_of: Literal["first", "last"] | None = None
     date_order: Literal["dmy", "mdy"] | None = None
     missing: list[float] = []
+    real: list[float] = []
+    running_mean: Annotated[int, Field(ge=1, le=120)] | None = None
+    centred: bool = True
     bounds: Annotated[list[float | None], Field(min_length=2, max_length=2)] | None = None
 
 

@@ -8,49 +8,46 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from sstcast.climate.months import month_label, months_of
+from sstcast.climate.months import months_of
 from sstcast.data.record import Columns, Record, at_months
 from sstcast.data.tables import pick_column
 from sstcast.errors import InputError
 
 Name = str | int
 
-
-def as_table(data: xr.DataArray | xr.Dataset, key: str) -> xr.Dataset:
-    table = data.to_dataset(name=data.name or "value") if isinstance(data, xr.DataArray) else data
-    dated = [
-        dim for dim in table.dims if dim in table.coords and table[dim].dtype.kind in "MO" and hasattr(table[dim], "dt")
-    ]
-    if "year" not in table.dims:
-        if len(dated) != 1:
-            raise InputError(f"{key} needs one dimension of dates, or one called `year`; it has {list(table.dims)}")
-        table = table.rename({dated[0]: "time"}).sortby("time")
-        if (repeated := np.diff(months := months_of(table.time)) == 0).any():
-            raise InputError(f"{key} has {month_label(months[repeated.argmax()])} more than once; make it monthly")
-    others = [dim for dim in table.dims if dim not in ("time", "year")]
-    table = table.rename({others[0]: "station"}) if others else table
-    return table.rename({long: long[:3] for long in ("latitude", "longitude") if long in table.coords})
+MOST_IN_A_NAME = 6  # columns
 
 
-def picked(table: xr.Dataset, wanted: Name | Sequence[Name] | None, label: str, key: str) -> xr.DataArray:
-    """On `time`, and on `station` or on `lat` and `lon` if it has several series."""
+def picked(table: xr.Dataset, wanted: Name | Sequence[Name] | None, label: str, key: str) -> xr.Dataset:
+    """The wanted columns, or stations. `attrs["columns"]` lists all that there were."""
     if "station" in table.dims and len(table) == 1 and wanted not in (None, "all"):
         (only,) = table.values()
         if str(wanted).casefold() != str(only.name).casefold():  # it names stations
             table = only.drop_vars(["lat", "lon"], errors="ignore").to_dataset("station")
+            table = table.map(lambda station: station.assign_attrs(only.attrs), keep_attrs=False)
     file = Path(label)
+    names: Sequence[Name | None]
     if len(table.dims) > 1:
-        return pick_column(table, None if wanted in (None, "all") else str(wanted), file, key)
-    if wanted == "all" and "all" not in table:
-        wanted = list(map(str, table))
-    if wanted is None or isinstance(wanted, str | int):
-        return pick_column(table, wanted, file, key)
-    columns = {column.name: column for column in (pick_column(table, name, file, key) for name in wanted)}
+        names = [None if wanted in (None, "all") else str(wanted)]
+    elif wanted == "all" and "all" not in table:
+        names = list(map(str, table))
+    else:
+        names = [wanted] if wanted is None or isinstance(wanted, str | int) else wanted
+    columns = {column.name: column for column in (pick_column(table, name, file, key) for name in names)}
     if not columns:
         raise InputError(f"{label} has no other column for {key}")
-    return (
-        xr.Dataset(columns).to_dataarray("station", ", ".join(map(str, list(columns)[:6])) + "…" * (len(columns) > 6)).T
-    )
+    return xr.Dataset(columns, attrs={"columns": list(map(str, table))})
+
+
+def stacked(columns: xr.Dataset) -> xr.DataArray:
+    """On `time`, and on `station` or on `lat` and `lon` if it has several series."""
+    first, *others = columns.data_vars.values()
+    if not others:
+        return first
+    name = ", ".join(map(str, list(columns)[:MOST_IN_A_NAME])) + ("…" if len(columns) > MOST_IN_A_NAME else "")
+    units = {column.attrs.get("units", "") for column in columns.data_vars.values()}
+    array = columns.to_dataarray("station", name).T.drop_attrs()
+    return array.assign_attrs(units=units.pop()) if len(units) == 1 else array
 
 
 def reading(chosen: xr.DataArray, label: str, span: int) -> dict[str, Any]:

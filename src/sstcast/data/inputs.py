@@ -1,4 +1,4 @@
-"""A user's file or xarray object, opened: which months it holds, and how to read them."""
+"""A user's input: what to take from it and, once it is opened, which months it holds and how to read them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,16 +8,13 @@ from typing import Any, Literal, Self
 import numpy as np
 import xarray as xr
 
-from sstcast.climate.months import month_label, months_of, to_dates
-from sstcast.climate.regions import Box
+from sstcast.climate.months import month_label
 from sstcast.climate.seasons import Season, Spelling
-from sstcast.data.columns import Name, as_table, picked, reading
-from sstcast.data.grids import is_grid, open_field, read_series
-from sstcast.data.grids.stores import sha256
+from sstcast.data.columns import Name
+from sstcast.data.flags import Flags
 from sstcast.data.record import Record
-from sstcast.data.source import Source
+from sstcast.data.smoothing import RunningMean
 from sstcast.data.summary import contents
-from sstcast.data.tables import read_table
 from sstcast.errors import InputError
 
 
@@ -38,10 +35,22 @@ class Input:
     date_order: Literal["dmy", "mdy"] | None = None
     missing: Sequence[float] = ()  # flags besides the usual ones
     bounds: Sequence[float | None] | None = None  # low and high, of a target
+    real: Sequence[float] = ()  # values that only look like flags
+    running_mean: int | None = None  # months in each value of a monthly file; by default as the file says, or 1
+    centred: bool = True  # such a mean is dated by its middle month, and otherwise by its last
 
     @classmethod
     def of(cls, given: "Input | Mapping[str, Any] | None") -> "Input":
         return given if isinstance(given, Input) else cls(**(given or {}))
+
+    @property
+    def wanted(self) -> Name | Sequence[Name] | None:
+        """Of a table's columns."""
+        return self.variable if self.column is None else self.column
+
+    @property
+    def flags(self) -> Flags:
+        return Flags(self.missing, self.real)
 
 
 @dataclass(frozen=True)
@@ -56,8 +65,10 @@ class Opened:
     units: str = ""
     remarks: Sequence[str] = ()
     provenance: Callable[[], dict[str, dict[str, str]]] = dict
-    spare: xr.Dataset | None = None  # a table's other columns
-    daily: bool = False  # its months are means of days
+    step: str = "monthly"  # or what its months are means of: `daily`, `hourly`, `6-hourly`, `10-day`
+    # Of a target's table: those of its other columns that a key names, or all.
+    other_columns: Callable[[Name | Sequence[Name] | None, str], list["Opened"]] | None = None
+    has_other_series: bool = False
 
     @property
     def season(self) -> Season | None:
@@ -106,99 +117,28 @@ class Opened:
         reading = f"its {self.months[0] // 12} is {month_label(first)} to {month_label(first + season.length - 1)}"
         return self.later(ahead, season.length, *[reading] * (season.length > 1))
 
+    def as_running_means(self, said: RunningMean | None) -> Self:
+        """As the user declares them or, failing that, as the file has `said`."""
+        length, setting = self.given.running_mean, f"{self.key}.running_mean"
+        is_monthly = self.span == 1 and (np.diff(self.months) == 1).any()
+        if length not in (None, self.span) and not is_monthly:
+            raise InputError(f"{setting}={length} is for a file of every month, and {self.label} gives seasons")
+        mean = said if length is None else RunningMean(length, self.given.centred)
+        if mean is None or mean.length == 1 or not is_monthly:
+            return self
+        if mean.centred is None:
+            raise InputError(
+                f"{self.label} speaks of running means of {mean.length} months; set {setting}={mean.length}, with "
+                f"{self.key}.centred=false if they are dated by their last month, or {setting}=1 if it has none"
+            )
+        kind = "centred" if mean.centred else "trailing"
+        return self.later(mean.months_ahead, mean.span, f"read as {kind} means of {mean.length} months")
+
     @property
     def period(self) -> str:
         return f"{self.label} covers {month_label(self.months[0] - self.span + 1)} to {month_label(self.months[-1])}"
 
     def note(self, record: Record, season: Season | None = None) -> str:
         when = [str(season)] if season else []
-        parts = [self.name + f" ({self.units})" * (self.units not in self.name), *when, contents(record), *self.remarks]
-        return f"{self.label}: {'; '.join(parts)}"
-
-    def with_columns(self, names: Name | Sequence[Name] | None, key: str) -> Self:
-        """The table's other columns, or those of them that are named."""
-        table = xr.Dataset() if self.spare is None else self.spare
-        for name in [names] if isinstance(names, Name) else names or ():
-            if str(name).casefold() == self.name.casefold():
-                raise InputError(f"{key} names the target, {self.name!r}; its own past is read when data.leads is set")
-        return replace(self, **reading(picked(table, names or "all", self.label, key), self.label, self.span))
-
-
-def open_input(given: Input, key: str, *, every_column: bool = False) -> Opened:
-    """`every_column` reads them all where none is named."""
-    if given.path is None:
-        raise InputError(f"{key}.path is not set; name your file, as in {key}.path=rain.csv")
-    if isinstance(given.path, xr.DataArray | xr.Dataset):
-        label, is_map = key.removeprefix("data."), len(given.path.squeeze().dims) >= 3
-        opened = (
-            _grid(given, key, label) if is_map else _table(given, key, label, as_table(given.path, key), every_column)
-        )
-        return opened.in_seasons()
-    path = Path(given.path).expanduser()
-    if not is_grid(given.path):
-        table = read_table(path, date_order=given.date_order, missing=given.missing)
-    elif not path.is_file() or (series := read_series(path)) is None:
-        return _grid(given, key, path.name).in_seasons()
-    else:
-        table = series
-    opened = _table(given, key, path.name, table, every_column)
-    return replace(opened, provenance=lambda: {path.name: {"sha256": sha256(path)}}).in_seasons()
-
-
-def open_sst(given: Input, key: str, source: Source) -> Opened:
-    def read(months: np.ndarray) -> Record:
-        return Record.of_field(source.sst(months, Box(*given.box) if given.box else None), months)
-
-    return Opened(
-        key, "the simulated ocean" if source.simulated else "ERSST", given, source.sst_months(), 1, read, "sst", "°C"
-    )
-
-
-def _grid(given: Input, key: str, label: str) -> Opened:
-    assert given.path is not None
-    field = open_field(given.path, given.variable or str(given.column or "") or None, given.level, key=key)
-
-    def read(months: np.ndarray) -> Record:
-        return Record.of_field(field.read(months, Box(*given.box) if given.box else None), months)
-
-    remarks = [*field.notes]
-    if given.box and np.ptp(field.lon) < 340 and not Box(*given.box).holds(field.lat.mean(), np.median(field.lon)):
-        remarks.append(f"the box {list(given.box)} misses the middle of this file, and {key}.box sets another")
-    opened = Opened(key, label, given, field.months, 1, read, field.name, field.units, remarks, field.provenance)
-    if given.total and field.step not in ("monthly", "daily"):
-        raise InputError(f"{key}.total sums days or months, and {label} is {field.step}")
-    return replace(opened, daily=field.step == "daily").later(field.span - 1, field.span)
-
-
-def _table(given: Input, key: str, label: str, table: xr.Dataset, every_column: bool) -> Opened:
-    span, remarks = int(table.attrs.get("span", 1)), ["days averaged into months"] * ("daily" in table.attrs)
-    if "year" in table.dims:
-        if given.season is None:
-            raise InputError(f"{label} gives years and no months; say which they are, as in {key}.season=JJAS")
-        given = replace(given, year_of=table.attrs.get("year_of", given.year_of or "last"))
-        ends, table = 12 * table.year.to_numpy(), table.rename(year="time")
-    else:
-        ends = months_of(table.time) + span - 1
-    table = table.assign_coords(time=to_dates(ends)).sortby("time").transpose("time", ...)
-    wanted = given.variable if given.column is None else given.column
-    if wanted is None and every_column and "lat" not in table.dims:
-        wanted = "all"
-    chosen = picked(table, wanted, label, f"{key}.column")
-    if given.box and "lat" in chosen.dims:
-        box = Box(*given.box)
-        chosen = chosen.isel(lat=box.holds_lat(chosen.lat.values), lon=box.holds_lon(chosen.lon.values))
-    elif given.box and "lat" in chosen.coords:
-        chosen = chosen.isel(station=Box(*given.box).holds(chosen.lat.values, chosen.lon.values))
-    if given.box and not chosen.notnull().any():
-        raise InputError(f"{label} has no value in {key}.box={list(given.box)}")
-    spare = table.drop_vars([chosen.name, *np.atleast_1d(chosen.coords.get("station", []))], errors="ignore")
-    return Opened(
-        key,
-        label,
-        given,
-        span=span,
-        remarks=remarks,
-        daily="daily" in table.attrs,
-        spare=spare if len(spare) else None,
-        **reading(chosen, label, span),
-    )
+        title = self.name if self.units in self.name else f"{self.name} ({self.units})"
+        return f"{self.label}: {'; '.join([title, *when, contents(record), *self.remarks])}"

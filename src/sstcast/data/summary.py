@@ -4,6 +4,7 @@ import numpy as np
 import xarray as xr
 
 from sstcast.climate.months import month_label, months_of
+from sstcast.data.flags import doubt
 from sstcast.data.grids.axes import extent
 from sstcast.data.record import Record
 
@@ -55,6 +56,8 @@ def describe_table(table: xr.Dataset) -> list[str]:
         )
         values = f"from {float(column.min()):.6g} to {float(column.max()):.6g}, mean {float(column.mean()):.6g}"
         lines.append(f"{title}: {label(held[0])} to {label(held[-1])}; {values}; {gaps}")
+        if "doubtful" in column.attrs:
+            lines.append(str(doubt(f"  {str(name)!r}", column.attrs["doubtful"])))
     return lines
 
 

@@ -82,7 +82,8 @@ def test_untidy_files_give_the_clean_result(read, form):
 @pytest.mark.parametrize(
     ("encoding", "header"),
     [
-        *[(encoding, "年,月,降水量") for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "gbk")],
+        *[(encoding, "年,月,降水量") for encoding in ("utf-8", "utf-8-sig", "utf-16", "gbk")],
+        *[("utf-8", header) for header in ("year,month,Bèlë Kôrö-Façîlä", "year,month,Precipitação")],
         *[("gbk", header) for header in ("年份,月份,气温", "年,月,rain", "year,month,降水")],
         *[("cp1252", header) for header in ("año,mes,précipitation", "Jahr,Monat,T °C", "an,mois,Niño3.4")],
     ],

@@ -108,3 +108,11 @@ def test_a_workbook_gives_a_variable_for_each_sheet_of_data(tmp_path):
     path.write_bytes(path.read_bytes()[:-200])
     with pytest.raises(InputError, match="cut off"):
         read_table(path)
+
+
+@pytest.mark.parametrize("rows", ["MONTHLY/LAT,-1.5,2", "LAT,-1.5,2\nMONTHLY/ELV,900,40"])
+def test_the_climate_data_tools_layout(read, rows):
+    dataset = read(f"Stations,Abo,Bela\nLON,30,31.5\n{rows}\n198101,1,2\n198102,3,4\n198103,5,6\n")
+    assert dataset.station.values.tolist() == ["Abo", "Bela"]
+    assert (dataset.lat.values.tolist(), dataset.lon.values.tolist()) == ([-1.5, 2], [30, 31.5])
+    assert dataset.value[0].values.tolist() == [1, 2]

@@ -79,3 +79,62 @@ def test_spellings_of_numbers(read, cells, separator, values):
 def test_a_mark_that_could_be_decimal_or_grouping_is_refused(read, cells, separator):
     with pytest.raises(InputError, match=f"line 3, column 'x': '{cells[0]}' could be 1.234 or 1234"):
         read(column(cells, separator))
+
+
+INDEX = np.random.default_rng(0).normal(size=60).round(2).tolist()
+RAIN = [0] * 40 + list(range(1, 60, 3))
+
+
+def test_minus_9_9_is_a_gap_among_anomalies_and_a_value_among_frosts(read):
+    assert np.isnan(read(column([*INDEX, -9.9, -9.9])).x[-2:]).all()
+    assert read(column([-12.5, -3.1, -9.9, 4.2])).x[2] == -9.9
+
+
+@pytest.mark.parametrize(
+    ("values", "odd"),
+    [(INDEX, [-9]), (INDEX, [-88.8]), (INDEX, [77.7]), (RAIN, [-1]), (RAIN, [8888]), (RAIN, [3270] * 3)],
+)
+def test_another_value_like_a_flag_is_asked_about(read, values, odd):
+    text = column([*values, *odd])
+    with pytest.raises(InputError, match=rf"'x' holds {odd[0]}.*missing=\[{odd[0]}\].*real=\[{odd[0]}\]"):
+        read(text)
+    assert np.isnan(read(text, missing=odd).x[-1])
+    assert read(text, real=odd).x[-1] == odd[0]
+
+
+@pytest.mark.parametrize("values", [[*RAIN, 431], [*RAIN, -1e-7], [-1, 0, 0, *range(25)], [*INDEX, -4.44]])
+def test_extremes_are_not_asked_about(read, values):
+    assert_array_equal(read(column(values)).x, values)
+
+
+def days(header, *rows):
+    return header + "".join(f"\n2001-01-{day + 1:02d},{rows[day % len(rows)]}" for day in range(31))
+
+
+def test_coded_days_never_enter_a_mean(read):
+    text = days("date,snow,dew,runoff", *["10,10,20000"] * 29, "31005,32001,31005", "32700,10,40000")
+    assert_array_equal(read(text).to_dataarray()[:, 0], [nan, nan, (29 * 20000 + 71005) / 31])
+
+
+@pytest.mark.parametrize("remark", ["# RH = rain (-1 for <0.05 mm)", "# -1 means a trace", "# Trace: -1"])
+def test_a_declared_trace_is_no_rain_and_leaves_temperatures_alone(read, remark):
+    dataset = read(days(f"{remark}\ndate,RH,TG", *["-1,-1"] * 30, "31,-32"))
+    assert (dataset.RH.item(), dataset.TG.item()) == (1, -2)
+
+
+@pytest.mark.parametrize(
+    ("heading", "units"),
+    [
+        ("units: kg m-2 s-1\nyear,x", "kg m-2 s-1"),
+        ("Units = mm per day, from gauges\nyear,x", "mm per day"),
+        ("Station 7\nMean rain in mm/day at the airport\nyear,x", "mm/day"),
+        ("year,rain_mm_day", "mm/day"),
+        ("year,rain mm d-1", "mm/d"),
+        ("year,rain (OND)", None),
+        ("Rain in days of storm\nyear,rain_mm", None),
+        ("Rain in day\nyear,rain_mm", None),
+    ],
+)
+def test_units_wherever_they_are_given(read, heading, units):
+    (only,) = read(f"{heading}\n1951,1.5\n1952,2.5\n1953,3.5\n").values()
+    assert only.attrs.get("units") == units

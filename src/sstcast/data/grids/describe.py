@@ -3,6 +3,7 @@
 import numpy as np
 
 from sstcast.climate.months import month_label
+from sstcast.data.flags import Flags
 from sstcast.data.grids.axes import extent
 from sstcast.data.grids.field import Field
 from sstcast.data.grids.schedule import some_months
@@ -14,7 +15,7 @@ _SAMPLE_MONTHS = 12
 _SAMPLE_VALUES = 2**24
 
 
-def describe_grid(path: Grid) -> list[str]:
+def describe_grid(path: Grid, flags: Flags | None = None) -> list[str]:
     """A few lines for each field. One that cannot be used gets the reason."""
     store = stores_of(path)[0]
     with store.opened() as dataset:
@@ -24,14 +25,14 @@ def describe_grid(path: Grid) -> list[str]:
     lines = []
     for name in names:
         try:
-            lines += _describe(path, name)
+            lines += _describe(path, name, flags)
         except InputError as error:
             lines += [f"{name} ({shapes[name]})", f"  cannot be used: {error}"]
     return lines + ([f"not fields: {', '.join(others)}"] if others else [])
 
 
-def _describe(path: Grid, name: str) -> list[str]:
-    field = Field(path, name, "all", "data.field")
+def _describe(path: Grid, name: str, flags: Flags | None) -> list[str]:
+    field = Field(path, name, "all", "data.field", flags)
     spacing = " × ".join(
         f"{np.median(np.diff(axis)):.3g}°" if len(axis) > 1 else "one" for axis in (field.lat, field.lon)
     )
@@ -43,7 +44,7 @@ def _describe(path: Grid, name: str) -> list[str]:
     at_level = ""
     if field.levels is not None:
         lines.append(f"  levels: {', '.join(f'{level:g}' for level in field.levels)}")
-        at_level, field = f" at level {field.levels[0]:g}", Field(path, name, field.levels[0], "data.field")
+        at_level, field = f" at level {field.levels[0]:g}", Field(path, name, field.levels[0], "data.field", flags)
     lines.append(f"  gaps{at_level}: {_gaps(field)}")
     return lines + ([f"  notes: {'; '.join(field.notes)}"] if field.notes else [])
 

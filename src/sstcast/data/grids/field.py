@@ -9,6 +9,7 @@ import xarray as xr
 
 from sstcast.climate.months import to_dates
 from sstcast.climate.regions import Box
+from sstcast.data.flags import Flags
 from sstcast.data.grids.axes import extent
 from sstcast.data.grids.part import Level, Part
 from sstcast.data.grids.schedule import Schedule
@@ -24,20 +25,21 @@ _EDGE = 1e-4  # degrees: the rounding of single-precision coordinates
 class Field:
     """On ascending `months`, `lat` and `lon` in 0-360°. `levels` are all that the source has, if it has several."""
 
-    def __init__(self, source: Grid, variable: str | None, level: Level, key: str) -> None:
+    def __init__(self, source: Grid, variable: str | None, level: Level, key: str, flags: Flags | None = None) -> None:
+        flags = flags or Flags()
         self.label, self._key = label_of(source), key
         stores = stores_of(source)
-        first = Part(stores[0], variable, level, key)
+        first = Part(stores[0], variable, level, key, flags)
         self._parts = [first]
         for store in stores[1:]:
-            self._parts.append(part := Part(store, first.name, level, key, self._parts[-1]))
+            self._parts.append(part := Part(store, first.name, level, key, flags, self._parts[-1]))
             _check_alike(first, part, level)
         self._schedule = Schedule.of([part.steps for part in self._parts], [store.label for store in stores])
         self._layered = level == "all" and first.levels is not None
         self._digests: set[str] = set()
         self.name, self.long_name, self.units = first.name, first.long_name, first.conversion.units
         self.months, self.step, self.dated = self._schedule.months, self._schedule.step, first.steps.dated
-        self.span = first.steps.span
+        self.span, self.running_mean = first.steps.span, first.running_mean
         self.lat, self.lon = first.lat.values, first.lon.values
         self.levels = first.levels.values if first.levels else None
         notes = [note for part in self._parts for note in (part.conversion.note, *part.steps.notes) if note]
@@ -95,9 +97,16 @@ class Field:
                     values[place, :, lat, lon] += slab[places == place].sum(axis=0, dtype=float) / counts[place]
 
 
-def open_field(source: Grid, variable: str | None = None, level: Level = None, *, key: str = "data.field") -> Field:
+def open_field(
+    source: Grid,
+    variable: str | None = None,
+    level: Level = None,
+    *,
+    key: str = "data.field",
+    flags: Flags | None = None,
+) -> Field:
     """A file, a folder, a pattern, an OPeNDAP address or an xarray object. `key` names its settings in messages."""
-    field = Field(source, variable, level, key)
+    field = Field(source, variable, level, key, flags)
     if not field.dated:
         raise InputError(
             f"{field.label}: {field.name} has calendar months ({', '.join(map(str, field.months + 1))}) "

@@ -6,22 +6,28 @@ from typing import Literal
 import numpy as np
 import xarray as xr
 
+from sstcast.data.flags import Flags
+from sstcast.data.grids.accumulations import hours_between, refuse_running_totals
 from sstcast.data.grids.axes import Axes, Axis, attribute
+from sstcast.data.grids.gaps import Gaps
 from sstcast.data.grids.slabs import slabs
 from sstcast.data.grids.stores import Store
 from sstcast.data.grids.times import steps_of
-from sstcast.data.grids.units import Conversion, conversion_for, typical_of
-from sstcast.data.grids.variables import choose
+from sstcast.data.grids.units import Conversion, conversion_for, stated_units, typical_of
+from sstcast.data.grids.variables import choose, running_mean_of
 from sstcast.errors import InputError
 
 Level = float | Literal["all"] | None
 Slab = tuple[np.ndarray, slice, slice, np.ndarray]
 _ORDER = ("time", "level", "lat", "lon")
+_SAMPLE_VALUES = 2**19
 
 
 class Part:
-    def __init__(self, store: Store, wanted: str | None, level: Level, key: str, before: "Part | None" = None) -> None:
-        self.store = store
+    def __init__(
+        self, store: Store, wanted: str | None, level: Level, key: str, flags: Flags, before: "Part | None" = None
+    ) -> None:
+        self.store, self._key = store, key
         with store.opened() as dataset:
             self.name = choose(dataset, wanted, store.label, key)
             self._where = f"{store.label}: {self.name}"
@@ -37,11 +43,17 @@ class Part:
             self.double = variable.dtype == np.float64
             self.long_name = attribute(variable, "long_name")
             self._chunks = self._chunks_of(variable)
-            self._stated_units = attribute(variable, "units")
+            self.running_mean = running_mean_of(self.name, variable)
+            if "time" in self._dims and before is None:
+                refuse_running_totals(variable, self._dims["time"], self.steps, self._where)
+            self._gaps = Gaps(variable, flags, self._where, self._sample)
+            self._stated_units = stated_units(variable, hours_between(self.steps))
             self._typical: float | None = None
             if before and before._stated_units == self._stated_units:
                 self._typical = before._typical  # one look at the values serves a whole folder
-            self.conversion: Conversion = conversion_for(self.name, variable, lambda: self._typical_value(variable))
+            self.conversion: Conversion = conversion_for(
+                self.name, variable, self._stated_units, lambda: self._typical_value(variable)
+            )
 
     def read(self, steps: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> Iterator[Slab]:
         """Slab by slab: some of `steps`, their place among `rows` and `columns`, and [step, level, lat, lon] values."""
@@ -52,7 +64,17 @@ class Part:
                 values = self._slab(variable, slice(group[0], group[-1] + 1), lat.stored, lon.stored)
                 if len(values) > len(group):
                     values = values[group - group[0]]
-                yield group, lat.result, lon.result, self.conversion(values)
+                yield group, lat.result, lon.result, self._gaps.converted(values, self.conversion, self._key)
+
+    def _sample(self) -> np.ndarray:
+        """Whole maps from all through the file."""
+        count = len(self.steps.months)
+        maps = max(1, _SAMPLE_VALUES // (len(self.lat.values) * len(self.lon.values) * len(self._picked)))
+        stride = -(-count // maps)
+        while stride > 1 and np.gcd(stride, 12) > 1:  # so that it meets every month of the year
+            stride += 1
+        with self.store.opened() as dataset:
+            return self._slab(dataset.variables[self.name], slice(None, None, stride), slice(None), slice(None))
 
     def _slab(self, variable: xr.Variable, time: slice, lat: slice, lon: slice) -> np.ndarray:
         top = self._picked.min()
@@ -64,6 +86,7 @@ class Part:
         values, *others = values.reshape(-1, *shape)
         for other in others:  # ERA5's final and preliminary versions, of which each month has one
             values = np.where(np.isnan(values), other, values)
+        values = values if values.dtype.kind == "f" else values.astype(float)
         return values if (np.diff(self._picked) == 1).all() else values[:, self._picked - top]
 
     def _check_dimensions(self, variable: xr.Variable, axes: Axes) -> None:

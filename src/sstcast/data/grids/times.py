@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import xarray as xr
 
-from sstcast.climate.months import month_index
+from sstcast.climate.months import month_index, month_label
 from sstcast.data.grids.axes import attribute
+from sstcast.data.grids.stores import Store
 from sstcast.errors import InputError
 
 _UNIX = "seconds since 1970-01-01"
@@ -42,7 +44,7 @@ def steps_of(dataset: xr.Dataset, name: str, where: str) -> Steps:
         if "climatology" in time.attrs:
             return Steps.monthly(steps.months % 12, dated=False)
         if (bounds := _bounds(dataset, name, stamps, where)) is None:
-            return steps
+            return _without_bounds(steps, dataset, name, where)
         first, middle, last = (_decoded(part, units, calendar, name) for part in (bounds[0], bounds.mean(0), bounds[1]))
     except (ValueError, OverflowError, TypeError) as error:
         raise InputError(
@@ -58,6 +60,32 @@ def steps_of(dataset: xr.Dataset, name: str, where: str) -> Steps:
         return steps
     moved = ("months taken from the time bounds",) if (middle.months != steps.months).any() else ()
     return replace(middle, notes=middle.notes + moved)
+
+
+def _without_bounds(steps: Steps, dataset: xr.Dataset, name: str, where: str) -> Steps:
+    """An array taken from a dataset loses its time bounds. Midnight on the 1st may then end a month, or begin one."""
+    time = dataset.variables[name]
+    lost = attribute(time, "bounds") or time.encoding.get("bounds")
+    if not lost or lost in dataset.variables or steps.days.any() or not steps.dated:
+        return steps
+    origin = Path(time.encoding.get("source", ""))
+    in_memory = time.dtype.kind in "MO"
+    if in_memory and origin.is_file():
+        with Store(str(origin), origin).opened() as whole:
+            stored_as = next((str(each) for each, v in whole.variables.items() if attribute(v, "bounds") == lost), "")
+            if stored_as and lost in whole.variables:
+                bounded = steps_of(whole, stored_as, where)
+                stamped = _decoded(*_numbers(whole.variables[stored_as], where), stored_as)
+                if len(shifts := set((bounded.months - stamped.months).tolist())) == 1:
+                    return replace(steps, months=steps.months + shifts.pop(), notes=bounded.notes, span=bounded.span)
+    # Many files name bounds that they lack. Whole years that begin in February are stamped at their months' ends.
+    if (steps.months.min() % 12, steps.months.max() % 12) == (1, 0) or (in_memory and not origin.is_file()):
+        raise InputError(
+            f"{where} names bounds, {lost!r}, that are missing, so {month_label(steps.months[0])}-01 may begin its "
+            "month or end the one before; give the dataset with its bounds, or delete the attribute `bounds` "
+            "once each date lies in its month"
+        )
+    return steps
 
 
 def _numbers(time: xr.Variable, where: str) -> tuple[np.ndarray, str, str]:

@@ -1,8 +1,8 @@
-"""From stored values to °C, hPa and metres, without flags."""
+"""From stored values to °C, hPa and metres."""
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import xarray as xr
@@ -14,7 +14,6 @@ GRAVITY = 9.80665  # m/s²
 ZERO_CELSIUS = 273.15  # K
 _HUGE = 1e15  # fill values start at 1e20, before any scaling
 _SEA_WATER = (-5.0, 400.0)  # °C; the upper end spares kelvin that is labelled °C
-_FLAGS = (-999.0, -999.9, -1000.0, -9999.0, -32767.0, -32768.0, -99999.0)
 _SURELY_KELVIN = 150  # above any °C or anomaly, and below any kelvin, of the weather
 
 
@@ -25,31 +24,27 @@ class Conversion:
     offset: float = 0
     note: str = ""
     valid: tuple[float, float] = (-_HUGE, _HUGE)  # in `units`
-    flags: tuple[float, ...] = ()  # as stored
+
+    def allows(self, stored: np.ndarray) -> np.ndarray:
+        low, high = (np.float64(limit - self.offset) / self.scale for limit in self.valid)
+        return np.logical_and(stored >= low, stored <= high)
 
     def __call__(self, stored: np.ndarray) -> np.ndarray:
-        """`stored` is never written to: it may be the user's own array."""
-        values = stored if stored.dtype.kind == "f" else stored.astype(float)
-        if self.flags and np.fmin.reduce(values, axis=None) <= max(self.flags):
-            values = np.where(np.isin(values, np.array(self.flags, values.dtype)), np.nan, values)
-        if (self.scale, self.offset) != (1, 0):
-            values = values * self.scale + self.offset
-        low, high = self.valid
-        if np.fmin.reduce(values, axis=None) < low or np.fmax.reduce(values, axis=None) > high:
-            values = np.where((values < low) | (values > high), np.nan, values)
-        return values
+        return stored if (self.scale, self.offset) == (1, 0) else stored * self.scale + self.offset
 
 
-def conversion_for(name: str, variable: xr.Variable, typical: Callable[[], float]) -> Conversion:
-    """`typical` reads a typical stored value. It is called only where the attributes leave a doubt."""
-    conversion = _by_units(name, variable, typical)
-    fills = [np.asarray(variable.encoding.get(key)) for key in ("_FillValue", "missing_value")]
-    declared = any(fill.dtype.kind in "iuf" and np.isfinite(fill).any() for fill in fills)
-    return conversion if declared else replace(conversion, flags=_FLAGS)
+def stated_units(variable: xr.Variable, hours_apart: float = np.inf) -> str:
+    """ECMWF labels an accumulation `m`, and says in its GRIB step type how long that accumulated."""
+    units, step_type = attribute(variable, "units"), attribute(variable, "GRIB_stepType")
+    if units.removesuffix(" of water equivalent") != "m":
+        return units
+    if step_type in ("avgad", "avgas"):  # monthly means of each day's accumulation
+        return "m/day"
+    return "m/hour" if step_type == "accum" and round(hours_apart, 2) == 1 else units
 
 
-def _by_units(name: str, variable: xr.Variable, typical: Callable[[], float]) -> Conversion:
-    stated = attribute(variable, "units")
+def conversion_for(name: str, variable: xr.Variable, stated: str, typical: Callable[[], float]) -> Conversion:
+    """`typical` reads a typical stored value. It is called only where the `stated` units leave a doubt."""
     units = re.sub(r"degrees?|deg|[°_.*^\s]", "", stated.lower())
     difference, sst = is_difference(name, variable), is_sst(name, variable)
     valid = _SEA_WATER if sst else Conversion.valid

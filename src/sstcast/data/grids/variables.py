@@ -6,6 +6,7 @@ import xarray as xr
 
 from sstcast.data.grids.axes import Axes, attribute
 from sstcast.data.grids.stores import Grid, stores_of
+from sstcast.data.smoothing import RunningMean, running_mean_in
 from sstcast.errors import InputError
 
 _SST_NAMES = ("sst", "tos", "sstk", "analysed_sst", "sea_surface_temperature")
@@ -47,6 +48,10 @@ def description_of(name: str, variable: xr.Variable) -> str:
     """Everything that says what a variable is, as lower-case words."""
     words = [name, *(attribute(variable, key) for key in ("standard_name", "long_name"))]
     return " ".join(words).lower().replace("_", " ")
+
+
+def running_mean_of(name: str, variable: xr.Variable) -> RunningMean | None:
+    return running_mean_in([name, *(attribute(variable, key) for key in ("long_name", "description", "comment"))])
 
 
 def is_difference(name: str, variable: xr.Variable) -> bool:

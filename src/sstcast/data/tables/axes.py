@@ -41,6 +41,8 @@ def on_axes(
     if daily:
         assert stamps.day is not None
         days = pd.DataFrame(values).groupby(32 * slot + stamps.day).mean()
+        if len(days) < len(values):
+            attrs["hourly"] = 1
         months = days.groupby(days.index // 32)
         slot = (means := months.mean()).index.to_numpy()
         needed = days_in(periods[slot // shape[1]])

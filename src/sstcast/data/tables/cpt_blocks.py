@@ -1,7 +1,7 @@
 """Reading the Climate Predictability Tool's version 10 files: blocks of values, each under a line of tags."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NoReturn
@@ -10,13 +10,13 @@ import numpy as np
 import xarray as xr
 
 from sstcast.climate.months import month_label
+from sstcast.data.flags import STRONG_FLAGS, USUAL_FLAGS, Flags, doubtful_value, mask_flags
 from sstcast.data.tables.axes import on_axes, time_axis
 from sstcast.data.tables.dates import to_stamps
 from sstcast.data.tables.files import Sheet
-from sstcast.data.tables.flags import STRONG_FLAGS, USUAL_FLAGS, mask_flags
 from sstcast.data.tables.headers import distinct, role_of
-from sstcast.data.tables.layouts import AXES, read_numbers
-from sstcast.data.tables.numbers import is_number
+from sstcast.data.tables.layouts import AXES
+from sstcast.data.tables.numbers import is_number, read_numbers
 from sstcast.data.tables.splitting import SPACES, read_cells, split
 from sstcast.data.tables.stations import stations_across, to_degrees
 from sstcast.data.tables.table import Cells, Table
@@ -40,13 +40,13 @@ def is_cpt(sheet: Sheet) -> bool:
     return any(re.match(r'[\s"]*(?:xmlns:cpt|cpt:field)\s*=', line, re.IGNORECASE) for line in sheet.lines[:10])
 
 
-def read_cpt(sheet: Sheet, missing: Sequence[float]) -> xr.Dataset:
+def read_cpt(sheet: Sheet, flags: Flags) -> xr.Dataset:
     fields: dict[str, dict[str, list[_Block]]] = {}
     for block in _blocks(sheet):
         fields.setdefault(block.tags.get("field") or "value", {}).setdefault(block.tags.get("c", ""), []).append(block)
     if not fields:
         raise InputError(f"{sheet.path}: no block of values under a cpt:field line; the file is cut off")
-    parts = [_field(name, categories, missing) for name, categories in fields.items()]
+    parts = [_field(name, categories, flags) for name, categories in fields.items()]
     _check_counts(sheet, fields, parts[0])
     if len(parts) == 1:
         return parts[0]
@@ -103,7 +103,7 @@ def _table(sheet: Sheet, start: int, lines: list[int], nrow: int, ncol: int) -> 
     return table
 
 
-def _field(name: str, categories: dict[str, list[_Block]], missing: Sequence[float]) -> xr.Dataset:
+def _field(name: str, categories: dict[str, list[_Block]], flags: Flags) -> xr.Dataset:
     name = f"{name} value" if name in (*AXES, "lat", "lon", "category") else name
     parts = []
     for blocks in categories.values():
@@ -113,7 +113,7 @@ def _field(name: str, categories: dict[str, list[_Block]], missing: Sequence[flo
                 f"{blocks[0].table.sheet.place(blocks[0].line)}: cpt:row={axes[0]!r} with cpt:col={axes[1]!r} "
                 "is not a grid (Y, X), stations (T, station) or indices (T, index)"
             )
-        parts.append(_grid(name, blocks, missing) if axes == ("y", "x") else _series(name, blocks, missing))
+        parts.append(_grid(name, blocks, flags) if axes == ("y", "x") else _series(name, blocks, flags))
     dataset, units = parts[0], blocks[0].tags.get("units", "")
     if "" not in categories:
         if not all(part.coords.equals(dataset.coords) and list(part) == list(dataset) for part in parts):
@@ -124,6 +124,8 @@ def _field(name: str, categories: dict[str, list[_Block]], missing: Sequence[flo
         dataset, units = (dataset.transpose(..., "category") / 100).assign_attrs(parts[0].attrs), "1"
     for variable in dataset.data_vars.values():
         variable.attrs = {"units": units} if units else {}
+        if (doubtful := doubtful_value(variable.to_numpy(), flags)) is not None:
+            variable.attrs["doubtful"] = doubtful
     return dataset
 
 
@@ -131,26 +133,27 @@ def _values(block: _Block) -> np.ndarray:
     return read_numbers(block.table, list(range(1, len(block.table.header))))
 
 
-def _masked(values: np.ndarray, blocks: list[_Block], missing: Sequence[float], *, pooled: bool) -> np.ndarray:
+def _masked(values: np.ndarray, blocks: list[_Block], flags: Flags, *, pooled: bool) -> np.ndarray:
     """Where the file has a cpt:missing tag, as CPT's own do, 99.99 and its like are values."""
     texts = {block.tags.get("missing", "") for block in blocks}
     stated = [float(text.lower().replace("d", "e")) for text in texts if _is_plain_number(text)]
     columns = values.reshape(-1, 1) if pooled else values
-    return mask_flags(columns, [*missing, *stated], STRONG_FLAGS if stated else USUAL_FLAGS).reshape(values.shape)
+    usual = STRONG_FLAGS if stated else USUAL_FLAGS
+    return mask_flags(columns, flags.with_missing(stated), usual).reshape(values.shape)
 
 
 def _is_plain_number(text: str) -> bool:
     return is_number(text) and text.count(".") <= 1 and not re.search("[ ']", text)
 
 
-def _series(name: str, blocks: list[_Block], missing: Sequence[float]) -> xr.Dataset:
+def _series(name: str, blocks: list[_Block], flags: Flags) -> xr.Dataset:
     block, table = blocks[0], blocks[0].table
     if len(blocks) > 1:
         raise InputError(f"{table.sheet.place(blocks[1].line)}: field {name!r} appears more than once")
     columns = list(range(1, len(table.header)))
     values = _values(block)
     at_stations = block.tags["col"].lower() == "station" or block.tags.get(STATIONS_TAG[0].lower()) == STATIONS_TAG[1]
-    values = _masked(values, blocks, missing, pooled=at_stations)
+    values = _masked(values, blocks, flags, pooled=at_stations)
     grid, coords, attrs = on_axes(table, np.arange(len(values)), column_stamps(table, 0, None), values, None, [])
     if at_stations:
         stations = stations_across(table, columns, certain=True)
@@ -160,7 +163,7 @@ def _series(name: str, blocks: list[_Block], missing: Sequence[float]) -> xr.Dat
     return xr.Dataset({label: (list(coords), grid[:, 0, at]) for at, label in enumerate(names)}, coords, attrs)
 
 
-def _grid(name: str, blocks: list[_Block], missing: Sequence[float]) -> xr.Dataset:
+def _grid(name: str, blocks: list[_Block], flags: Flags) -> xr.Dataset:
     first, sheet = blocks[0].table, blocks[0].table.sheet
     for block in blocks:
         if block.table.header != first.header or list(block.table.column(0).texts) != list(first.column(0).texts):
@@ -186,7 +189,7 @@ def _grid(name: str, blocks: list[_Block], missing: Sequence[float]) -> xr.Datas
     # A global grid may hold both 0 and 360.
     (lat, rows), (lon, columns) = np.unique(lat, return_index=True), np.unique(lon, return_index=True)
     values = np.stack([_values(blocks[index])[np.ix_(rows, columns)] for index in order])
-    values = _masked(values, blocks, missing, pooled=True)
+    values = _masked(values, blocks, flags, pooled=True)
     coords, attrs = time_axis(stamps, periods)
     return xr.Dataset({name: ([*coords, "lat", "lon"], values)}, coords | {"lat": lat, "lon": lon}, attrs)
 

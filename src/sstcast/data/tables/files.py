@@ -9,13 +9,12 @@ from io import BytesIO
 from itertools import pairwise
 from pathlib import Path
 
-import charset_normalizer
-
 from sstcast.errors import InputError
 
 MOST_BYTES = 200_000_000
-# GB2312 is GBK less its rare characters. With those, "Niño" or "°C" in Windows-1252 is also valid Chinese.
-ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb2312", "cp1252"]
+# Without a byte-order mark, the first of these that is valid. GB2312 is GBK less its rare characters: with those,
+# "Niño" or "°C" in Windows-1252 is also valid Chinese.
+ENCODINGS = ["utf-8", "gb2312", "cp1252"]
 OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file; save it as .xlsx or .csv",
     b"\x1f\x8b": "compressed; unpack it first",
@@ -47,19 +46,18 @@ class Sheet:
 
 
 def read_sheets(path: Path) -> list[Sheet]:
+    from bs4.dammit import UnicodeDammit  # slow to import
+
     raw = _read_bytes(path)
     if raw.startswith(b"PK\x03\x04"):
         return _workbook(path, raw)
     for start, what in OTHER_FORMATS.items():
         if raw.startswith(start):
             raise InputError(f"{path} is {what}")
-    match = charset_normalizer.from_bytes(raw, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False).best()
-    if match is None:
-        raise InputError(f"{path} is not text or an xlsx workbook: it starts with {raw[:12]!r}")
-    text = _plain(str(match))
+    text = _plain(UnicodeDammit(raw, user_encodings=ENCODINGS).unicode_markup or "")
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(f"{path}, line {line}: a zero byte, so the file is damaged or is not text")
+        raise InputError(f"{path}, line {line}: a zero byte, so the file is damaged or is not text; save it as UTF-8")
     if re.search(r"<(?:!doctype|html|body)\b", text[:5000], re.IGNORECASE):
         raise InputError(f"{path} is a web page, not a table")
     lines = text.split("\n")

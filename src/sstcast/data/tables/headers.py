@@ -18,7 +18,7 @@ _WORDS = {
     "name": "name stationname sitename city location 站名 站点名称 台站名称 名称",
     "lat": "lat lats latitude latitud breite cpty 纬度",
     "lon": "lon lons long lng longitude longitud lange cptx 经度",
-    "elevation": "elev elevation alt alti altitude cptelev 海拔 海拔高度 高程 观测场海拔高度",
+    "elevation": "elev elv elevation alt alti altitude cptelev 海拔 海拔高度 高程 观测场海拔高度",
     "units": "unit units 单位",
     "notes": "note notes comment comments remark remarks flag flags source status quality qc 备注",
     "summary": "total totals sum mean average avg normal normals median min max std sd stdev count climatology "
@@ -86,12 +86,6 @@ def without_units(name: str) -> str:
 
 def units_in(name: str) -> str:
     return match[1].strip() if (match := _UNITS.search(name[-200:])) else ""
-
-
-def units_stated(remarks: list[str]) -> str:
-    """From a line such as `units=degC`, or the Climate Explorer's `# sst [degree_C] ...`."""
-    pattern = re.compile(r"(?:^|[\s(])(?:units?|单位) ?[=:：] ?([^\s,;)\"]+)|^# \w+ \[([^\]]+)\]", re.IGNORECASE)
-    return next((match[1] or match[2] for line in remarks if (match := pattern.search(line))), "")
 
 
 def value_names(header: list[str]) -> list[str]:

@@ -12,6 +12,8 @@ from sstcast.errors import InputError
 
 MOST_HEADER_LINES = 8
 _DESCRIBING = ("lat", "lon", "elevation", "units")
+# The Climate Data Tool puts the time step before the last of those labels: MONTHLY/LAT.
+_CDT_STEP = re.compile(r"^[a-z]+ ?/ ?(?=lat|lon|el)", re.IGNORECASE)
 
 
 def has_header(lines: list[str], separator: str) -> bool:
@@ -81,6 +83,7 @@ def _names_time(cells: list[str], separator: str) -> bool:
 def _described(cells: list[str]) -> str | None:
     """The role of a row that says something of each column."""
     label, *rest = [cell for cell in cells if cell] or [""]
+    label = _CDT_STEP.sub("", label)
     role = {"y": "lat", "x": "lon"}.get(label.casefold()) or role_of(label)
     if role == "units" and rest and not any(role_of(cell) in TIME_ROLES for cell in rest):
         return role

@@ -1,28 +1,31 @@
 """From a table's cells to a dataset, whichever way it is laid out."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import NoReturn
 
 import numpy as np
 import xarray as xr
 
+from sstcast.data.flags import Flags, doubtful_value, mask_flags
+from sstcast.data.smoothing import RunningMean, running_mean_in
 from sstcast.data.tables.axes import on_axes
 from sstcast.data.tables.dates import DateOrder, Stamps, date_parts
-from sstcast.data.tables.flags import declared_flags, mask_flags
-from sstcast.data.tables.headers import role_of, units_in, units_stated, value_names
-from sstcast.data.tables.numbers import is_number, is_word, to_numbers
+from sstcast.data.tables.headers import role_of, value_names
+from sstcast.data.tables.numbers import is_number, is_word, read_numbers
+from sstcast.data.tables.remarks import declared_flags, zero_traces
 from sstcast.data.tables.stations import stations_across, stations_down
 from sstcast.data.tables.table import NoTableError, Table
-from sstcast.data.tables.timing import month_columns, read_time
+from sstcast.data.tables.timing import read_time
+from sstcast.data.tables.units import shared_units, units_of
+from sstcast.data.tables.wide import month_columns
 from sstcast.errors import InputError
 
 LONGEST_TITLE_AS_NAME = 60
+MOST_REMARKS = 300
 AXES = ("time", "year", "station")
 
 
-def to_dataset(table: Table, order: DateOrder | None, missing: Sequence[float]) -> xr.Dataset:
+def to_dataset(table: Table, order: DateOrder | None, flags: Flags) -> xr.Dataset:
     table = _without_totals(table)
     _check_last_row(table)
     stamps, spent = read_time(table, order)
@@ -39,10 +42,12 @@ def to_dataset(table: Table, order: DateOrder | None, missing: Sequence[float]) 
         stations = stations or stations_across(table, columns, certain=table.turned)
     _check_short_rows(table, columns[-1] + 1, by_month=bool(by_month))
     values = read_numbers(table, columns)
-    flags = [*missing, *declared_flags(table.remarks)]
+    zero_traces(values, [table.header[column] for column in columns], table.remarks)
     rows = np.arange(len(values))
     across = stations is not None and stations.of_row is None
-    values = mask_flags(values.reshape(-1, 1) if by_month or across else values, flags)
+    pooled = values.reshape(-1, 1) if by_month or across else values
+    values = mask_flags(pooled, flags.with_missing(declared_flags(table.remarks)))
+    doubts = [doubtful_value(column, flags) for column in values.T]  # before days are averaged
     if by_month:
         rows = rows.repeat(len(columns))
         stamps = Stamps(stamps.year[rows], np.tile(months, len(stamps.year)), span=span)
@@ -52,29 +57,31 @@ def to_dataset(table: Table, order: DateOrder | None, missing: Sequence[float]) 
     of_row = stations.of_row[rows] if stations and stations.of_row is not None else None
     grid, coords, attrs = on_axes(table, rows, stamps, values, of_row, stations.ids if stations else [])
     dims = [*coords, *(["station"] if stations else [])]
-    stated = units_stated(table.remarks)
     if by_month or across:
-        names, units = [_name_from_title(table)], [stated or units_in(_name_from_title(table))]
+        names = [_name_from_title(table)]
+        units = [shared_units(table, columns, names[0])]
         arrays = [grid[:, 0] if across else grid[..., 0]]
     else:
         names = value_names([table.header[column] for column in columns])
-        under = table.under_header.get("units", (0, [""] * len(table.header)))[1]
-        units = [under[at].strip("()[]") or units_in(table.header[at]) or stated for at in columns]
+        units = units_of(table, columns)
         arrays = list(np.moveaxis(grid, -1, 0))
-    variables = {
-        f"{name} value" if name in AXES or (stations and name in stations.places) else name: xr.Variable(
-            dims, array if stations else array[:, 0], {"units": unit} if unit else {}
-        )
-        for name, array, unit in zip(names, arrays, units, strict=True)
-    }
+    running_mean = _running_mean(table, names) if "time" in coords else None
+    variables = {}
+    for name, array, unit, doubtful in zip(names, arrays, units, doubts, strict=True):
+        if name in AXES or (stations and name in stations.places):
+            name = f"{name} value"
+        said = {"units": unit or None, "doubtful": doubtful, "running_mean": running_mean}
+        said = {key: value for key, value in said.items() if value is not None}
+        variables[name] = xr.Variable(dims, array if stations else array[:, 0], said)
     return xr.Dataset(variables, coords | (stations.coords() if stations else {}), attrs)
 
 
-def read_numbers(table: Table, columns: list[int]) -> np.ndarray:
-    def refuse(position: int, cause: str) -> NoReturn:
-        table.refuse(position // len(columns), columns[position % len(columns)], cause)
-
-    return to_numbers(table.cells[:, columns], table.separator, refuse)
+def _running_mean(table: Table, names: list[str]) -> RunningMean | None:
+    """As the remarks have it. They do not say which of several columns they mean, unless a name shows it."""
+    said = running_mean_in(table.remarks[:MOST_REMARKS])
+    if said is None or len(names) == 1:
+        return said
+    return None if running_mean_in(names) else said._replace(centred=None)
 
 
 def _without_totals(table: Table) -> Table:

@@ -7,7 +7,7 @@ from typing import NoReturn
 import numpy as np
 import pandas as pd
 
-from sstcast.data.tables.table import Cells
+from sstcast.data.tables.table import Cells, Table
 
 NO_VALUE = re.compile(
     r"|[-+]?nan|n/?a|n\.a\.?|#n/a|<na>|#nv|null|none|nd|n\.d\.?|missing|no data|m|\\n|缺测|[-—*./?]+", re.IGNORECASE
@@ -26,6 +26,13 @@ def is_number(text: str) -> bool:
 
 def is_word(text: str) -> bool:
     return not NUMBER.fullmatch(text) and not NO_VALUE.fullmatch(text)
+
+
+def read_numbers(table: Table, columns: list[int]) -> np.ndarray:
+    def refuse(position: int, cause: str) -> NoReturn:
+        table.refuse(position // len(columns), columns[position % len(columns)], cause)
+
+    return to_numbers(table.cells[:, columns], table.separator, refuse)
 
 
 def to_numbers(cells: Cells, separator: str, refuse: Refusal) -> np.ndarray:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import xarray as xr
 
+from sstcast.data.flags import Flags, doubt
 from sstcast.data.tables.cpt_blocks import is_cpt, read_cpt
 from sstcast.data.tables.dates import DateOrder
 from sstcast.data.tables.files import read_sheets
@@ -22,21 +23,35 @@ log = logging.getLogger(__name__)
 MOST_CHOICES_SHOWN = 20
 
 
-def read_table(path: Path, *, date_order: DateOrder | None = None, missing: Sequence[float] = ()) -> xr.Dataset:
+def read_table(
+    path: Path, *, date_order: DateOrder | None = None, missing: Sequence[float] = (), real: Sequence[float] = ()
+) -> xr.Dataset:
     """One variable for each column of values, along `time` or `year`, and along `station` where there are stations.
 
     `time` is the first month that a value covers and `attrs["span"]` is how many it covers. `missing` adds to the flags
-    that the file declares. docs/tables.md lists the layouts.
+    that the file declares, and `real` names values that only look like flags. docs/tables.md lists the layouts.
     """
-    path = Path(path)
+    dataset = read_with_doubts(Path(path), date_order, Flags(missing, real))
+    refuse_doubts(dataset, str(path))
+    return dataset
+
+
+def refuse_doubts(columns: xr.Dataset, label: str, key: str = "") -> None:
+    for name, column in columns.data_vars.items():
+        if "doubtful" in column.attrs:
+            raise doubt(f"{label}: {name!r}", column.attrs["doubtful"], key)
+
+
+def read_with_doubts(path: Path, date_order: DateOrder | None, flags: Flags) -> xr.Dataset:
+    """A value that may be a flag is left in, and named in its column's `attrs["doubtful"]`: it may go unused."""
     sheets = read_sheets(path)
     if len(sheets) == 1 and is_cpt(sheets[0]):
-        return read_cpt(sheets[0], missing)
+        return read_cpt(sheets[0], flags)
     found: list[tuple[Table, xr.Dataset]] = []
     refusal = NoTableError(f"{path}: no rows of a date and its values; a year has four digits, as in 1998 or 1998-01")
     for table in (table for sheet in sheets for table in find_tables(sheet)):
         try:
-            found.append((table, to_dataset(table, date_order, missing)))
+            found.append((table, to_dataset(table, date_order, flags)))
         except NoTableError as error:
             refusal = error
     if not found:
@@ -64,7 +79,7 @@ def pick_column(dataset: xr.Dataset, column: str | int | None, path: Path, key: 
 
 def read_monthly_table(path: Path, column: int = 1) -> xr.DataArray:
     """A provider's monthly series. `column` counts the columns of values from 1."""
-    dataset = read_table(path)
+    dataset = read_with_doubts(Path(path), None, Flags())  # its flags are known, and no key could answer a doubt
     if tuple(dataset.dims) != ("time",) or dataset.attrs["span"] != 1:
         raise InputError(f"{path} is not a table of monthly series")
     if not 1 <= column <= len(names := list(dataset.data_vars)):

@@ -72,40 +72,6 @@ def column_stamps(table: Table, column: int, order: DateOrder | None) -> Stamps:
     return replace(stamps, moment=cells.codes) if len(days.texts) < len(cells.texts) else stamps
 
 
-def month_columns(table: Table, columns: list[int], stamps: Stamps) -> tuple[list[int], np.ndarray, int] | None:
-    """In a table of years by months: the columns of months, each one's month, and how many months a value covers."""
-    if stamps.month is not None:
-        return None
-    names = [table.header[column] for column in columns]
-    seasons = [season_named(name) for name in names]
-    if len(found := [season for season in seasons if season]) == 12 and len({span for _, span in found}) == 1:
-        span = found[0][1]
-        months = np.array([season_start(*season) for season in found])
-        return [column for column, season in zip(columns, seasons, strict=True) if season], months, span
-    months = np.array([month_named(name) for name in names])
-    known = np.flatnonzero(months)
-    if len(names) >= 12 and len(known) > 2 and (months[known] == known + 1).all():
-        months[:12] = np.arange(1, 13)  # the rest are misspelt, or in another language
-    elif len(known) > 2 and len(known) < 12 and (between := np.flatnonzero(months[known[0] : known[-1]] == 0)).size:
-        table.refuse(0, columns[known[0] + between[0]], "is under a name that is no month's, between columns of months")
-    elif len(known) < 2:
-        months = np.array([month_numbered(name) for name in names])
-        numbered = months[:12].tolist() == list(range(1, 13)) and not any(map(str.isdigit, names[12:]))
-        if len(names) == 12 and (not any(names) or "".join(names).casefold() == "jfmamjjasond"):
-            months = np.arange(1, 13)
-        elif not numbered or (table.turned and len(names) > 12) or "lat" in table.under_header:
-            return None
-    kept, months = [column for column, month in zip(columns, months, strict=True) if month], months[months > 0]
-    if len(set(months)) < len(months):
-        return None
-    in_sequence = (np.diff(months) % 12 == 1).all()
-    if in_sequence and months[-1] < months[0] and stamps.split_years:
-        return kept, np.where(months >= months[0], months - 12, months), 1
-    if stamps.split_years or (in_sequence and months[-1] < months[0]):
-        table.refuse(0, table.date_column, "does not say which year each month is in; write 1997/98 for Oct to Sep")
-    return kept, months, 1
-
-
 def _refuse_text(table: Table, column: int, cells: Cells, index: int, cause: str) -> NoReturn:
     table.refuse(int((cells.codes == index).argmax()), column, cause)
 

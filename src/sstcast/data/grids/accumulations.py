@@ -1,0 +1,48 @@
+"""Amounts that are stored as running totals through each day, as in ERA5-Land."""
+
+import numpy as np
+import xarray as xr
+
+from sstcast.data.grids.axes import attribute
+from sstcast.data.grids.times import Steps
+from sstcast.errors import InputError
+
+_AMOUNTS = ("m", "mm", "kg m-2", "kg m**-2", "kg/m2", "kg/m^2", "m of water equivalent")
+_DAYS_AT_ONCE = 8
+_MOST_CELLS_ALONG_AN_AXIS = 30
+_MOST_LOOKS = 6
+_PACKING_NOISE = 1e-3  # of the largest value
+
+
+def hours_between(steps: Steps) -> float:
+    """Infinite unless there are several steps in a month."""
+    apart = np.diff(steps.days)[np.diff(steps.months) == 0]
+    return 24 * float(np.median(abs(apart))) if len(apart) else np.inf
+
+
+def refuse_running_totals(variable: xr.Variable, time: str, steps: Steps, where: str) -> None:
+    """They rise at any hour, and fall only when they start again. Their mean is no amount and no rate."""
+    is_amount = attribute(variable, "units") in _AMOUNTS or attribute(variable, "GRIB_stepType") == "accum"
+    if not is_amount or not 0 < (hours := hours_between(steps)) <= 6:
+        return
+    thinned = {dim: slice(None, None, 1 + size // _MOST_CELLS_ALONG_AN_AXIS) for dim, size in variable.sizes.items()}
+    length = round(_DAYS_AT_ONCE * 24 / hours)
+    hour_of_day = np.round(24 * steps.days) % 24
+    rising: set[float] = set()
+    falling: set[float] = set()
+    for start in np.unique(np.linspace(0, max(len(steps.days) - length, 0), _MOST_LOOKS, dtype=int)):
+        window = slice(start, start + length)
+        values = variable.isel(thinned | {time: window}).transpose(time, ...).to_numpy()
+        values = np.nan_to_num(values.reshape(len(values), -1))
+        if values.sum() < 0:  # evaporation is negative
+            values = -values
+        changes, noise = np.diff(values, axis=0), _PACKING_NOISE * abs(values).max()
+        rising |= set(hour_of_day[window][1:][(changes > noise).any(axis=1)])
+        falling |= set(hour_of_day[window][1:][(changes < -noise).any(axis=1)])
+        if len(falling) > 2:
+            return
+    if len(rising) > len(falling):
+        raise InputError(
+            f"{where} holds running totals through each day, whose mean is neither an amount nor a rate; "
+            "give daily totals, which are the values at 00 UTC of the next day, or monthly means"
+        )
