@@ -61,6 +61,12 @@ def test_stations_and_cells_do_not_predict_themselves():
         seasonal(Input(stations, "JJA"), indices=Input(stations, "MAM"))
 
 
+def test_a_series_of_few_values_has_copies_too():
+    wet = (table(DATES).rain > 300).astype(float)
+    with pytest.raises(InputError, match="is the target"):
+        monthly(Input(wet.to_xarray()), indices=Input((1 - wet).to_xarray()))
+
+
 def test_the_targets_earlier_months_and_its_close_relatives_are_predictors():
     months, years = table(DATES).to_xarray(), table(YEARS).to_xarray()
     assert names(seasonal(Input(months, "JJA", "rain"), indices=Input(months, "MAM"))) == ["rain", "soi"]

@@ -10,11 +10,10 @@ from sstcast.data.record import Record
 from sstcast.data.task import Driver
 from sstcast.errors import InputError
 
-FEWEST_SHARED = 8  # samples
-FEWEST_DISTINCT = 5  # two desert stations may both be dry in all years but one
+FEWEST_CHANGES = 8  # two desert stations may both be dry in all years but one
 UNEXPLAINED = 1e-3  # of a copy's variance
 MOST_LOST_TO_ROUNDING = 0.1  # of it
-MOST_PAIRS = 2_000_000  # with more, only some of the target's places are compared
+MOST_VALUES = 2_000_000  # in an array; with more, only some of the target's places are compared
 
 
 def is_same_file(one: Input, other: Input) -> bool:
@@ -35,6 +34,8 @@ def without_target(
     notes = []
     if is_same_file(opened.given, goal.given) and opened.given.wanted in (None, "all") and not driver.is_field:
         is_target = np.isin(names, [] if target.columns.names is None else target.columns.names)
+        if rows_a_year == 1 and opened.name == goal.name:  # its stations outside the target's box are of its season too
+            is_target[:] = True
         if (is_target & copied).any():
             notes = [f"{opened.label}: {goal.name!r} is the target, and is left out of {opened.key}"]
             kept = np.flatnonzero(~is_target)
@@ -54,7 +55,7 @@ def _copies(target: np.ndarray, predictors: np.ndarray, rows_a_year: int) -> np.
 
     Changes from one year to the next are compared, since other series share the target's trend and annual cycle.
     """
-    target = target[:, :: 1 + target.shape[1] * predictors.shape[1] // MOST_PAIRS]
+    target = target[:, :: 1 + target.shape[1] * max(predictors.shape) // MOST_VALUES]
     (x, has_x), (y, has_y) = (_changes(values, rows_a_year) for values in (predictors, target))
     count = np.maximum(has_x.T @ has_y, 1)
     sum_x, sum_y = x.T @ has_y, has_x.T @ y
@@ -63,9 +64,9 @@ def _copies(target: np.ndarray, predictors: np.ndarray, rows_a_year: int) -> np.
         unexplained = 1 - (x.T @ y - sum_x * sum_y / count) ** 2 / (spread_x * spread_y)
     copied = np.zeros(predictors.shape[1], bool)
     for column, place in zip(
-        *np.nonzero((unexplained < MOST_LOST_TO_ROUNDING) & (count >= FEWEST_SHARED)), strict=True
+        *np.nonzero((unexplained < MOST_LOST_TO_ROUNDING) & (count >= FEWEST_CHANGES)), strict=True
     ):
-        if copied[column] or min(len(np.unique(x[:, column])), len(np.unique(y[:, place]))) < FEWEST_DISTINCT:
+        if copied[column] or np.count_nonzero(x[:, column] * y[:, place]) < FEWEST_CHANGES:
             continue
         at = column, place
         rounding = _rounding(predictors[:, column]) / spread_x[at] + _rounding(target[:, place]) / spread_y[at]

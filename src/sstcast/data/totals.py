@@ -133,6 +133,6 @@ def _refuse_totals_labelled_as_rates(goal: Opened, record: Record, rate: Rate) -
     if doubtful:
         otherwise = f"leave out {goal.key}.total" if goal.span > 1 else f"set {goal.key}.units=mm/month"
         raise InputError(
-            f"{goal.label}: {goal.name!r} is labelled {goal.units}, but at {_typical(record):.3g} on average it may hold "
-            f"totals; set {goal.key}.units='{goal.units}' if the label is right, and otherwise {otherwise}"
+            f"{goal.label}: {goal.name!r} is labelled {goal.units}, but at {_typical(record):.3g} on average it may "
+            f"hold totals; set {goal.key}.units='{goal.units}' if the label is right, and otherwise {otherwise}"
         )

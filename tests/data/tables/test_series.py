@@ -181,7 +181,7 @@ def test_days_become_monthly_means_only_where_the_month_is_whole(read, header, s
     days = pd.date_range("2000-01-01", "2000-04-30 23:00", freq=step)
     rows = [f"{t:{spell}},{-999 if (t.month, t.day) == (3, 5) else t.day + 0.5}" for t in days if t.day_of_year != 100]
     dataset = read("\n".join([header, *rows]))
-    assert dataset.attrs == {"span": 1, "daily": 1}
+    assert dataset.attrs == {"span": 1, "daily": 1} | ({"hourly": 1} if step == "12h" else {})
     assert_allclose(dataset.to_dataarray(), [[16.5, 15.5, np.nan, np.nan]])
 
 

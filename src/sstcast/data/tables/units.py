@@ -8,10 +8,12 @@ from sstcast.data.tables.table import Table
 
 _MORE_WORDS = r"(?: (?:/ ?\w+|per \w+|[a-z]+\W{0,2}-\d))*"  # of `mm per day` or `kg m-2 s-1`
 _STATED = re.compile(
-    rf"(?:^|[\s(])(?:units?|单位) ?[=:：] ?((?:0\.\d+ )?[^\s,;)\"]+{_MORE_WORDS})|^# \w+ \[([^\]]+)\]", re.IGNORECASE
+    rf"(?:^|[\s(])(?:units?|单位) ?[=:：] ?((?:0\.\d+ )?[^\s,;)\"]+{_MORE_WORDS})|^# \w+ \[([^\]]+)\]",
+    re.IGNORECASE,
 )
 _RATE = re.compile(
-    r"(?<![a-z])(?P<depth>(?:0\.\d+ ?)?(?:mm|cm|in(?=/| per )|inch|inches))(?:[ _]per[ _]| ?/ ?|[ _]?(?=day|d\W{0,2}-1))"
+    r"(?<![a-z])(?P<depth>(?:0\.\d+ ?)?(?:mm|cm|in(?=/| per )|inch|inches))"
+    r"(?:[ _]per[ _]| ?/ ?|[ _]?(?=day|d\W{0,2}-1))"
     r"(?P<time>day|d|hour|hr|s)(?![a-z])|(?P<flux>kg[ _/]m\W{0,3}2[ _/]s)(?![a-z])",
     re.IGNORECASE,
 )
