@@ -87,3 +87,4 @@ def test_an_array_that_lost_its_time_bounds_finds_them_or_says_so():
         assert monthly(Input(series)).target.months[0] == 12 * 1981
     with pytest.raises(InputError, match="names bounds, 'edges', that are missing"):
         open_field(dataset.sst)
+    assert open_field(dataset.sst[:, :, 11:].resample(time="MS").mean()).months[0] == 12 * 1982

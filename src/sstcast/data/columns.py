@@ -41,11 +41,10 @@ def picked(table: xr.Dataset, wanted: Name | Sequence[Name] | None, label: str, 
 
 def stacked(columns: xr.Dataset) -> xr.DataArray:
     """On `time`, and on `station` or on `lat` and `lon` if it has several series."""
-    first, *others = columns.data_vars.values()
-    if not others:
-        return first
+    if len(columns) == 1:
+        return columns[next(iter(columns))]
     name = ", ".join(map(str, list(columns)[:MOST_IN_A_NAME])) + ("…" if len(columns) > MOST_IN_A_NAME else "")
-    units = {column.attrs.get("units", "") for column in columns.data_vars.values()}
+    units = {columns.variables[each].attrs.get("units", "") for each in columns}
     array = columns.to_dataarray("station", name).T.drop_attrs()
     return array.assign_attrs(units=units.pop()) if len(units) == 1 else array
 

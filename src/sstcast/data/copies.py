@@ -59,13 +59,13 @@ def _copies(target: np.ndarray, predictors: np.ndarray, rows_a_year: int) -> np.
     (x, has_x), (y, has_y) = (_changes(values, rows_a_year) for values in (predictors, target))
     count = np.maximum(has_x.T @ has_y, 1)
     sum_x, sum_y = x.T @ has_y, has_x.T @ y
-    spread_x, spread_y = (x**2).T @ has_y - sum_x**2 / count, has_x.T @ y**2 - sum_y**2 / count
+    squares_x, squares_y = (x**2).T @ has_y, has_x.T @ y**2
+    spread_x, spread_y = squares_x - sum_x**2 / count, squares_y - sum_y**2 / count
     with np.errstate(divide="ignore", invalid="ignore"):
         unexplained = 1 - (x.T @ y - sum_x * sum_y / count) ** 2 / (spread_x * spread_y)
+    varies = (spread_x > 1e-9 * squares_x) & (spread_y > 1e-9 * squares_y)  # a straight line's changes do not
     copied = np.zeros(predictors.shape[1], bool)
-    for column, place in zip(
-        *np.nonzero((unexplained < MOST_LOST_TO_ROUNDING) & (count >= FEWEST_CHANGES)), strict=True
-    ):
+    for column, place in np.argwhere(varies & (unexplained < MOST_LOST_TO_ROUNDING)):
         if copied[column] or np.count_nonzero(x[:, column] * y[:, place]) < FEWEST_CHANGES:
             continue
         at = column, place

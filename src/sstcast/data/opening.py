@@ -98,8 +98,10 @@ class _Table:
 
     def by_running_mean(self, chosen: xr.Dataset) -> list[Opened]:
         groups: dict[RunningMean | None, list[str]] = {}
-        for name, column in chosen.data_vars.items():
-            said = running_mean_in([str(name)]) or column.attrs.get("running_mean") or self.said_by_label
+        for name in chosen:
+            said = (
+                running_mean_in([str(name)]) or chosen.variables[name].attrs.get("running_mean") or self.said_by_label
+            )
             groups.setdefault(said if self.given.running_mean is None else None, []).append(str(name))
         return [self.opened(chosen[names], said) for said, names in groups.items()]
 

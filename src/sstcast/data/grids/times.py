@@ -69,8 +69,7 @@ def _without_bounds(steps: Steps, dataset: xr.Dataset, name: str, where: str) ->
     if not lost or lost in dataset.variables or steps.days.any() or not steps.dated:
         return steps
     origin = Path(time.encoding.get("source", ""))
-    in_memory = time.dtype.kind in "MO"
-    if in_memory and origin.is_file():
+    if time.dtype.kind in "MO" and origin.is_file():  # only xarray's objects come with their dates decoded
         with Store(str(origin), origin).opened() as whole:
             stored_as = next((str(each) for each, v in whole.variables.items() if attribute(v, "bounds") == lost), "")
             if stored_as and lost in whole.variables:
@@ -78,8 +77,8 @@ def _without_bounds(steps: Steps, dataset: xr.Dataset, name: str, where: str) ->
                 stamped = _decoded(*_numbers(whole.variables[stored_as], where), stored_as)
                 if len(shifts := set((bounded.months - stamped.months).tolist())) == 1:
                     return replace(steps, months=steps.months + shifts.pop(), notes=bounded.notes, span=bounded.span)
-    # Many files name bounds that they lack. Whole years that begin in February are stamped at their months' ends.
-    if (steps.months.min() % 12, steps.months.max() % 12) == (1, 0) or (in_memory and not origin.is_file()):
+    # Whatever is resampled also names bounds that it lacks. But few records begin in February.
+    if steps.months.min() % 12 == 1:
         raise InputError(
             f"{where} names bounds, {lost!r}, that are missing, so {month_label(steps.months[0])}-01 may begin its "
             "month or end the one before; give the dataset with its bounds, or delete the attribute `bounds` "

@@ -37,7 +37,7 @@ def read_table(
 
 
 def refuse_doubts(columns: xr.Dataset, label: str, key: str = "") -> None:
-    for name, column in columns.data_vars.items():
+    for name, column in columns.variables.items():  # much quicker than data_vars, with many columns
         if "doubtful" in column.attrs:
             raise doubt(f"{label}: {name!r}", column.attrs["doubtful"], key)
 
