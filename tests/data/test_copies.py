@@ -76,3 +76,9 @@ def test_the_targets_earlier_months_and_its_close_relatives_are_predictors():
     shared = 5000 * np.cos(np.arange(360) * np.pi / 6) + 50 * np.arange(360)  # an annual cycle and a trend
     neighbour = (months.rain + shared + 5 * months.soi).rename("neighbour")
     assert names(monthly(Input(months.rain + shared), indices=Input(neighbour))) == ["neighbour"]
+
+
+def test_the_other_stations_of_a_yearly_file_are_of_the_targets_season():
+    pd.concat({name: table(YEARS).rain for name in "ABC"}, names=["station"]).to_csv("stations.csv")
+    with pytest.raises(InputError, match=r"is the target, and is left out.*there is no predictor"):
+        seasonal(Input("stations.csv", "JJA", "A"), indices=Input("stations.csv", "MAM"))

@@ -85,7 +85,7 @@ def test_several_inputs_each_have_their_own_box_and_season():
     target = (indian.shift(time=6) + table.a.shift(time=1)).rename("y")  # July from December-January, and June
     more = {"indian": Input(SST, "DJ", box=[-12, 12, 50, 100])}
     task = seasonal(Input(target, "jul"), Input(SST, "MAM"), Input(table, "jun"), more)
-    result = hindcast(task, BoxMean(), Ridge(1e-9), Holdout())
+    result = hindcast(task, BoxMean(), Ridge(1e-9), Holdout(), baseline="trend")
     assert result.forecasters[0].names == ["nino34", "indian_box_mean", "a", "time_"]
     assert_allclose(result.predictions.forecast, result.predictions.observed, atol=1e-6)
     assert (task.last_usable % 12 == 5).all()
@@ -108,13 +108,14 @@ def test_stations_with_gaps_keep_their_skill_and_are_scored_where_they_have_valu
     whole[(whole.station != "007") | (whole.year % 3 != 0)].to_csv("gappy.csv", index=False)
     whole.to_csv("whole.csv", index=False)
     gappy, full = (
-        hindcast(seasonal(Input(name, "JJAS"), Input(SST, "MAM")), BoxMean(), Stepwise(), Forward()).predictions
-        for name in ("gappy.csv", "whole.csv")
+        hindcast(task, BoxMean(), Stepwise(), Forward(), baseline="flat").predictions
+        for task in (seasonal(Input(name, "JJAS"), Input(SST, "MAM")) for name in ("gappy.csv", "whole.csv"))
     )
     assert_allclose(gappy.forecast[:, 1:], full.forecast[:, 1:])
     observed, forecast = (pd.Series(each[:, 0] - gappy.baseline[:, 0]) for each in (gappy.observed, gappy.forecast))
     assert observed.isna().sum() == 9
-    assert gappy.column_scores()["cor"][0] == pytest.approx(observed.corr(forecast))
+    pearson = pd.Series(gappy.observed[:, 0]).corr(pd.Series(gappy.forecast[:, 0]))
+    assert gappy.column_scores()["cor"][0] == pytest.approx(pearson)
     assert gappy.column_scores()["rmse"][0] == pytest.approx(np.sqrt(((observed - forecast) ** 2).mean()))
     assert forecast.std() / full.anomalies[1][:, 0].std() == pytest.approx(1, abs=0.15)
     assert full.forecast.min() >= 0

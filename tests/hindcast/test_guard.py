@@ -32,17 +32,17 @@ DISGUISES = {
 
 
 def ahead(disguise, target=TARGET):
-    return monthly(Input(target), indices=Input(xr.Dataset({"honest": noise(2), "oni": disguise})), leads=1)
+    return monthly(Input(target), indices=Input(xr.Dataset({"honest": noise(2), "smooth": disguise})), leads=1)
 
 
 @pytest.mark.parametrize("disguise", DISGUISES)
 def test_a_giveaway_is_named_whatever_the_window(disguise):
-    with pytest.raises(InputError, match=r"the predictor 'oni' of indices removes 9.*data.vouch=\[oni\]"):
+    with pytest.raises(InputError, match=r"the predictor 'smooth' of indices removes 9.*data.vouch=\[smooth\]"):
         hindcasts(ahead(DISGUISES[disguise]), Lags(1), Ridge(), Holdout())
 
 
 def test_a_user_may_vouch_for_it():
-    task = replace(ahead(DISGUISES["a centred mean"]), vouched=("ONI",))
+    task = replace(ahead(DISGUISES["a centred mean"]), vouched=("Smooth",))
     assert hindcasts(task, Lags(3), Ridge(), Holdout())[0].predictions.msss() > 0.99
 
 
@@ -61,6 +61,12 @@ def test_predictors_that_give_it_away_together_are_named_by_their_file():
         Input((a + b + c).rename("y"), "JJA"), indices=Input(xr.Dataset({"x1": a, "x2": b, "x3": c}), "MAM")
     )
     with pytest.raises(InputError, match="'indices', with its predictors together"):
+        hindcast(task, Lags(), Ridge(), Holdout())
+
+
+def test_a_centred_mean_gives_a_season_away_with_the_months_before_it():
+    task = seasonal(Input(TARGET, "jun"), indices=Input(DISGUISES["a centred mean"].rename("smooth"), "MAM"))
+    with pytest.raises(InputError, match="the predictor 'smooth'"):
         hindcast(task, Lags(), Ridge(), Holdout())
 
 

@@ -25,6 +25,7 @@ RESERVED_NAMES = (
     "source",
     "season",
     "floor",
+    "ceiling",
     "month_cos",
     "month_sin",
 )
@@ -49,6 +50,11 @@ def driver_of(opened: Opened, months: np.ndarray, **reading: Any) -> Driver:
     return Driver.of(record, name=name, units=opened.units or "units", box=box, ends=int(opened.months[-1]), **reading)
 
 
+def varying(record: Record) -> np.ndarray:
+    """A mask of the columns that there is something to forecast in."""
+    return np.fmax.reduce(record.values) > np.fmin.reduce(record.values)
+
+
 def task_of(
     name: str,
     goal: Opened,
@@ -65,12 +71,10 @@ def task_of(
     for each in opened:
         if each.key != goal.key and each.given.bounds is not None:
             raise InputError(f"{each.key}.bounds is set, and only data.target has bounds")
-    low, high = np.fmin.reduce(record.values), np.fmax.reduce(record.values)
-    if not (varies := high > low).any():
-        raise InputError(
-            f"{goal.label}: {goal.name!r} is always {np.fmax.reduce(high):g}, so there is nothing to forecast"
-        )
-    if constant := (high == low).sum():
+    if not (varies := varying(record)).any():
+        always = np.fmax.reduce(record.values, axis=None)
+        raise InputError(f"{goal.label}: {goal.name!r} is always {always:g}, so there is nothing to forecast")
+    if constant := (record.ever_known & ~varies).sum():
         notes = [*notes, f"{goal.label}: {constant} places whose value never changes are left out"]
     count, cells = int(varies.sum()), record.columns.grid is not None
     places = f" at {count:,} {'cells' if cells else 'stations'}" if count > 1 else ""

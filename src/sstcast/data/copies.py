@@ -34,7 +34,9 @@ def without_target(
     notes = []
     if is_same_file(opened.given, goal.given) and opened.given.wanted in (None, "all") and not driver.is_field:
         is_target = np.isin(names, [] if target.columns.names is None else target.columns.names)
-        if rows_a_year == 1 and opened.name == goal.name:  # its stations outside the target's box are of its season too
+        if rows_a_year == 1 and (
+            opened.is_one_variable or opened.name == goal.name
+        ):  # all its stations are of one season
             is_target[:] = True
         if (is_target & copied).any():
             notes = [f"{opened.label}: {goal.name!r} is the target, and is left out of {opened.key}"]

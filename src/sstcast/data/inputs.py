@@ -69,6 +69,7 @@ class Opened:
     # Of a target's table: those of its other columns that a key names, or all.
     other_columns: Callable[[Name | Sequence[Name] | None, str], list["Opened"]] | None = None
     has_other_series: bool = False
+    is_one_variable: bool = False  # its table has no other, though it may have many stations
 
     @property
     def season(self) -> Season | None:

@@ -119,6 +119,7 @@ class _Table:
             span=self.span,
             remarks=[*remarks, "days averaged into months"] if "daily" in attrs else remarks,
             step="hourly" if "hourly" in attrs else "daily" if "daily" in attrs else "monthly",
+            is_one_variable=len(self.dataset) == 1,
             **reading(_in_box(stacked(columns), given, key, label), label, self.span),
         )
         if isinstance(given.path, str | Path):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sstcast.climate.seasons import Season
-from sstcast.data.assembly import NO_PREDICTOR, WHOLE_GLOBE, driver_of, task_of
+from sstcast.data.assembly import NO_PREDICTOR, WHOLE_GLOBE, driver_of, task_of, varying
 from sstcast.data.columns import Name
 from sstcast.data.copies import is_same_file, without_target
 from sstcast.data.inputs import Input, Opened
@@ -79,7 +79,12 @@ def seasonal(
             notes.append(each.note(driver, its_season))
     drivers = [replace(driver, gap=lag - min(kept_lags)) for driver, lag in zip(drivers, kept_lags, strict=True)]
     task = task_of("seasonal", goal, record, predictors, drivers, notes, source, vouched, season)
-    return replace(task, last_usable=ends - min(kept_lags), season=max(driver.season or 1 for driver in drivers))
+    return replace(
+        task,
+        last_usable=ends - min(kept_lags),
+        season=max(driver.season or 1 for driver in drivers),
+        target_by_month=_by_month(goal, record, ends),
+    )
 
 
 def monthly(
@@ -160,6 +165,13 @@ def _open(
 def _open_target(target: Given) -> Opened:
     goal = open_target(Input.of(target))
     return as_totals(goal) if goal.given.total else goal
+
+
+def _by_month(goal: Opened, seasons: Record, ends: np.ndarray) -> Record | None:
+    """The months between a target's seasons, at the places that are forecast. Those of a grid would be too many."""
+    if goal.span > 1 or seasons.columns.grid is not None or len(set(goal.months % 12)) < 12:
+        return None
+    return goal.read(goal.months[goal.months <= ends[-1]]).take_columns(np.flatnonzero(varying(seasons)))
 
 
 def _other_columns(goal: Opened, names: Name | Sequence[Name] | None, opened: list[Opened]) -> list[Opened]:

@@ -32,8 +32,16 @@ _WITHOUT_EFFECT = (
     "tune.name",
 )
 _FREE_IN_A_STUDY = ("tune.trials", "tune.batch", "tune.prune", "tracking.cell_models", "probabilities")
-# Keys that earlier formats lacked. At these values they leave a study's subject as it was.
-_AS_IF_UNSET = {"extractor.window": "null", "probabilities": "False", "baseline": "trend", "tuned_before": "null"}
+# Keys that earlier formats lacked, by their last words. At these values they leave a study's subject as it was.
+_AS_IF_UNSET = {
+    "extractor.window": "null",
+    "probabilities": "False",
+    "baseline": "trend",
+    "tuned_before": "null",
+    "target.bounds": "null",
+    "running_mean": "null",
+    "centred": "True",
+}
 
 
 @dataclass(frozen=True)
@@ -121,7 +129,7 @@ class RunRecord:
         params = {
             key: value
             for key, value in self.params().items()
-            if not key.startswith(_WITHOUT_EFFECT) and _AS_IF_UNSET.get(key) != value
+            if not key.startswith(_WITHOUT_EFFECT) and not _is_as_if_unset(key, value)
         }
         return params | {f"the SHA-256 of {name}": entry["sha256"] for name, entry in self.inputs.items()}
 
@@ -135,6 +143,10 @@ def flattened(config: dict[str, Any], prefix: str = "") -> dict[str, str]:
         elif key != "_target_" and value != []:
             params[prefix[:-1] if key == "name" else prefix + key] = "null" if value is None else str(value)
     return params
+
+
+def _is_as_if_unset(key: str, value: str) -> bool:
+    return any(f".{key}".endswith(f".{ending}") and value == unset for ending, unset in _AS_IF_UNSET.items())
 
 
 def _digest(values: dict[str, str]) -> str:
