@@ -1,8 +1,8 @@
 """A ridge hindcast of 10,000 cells from 20 indices, in 62 folds, on one core.
 
 Each side removes the fold's own trends, standardises, fits with the same penalty, and forecasts the fold's year.
-sstcast also makes its four reference forecasts, with the earned trend that two of them need, which
- the scikit-learn pipeline does not.
+sstcast also makes its four reference forecasts, with the earned trend that two of them need, which the
+scikit-learn pipeline does not.
 """
 
 import numpy as np

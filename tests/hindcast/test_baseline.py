@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from sstcast.climate.baselines import Baselines
+from sstcast.climate.months import month_index
 from sstcast.data.own import Input, monthly, seasonal
 from sstcast.extractors import BoxMean, Eofs, Lags
 from sstcast.hindcast import Forward, Holdout, Pipeline, Strict, hindcast, hindcasts
@@ -116,6 +117,17 @@ def monthly_hindcast(values, units="", bounds=None):
 
 
 MONSOON = np.tile([1, 2, 8, 30, 100, 220, 300, 280, 150, 50, 10, 2.0], 40)[:, None]
+
+
+def test_a_first_shower_in_a_dry_month_does_not_blow_up_persistence():
+    time = pd.date_range("1971", "2010-12", freq="MS")
+    rain = xr.DataArray(np.random.default_rng(0).gamma(9, 10, len(time)), {"time": time}, name="rain")
+    rain[time.month == 3] = 0
+    rain.loc["2005-03"] = 2
+    found = hindcasts(monthly(Input(rain), leads=1), Lags(1), Ridge(), Holdout(2000))[0].predictions
+    april = found.time == month_index(2005, 4)
+    assert (found.references["persistence"] - found.baseline)[april] == pytest.approx(2)
+    assert abs(found.references["damped_persistence"] - found.baseline)[april] < float(rain.std())
 
 
 @pytest.mark.parametrize("often_zero", [False, True])

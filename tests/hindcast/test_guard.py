@@ -64,6 +64,13 @@ def test_predictors_that_give_it_away_together_are_named_by_their_file():
         hindcast(task, Lags(), Ridge(), Holdout())
 
 
+def test_so_are_those_of_two_files():
+    first, second = TARGET.shift(time=-1) + noise(1), noise(1, "second")
+    task = monthly(Input(TARGET), indices=Input(first.rename("first")), more={"other": Input(second)}, leads=1)
+    with pytest.raises(InputError, match="'indices', together with 'other', removes 99"):
+        hindcasts(task, Lags(1), Ridge(), Holdout())
+
+
 def test_a_centred_mean_gives_a_season_away_with_the_months_before_it():
     task = seasonal(Input(TARGET, "jun"), indices=Input(DISGUISES["a centred mean"].rename("smooth"), "MAM"))
     with pytest.raises(InputError, match="the predictor 'smooth'"):

@@ -29,7 +29,7 @@ MOST_STATIONS, MOST_CELLS, MOST_FLOATS = 200, 25, 2**23
 class Suspects:
     """Regressions of one size."""
 
-    names: list[tuple[str, str]]  # of each one's predictor, and of its driver
+    names: list[tuple[str, str]]  # for each: what an error calls it, and the name that vouches for it
     terms: np.ndarray  # [suspect, sample, term]; the first terms are the likeliest to tell
 
 
@@ -53,9 +53,10 @@ def refuse_giveaways(plan: Plan) -> None:
 
 
 def _suspects(plan: Plan) -> list[Suspects]:
-    """Each predictor with its lags, and each driver's predictors together."""
+    """Each predictor with its lags, each driver's predictors together, and those of all the files of indices."""
     prepared, task, last_usable = plan.preparations[-1], plan.task, plan.samples.timing.last_usable
-    vouched, names, groups = {name.casefold() for name in task.vouched}, iter(prepared.names), []
+    vouched, names = {name.casefold() for name in task.vouched}, iter(prepared.names)
+    groups, indices = [], []
     for driver, extraction in zip(task.drivers, prepared.windows.extractions, strict=True):
         predictors = [next(names) for _ in extraction.names]
         tried = [number for number, name in enumerate(predictors) if name.casefold() not in vouched]
@@ -64,10 +65,21 @@ def _suspects(plan: Plan) -> list[Suspects]:
         rows = _rows_of(driver, driver.wanted(last_usable, PREDICTOR_LAGS)[:, ::-1])
         known = (rows >= 0) & driver.present[rows]
         lags = np.where(known[..., None], extraction.series[:, tried][rows], np.nan)  # [sample, lag, predictor]
-        groups.append(Suspects([(predictors[number], driver.name) for number in tried], lags.transpose(2, 0, 1)))
-        if len(tried) > 1 and driver.name:
-            together = np.stack([lags[:, 0], lags.mean(axis=1)] if task.season else [lags[:, 0]])
-            groups.append(Suspects([(driver.name, driver.name)] * len(together), together))
+        source = f" of {driver.name}" if driver.name else ""
+        alone = [(f"the predictor {predictors[number]!r}{source}", predictors[number]) for number in tried]
+        groups.append(Suspects(alone, lags.transpose(2, 0, 1)))
+        if not driver.name:
+            continue
+        together = np.stack([lags[:, 0], lags.mean(axis=1)] if task.season else [lags[:, 0]])
+        if len(tried) > 1:
+            subject = f"{driver.name!r}, with its predictors together,"
+            groups.append(Suspects([(subject, driver.name)] * len(together), together))
+        if not driver.is_field:
+            indices.append((driver.name, together))
+    if len(indices) > 1:
+        files, terms = zip(*indices, strict=True)
+        subject = f"{files[0]!r}, together with {' and '.join(map(repr, files[1:]))},"
+        groups.append(Suspects([(subject, files[0])] * len(terms[0]), np.concatenate(terms, axis=2)))
     return groups
 
 
@@ -88,7 +100,8 @@ def _rows_of(record: Record, months: np.ndarray) -> np.ndarray:
 
 def _error_left(target: np.ndarray, climatology: np.ndarray, past: np.ndarray, terms: np.ndarray) -> np.ndarray:
     """[suspect]: the leave-one-out squared error with it, as a share of that of the climatology and the past alone."""
-    observed = np.isfinite(target)
+    if (observed := np.isfinite(target)).sum() < MIN_ROWS:
+        return np.ones(len(terms))
     room = max(observed.sum() // ROWS_PER_TERM - climatology.shape[1] // 2, 2)
     past = past[:, : _lags_held(np.isfinite(past[observed]), max(room // 3, 1))]
     terms = terms[..., : _lags_held(np.isfinite(terms[0, observed]), room - past.shape[1] + 1)]
@@ -122,10 +135,7 @@ def _orthonormal(columns: np.ndarray, sizes: np.ndarray | None = None) -> np.nda
 
 
 def _refusal(task: Task, names: tuple[str, str], place: int, left: float) -> InputError:
-    (predictor, driver), stations = names, task.target.columns.names
-    subject = f"the predictor {predictor!r}" + (f" of {driver}" if driver else "")
-    if predictor == driver:
-        subject = f"{driver!r}, with its predictors together,"
+    (subject, predictor), stations = names, task.target.columns.names
     where = f" at {stations[place]}" if task.gridded and stations is not None else ""
     lead = f" at lead {task.lead}" if task.lead else ""
     return InputError(

@@ -21,13 +21,12 @@ def persistences(prepared: Preparation, fold: Fold) -> dict[str, np.ndarray]:
 
     def anomalies(rows: np.ndarray) -> np.ndarray:
         values = normal.at(task.time[rows])
-        np.subtract(take_rows(task.target.values, rows), values, out=values)
-        if np.ndim(scale := normal.scale_at(task.time[rows])):
-            values /= scale
-        return values
+        return np.subtract(take_rows(task.target.values, rows), values, out=values)
 
     rows, previous = samples.rows[fold.train], samples.previous[fold.train]
     trained, paired = anomalies(rows), np.isin(previous, rows)
+    if has_quiet_months := bool(np.ndim(normal.scale)):
+        trained /= normal.scale_at(task.time[rows])
     before, after = take_rows(trained, rows.searchsorted(previous[paired])), take_rows(trained, np.flatnonzero(paired))
     products = np.einsum("ij,ij->j", before, after)
     if not np.isfinite(products).all():
@@ -37,9 +36,14 @@ def persistences(prepared: Preparation, fold: Fold) -> dict[str, np.ndarray]:
     damping = products / np.einsum("ij,ij->j", before, before).clip(min=1e-20)
 
     time, known = samples.timing.time[fold.test], samples.previous[fold.test]
-    latest = np.where((known >= 0)[:, None], np.nan_to_num(anomalies(known)), 0) * normal.scale_at(time)
+    latest = carried = np.where((known >= 0)[:, None], np.nan_to_num(anomalies(known)), 0)
+    if has_quiet_months:
+        # The first shower in a month that was always dry would be scaled up without limit.
+        largest, scale = np.fmax.reduce(np.abs(trained)), normal.scale_at(task.time[known])
+        scaled = np.where(np.less(scale, 1), np.clip(latest / scale, -largest, largest), latest)
+        carried = scaled * normal.scale_at(time)
     usual = normal.at(time)
     return {
         "persistence": prepared.bounds.clip(usual + latest),
-        "damped_persistence": prepared.bounds.clip(usual + damping * latest),
+        "damped_persistence": prepared.bounds.clip(usual + damping * carried),
     }
