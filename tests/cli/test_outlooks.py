@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from numpy.testing import assert_allclose
 
 from sstcast.cli import forecasting
@@ -87,6 +88,36 @@ def test_a_revised_record_is_the_same_series_and_no_other_is(sstcast):
         write(other)
         with pytest.raises(SystemExit, match=f"the target is another series.*{cause}"):
             sstcast("forecast")
+
+
+def test_skill_is_borrowed_neither_by_a_like_target_nor_by_other_predictors(sstcast, capsys):
+    table, rng = files.indices(), np.random.default_rng(0)
+    table["alike"] = table.nino34 + rng.normal(0, 0.4 * table.nino34.std(), 50).repeat(12)
+    table.loc[:"2009", ["nino34", "alike"]].to_csv("target.csv")
+    table[["nino34"]].rename(columns={"nino34": "enso"}).to_csv("indices.csv")
+    target = ["data.target.path=target.csv", "data.target.column=nino34", "data.target.season=JJAS"]
+    sstcast("train", "data=seasonal", *target, "extractor=lags", "data.indices.path=indices.csv", "shap=false")
+    with pytest.raises(SystemExit, match=r"another series.*correlate only 0\.9"):
+        sstcast("forecast", "+data.target.column=alike")
+    with pytest.raises(SystemExit, match="it is of JJASO, and the run's of JJAS"):
+        sstcast("forecast", "+data.target.season=jun-oct")
+
+    table.assign(enso=rng.normal(size=len(table)))[["enso"]].to_csv("noise.csv")
+    sstcast("forecast", "hydra.run.dir=same")
+    assert "new hindcast" not in capsys.readouterr().out
+    sstcast("forecast", "hydra.run.dir=other", "+data.indices.path=noise.csv")
+    assert "a new hindcast, and not the run's: its predictor 'enso' correlates only" in capsys.readouterr().out
+    assert pd.read_csv("other/forecast.csv").hindcast_msss[0] < 0.1 < pd.read_csv("same/forecast.csv").hindcast_msss[0]
+
+
+def test_a_run_that_read_its_files_otherwise_is_not_audited(sstcast):
+    write()
+    sstcast("train", *DATA, *QUICK, "split=holdout")
+    (stored,) = Path("mlruns").rglob("overview.nc")
+    overview = xr.load_dataset(stored)
+    overview.assign(predictors=overview.predictors.roll(time=1)).to_netcdf(stored)  # as if dated a year out
+    with pytest.raises(SystemExit, match="cannot be explained or audited as its files are read now"):
+        sstcast("evaluate", "audit=true")
 
 
 def test_a_season_that_is_over_says_so_at_the_top(sstcast, monkeypatch, capsys):

@@ -98,6 +98,7 @@ def with_latest(change, field=SST, months=slice("2012-03", "2012-05")):
     [
         (with_latest(lambda sst: sst + 273.15), "2012-03 is unlike anything in training.*seems to be in kelvin"),
         (with_latest(lambda sst: sst + 273.15, months=slice("2009", None)), "seems to be in kelvin"),
+        (with_latest(lambda sst: sst + 273.15, months=slice("1985", None)), "seems to be in kelvin"),
         (with_latest(lambda sst: 1.8 * sst + 32), "seems to be in °F"),
         (with_latest(lambda sst: sst - SST.loc["2011-03":"2011-05"].values), "seems to hold anomalies"),
         (with_latest(lambda sst: sst.where(sst.lon < 280, 55), months="2012-05"), "2012-05 is unlike.*a flag"),
@@ -123,6 +124,50 @@ def test_a_target_or_an_index_that_has_changed_units_is_named():
         outlook(of_months(kelvin, until(SST, month_index(2010, 12)), outlook=True))
     with pytest.raises(InputError, match=r"the target in 2010-06 .* in °C, and the rest in kelvin"):
         outlook(of_seasons(PDO.where(kelvin == PDO, PDO - 273.15) + 300, outlook=True))
+
+
+def gauges(count=30, shape=16):
+    """Summer rain, which at the default shape varies by a quarter."""
+    coords = {"year": files.YEARS, "station": [f"s{number}" for number in range(count)]}
+    return xr.DataArray(np.random.default_rng(0).gamma(shape, 100 / shape, (50, count)), coords, name="rain")
+
+
+@pytest.mark.parametrize(
+    ("part", "factor", "cause"),
+    [
+        ({"year": 2010}, 10, "the target in 2010-06 .* other units, at 1?[09] times"),
+        ({"year": 2008}, 30, "the target in 2008-06 .* other units"),
+        ({"year": slice(1990, None)}, 25.4, "other units"),
+        ({"year": slice(2008, None), "station": "s7"}, 10, "the target at s7 in 2008-06 .* other units"),
+    ],
+)
+def test_a_target_whose_latest_years_are_in_other_units_is_named(part, factor, cause):
+    rain = gauges()
+    rain.loc[part] *= factor
+    with pytest.raises(InputError, match=cause):
+        outlook(replace(of_seasons(rain, outlook=True), split=Holdout()))
+
+
+@pytest.mark.parametrize("shape", [0.2, 1, 4, 16])
+def test_the_floods_and_droughts_of_many_gauges_pass(shape):
+    found = outlook(replace(of_seasons(gauges(2000, shape), model=Ridge(), outlook=True), split=Holdout()))
+    assert np.isfinite(found.predictions.forecast).all()
+
+
+def test_the_real_floods_and_droughts_of_the_countries_pass(real_data):
+    if not (file := real_data.parent / "countries/rain.nc").exists():
+        pytest.skip("needs the countries")
+    for season, year in (("jan", 1996), ("jul", 1979), ("oct", 1980), ("jun", 2016)):
+        task = seasonal(Input(file, season), Input(box=(-5, 5, 190, 240)), source=Observed(), outlook=True)
+        pipeline = Pipeline(task, BoxMean(), Ridge(), Holdout(), Strict())
+        assert outlook(pipeline, as_of=month_index(year, 12)).predictions.time[0] // 12 >= year
+
+
+def test_a_temperature_that_has_turned_into_anomalies_is_named():
+    warmth = (19 + 2 * PDO / PDO.std()).rename("t")
+    anomalies = with_latest(lambda values: values - 19, warmth, slice("2010-10", None))
+    with pytest.raises(InputError, match=r"'t' of target in 2010-11 .* seems to hold anomalies"):
+        outlook(of_months(anomalies, until(SST, month_index(2010, 12)), outlook=True))
 
 
 @pytest.mark.parametrize("box", [(-50, 30, 40, 290), (-5, 5, 190, 240), (-10, 0, 270, 280), (0, 60, 280, 358)])

@@ -8,6 +8,7 @@ from sstcast.audit.null_test import null_skill
 from sstcast.cli.options import EvaluateConfig
 from sstcast.cli.rebuild import stored_pipeline
 from sstcast.hindcast import Pipeline
+from sstcast.hindcast.pipeline import checked_plans
 from sstcast.reports.audit import Audit
 from sstcast.runs.stored import StoredRun
 
@@ -16,6 +17,7 @@ log = logging.getLogger(__name__)
 
 def audit_run(run: StoredRun, config: EvaluateConfig) -> Audit:
     pipeline, searches = stored_pipeline(run, config), run.config["tune"]["method"] != "none"
+    checked_plans(pipeline)  # an earlier release may have let a leak through
     log.info("Auditing %s on %d surrogates%s", run.label, config.surrogates, ", each with a search" * searches)
 
     def tuned(untuned: Pipeline) -> Pipeline:

@@ -44,7 +44,7 @@ def issue(run: StoredRun, config: ForecastConfig, folder: Path) -> None:
 
     wanted, today = config.forecast, date.today()
     as_of = month_index(*map(int, wanted.as_of.split("-")[:2])) if wanted.as_of else None
-    places = places_in_run(run, as_known_by(pipeline, as_of)[0][-1].task)
+    places = places_in_run(run, as_known_by(pipeline, as_of)[0][-1].task, settings["data"])
     normal = (wanted.normal[0], wanted.normal[1]) if wanted.normal else None
     found = outlook(pipeline, as_of=as_of, normal=normal, accept_unusual=wanted.accept_unusual)
     drivers = outlook_drivers(found, seed=settings["seed"], threads=config.threads)

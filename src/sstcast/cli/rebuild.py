@@ -16,6 +16,8 @@ from sstcast.errors import InputError
 from sstcast.hindcast import Hindcast, Pipeline, Plan
 from sstcast.models.parts import OneTarget
 from sstcast.runs.forecasters import load_forecasters, load_leads
+from sstcast.runs.same_inputs import change_since
+from sstcast.runs.same_target import places_in_run
 from sstcast.runs.stored import StoredRun
 
 DEFAULT_CELL = (36.0, 190.0)  # where the PDO's pattern is strongest
@@ -59,7 +61,12 @@ def stored_pipeline(run: StoredRun, now: Refitting) -> Pipeline:
             f"{', '.join(changed)} changed since run {run.id} (the SHA-256 differs), so it cannot be explained "
             "or audited with today's data; point SSTCAST_DATA or +data.target.path at the old files, or train again"
         )
-    return replace(build_pipeline(config, task), probabilities=False)
+    pipeline = replace(build_pipeline(config, task), probabilities=False)
+    # The same files may be read otherwise than they were, where an earlier release misread them.
+    places_in_run(run, task, config["data"])
+    if change := change_since(run, pipeline.by_lead()[0].plan()):
+        raise InputError(f"{run.label} cannot be explained or audited as its files are read now: {change}; train again")
+    return pipeline
 
 
 def rebuild(run: StoredRun, config: ExplainConfig) -> tuple[str, Pipeline, Hindcast]:

@@ -8,6 +8,7 @@ from sstcast.climate.regions import cell_areas
 from sstcast.data.task import Driver, Task
 from sstcast.hindcast import Hindcast
 from sstcast.hindcast.extraction import Sight
+from sstcast.hindcast.preparation import Preparation
 from sstcast.verify.scores import correlation, mean
 
 
@@ -18,12 +19,11 @@ def overview(task: Task, result: Hindcast) -> xr.Dataset:
     """
     plan, last = result.plan, result.plan.preparations[-1]
     time, observed, names = plan.samples.timing.time, last.samples.observed, last.names
-    predictors = last.predictors.mean(axis=1) if task.season else last.predictors[:, -1]
     anomalies = observed - plan.protocol.baseline(task, time, observed).at(time)
     used = [np.isin(names, np.array(each.names)[each.predictors_read()]) for each in result.forecasters]
     dataset = xr.Dataset(
         {
-            "predictors": (("time", "predictor"), predictors),
+            "predictors": (("time", "predictor"), latest_predictors(last)),
             "used": (("fold", "predictor"), used),
             "target": ("time", mean(observed.T)),
             "target_anomaly": ("time", np.nan_to_num(mean(anomalies.T))),
@@ -44,6 +44,11 @@ def overview(task: Task, result: Hindcast) -> xr.Dataset:
     if task.drivers[0].columns.grid is not None:
         _add_field(dataset, task.drivers[0], result)
     return dataset
+
+
+def latest_predictors(prepared: Preparation) -> np.ndarray:
+    """[sample, predictor]: the season's mean, or the last month read."""
+    return prepared.predictors.mean(axis=1) if prepared.task.season else prepared.predictors[:, -1]
 
 
 def _add_field(dataset: xr.Dataset, whole: Driver, result: Hindcast) -> None:

@@ -9,6 +9,7 @@ from sstcast.climate.months import month_label
 from sstcast.hindcast.outlook import Outlook, hindcasts_by_then
 from sstcast.reports.ranking import Ranking
 from sstcast.reports.verdict import verdict
+from sstcast.runs.same_inputs import change_since
 from sstcast.runs.stored import StoredRun
 from sstcast.verify.predictions import Predictions
 from sstcast.verify.uncertainty import interval_bounds
@@ -26,7 +27,9 @@ class TrackRecord:
         """`places` has the run's column for each place of the outlook, or -1."""
         task = outlook.pipelines[0].task
         observed = task.time[np.isfinite(task.target.values).any(axis=1)]
-        if run.predictions.time[-1] <= observed[-1]:
+        is_backdated = run.predictions.time[-1] > observed[-1]
+        change = None if is_backdated else change_since(run, outlook.results[0].plan)
+        if not is_backdated and not change:
             msss = np.array([each.column_msss()[places] for each in run.predictions_by_lead.values()])
             unknown = int((places < 0).sum())
             remarks = [f"The run has not tested the series of {unknown:,} of the places."] if unknown else []
@@ -37,6 +40,8 @@ class TrackRecord:
             untested = np.full((len(outlook.results), len(places)), np.nan)
             return cls(run, untested, [f"By {as_of} too few years could have been tested to know its skill."], [])
         remark = f"Its skill is that of a hindcast of the years known by {as_of}."
+        if change:
+            remark = f"Its skill is that of a new hindcast, and not the run's: {change}."
         return cls(run, np.array([each.column_msss() for each in by_then]), [remark], by_then)
 
     def verdicts(self) -> list[str]:

@@ -1,9 +1,13 @@
 """Whether today's target is the series that a stored run was trained on: its skill vouches for no other."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from sstcast.climate.months import months_of
+from sstcast.climate.seasons import Season
 from sstcast.data.task import Task
 from sstcast.errors import InputError
 from sstcast.runs.stored import StoredRun
@@ -12,16 +16,19 @@ from sstcast.verify.scores import annual_cycle, correlation, detrended, mean
 
 # What a revision of a record can do to it, and no more.
 LEAST_CORRELATION = 0.85
+LEAST_IF_RENAMED = 0.98  # Niño3 is not Niño3.4, though they correlate at 0.9
 MOST_STRETCH = 1.5  # of its spread
 MOST_SHIFT = 2.0  # of its mean, in standard deviations
 MOST_PLACES_CHANGED = 0.25
 
 
-def places_in_run(run: StoredRun, task: Task) -> np.ndarray:
+def places_in_run(run: StoredRun, task: Task, data: Mapping[str, Any]) -> np.ndarray:
     """For each place of the task, its column in the run's predictions; -1 if it has none, or had another series.
 
-    InputError if that is true of too many. Only the months that the task has are compared.
+    InputError if that is true of too many. Only the months that the task has are compared. `data` has the settings
+    that the task was read with.
     """
+    least = _least_correlation(run, data)
     if run.gridded != task.gridded:
         raise _another_series(run, f"it has {task.target.values.shape[1]} places, and the run {run.place_count}")
     if run.gridded:
@@ -38,13 +45,24 @@ def places_in_run(run: StoredRun, task: Task) -> np.ndarray:
         if task.time[-1] <= run.predictions.time[-1] and task.time[-1] % 12 in run.predictions.time % 12:
             return columns  # an outlook from before the run's test years borrows none of its skill
         raise _another_series(run, "they have too few dates in common")
-    differences = _differences(time, *(np.where(both, each, np.nan)[:, compared] for each in (then, now)))
+    differences = _differences(time, least, *(np.where(both, each, np.nan)[:, compared] for each in (then, now)))
     changed = np.array([each is not None for each in differences])
     if changed.mean() > MOST_PLACES_CHANGED:
         where = f"{changed.sum()} of {len(changed)} places differ; at the first, " if run.gridded else ""
         raise _another_series(run, f"{where}{differences[changed.argmax()]}")
     columns[shared[compared][changed]] = -1
     return columns
+
+
+def _least_correlation(run: StoredRun, data: Mapping[str, Any]) -> float:
+    """Refuses another season: JJAS and JJASON are much alike, and the outlook for one is not the other's."""
+    then, now = (each.get("target") or {} for each in (run.config["data"], data))
+    if then.get("season") and now.get("season"):
+        season_then, season_now = (Season.parse(each["season"], "data.target.season") for each in (then, now))
+        if season_then != season_now:
+            raise _another_series(run, f"it is of {season_now}, and the run's of {season_then}")
+    is_renamed = any(then.get(key) != now.get(key) for key in ("column", "variable"))
+    return LEAST_IF_RENAMED if is_renamed else LEAST_CORRELATION
 
 
 def _columns(run: StoredRun, task: Task) -> np.ndarray:
@@ -61,7 +79,7 @@ def _columns(run: StoredRun, task: Task) -> np.ndarray:
     return then.get_indexer(now)
 
 
-def _differences(time: np.ndarray, then: np.ndarray, now: np.ndarray) -> list[str | None]:
+def _differences(time: np.ndarray, least_correlation: float, then: np.ndarray, now: np.ndarray) -> list[str | None]:
     """For each column, how it differs by more than a revision would."""
     enough_years = len(time) >= MIN_TEST_SAMPLES * len(np.unique(time % 12))
     # Any two series of one climate share their annual cycle and their warming.
@@ -74,7 +92,7 @@ def _differences(time: np.ndarray, then: np.ndarray, now: np.ndarray) -> list[st
         stretched = not spread_then / MOST_STRETCH <= spread_now <= spread_then * MOST_STRETCH
         if unchanged:
             differences.append(None)
-        elif r < LEAST_CORRELATION:
+        elif r < least_correlation:
             differences.append(f"its anomalies correlate only {r:.2f} with the run's")
         elif stretched or abs(mean_now - mean_then) > MOST_SHIFT * spread_then:
             differences.append(
@@ -87,7 +105,7 @@ def _differences(time: np.ndarray, then: np.ndarray, now: np.ndarray) -> list[st
 
 
 def _another_series(run: StoredRun, evidence: str) -> InputError:
-    return InputError(
-        f"the target is another series than {run.label} was trained on: {evidence}. "
-        "Point +data.target.path at a longer or revised record of the same one, or train again"
-    )
+    advice = "Point +data.target.path at a longer or revised record of the same one, or train again"
+    if run.manifest["format_version"] < 3 and (run.config["data"].get("target") or {}).get("total"):
+        advice = "Before this release total=true added up rates as they were, and now it gives amounts; train again"
+    return InputError(f"the target is another series than {run.label} was trained on: {evidence}. {advice}")
