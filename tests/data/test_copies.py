@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from scipy import stats
 
 from sstcast.data.own import Input, monthly, seasonal
 from sstcast.errors import InputError
@@ -48,6 +49,57 @@ def test_a_copy_is_refused_by_name(copy):
     months.assign(wet=COPIES[copy](months.rain)).to_csv("months.csv")
     with pytest.raises(InputError, match=r"'wet' of months\.csv is the target 'rain'.*data\.predictors"):
         monthly(Input("months.csv", column="rain"))
+
+
+def spi(rain):
+    shape = rain.mean() ** 2 / rain.var()
+    return stats.norm.ppf(stats.gamma.cdf(rain, shape, scale=rain.mean() / shape)).round(2)
+
+
+def showers(index, seed=1):
+    cycle = 1.2 + np.cos(np.arange(len(index)) * np.pi / 6) if len(index) > 100 else 1
+    return pd.Series(50 * cycle * np.random.default_rng(seed).gamma(0.8, size=len(index)), index, name="rain") + 0.1
+
+
+def task_with(rain, other):
+    rain, other = rain.to_xarray(), other.rename("other").to_xarray()
+    if "year" in rain.dims:
+        return seasonal(Input(rain, "JJA"), indices=Input(other, "MAM"))
+    return monthly(Input(rain), indices=Input(other))
+
+
+SCALES = {
+    "root": np.sqrt,
+    "rounded logarithm": lambda rain: np.log(rain).round(1),
+    "ranks from the wettest": lambda rain: rain.rank(ascending=False),
+    "spi": spi,
+    "standardised": lambda rain: ((rain - rain.mean()) / rain.std()).round(2),
+    "logarithm with gaps": lambda rain: np.log(rain).where(np.arange(len(rain)) % 7 != 4),
+}
+
+
+@pytest.mark.parametrize("scale", SCALES)
+def test_a_copy_on_another_scale_is_refused(scale):
+    years, months = showers(YEARS).round(1), showers(DATES[:-5]).round(1)
+    by_month = months.groupby(months.index.month).transform(SCALES[scale])
+    for rain, copy in ((years, SCALES[scale](years)), (months, SCALES[scale](months)), (months, by_month)):
+        with pytest.raises(InputError, match=r"'other' of indices is the target 'rain'.*another scale"):
+            task_with(rain, pd.Series(copy, rain.index))
+
+
+@pytest.mark.parametrize("index", [YEARS, DATES], ids=["yearly", "monthly"])
+@pytest.mark.parametrize("seed", range(5))
+def test_series_in_nearly_the_same_order_are_predictors(index, seed):
+    one, other = showers(index, seed), showers(index, seed + 10)
+    years = np.linspace(0, 30, len(index))
+    storms = np.random.default_rng(seed).permutation(len(index)) < 0.15 * len(index)
+    for rain, neighbour in (
+        (one, one + 0.3 * other),
+        (one + 100 * years, other + 200 * years),
+        (one + 1000 * years, other + 1000 * years),
+        (one * storms, (one + 0.5 * other) * storms),
+    ):
+        assert names(task_with(rain, neighbour)) == ["other"]
 
 
 def test_stations_and_cells_do_not_predict_themselves():

@@ -1,9 +1,10 @@
-"""A predictor that is the target itself: its own column, or a copy under another name or in other units."""
+"""A predictor that is the target itself: its own column, or a copy under another name or on another scale."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from sstcast.data.inputs import Input, Opened
 from sstcast.data.record import Record
@@ -13,6 +14,10 @@ from sstcast.errors import InputError
 FEWEST_CHANGES = 8  # two desert stations may both be dry in all years but one
 UNEXPLAINED = 1e-3  # of a copy's variance
 MOST_LOST_TO_ROUNDING = 0.1  # of it
+UNEXPLAINED_IN_RANKS = 0.2  # gaps and ties shift a copy's ranks, so this only picks the pairs to look at
+FEWEST_STEPS = 10  # up which two series go together, in one calendar month; a few wet years agree by chance
+MOST_STEPS_DOWN = 0.02  # of those up
+FEWEST_TURNS = 0.4  # of a series' changes; noise turns at two thirds of them, and a trend at none
 MOST_VALUES = 2_000_000  # in an array; with more, only some of the target's places are compared
 
 
@@ -47,37 +52,90 @@ def without_target(
         mend = f"change {opened.key}.path" if driver.is_field else f"name the columns to read without it in {choice}"
         raise InputError(
             f"{str(refused[0])!r} of {opened.label} is the target {goal.name!r} itself, or a copy of it in other "
-            f"units; {mend}" + (", or set data.leads" if rows_a_year == 12 else "")
+            f"units or on another scale; {mend}" + (", or set data.leads" if rows_a_year == 12 else "")
         )
     return driver if len(names) else None, notes
 
 
 def _copies(target: np.ndarray, predictors: np.ndarray, rows_a_year: int) -> np.ndarray:
-    """For each predictor, whether it is a straight-line function of a column of the target, but for rounding.
-
-    Changes from one year to the next are compared, since other series share the target's trend and annual cycle.
-    """
+    """For each predictor, whether it is a function of a column of the target."""
     target = target[:, :: 1 + target.shape[1] * max(predictors.shape) // MOST_VALUES]
+    return _on_a_line(target, predictors, rows_a_year) | _in_the_same_order(target, predictors, rows_a_year)
+
+
+def _on_a_line(target: np.ndarray, predictors: np.ndarray, rows_a_year: int) -> np.ndarray:
+    """Copies in other units, but for rounding."""
     (x, has_x), (y, has_y) = (_changes(values, rows_a_year) for values in (predictors, target))
-    count = np.maximum(has_x.T @ has_y, 1)
-    sum_x, sum_y = x.T @ has_y, has_x.T @ y
-    squares_x, squares_y = (x**2).T @ has_y, has_x.T @ y**2
-    spread_x, spread_y = squares_x - sum_x**2 / count, squares_y - sum_y**2 / count
-    with np.errstate(divide="ignore", invalid="ignore"):
-        unexplained = 1 - (x.T @ y - sum_x * sum_y / count) ** 2 / (spread_x * spread_y)
-    varies = (spread_x > 1e-9 * squares_x) & (spread_y > 1e-9 * squares_y)  # a straight line's changes do not
+    unexplained, variance_x, variance_y = _fits(x, has_x, y, has_y)
     copied = np.zeros(predictors.shape[1], bool)
-    for column, place in np.argwhere(varies & (unexplained < MOST_LOST_TO_ROUNDING)):
+    for column, place in np.argwhere(unexplained < MOST_LOST_TO_ROUNDING):
         if copied[column] or np.count_nonzero(x[:, column] * y[:, place]) < FEWEST_CHANGES:
             continue
         at = column, place
-        rounding = _rounding(predictors[:, column]) / spread_x[at] + _rounding(target[:, place]) / spread_y[at]
-        copied[column] = unexplained[at] < UNEXPLAINED + 2 * count[at] * rounding
+        rounding = _rounding(predictors[:, column]) / variance_x[at] + _rounding(target[:, place]) / variance_y[at]
+        copied[column] = unexplained[at] < UNEXPLAINED + 2 * rounding
     return copied
 
 
+def _in_the_same_order(target: np.ndarray, predictors: np.ndarray, rows_a_year: int) -> np.ndarray:
+    """Copies such as a logarithm or an SPI, which sort each calendar month's years as the target does, or backwards."""
+    x, y = _ranks(predictors, rows_a_year), _ranks(target, rows_a_year)
+    unexplained, _, _ = _fits(*_changes(x, rows_a_year), *_changes(y, rows_a_year))
+    copied = np.zeros(predictors.shape[1], bool)
+    for column in np.flatnonzero((unexplained < UNEXPLAINED_IN_RANKS).any(axis=1)):
+        one, other = (_by_month(ranks, rows_a_year) for ranks in (x[:, column], y[:, unexplained[column].argmin()]))
+        copied[column] = (_rise_together(one, other) or _rise_together(-one, other)) and _turns_often(other)
+    return copied
+
+
+def _fits(
+    x: np.ndarray, has_x: np.ndarray, y: np.ndarray, has_y: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each column of `x` with each of `y`: the share of variance that a line leaves, and their two variances."""
+    count = np.maximum(has_x.T @ has_y, 1)
+    mean_x, mean_y = x.T @ has_y / count, has_x.T @ y / count
+    square_x, square_y = (x**2).T @ has_y / count, has_x.T @ y**2 / count
+    variance_x, variance_y = square_x - mean_x**2, square_y - mean_y**2
+    with np.errstate(divide="ignore", invalid="ignore"):
+        unexplained = 1 - (x.T @ y / count - mean_x * mean_y) ** 2 / (variance_x * variance_y)
+    varies = (variance_x > 1e-9 * square_x) & (variance_y > 1e-9 * square_y)  # a straight line's changes do not
+    return np.where(varies & (count >= FEWEST_CHANGES), unexplained, 1), variance_x, variance_y
+
+
+def _ranks(values: np.ndarray, rows_a_year: int) -> np.ndarray:
+    """From 0 to 1 within each calendar month. Single precision ties the sums that differ only in their last bits."""
+    ranks = values.astype(np.float32)
+    for month in range(rows_a_year):
+        ranks[month::rows_a_year] = pd.DataFrame(ranks[month::rows_a_year]).rank(pct=True)
+    return ranks
+
+
+def _by_month(series: np.ndarray, rows_a_year: int) -> np.ndarray:
+    """[month, year]"""
+    return np.append(series, np.full(-len(series) % rows_a_year, np.nan)).reshape(-1, rows_a_year).T
+
+
+def _rise_together(one: np.ndarray, other: np.ndarray) -> bool:
+    """Whether `one` keeps rising once each month's years are sorted by `other`. Ties, as from rounding, do no harm."""
+    other = np.where(np.isnan(one), np.nan, other)
+    order = np.lexsort((one, other))
+    steps = np.diff(np.take_along_axis(one, order, 1)) * np.diff(np.take_along_axis(other, order, 1))
+    up, down = (steps > 0).sum(axis=1), (steps < 0).sum()
+    return bool(up.max() >= FEWEST_STEPS and down <= MOST_STEPS_DOWN * up.sum())
+
+
+def _turns_often(by_month: np.ndarray) -> bool:
+    """A strong trend puts the years of all series that share it in one order."""
+    changes = np.diff(by_month)
+    rises = changes[abs(changes) > 0] > 0
+    return bool((rises[1:] != rises[:-1]).sum() >= FEWEST_TURNS * len(rises))
+
+
 def _changes(values: np.ndarray, rows_a_year: int) -> tuple[np.ndarray, np.ndarray]:
-    """With zeros for gaps, and ones where there is none."""
+    """From one year to the next, since other series share the target's trend and annual cycle.
+
+    With zeros for gaps, and ones where there is none.
+    """
     changes = values[rows_a_year:].astype(float) - values[:-rows_a_year]
     known = np.isfinite(changes)
     return np.where(known, changes, 0), known.astype(float)
