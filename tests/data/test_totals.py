@@ -34,6 +34,7 @@ def assert_totals(source, expected=JFM, units="mm", **settings):
     ("units", "size"),
     [
         *[(units, 1) for units in ("mm/day", "mm d-1", "MM/DAY", "mm per day", "mm/día", "mm/24h", "kg m-2 day-1")],
+        *[(units, 1) for units in ("mm day\N{MINUS SIGN}1", "mm d\N{EN DASH}1", "mmday", "mmday-1", "mm day", "mm_d")],
         *[(units, 1 / 86400) for units in ("kg m-2 s-1", "kg m**-2 s**-1", "Kg/m^2/s", "mm/s")],
         *[("m/s", 1e-3 / 86400), ("inches/day", 1 / 25.4), ("mm/hr", 1 / 24), ("0.1 mm/day", 10), ("mm/3hr", 1 / 8)],
     ],
@@ -52,6 +53,43 @@ def test_rates_in_every_kind_of_file(step):
         assert_totals(source)
     pd.DataFrame({"a [mm/day]": series.to_series(), "b [mm/day]": series.to_series()}).to_csv("two.csv")
     assert_totals("two.csv", column="all")
+
+
+@pytest.mark.parametrize(
+    ("header", "size"),
+    [
+        ("rain_mm_d", 1),
+        ("rain_mmd", 1),
+        ("rain mm day\N{MINUS SIGN}1", 1),
+        ("rain_mm_hr", 1 / 24),
+        ("tp_m_per_day", 1e-3),
+        ("rain m/s", 1e-3 / 86400),
+    ],
+)
+def test_a_rate_in_a_header(header, size):
+    rain("", size).to_series().rename(header).to_csv("rain.csv")
+    assert_totals("rain.csv")
+
+
+@pytest.mark.parametrize("header", ["cfs", "flow_cfs", "flow (cfs)", "rain mm (daily mean)", "mean_daily_rain (mm)"])
+def test_a_header_that_may_be_a_rate_is_asked_about(header):
+    rain("").to_series().rename(header).to_csv("rain.csv")
+    with pytest.raises(InputError, match=r"may be a rate.*data\.target\.units="):
+        assert_totals("rain.csv")
+    task = seasonal(Input("rain.csv", "JFM", total=True, units="ft3/s"), indices=INDEX)
+    assert_allclose(task.target.values[:, 0], 86400 * JFM[1:])
+
+
+@pytest.mark.parametrize("units", ["mm (daily mean)", "cfs", "acre-ft/day"])
+def test_units_that_may_be_a_rate_are_asked_about(units):
+    with pytest.raises(InputError, match=r"may be a rate.*data\.target\.units="):
+        assert_totals(rain(units))
+
+
+def test_days_are_summed_whatever_they_are_called():
+    rain("", step="D").to_series().rename("daily rain (mm)").to_csv("days.csv")
+    assert_totals("days.csv")
+    assert_totals(rain("degree days"), 3 * PER_DAY, "degree days")
 
 
 def test_era5s_metres_are_those_of_a_day():

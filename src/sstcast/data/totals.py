@@ -15,14 +15,21 @@ from sstcast.errors import InputError
 # are so labelled much more often.
 WETTEST_MONTHS, WETTEST_SEASONS = 40, 15
 _SPELLINGS = {
+    r"[\N{MINUS SIGN}\N{EN DASH}\N{HYPHEN}\N{NON-BREAKING HYPHEN}]": "-",
+    r"_": " ",
+    r"^([mc]m) ?(day|d|hour|hr|h)(?:\W{0,3}-1)?$": r"\1/\2",
+    r"^cusecs?$": "ft3/s",
+    r"^cumecs?$": "m3/s",
     r"\b(?:d[ií]as?|jours?|j|tag|dy)\b|[天日]|\b24 ?h(?:rs?|ours?)?\b": "day",
     r"\b(?:mon|mo|mth|m[eê]s|mois|monat)\b|月": "month",
     r"\b(\d+) ?h(?:rs?|ours?)?\b": r"(\1 hour)",
     r"毫米": "mm",
     r" of water(?: equivalent)?|(?:/| per )season$": "",
-    r"_": " ",
 }
 _MAY_BE_A_RATE = re.compile(r"/|-1|\^-|⁻¹|\bper\b")
+_PER_DAY = re.compile(r"\bdaily\b|(?:/ ?|\b(?:per|a) )d(?:ay)?\b|\bd(?:ay)?\W{0,3}-1|日平?均")
+# `cfs` is cubic feet a second, or a forecast model.
+_PER_LESS = re.compile(r"\b(?:cfs|cms)\b|(?:/ ?|\bper )(?:s|sec|second|h|hr|hour)\b|\b(?:s|sec|h|hr)\W{0,3}-1")
 _SAFE_TO_PARSE = re.compile(r"(?!.*\d\W*(?:\*\*|\^))[\w\s./*^()·⁻-]{1,40}")  # the library would work out 9**9**9
 
 
@@ -55,9 +62,7 @@ def as_totals(goal: Opened) -> Opened:
 
 def rate_of(units: str) -> Rate | None:
     """None for units that are no amount over a time, or that cannot be read."""
-    text = units.strip().lower()
-    for spelling, plain in _SPELLINGS.items():
-        text = re.sub(spelling, plain, text)
+    text = _plain(units)
     if not (_MAY_BE_A_RATE.search(text) and _SAFE_TO_PARSE.fullmatch(text)):
         return None
     from cf_xarray.units import units as registry  # half a second, so only for a total of what may be a rate
@@ -78,11 +83,18 @@ def rate_of(units: str) -> Rate | None:
     return Rate(float(amount.magnitude), f"{amount.units:cf}", per)
 
 
+def _plain(units: str) -> str:
+    text = units.strip().lower()
+    for spelling, plain in _SPELLINGS.items():
+        text = re.sub(spelling, plain, text)
+    return text
+
+
 def _from_amounts(goal: Opened) -> Opened:
-    choice = f"{goal.key}.units=mm/day or mm/month"
-    if re.match(r"(?:mm|cm|in|m\b|kg)", goal.units, re.I) and _is_unread_rate(goal.units):
+    if doubtful := _unread_rate(goal):
         raise InputError(
-            f"{goal.label}: {goal.units!r} may be a rate, and cannot be read as one; state it, as in {choice}"
+            f"{goal.label}: {doubtful!r} may be a rate, and cannot be read as one; state it, as in "
+            f"{goal.key}.units=mm/day, ft3/s or, for totals, mm/month"
         )
     if goal.step not in ("monthly", "daily"):
         raise InputError(
@@ -109,9 +121,18 @@ def _from_amounts(goal: Opened) -> Opened:
     return replace(goal, read=read, units="mm", given=replace(goal.given, units=None))
 
 
-def _is_unread_rate(units: str) -> bool:
-    per_area = re.fullmatch(r"kg ?(?:/ ?m\W*[2²]|m\W*-2)", units, re.I)
-    return bool(_MAY_BE_A_RATE.search(units)) and not per_area and not units.lower().endswith("season")
+def _unread_rate(goal: Opened) -> str | None:
+    """Its units, or its name, if they speak of a rate."""
+    units = _plain(goal.units)
+    per_area = re.fullmatch(r"kg ?(?:/ ?m\W*[2²]|m\W*-2)", units)
+    is_water = re.match(r"mm|cm|in|m\b|kg", units)
+    if is_water and _MAY_BE_A_RATE.search(units) and not per_area and not units.endswith("season"):
+        return goal.units
+    for text in (goal.units, goal.name):
+        # Days are summed rightly, whether they are called amounts or rates.
+        if _PER_LESS.search(_plain(text)) or (goal.step != "daily" and _PER_DAY.search(_plain(text))):
+            return text
+    return None
 
 
 def _days_up_to(ends: np.ndarray, span: int) -> np.ndarray:

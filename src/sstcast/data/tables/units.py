@@ -6,15 +6,17 @@ from collections.abc import Sequence
 from sstcast.data.tables.headers import role_of, season_named, units_in
 from sstcast.data.tables.table import Table
 
-_MORE_WORDS = r"(?: (?:/ ?\w+|per \w+|[a-z]+\W{0,2}-\d))*"  # of `mm per day` or `kg m-2 s-1`
+_MORE_WORDS = r"(?: (?:/ ?\w+|per \w+|[a-z]+\W{0,2}-\d|\(daily \w+\)))*"  # of `mm per day` or `kg m-2 s-1`
 _STATED = re.compile(
     rf"(?:^|[\s(])(?:units?|单位) ?[=:：] ?((?:0\.\d+ )?[^\s,;)\"]+{_MORE_WORDS})|^# \w+ \[([^\]]+)\]",
     re.IGNORECASE,
 )
+_INVERSE = r"\W{0,2}-1|⁻¹"
 _RATE = re.compile(
-    r"(?<![a-z])(?P<depth>(?:0\.\d+ ?)?(?:mm|cm|in(?=/| per )|inch|inches))"
-    r"(?:[ _]per[ _]| ?/ ?|[ _]?(?=day|d\W{0,2}-1))"
-    r"(?P<time>day|d|hour|hr|s)(?![a-z])|(?P<flux>kg[ _/]m\W{0,3}2[ _/]s)(?![a-z])",
+    # `in` and `m` are also a word and an initial, so they need a clearer sign of division than `mm_d` does.
+    r"(?<![a-z])(?P<amount>(?:0\.\d+ ?)?(?:(?P<clear>mm|cm|inch|inches|(?:m|ft)[3³])|in|m))"
+    rf"(?:[ _]per[ _]| ?/ ?|[ _.](?=[a-z]+(?:{_INVERSE}))|(?(clear)(?:_?(?!s)| (?=day|d$)|(?<=[3³])_?)|_(?=day)))"
+    r"(?P<time>day|d|hour|hr|h|sec|s)(?![a-z])|(?P<flux>kg[ _/]m\W{0,3}2[ _/]s)(?![a-z])",
     re.IGNORECASE,
 )
 
@@ -57,4 +59,4 @@ def _of_table(table: Table, *, alone: bool) -> str:
 def _rate_in(text: str) -> str:
     if not (match := _RATE.search(text[:1000])):
         return ""
-    return "kg m-2 s-1" if match["flux"] else f"{match['depth']}/{match['time']}"
+    return "kg m-2 s-1" if match["flux"] else f"{match['amount']}/{match['time']}"
