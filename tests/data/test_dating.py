@@ -17,6 +17,7 @@ MONTHS = np.arange(month_index(1981, 1), month_index(2011, 1))
 NOISE = np.random.default_rng(0).normal(size=(30, 12))
 RAIN = Input(xr.DataArray(NOISE[:, 0], {"year": YEARS}, name="rain"), "JJA")
 MIDDLES = {"DJF": 0, "MAM": 3, "JJA": 6, "SON": 9}
+ROMAN = ["I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII"]
 ABBREVIATIONS = pd.date_range("2001", periods=12, freq="MS").strftime("%b").tolist()
 
 
@@ -47,6 +48,62 @@ def months_before_target(task):
 )
 def test_predictors_are_dated_by_their_names(settings, expected):
     assert months_before_target(seasonal(RAIN, indices=Input(saved(MIDDLES), **settings))) == expected
+
+
+@pytest.mark.parametrize(
+    ("middles", "expected"),
+    [
+        ({"3-5": 3, "6-8": 6, "9-11": 9}, {"3-5": 2, "9-11": 8}),
+        ({f"quarter{number}": 3 * number - 2 for number in (1, 2, 3, 4)}, {"quarter1": 4, "quarter4": 7}),
+        ({f"QTR{number}": 3 * number - 2 for number in (1, 2, 3, 4)}, {"QTR1": 4, "QTR4": 7}),
+        ({"IV": 3, "VII": 6, "X": 9}, {"IV": 2, "X": 8}),
+        ({"nino_MAM-DJF": 4, "nino_JJA-MAM": 7}, {"nino_MAM-DJF": 1}),
+    ],
+)
+def test_numbered_and_joined_seasons(middles, expected):
+    assert months_before_target(seasonal(RAIN, indices=Input(saved(middles)))) == expected
+
+
+def test_twelve_roman_numerals_are_months():
+    path = saved({numeral: month for month, numeral in enumerate(ROMAN)})
+    assert months_before_target(seasonal(RAIN, indices=Input(path, "MAM"))) == {"value": 2}
+
+
+@pytest.mark.parametrize("previous_year", [False, True])
+def test_a_name_that_gives_its_year_is_moved_once(previous_year):
+    middles = {"nino_OND_prev_year": -2, "JJA(-1)": -6, "MAM last year": -9, "MAM": 3, "FMA_next_year": 14}
+    task = seasonal(RAIN, indices=Input(saved(middles), previous_year=previous_year))
+    assert months_before_target(task) == dict(zip(middles, [7, 11, 14, 2, 3], strict=True))
+
+
+def test_the_year_before_a_winter():
+    path = saved({"rain_DJF": 0, "nino_SON_prev_year": -3})
+    assert months_before_target(seasonal(Input(path, "DJF"), indices=Input(path))) == {"nino_SON_prev_year": 2}
+    path = saved({"JFM": 1, "OND_prev_year": -2}, [f"{year - 1}/{year % 100:02d}" for year in YEARS])
+    assert months_before_target(seasonal(Input(path, "JFM"), indices=Input(path))) == {"OND_prev_year": 2}
+
+
+@pytest.mark.parametrize(
+    "names", ["sst_SO sst_NA", "wet_days dry_days", "wet_bulb dry_bulb", "indian_monsoon african_monsoon"]
+)
+def test_names_that_only_look_like_seasons(names):
+    path = saved(dict.fromkeys(names.split(), 3))
+    assert months_before_target(seasonal(RAIN, indices=Input(path, "MAM"))) == dict.fromkeys(names.split(), 2)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        *["pre_monsoon monsoon post_monsoon", "Premonsoon Monsoon", "wet_season dry_season", "rain_wet rain_dry"],
+        *["kharif rabi", "belg kiremt", "long_rains ShortRains", "season1 season2", "I II III IV"],
+    ],
+)
+def test_several_seasons_without_fixed_months_are_refused(names):
+    path = saved(dict.fromkeys(names.split(), 3))
+    with pytest.raises(InputError, match=r"do not say which months.*data\.indices\.column.*data\.indices\.season"):
+        seasonal(RAIN, indices=Input(path, "MAM"))
+    first = names.split()[0]
+    assert months_before_target(seasonal(RAIN, indices=Input(path, "MAM", first))) == {first: 2}
 
 
 @pytest.mark.parametrize("form", ["rows", "names", "dates", "netcdf", "stations"])
@@ -105,6 +162,8 @@ def test_stations_named_like_months_are_stations():
         ({"win": 0, "spr": 3, "sum": 6, "aut": 9}, {"season": "MAM"}, "do not say which months"),
         ({"summer": 6, "pdo": 3}, {"season": "MAM"}, "covers about JJA or DJF"),
         ({"MAM": 3, "SON": 9, "DJF": 12}, {}, "year_of=first"),
+        ({"nino_DJF-SON": 0}, {"season": "MAM"}, "of one year or of two"),
+        ({f"x_{numeral}": month**2 for month, numeral in enumerate(ROMAN)}, {"season": "MAM"}, "may be the months"),
         ({"NDJ": 11}, {}, "year_of=first"),
         ({f"x{month}": month**2 for month in range(1, 13)}, {"season": "MAM"}, "may be the months of each year"),
     ],

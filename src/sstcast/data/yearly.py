@@ -10,7 +10,15 @@ from sstcast.climate.seasons import Season
 from sstcast.data.columns import picked
 from sstcast.data.inputs import Input
 from sstcast.data.tables.dates import season_start
-from sstcast.data.tables.season_names import opposite, quarters_of, seasons_of
+from sstcast.data.tables.season_names import (
+    in_digits,
+    joins_distant_seasons,
+    opposite,
+    quarters_of,
+    seasons_of,
+    vague_seasons_of,
+    years_after_its_row,
+)
 from sstcast.errors import InputError
 
 OCTOBER = 9
@@ -23,7 +31,7 @@ def seasons_as_columns(table: xr.Dataset) -> xr.Dataset:
     if len(table) != 1 or set(table.dims) != {"time", "station"} or "lat" in table.coords:
         return table
     names = list(map(str, table.station.values))
-    timed = [bool(season or quarter) for season, quarter in zip(seasons_of(names), quarters_of(names), strict=True)]
+    timed = [bool(season or vague) for season, vague in zip(seasons_of(names), vague_seasons_of(names), strict=True)]
     if any(map(str.isdecimal, names)) or not _mostly(timed):
         return table
     (only,) = table.values()
@@ -39,7 +47,7 @@ def in_their_own_years(table: xr.Dataset) -> xr.Dataset:
         wraps_later = any(later.last < season.last for later in list(dated.values())[at:])
         if season.months[0] <= season.last and season.length < 12 and (wraps_later or season.months[0] >= OCTOBER):
             earlier.append(name)
-    moved = table[earlier].assign_coords(time=to_dates(months_of(table.time) - 12))
+    moved = _later(table[earlier], years=-1)
     return table.drop_vars(earlier).merge(moved, join="outer", compat="override")[list(table)] if earlier else table
 
 
@@ -52,8 +60,7 @@ def target_columns(table: xr.Dataset, given: Input, label: str) -> tuple[xr.Data
         wanted = matching[0]
     chosen = picked(table, wanted, label, f"{key}.column")
     names = list(map(str, chosen))
-    if len(names) > 1:
-        _refuse_several_quarters(names, dated, label, key)
+    _refuse_unclear_names(names, dated, label, key)
     if len(names) > 2 and not _mostly([name in dated for name in names]):
         return chosen, given  # stations, of which one is Cape May
     seasons = {dated[name] for name in names if name in dated}
@@ -76,25 +83,26 @@ def predictor_columns(
     # A name is read beside all those of its table.
     dated, stated = _dated(chosen, chosen.attrs.get("columns", names)), _stated(given, key)
     were_named = given.wanted not in (None, "all")
-    _refuse_several_quarters(names, dated, label, key)
+    _refuse_unclear_names(names, dated, label, key)
     if not were_named:
         _refuse_numbered_months(names, dated, label, key)
 
-    def is_meant(season: Season) -> bool:
+    def is_meant(season: Season, years: int) -> bool:
         if stated:
             return set(season.months) <= set(stated.months)
-        return given.previous_year or not set(season.months) & set(target.months)
+        return given.previous_year or years < 0 or not set(season.months) & set(target.months)
 
-    groups: dict[Season | None, list[str]] = {}
+    groups: dict[tuple[Season | None, int], list[str]] = {}
     left_out = []
     for name in names:
+        years = years_after_its_row(name)
         if name not in dated:
             _check_quarter(name, stated, given, label, key)
-        if name not in dated or were_named or is_meant(dated[name]):
-            groups.setdefault(dated.get(name), []).append(name)
+        if name not in dated or were_named or is_meant(dated[name], years):
+            groups.setdefault((dated.get(name), years), []).append(name)
         else:
             left_out.append(name)
-    if stated and None not in groups and not any(is_meant(season) for season in groups if season):
+    if stated and not any(season is None or is_meant(season, years) for season, years in groups):
         raise _contradiction(given, key, label, names[0], dated[names[0]])
     if not groups:
         raise InputError(
@@ -103,10 +111,29 @@ def predictor_columns(
         )
     reason = f"not of {stated}" if stated else f"months of the target's {target}"
     remarks = [f"left out, as {reason}: {_listed(left_out)}"] if left_out else []
-    settings = {
-        season: _dated_by(given, each[0], dated, label, key) if season else given for season, each in groups.items()
-    }
-    return [(chosen[columns], settings[season]) for season, columns in groups.items()], remarks
+    sets = []
+    for (season, years), columns in groups.items():
+        settings = _dated_by(given, columns[0], dated, label, key) if season else given
+        if years < 0:
+            settings = replace(settings, previous_year=True)
+            # A row such as 1997/98 has had its earlier months moved already.
+            is_split = chosen[columns[0]].attrs.get("year_of") == "last"
+            if is_split or _is_read_from_the_targets_row(season or stated, settings, target):
+                years = 0
+        sets.append((_later(chosen[columns], years), settings))
+    return sets, remarks
+
+
+def _is_read_from_the_targets_row(season: Season | None, given: Input, target: Season) -> bool:
+    """Then `MAM_prev_year` is the one that is meant. Moved to its own year, it would be read from the next row."""
+    if season is None:
+        return True
+    ends = season.last + 12 * (season.months[0] > season.last and given.year_of == "first")
+    return ends <= target.last - target.length
+
+
+def _later(table: xr.Dataset, years: int) -> xr.Dataset:
+    return table.assign_coords(time=to_dates(months_of(table.time) + 12 * years)) if years else table
 
 
 def _dated(table: xr.Dataset, names: list[str] | None = None) -> dict[str, Season]:
@@ -142,12 +169,18 @@ def _contradiction(given: Input, key: str, label: str, name: str, season: Season
     )
 
 
-def _refuse_several_quarters(names: list[str], dated: dict[str, Season], label: str, key: str) -> None:
-    quarters = {name: quarter for name, quarter in zip(names, quarters_of(names), strict=True) if quarter}
-    vague = [name for name in quarters if name not in dated]
-    if len({quarters[name] for name in vague}) > 1:
+def _refuse_unclear_names(names: list[str], dated: dict[str, Season], label: str, key: str) -> None:
+    if joined := [name for name in names if name not in dated and joins_distant_seasons(name)]:
         raise InputError(
-            f"{label}: {_listed(vague)} do not say which months they cover; "
+            f"{label}: {joined[0]!r} joins seasons that may be of one year or of two; leave it out of {key}.column, "
+            "or rename it by its first and last months, as in Sep-Feb"
+        )
+    vague = {
+        name: part for name, part in zip(names, vague_seasons_of(names), strict=True) if part and name not in dated
+    }
+    if len(set(vague.values())) > 1:
+        raise InputError(
+            f"{label}: {_listed(list(vague))} do not say which months they cover; "
             f"choose one in {key}.column and give its months in {key}.season, or rename them as DJF and so on"
         )
 
@@ -164,8 +197,8 @@ def _check_quarter(name: str, stated: Season | None, given: Input, label: str, k
 
 def _refuse_numbered_months(names: list[str], dated: dict[str, Season], label: str, key: str) -> None:
     numbered: dict[str, list[str]] = {}
-    for name in names:
-        if name not in dated and (match := re.fullmatch(r"(\D*)\d\d?", name)):
+    for name, with_digits in zip(names, in_digits(names), strict=True):
+        if name not in dated and (match := re.fullmatch(r"(\D*)\d\d?", with_digits)):
             numbered.setdefault(match[1], []).append(name)
     for stem, columns in numbered.items():
         if 12 <= len(columns) <= (13 if stem else 24) and not _NUMBERED_PATTERNS.search(stem):

@@ -1,11 +1,11 @@
 """The months that a column's name gives: `DJF`, `nino34_MAM`, `rain (Jun-Sep)`, `m06`, `annual`."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from sstcast.climate.seasons import MONTHS, Season
-from sstcast.data.tables.headers import month_named, role_of, season_named
+from sstcast.data.tables.headers import month_named, role_of, season_named, without_units
 
 WHOLE_YEAR = Season(11, 12)
 _ANNUAL = ("annual", "ann", "yearly", "anual", "annuel", "annuelle", "全年", "年平均", "年均")
@@ -18,18 +18,44 @@ _QUARTERS = {
 }
 _QUARTER_WORDS = {word: season for season, words in _QUARTERS.items() for word in words.split()}
 _SHORT_QUARTERS = dict(zip(("win", "spr", "sum", "aut"), _QUARTERS, strict=True))
+# Their months differ from one country to the next.
+_LOCAL_SEASONS = re.compile(
+    r"\b(?:(?:pre|post)?monsoon|kharif|rabi|zaid|belg|kiremt|meher|bega|masika|vuli|deyr|(?:long|short) ?rains?"
+    r"|(?:wet|dry|rainy|hot|cold|warm|cool)(?= ?season|$)|season \d)(?:season)?\b"
+)
+_PARTS_OF_A_SEASON = {"pre", "post", "early", "mid", "late", "sw", "ne", "southwest", "northeast"}
+_NUMERALS = ("I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII")
+_ROMAN = {numeral: number for number, numeral in enumerate(_NUMERALS, 1)}
+_NUMERAL = re.compile(rf"(?<![^\W_])(?![xv]_)(?i:{'|'.join(_NUMERALS)})(?![^\W_])")  # not the variable of `x_II`
 _PAIRS = {"jfmamjjasondj"[first : first + 2]: Season((first + 1) % 12, 2) for first in range(12)}
+_CODE = re.compile(r"(?<![A-Z])[A-Z]{2}(?![A-Za-z])")
 _NO_WORD = re.compile(r"jj|dj|jf|mjj")  # initials with these in them spell nothing else
 _WORD = re.compile(r"[A-Z]{3,}(?=[a-z]{3})(?<=[JFMASOND]{3})|[A-Z]+(?![^\W\dA-Z_])|[A-Z]?[^\W\dA-Z_]+|\d+")
 _NUMBERED_MONTH = re.compile(r"(?<![a-z])(?:m(?=\d\d)|(?:mon|month|mes)[ _]?)(0?[1-9]|1[0-2])(?!\d)", re.IGNORECASE)
 _CHINESE_MONTHS = re.compile(r"(?<!\d)(?:(0?[1-9]|1[0-2])月?[-~至到])?(0?[1-9]|1[0-2])月")
+_RANGE = re.compile(r"(?<![\d.])(\d\d?) ?(?:[-–~_ ]|_?to_?) ?(\d\d?)(?![\d.]|[-_ ]\d)")
+_BEFORE_MONTHS = re.compile(r"(?<![a-z])(?:m|mon|months?|mes)[ _]?$", re.IGNORECASE)
+# Ranges of other things than months: `lag1-3`, `nino3-4`, `soil 1-5 cm`.
+_OTHER_RANGE = re.compile(
+    r"(?:lag|lead|day|week|pc|eof)s?[ _]?\d|ni[nñ]o[ _]?(?:1.2|3.4)(?![-_ ]?\d)|\d ?[cm]?m\b", re.I
+)
+_NUMBERED_QUARTER = re.compile(
+    r"\b(?:([1-4]) (?:(?:st|nd|rd|th) )?)?(?:quarter|qtr|quartal|trimestre)\b(?: 0?([1-4])\b)?"
+)
+_OTHER_YEARS = {
+    -1: re.compile(
+        r"(?:prev(?:ious)?|prior|preceding|last)[ _.-]?(?:year|yr)|(?:year|yr)[ _]?(?:-1|before)|\(-1\)|[上去]一?年"
+    ),
+    1: re.compile(r"(?:next|following)[ _.-]?(?:year|yr)|(?:year|yr)[ _]?(?:\+1|after)|\(\+1\)|[次翌]年"),
+}
 LONGEST_NAME = 100
+LONGEST_DIFFERENCE = 8  # months; seasons that lie farther apart in one year are as near across its end
 
 
 def seasons_of(names: Sequence[str]) -> list[Season | None]:
     """For each of a table's columns. They are read together: `so` is a season beside `ja`, and alone it is a word."""
-    names = [name[:LONGEST_NAME] for name in names]
-    seasons = [_plain_season(name) for name in names]
+    names = _without_codes(in_digits([name[:LONGEST_NAME] for name in names]))
+    seasons = [_plain_season(name) or ranged for name, ranged in zip(names, _month_ranges(names), strict=True)]
     hints = [list(_possible_seasons(name)) for name in names]
     by_stem = defaultdict(set)
     for stem, season in (hint for found in hints for hint in found):
@@ -56,6 +82,45 @@ def quarters_of(names: Sequence[str]) -> list[Season | None]:
     return [next((known[word] for word in each if word in known), None) for each in words]
 
 
+def vague_seasons_of(names: Sequence[str]) -> list[str | None]:
+    """For each name, its words for a part of the year that has no fixed months: `winter`, `pre monsoon`, `kharif`."""
+    found: list[str | None] = []
+    for name, quarter in zip(names, quarters_of(names), strict=True):
+        words = [word.casefold() for word in _words(without_units(name))]
+        local = None if "days" in words else _LOCAL_SEASONS.search(" ".join(words))
+        season = str(quarter) if quarter else local[0] if local else None
+        found.append(season and " ".join([*(word for word in words if word in _PARTS_OF_A_SEASON), season]))
+    if {"I", "II", "III", "IV"} <= set(names) and "V" not in names:  # quarters, or the first months
+        return [name if name in _ROMAN else each for name, each in zip(names, found, strict=True)]
+    return found
+
+
+def years_after_its_row(name: str) -> int:
+    """-1 for `OND_prev_year`."""
+    return next((years for years, words in _OTHER_YEARS.items() if words.search(name[:LONGEST_NAME].casefold())), 0)
+
+
+def joins_distant_seasons(name: str) -> bool:
+    """`DJF-SON` does not say which of the two comes first."""
+    joined = _difference(_words(name))
+    return joined is not None and joined.length > LONGEST_DIFFERENCE
+
+
+def in_digits(names: Sequence[str]) -> list[str]:
+    """Where Roman numerals run past the four quarters, `VI` becomes `m06` and `rain_III-V` becomes `rain_03-05`."""
+    found = [(_NUMERAL.sub("*", name), _NUMERAL.findall(name)) for name in names]
+    by_stem: dict[str, set[str]] = defaultdict(set)
+    for stem, numerals in found:
+        by_stem[stem].update(map(str.upper, numerals))
+
+    def rewritten(name: str, numerals: set[str]) -> str:
+        if len(numerals) < 2 or numerals <= {"I", "II", "III", "IV"} or numerals <= {"I", "V", "X"}:
+            return name
+        return "m" * (name.upper() in _ROMAN) + _NUMERAL.sub(lambda match: f"{_ROMAN[match[0].upper()]:02d}", name)
+
+    return [rewritten(name, by_stem[stem]) for name, (stem, _) in zip(names, found, strict=True)]
+
+
 def opposite(season: Season) -> Season:
     return Season((season.last + 6) % 12, season.length)
 
@@ -75,6 +140,60 @@ def _from_to(first: Season, last: Season) -> Season:
     return Season(last.last, (last.last - first.months[0]) % 12 + 1)
 
 
+def _without_codes(names: list[str]) -> list[str]:
+    """Beside `sst_NA`, the `SO` of `sst_SO` is an ocean."""
+    slots = [[(name[: at.start()], at[0], name[at.end() :]) for at in _CODE.finditer(name)] for name in names]
+    lead_of_seasons: Counter[tuple[str, str]] = Counter()
+    for before, code, after in (slot for found in slots for slot in found):
+        lead_of_seasons[before, after] += 1 if code.casefold() in _PAIRS else -1
+    return [
+        next(
+            (f"{before} {after}" for before, code, after in found if _is_code(code, lead_of_seasons[before, after])),
+            name,
+        )
+        for name, found in zip(names, slots, strict=True)
+    ]
+
+
+def _is_code(letters: str, lead_of_seasons: int) -> bool:
+    return letters.casefold() in _PAIRS and lead_of_seasons <= 0 and not _NO_WORD.fullmatch(letters.casefold())
+
+
+def _numbered_range(match: re.Match[str]) -> Season | None:
+    first, last = int(match[1]), int(match[2])
+    are_months = first != last and 0 < first < 13 and 0 < last < 13
+    return _from_to(Season(first - 1, 1), Season(last - 1, 1)) if are_months else None
+
+
+def _month_ranges(names: list[str]) -> list[Season | None]:
+    """`rain_3-5` is a season if other columns are named in the same way, and all their numbers can be months."""
+    by_stem: dict[str, dict[str, Season | None]] = defaultdict(dict)
+    for name in names:
+        if not _OTHER_RANGE.search(name) and (matches := list(_RANGE.finditer(name))):
+            by_stem[name[: matches[-1].start()] + name[matches[-1].end() :]][name] = _numbered_range(matches[-1])
+    alike = [group for group in by_stem.values() if len(group) > 1 and all(group.values())]
+    found = {name: season for group in alike for name, season in group.items()}
+    return [found.get(name) for name in names]
+
+
+def _named_seasons(words: list[str]) -> list[Season]:
+    folded = [word.casefold() for word in words]
+    found = [(word, season) for word in words for season in _seasons_in_word(word, folded)]
+    # In `sst_SO_MAM` the two letters are a place.
+    clear = [season for word, season in found if len(word) > 2 or _NO_WORD.fullmatch(word.casefold())]
+    return clear or [season for _, season in found]
+
+
+def _difference(words: list[str]) -> Season | None:
+    """All the months that `MAM-DJF` or `May_minus_Jan` is made of, and those between, where both end in one year."""
+    found = _named_seasons(words)
+    is_subtracted = bool({"minus", "diff"} & {word.casefold() for word in words})
+    if len(set(found)) < 2 or not (is_subtracted or any(season.length > 1 for season in found)):
+        return None
+    last = max(season.last for season in found)
+    return Season(last, last - min(season.last - season.length for season in found))
+
+
 def _plain_season(name: str) -> Season | None:
     """Where the name leaves no doubt."""
     if match := _CHINESE_MONTHS.search(name):
@@ -83,15 +202,27 @@ def _plain_season(name: str) -> Season | None:
         return Season(month - 1, 1)
     words = _words(name)
     folded = [word.casefold() for word in words]
-    found = [season for word in words for season in _seasons_in_word(word, folded)]
-    found = found or [Season(int(number) - 1, 1) for number in _NUMBERED_MONTH.findall(name)]
-    if found:
+    if joined := _difference(words):
+        return joined if joined.length <= LONGEST_DIFFERENCE else None
+    if found := _named_seasons(words) or _numbered_seasons(name):
         return _from_to(found[0], found[-1])
     if quarter := quarters_of([name])[0]:
         if "austral" in folded:
             return opposite(quarter)
         return quarter if "boreal" in folded else None
     return WHOLE_YEAR if set(folded) & set(_ANNUAL) or name.upper() == "J-D" else None
+
+
+def _numbered_seasons(name: str) -> list[Season]:
+    """`3-5`, `month 3-5`, `m06` or `QTR2`."""
+    for match in _RANGE.finditer(name):
+        is_alone = match[0] == without_units(name)
+        if (is_alone or _BEFORE_MONTHS.search(name[: match.start()])) and (season := _numbered_range(match)):
+            return [season]
+    quarter = _NUMBERED_QUARTER.search(" ".join(_words(name)).casefold())
+    if quarter and (number := quarter[2] or quarter[1]):
+        return [Season(3 * int(number) - 1, 3)]
+    return [Season(int(number) - 1, 1) for number in _NUMBERED_MONTH.findall(name)]
 
 
 def _seasons_in_word(word: str, name: list[str]) -> list[Season]:
