@@ -13,30 +13,38 @@ MOST_VALUES = 200_000_000
 
 def time_axis(stamps: Stamps, periods: np.ndarray) -> tuple[dict[str, np.ndarray], dict[str, object]]:
     """The coordinate and the dataset's attributes."""
-    if stamps.month is None:
-        return {"year": periods}, {"year_of": "last"} if stamps.split_years else {}
-    return {"time": to_dates(periods)}, {"span": stamps.span}
+    if stamps.month is not None:
+        return {"time": to_dates(periods)}, {"span": stamps.span}
+    if stamps.split_years:
+        return {"year": periods}, {"year_of": "last"}
+    return {"year": periods}, {}
 
 
 def on_axes(
     table: Table, rows: np.ndarray, stamps: Stamps, values: np.ndarray, station: np.ndarray | None, ids: list[str]
 ) -> tuple[np.ndarray, dict[str, np.ndarray], dict[str, object]]:
     """An array of (period, station, column), with its time axis. `rows` are the table's rows that the values are in."""
-    periods, period = np.unique(stamps.period, return_inverse=True)
-    shape = (len(periods), 1 if station is None else len(ids), values.shape[1])
-    if shape[0] * shape[1] * shape[2] > MOST_VALUES:
-        raise InputError(f"{table.sheet.path}: {shape[0]} dates at {shape[1]} stations will not fit in memory")
-    at = np.zeros(len(period), np.int64) if station is None else station
-    slot = period * shape[1] + at
+    periods, period_of_row = np.unique(stamps.period, return_inverse=True)
+    station_count = 1 if station is None else len(ids)
+    if len(periods) * station_count * values.shape[1] > MOST_VALUES:
+        raise InputError(f"{table.sheet.path}: {len(periods)} dates at {station_count} stations will not fit in memory")
+    station_of_row = np.zeros(len(period_of_row), np.int64) if station is None else station
+    slot = period_of_row * station_count + station_of_row  # one number for each pair of a period and a station
     daily = stamps.day is not None and len(slot) > 2 * len(pd.unique(slot))
-    keys = pd.factorize(stamps.instant)[0] * shape[1] + at if daily else slot
-    if (repeated := pd.Index(keys).duplicated()).any():
+    keys = pd.factorize(stamps.instant)[0] * station_count + station_of_row if daily else slot
+    repeated = pd.Index(keys).duplicated()
+    if repeated.any():
         second = int(repeated.argmax())
         when = str(stamps.year[second]) if stamps.month is None else month_label(stamps.period[second])
-        when += f"-{stamps.day[second]:02d}" if daily and stamps.day is not None else ""
-        where = "" if station is None else f" for station {ids[station[second]]!r}"
-        first = "" if table.turned else f", first in line {table.lines[rows[(keys == keys[second]).argmax()]] + 1}"
-        raise InputError(f"{table.place(rows[second])}: {when} appears more than once{where}{first}")
+        if daily and stamps.day is not None:
+            when += f"-{stamps.day[second]:02d}"
+        message = f"{table.place(rows[second])}: {when} appears more than once"
+        if station is not None:
+            message += f" for station {ids[station[second]]!r}"
+        if not table.turned:
+            first = (keys == keys[second]).argmax()
+            message += f", first in line {table.lines[rows[first]] + 1}"
+        raise InputError(message)
     coords, attrs = time_axis(stamps, periods)
     if daily:
         assert stamps.day is not None
@@ -44,15 +52,16 @@ def on_axes(
         if len(days) < len(values):
             attrs["hourly"] = 1
         months = days.groupby(days.index // 32)
-        slot = (means := months.mean()).index.to_numpy()
-        needed = days_in(periods[slot // shape[1]])
-        if not (months.size().to_numpy() >= needed).any():
+        means = months.mean()
+        slot = means.index.to_numpy()
+        days_needed = days_in(periods[slot // station_count])
+        if not (months.size().to_numpy() >= days_needed).any():
             raise InputError(
                 f"{table.place(0)}: the dates from {table.text(0, table.date_column)!r} on are several to a month, "
                 "but no month has all its days; give daily or monthly values"
             )
-        values = np.where(months.count().to_numpy() >= needed[:, None], means.to_numpy(), np.nan)
+        values = np.where(months.count().to_numpy() >= days_needed[:, None], means.to_numpy(), np.nan)
         attrs["daily"] = 1
-    grid = np.full((shape[0] * shape[1], shape[2]), np.nan)
+    grid = np.full((len(periods) * station_count, values.shape[1]), np.nan)
     grid[slot] = values
-    return grid.reshape(shape), coords, attrs
+    return grid.reshape(len(periods), station_count, values.shape[1]), coords, attrs

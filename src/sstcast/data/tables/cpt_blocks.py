@@ -18,7 +18,7 @@ from sstcast.data.tables.headers import distinct, role_of
 from sstcast.data.tables.layouts import AXES
 from sstcast.data.tables.numbers import is_number, read_numbers
 from sstcast.data.tables.splitting import SPACES, read_cells, split
-from sstcast.data.tables.stations import stations_across, to_degrees
+from sstcast.data.tables.stations import degrees_down, stations_across, to_degrees
 from sstcast.data.tables.table import Cells, Table
 from sstcast.data.tables.timing import column_stamps
 from sstcast.errors import InputError
@@ -43,7 +43,8 @@ def is_cpt(sheet: Sheet) -> bool:
 def read_cpt(sheet: Sheet, flags: Flags) -> xr.Dataset:
     fields: dict[str, dict[str, list[_Block]]] = {}
     for block in _blocks(sheet):
-        fields.setdefault(block.tags.get("field") or "value", {}).setdefault(block.tags.get("c", ""), []).append(block)
+        categories = fields.setdefault(block.tags.get("field") or "value", {})
+        categories.setdefault(block.tags.get("c", ""), []).append(block)
     if not fields:
         raise InputError(f"{sheet.path}: no block of values under a cpt:field line; the file is cut off")
     parts = [_field(name, categories, flags) for name, categories in fields.items()]
@@ -51,8 +52,7 @@ def read_cpt(sheet: Sheet, flags: Flags) -> xr.Dataset:
     if len(parts) == 1:
         return parts[0]
     for part, categories in zip(parts, fields.values(), strict=True):
-        axes, first = (each.coords.to_dataset().drop_dims("time", errors="ignore") for each in (part, parts[0]))
-        if part.attrs != parts[0].attrs or not axes.equals(first):
+        if part.attrs != parts[0].attrs or not _places(part).equals(_places(parts[0])):
             line = next(iter(categories.values()))[0].line
             raise InputError(f"{sheet.place(line)}: this field has other places or seasons than the first; split them")
     arrays = [array for part in parts for array in part.data_vars.values()]
@@ -60,14 +60,18 @@ def read_cpt(sheet: Sheet, flags: Flags) -> xr.Dataset:
     return xr.Dataset(dict(zip(names, xr.align(*arrays, join="outer"), strict=True)), attrs=parts[0].attrs)
 
 
+def _places(field: xr.Dataset) -> xr.Dataset:
+    return field.coords.to_dataset().drop_dims("time", errors="ignore")
+
+
 def _blocks(sheet: Sheet) -> Iterator[_Block]:
     starts = [index for index, line in enumerate(sheet.lines) if "=" in line and _TAG.search(line)]
     tags: dict[str, str] = {}
     for start, end in pairwise([*starts, len(sheet.lines)]):
-        own = {key.lower(): value.strip() for key, value in _TAG.findall(sheet.lines[start])}
-        if own.keys() <= {"nfields", "nfield", "ncats"}:
+        stated = {key.lower(): value.strip() for key, value in _TAG.findall(sheet.lines[start])}
+        if stated.keys() <= {"nfields", "nfield", "ncats"}:
             continue
-        tags = tags | own
+        tags = tags | stated
         if not (tags.get("nrow", "").isdecimal() and tags.get("ncol", "").isdecimal()):
             raise InputError(f"{sheet.place(start)}: cpt:nrow and cpt:ncol must be whole numbers")
         lines = [index for index in range(start + 1, end) if sheet.lines[index].strip(" \t,;")]
@@ -79,8 +83,7 @@ def _table(sheet: Sheet, start: int, lines: list[int], nrow: int, ncol: int) -> 
     if len(rows) != nrow or not rows:
         cause = "the file is cut off" if len(rows) < nrow else "correct the tag"
         raise InputError(f"{sheet.place(start)}: cpt:nrow is {nrow}, and {len(rows)} rows follow; {cause}")
-    first = sheet.lines[rows[0]]
-    separator = next((mark for mark in "\t;," if first.count(mark) >= ncol + (mark == "," and " " in first)), SPACES)
+    separator = _separator(sheet.lines[rows[0]], ncol)
     cells, lengths, _ = read_cells(sheet, np.array(rows), separator)
     wrong = (lengths <= ncol) | ~cells.blank[:, ncol + 1 :].all(axis=1)
     if wrong.any():
@@ -98,9 +101,21 @@ def _table(sheet: Sheet, start: int, lines: list[int], nrow: int, ncol: int) -> 
 
     table = Table(sheet, cells[:, : ncol + 1], np.array(rows), labels(lines[0]), separator)
     for line in lines[1 : len(lines) - nrow]:
-        if (role := role_of(re.split(r"[\s,;]", sheet.lines[line].strip())[0])) in ("lat", "lon"):
+        label = re.split(r"[\s,;]", sheet.lines[line].strip())[0]
+        role = role_of(label)
+        if role in ("lat", "lon"):
             table.under_header[role] = line, labels(line)
     return table
+
+
+def _separator(row: str, ncol: int) -> str:
+    for mark in "\t;,":
+        needed = ncol
+        if mark == "," and " " in row:  # each value may have a decimal comma
+            needed += 1
+        if row.count(mark) >= needed:
+            return mark
+    return SPACES
 
 
 def _field(name: str, categories: dict[str, list[_Block]], flags: Flags) -> xr.Dataset:
@@ -114,14 +129,16 @@ def _field(name: str, categories: dict[str, list[_Block]], flags: Flags) -> xr.D
                 "is not a grid (Y, X), stations (T, station) or indices (T, index)"
             )
         parts.append(_grid(name, blocks, flags) if axes == ("y", "x") else _series(name, blocks, flags))
-    dataset, units = parts[0], blocks[0].tags.get("units", "")
+    dataset = parts[0]
+    units = blocks[0].tags.get("units", "")
     if "" not in categories:
         if not all(part.coords.equals(dataset.coords) and list(part) == list(dataset) for part in parts):
             raise InputError(
                 f"{blocks[0].table.sheet.place(blocks[-1].line)}: the categories differ; is the file cut off?"
             )
         dataset = xr.concat(parts, "category", data_vars="all", coords="minimal", compat="override", join="exact")
-        dataset, units = (dataset.transpose(..., "category") / 100).assign_attrs(parts[0].attrs), "1"
+        dataset = (dataset.transpose(..., "category") / 100).assign_attrs(parts[0].attrs)
+        units = "1"
     for variable in dataset.data_vars.values():
         variable.attrs = {"units": units} if units else {}
         if (doubtful := doubtful_value(variable.to_numpy(), flags)) is not None:
@@ -147,7 +164,8 @@ def _is_plain_number(text: str) -> bool:
 
 
 def _series(name: str, blocks: list[_Block], flags: Flags) -> xr.Dataset:
-    block, table = blocks[0], blocks[0].table
+    block = blocks[0]
+    table = block.table
     if len(blocks) > 1:
         raise InputError(f"{table.sheet.place(blocks[1].line)}: field {name!r} appears more than once")
     columns = list(range(1, len(table.header)))
@@ -160,11 +178,12 @@ def _series(name: str, blocks: list[_Block], flags: Flags) -> xr.Dataset:
         assert stations
         return xr.Dataset({name: ([*coords, "station"], grid[:, 0])}, coords | stations.coords(), attrs)
     names = distinct([f"{label} value" if label in (*AXES, "category") else label for label in table.header[1:]])
-    return xr.Dataset({label: (list(coords), grid[:, 0, at]) for at, label in enumerate(names)}, coords, attrs)
+    return xr.Dataset({label: (list(coords), grid[:, 0, index]) for index, label in enumerate(names)}, coords, attrs)
 
 
 def _grid(name: str, blocks: list[_Block], flags: Flags) -> xr.Dataset:
-    first, sheet = blocks[0].table, blocks[0].table.sheet
+    first = blocks[0].table
+    sheet = first.sheet
     for block in blocks:
         if block.table.header != first.header or list(block.table.column(0).texts) != list(first.column(0).texts):
             raise InputError(f"{sheet.place(block.line)}: this block's grid is not that of the first")
@@ -182,12 +201,13 @@ def _grid(name: str, blocks: list[_Block], flags: Flags) -> xr.Dataset:
         again = min(set(range(len(blocks))) - set(order))
         when = "its year" if stamps.month is None else month_label(stamps.period[again])
         refuse_date(again, f"repeats {when}; a field takes one block for each month or season")
-    lat = to_degrees(first.column(0), "lat", lambda row, cause: first.refuse(row, 0, cause))
+    lat = degrees_down(first, 0, "lat")
     lon = to_degrees(Cells.of(first.header[1:]), "lon", refuse_longitude)
     if np.isnan(lat).any() or np.isnan(lon).any() or len(set(lat)) < len(lat):
         raise InputError(f"{sheet.place(blocks[0].line)}: a latitude or longitude of this grid is missing or repeated")
     # A global grid may hold both 0 and 360.
-    (lat, rows), (lon, columns) = np.unique(lat, return_index=True), np.unique(lon, return_index=True)
+    lat, rows = np.unique(lat, return_index=True)
+    lon, columns = np.unique(lon, return_index=True)
     values = np.stack([_values(blocks[index])[np.ix_(rows, columns)] for index in order])
     values = _masked(values, blocks, flags, pooled=True)
     coords, attrs = time_axis(stamps, periods)
@@ -197,9 +217,12 @@ def _grid(name: str, blocks: list[_Block], flags: Flags) -> xr.Dataset:
 def _check_counts(sheet: Sheet, fields: dict[str, dict[str, list[_Block]]], first: xr.Dataset) -> None:
     """The opening lines may list the dates and count the categories, which shows a cut between two blocks."""
     categories = next(iter(fields.values()))
-    for index, line in enumerate(sheet.lines[: next(iter(categories.values()))[0].line]):
+    first_block = next(iter(categories.values()))[0]
+    for index, line in enumerate(sheet.lines[: first_block.line]):
         listed = line.split()[1:] if line.startswith(("cpt:T\t", "cpt:T ")) else []
-        if "lat" in first.dims and len(listed) > (found := first.sizes.get("time", len(listed))):
+        found = first.sizes.get("time", len(listed))
+        if "lat" in first.dims and len(listed) > found:
             raise InputError(f"{sheet.place(index)} lists {len(listed)} dates, and {found} follow; the file is cut off")
-        if (stated := re.match(r"cpt:ncats=(\d{1,3})", line)) and int(stated[1]) > len(categories):
+        stated = re.match(r"cpt:ncats=(\d{1,3})", line)
+        if stated and int(stated[1]) > len(categories):
             raise InputError(f"{sheet.place(index)}: {stated[0]}, and {len(categories)} follow; the file is cut off")

@@ -17,7 +17,8 @@ Refusal = Callable[[int, str], NoReturn]  # takes the index of a text, and the c
 
 _YEAR = r"(?P<year>[12]\d{3})"
 _ANY_YEAR = r"'?(?P<year>[12]\d{3}|\d\d)"
-_MONTH, _DAY = r"(?P<month>\d\d?)", r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_MONTH = r"(?P<month>\d\d?)"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _NAME = r"(?P<name>[^\W\d_]{3,10})\.?"
 _CLOCK = r"(?:(?:T|,? +|_)(?P<clock>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?) ?(?:Z|UTC|GMT|[-+]\d\d:?\d\d)?)"
 _CLOCK_AT_END = re.compile(rf"{_CLOCK} *$", re.IGNORECASE | re.MULTILINE)
@@ -96,7 +97,9 @@ def without_clocks(texts: np.ndarray) -> Cells:
 
 def season_start(first: int, span: int, *, split_years: bool = False) -> int:
     """A season is labelled with the year of its middle month, as CPC does: DJF 1998 begins in 1997, NDJ in 1998."""
-    return first + 1 - 12 * (split_years or first + span // 2 >= 12)
+    if split_years or first + span // 2 >= 12:
+        return first + 1 - 12
+    return first + 1
 
 
 def to_stamps(texts: np.ndarray, order: DateOrder | None, refuse: Refusal) -> Stamps:
@@ -110,26 +113,33 @@ def to_stamps(texts: np.ndarray, order: DateOrder | None, refuse: Refusal) -> St
     present = set().union(*parts)
 
     def numbers(key: str) -> np.ndarray:
-        return np.array([int(part.get(key) or -1) for part in parts]) if key in present else np.full(len(parts), -1)
+        """That part of every date, or -1 where a date lacks it."""
+        if key not in present:
+            return np.full(len(parts), -1)
+        return np.array([int(part.get(key) or -1) for part in parts])
 
     def refuse_any(wrong: np.ndarray, cause: str) -> None:
         if wrong.any():
             refuse(int(wrong.argmax()), cause)
 
-    year, month, day = _with_century(numbers("year"), refuse), numbers("month"), numbers("day")
+    year = _with_century(numbers("year"), refuse)
+    month = numbers("month")
+    day = numbers("day")
     if "season" in present:
         seasons = [season_named(part.get("season", "")) or (0, 0) for part in parts]
         refuse_any(np.array(seasons)[:, 1] != max(span for _, span in seasons), "is not a season like the others")
         return Stamps(year, np.array([season_start(*season) for season in seasons]), span=seasons[0][1])
     if "name" in present:
-        month = np.array([month_named(part["name"]) if "name" in part else -1 for part in parts]).clip(month)
+        named = [month_named(part["name"]) if "name" in part else -1 for part in parts]
+        month = np.maximum(named, month)
     if "fraction" in present:
         month = _months_of_fractions([part.get("fraction", "0") for part in parts], month)
     if "first" in present:
         first, second = numbers("first"), numbers("second")
         if (order or _settled_order(first, second, refuse)) == "mdy":
             first, second = second, first
-        day, month = np.where(first >= 0, first, day), np.where(first >= 0, second, month)
+        day = np.where(first >= 0, first, day)
+        month = np.where(first >= 0, second, month)
     follows = (numbers("next") == year + 1) | ((month == (year + 1) % 100) & (day < 0))
     # 2001-02 alone is February. Beside 2002-03 and nothing else, it is a winter.
     if follows.all() and (len(parts) > 1 or not 1 <= month[0] <= 12):
@@ -138,7 +148,8 @@ def to_stamps(texts: np.ndarray, order: DateOrder | None, refuse: Refusal) -> St
     if (month < 0).all():
         return Stamps(year)
     refuse_any(month < 0, "has no month, and other dates have")
-    refuse_any((month < 1) | (month > 12), f"is not a date{f' in the order {order}' * bool(order)}: no such month")
+    in_order = f" in the order {order}" if order else ""
+    refuse_any((month < 1) | (month > 12), f"is not a date{in_order}: no such month")
     index = 12 * year + month - 1
     # Model calendars give February 30 days.
     refuse_any((day == 0) | (day > days_in(index).clip(30)), "is not a date: no such day")
@@ -154,14 +165,16 @@ def to_stamps(texts: np.ndarray, order: DateOrder | None, refuse: Refusal) -> St
 
 def _with_century(year: np.ndarray, refuse: Refusal) -> np.ndarray:
     """Years of two digits are one stretch, which ends before their widest gap and no later than next year."""
-    if not (short := year < 100).any():
+    short = year < 100
+    if not short.any():
         return year
     seen = np.unique(year[short])
     if len(seen) == 100:
         refuse(int(short.argmax()), "could be in either century; write the years with four digits")
     end = seen[np.diff(seen, append=seen[0] + 100).argmax()]
     latest = datetime.date.today().year + 1
-    return np.where(short, latest - (latest - end) % 100 - (end - year) % 100, year)
+    last_year = latest - (latest - end) % 100
+    return np.where(short, last_year - (end - year) % 100, year)
 
 
 def _months_of_fractions(digits: list[str], month: np.ndarray) -> np.ndarray:
@@ -196,6 +209,7 @@ def _counted(texts: np.ndarray) -> Stamps:
     counts = np.array([float(text.replace(",", ".")) for text in texts])
     in_days = (counts < 1e5).all() and (counts > 0).all()
     seconds = np.round((counts - _EXCEL_DAYS_TO_1970) * 86400 if in_days else counts).astype(np.int64)
-    months = from_dates(dates := seconds.astype("datetime64[s]"))
+    dates = seconds.astype("datetime64[s]")
+    months = from_dates(dates)
     day = (dates - to_dates(months)) // np.timedelta64(1, "D") + 1
     return Stamps(months // 12, months % 12 + 1, day, seconds % 86400)

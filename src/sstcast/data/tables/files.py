@@ -100,7 +100,8 @@ def _join_quoted(lines: list[str]) -> list[str]:
     for start, end in pairwise(odd):
         opens = re.search(r'(?:^|[,;\t|])"(?:[^"]|"")*$', lines[start])
         if start > closed and opens and end - start < MOST_LINES_IN_A_CELL:
-            lines[start : end + 1] = [" ".join(lines[start : end + 1]), *[""] * (end - start)]
+            joined = " ".join(lines[start : end + 1])
+            lines[start : end + 1] = [joined] + [""] * (end - start)
             closed = end
     return lines
 
@@ -111,7 +112,8 @@ def _workbook(path: Path, raw: bytes) -> list[Sheet]:
     try:
         with zipfile.ZipFile(BytesIO(raw)) as archive:
             _check_size(path, sum(member.file_size for member in archive.infolist()), " unpacked")
-        sheets, size = [], 0
+        sheets = []
+        size = 0
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which hold no values
             for sheet in openpyxl.load_workbook(BytesIO(raw), read_only=True, data_only=True).worksheets:
                 if sheet.sheet_state != "visible":
@@ -120,7 +122,8 @@ def _workbook(path: Path, raw: bytes) -> list[Sheet]:
                 lines = []
                 for row in sheet.iter_rows(values_only=True):
                     lines.append("\t".join(map(_cell_text, row)))
-                    _check_size(path, size := size + len(lines[-1]) + 1, " as text")
+                    size += len(lines[-1]) + 1
+                    _check_size(path, size, " as text")
                 sheets.append(Sheet(path, [*lines, ""], sheet.title))
     except InputError:
         raise

@@ -45,12 +45,14 @@ def find_tables(sheet: Sheet) -> Iterator[Table]:
     for index, body in enumerate(bodies):
         start = bodies[index - 1][-1] + 1 if index else 0
         end = bodies[index + 1][0] if index + 1 < len(bodies) else len(sheet.lines)
-        above, below = rows.text_between(start, body[0]), rows.text_between(body[-1] + 1, end)
+        above = rows.text_between(start, body[0])
+        below = rows.text_between(body[-1] + 1, end)
         cells, lengths, by_position = read_cells(sheet, body, separator)
         date_column = min(rows.date_column, cells.codes.shape[1] - 1)
         table = Table(sheet, cells, body, [], separator, date_column, lengths, by_position)
         read_heading(table, above)
-        table.remarks = [sheet.lines[line] for line in (*rows.text_between(0, bodies[0][0])[:200], *above, *below)]
+        opening = rows.text_between(0, bodies[0][0])[:200]
+        table.remarks = [sheet.lines[line] for line in (*opening, *above, *below)]
         if not below:
             _check_stated_years(table, above)
         yield table
@@ -60,15 +62,20 @@ class _Rows:
     """A row of a table is a line with a date in the column where most lines have one."""
 
     def __init__(self, sheet: Sheet, separator: str) -> None:
-        self.sheet, self.separator = sheet, separator
+        self.sheet = sheet
+        self.separator = separator
         sampled = [split(line, separator) for line in sample(sheet.lines)]
-        dates, counts = Counter[int](), Counter[int]()
+        date_votes = Counter[int]()
+        count_votes = Counter[int]()  # for Excel's days or Unix seconds
         for cells in sampled:
-            for column in {*range(min(len(cells), 12)), len(cells) - 1} if len(cells) > 1 else ():
-                dates[column] += _likeness_to_a_date(cells[column])
-                counts[column] += 10 * bool(COUNT.fullmatch(cells[column]))
-        counted = 0.7 * max(counts.values(), default=0) > max(dates.values(), default=0)
-        votes = counts if counted else dates
+            if len(cells) < 2:
+                continue
+            for column in {*range(min(len(cells), 12)), len(cells) - 1}:
+                date_votes[column] += _likeness_to_a_date(cells[column])
+                if COUNT.fullmatch(cells[column]):
+                    count_votes[column] += 10
+        counted = 0.7 * max(count_votes.values(), default=0) > max(date_votes.values(), default=0)
+        votes = count_votes if counted else date_votes
         self.date_column = min(votes, key=lambda column: (-votes[column], column), default=0)
         self.is_date = COUNT.fullmatch if counted else date_parts
         self.typical = [cells for cells in sampled if self.is_date(self._date_cell(cells))][:9]
@@ -90,14 +97,16 @@ class _Rows:
             else:
                 text.append(line)
         rows = np.flatnonzero(is_row)
-        runs = [self._trimmed(run) for run in np.split(rows, np.unique(np.searchsorted(rows, text))) if len(run)]
+        breaks = np.unique(np.searchsorted(rows, text))
+        runs = [self._trimmed(run) for run in np.split(rows, breaks) if len(run)]
         longest = max(runs, key=len, default=None)
         groups: list[list[np.ndarray]] = []
         heading: set[str] = set()
         for run in runs:
             if not len(run) or (run is not longest and not self._holds_values(run)):
                 continue
-            between = [lines[line] for line in self.text_between(groups[-1][-1][-1] + 1 if groups else 0, run[0])]
+            start = groups[-1][-1][-1] + 1 if groups else 0  # after the last row so far
+            between = [lines[line] for line in self.text_between(start, run[0])]
             # A note among the rows, or the same heading on each page, does not start another table.
             if groups and (heading.issuperset(between) or not has_header(between, self.separator)):
                 groups[-1].append(run)
@@ -110,7 +119,8 @@ class _Rows:
         return [line for line in range(start, end) if not self._is_empty(self.sheet.lines[line])]
 
     def _dated(self) -> np.ndarray:
-        codes, texts = pd.factorize(np.array(cells_at(self.sheet.lines, self.separator, self.date_column), object))
+        cells = cells_at(self.sheet.lines, self.separator, self.date_column)
+        codes, texts = pd.factorize(np.array(cells, object))
         days = without_clocks(texts)
         return np.array([bool(self.is_date(text)) for text in days.texts])[days.codes][codes]
 
@@ -171,9 +181,15 @@ class _Rows:
 
 def _likeness_to_a_date(cell: str) -> int:
     """A pressure of 1013.5 could be a date too, but less so than 1998, and that less so than 1998-01."""
-    if not (parts := date_parts(cell)):
+    parts = date_parts(cell)
+    if not parts:
         return 0
-    return 10 + (not 100 <= int(parts["year"]) < EARLIEST_UNNAMED_YEAR) + (not is_number(cell))
+    likeness = 10
+    if not 100 <= int(parts["year"]) < EARLIEST_UNNAMED_YEAR:
+        likeness += 1
+    if not is_number(cell):
+        likeness += 1
+    return likeness
 
 
 def _stated_years(line: str) -> tuple[int, int] | None:

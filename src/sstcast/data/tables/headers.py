@@ -42,13 +42,19 @@ _MONTHS = (
     "november noviembre novembro novembre 十一",
     "december diciembre dezembro decembre dezember 十二",
 )
-MONTH_NAMES = {
-    form: number
-    for number, names in enumerate(_MONTHS, 1)
-    for name in names.split()
-    for form in ((name, name[:3]) if name.isascii() else (f"{name}月", f"{number}月", f"{number:02d}月"))
-    if form != "jui"
-}
+
+
+def _month_numbers() -> dict[str, int]:
+    numbers = {}
+    for number, names in enumerate(_MONTHS, 1):
+        for name in names.split():
+            forms = [name, name[:3]] if name.isascii() else [f"{name}月", f"{number}月", f"{number:02d}月"]
+            numbers.update(dict.fromkeys(forms, number))
+    del numbers["jui"]  # juin or juillet
+    return numbers
+
+
+MONTH_NAMES = _month_numbers()
 _INITIALS = "jfmamjjasond" * 2
 _UNITS = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]$")
 
@@ -74,7 +80,8 @@ def month_numbered(text: str) -> int:
 
 def season_named(text: str) -> tuple[int, int] | None:
     """The first month, from 0, and the length of a season such as DJF or Jun-Sep."""
-    if len(ends := [month_named(end) for end in text.split("-")]) == 2 and all(ends):
+    ends = [month_named(end) for end in text.split("-")]
+    if len(ends) == 2 and all(ends):
         return ends[0] - 1, (ends[1] - ends[0]) % 12 + 1
     first = _INITIALS.find(text.casefold()) if 3 <= len(text) <= 12 else -1
     return (first, len(text)) if first >= 0 else None
@@ -85,13 +92,16 @@ def without_units(name: str) -> str:
 
 
 def units_in(name: str) -> str:
-    return match[1].strip() if (match := _UNITS.search(name[-200:])) else ""
+    match = _UNITS.search(name[-200:])
+    return match[1].strip() if match else ""
 
 
 def value_names(header: list[str]) -> list[str]:
     """A name for each column of values. A repeated one takes that of the column it follows: `NINO3 ANOM`."""
     header = [re.sub(r" missing value.*", "", " ".join(name.split()), flags=re.IGNORECASE) for name in header]
-    uses, names, last_single = Counter(header), [], ""
+    uses = Counter(header)
+    names = []
+    last_single = ""
     for number, name in enumerate(header, 1):
         if name and uses[name] == 1:
             last_single = name
@@ -103,7 +113,9 @@ def value_names(header: list[str]) -> list[str]:
 
 def distinct(names: list[str], joint: str = " ") -> list[str]:
     """Names that repeat get a number."""
-    uses, taken, result = Counter(names), set(names), []
+    uses = Counter(names)
+    taken = set(names)
+    result = []
     numbers: Counter[str] = Counter()
     for name in names:
         unique = name

@@ -23,47 +23,65 @@ def has_header(lines: list[str], separator: str) -> bool:
 def read_heading(table: Table, above: list[int]) -> None:
     """Sets the table's header, the rows under it, and its title."""
     assert table.lengths is not None
-    lines, separator = table.sheet.lines, table.separator
+    lines = table.sheet.lines
     columns = table.cells.codes.shape[1]
     filled = ~table.cells.blank
-    extents = columns - filled[:, ::-1].argmax(axis=1)
-    usual = columns - int(np.bincount(columns - extents).argmax())  # the longer, in a tie
-    spaced = separator == SPACES
-    width = (columns if table.by_position else usual) if spaced else int(filled.any(axis=0).sum())
+    extents = columns - filled[:, ::-1].argmax(axis=1)  # of each row, to its last filled cell
+    usual_extent = columns - int(np.bincount(columns - extents).argmax())  # the longer, in a tie
+    spaced = table.separator == SPACES
+    if not spaced:
+        width = int(filled.any(axis=0).sum())
+    elif table.by_position:
+        width = columns
+    else:
+        width = usual_extent
 
-    near = {line: _cells(lines[line], separator) for line in reversed(above[-MOST_HEADER_LINES:])}
-    described = {}
+    near = {line: _cells(lines[line], table.separator) for line in reversed(above[-MOST_HEADER_LINES:])}
+    described: dict[str, int] = {}
     for line, cells in near.items():
-        if (role := _described(cells)) and role not in described:
-            described[role] = line
+        if role := _described(cells):
+            described.setdefault(role, line)
+    header_line = _header_line(table, near, described, width)
+
+    header = [] if header_line is None else near[header_line]
+    lacks_a_name = len(header) == usual_extent - 1
+    if header_line is not None and spaced:
+        header = _line_up(header, lines[header_line], width, table)
+    elif lacks_a_name and table.date_column and role_of(header[table.date_column - 1]) in TIME_ROLES:
+        header = ["", *header]  # R does not name its column of row names
+    table.header = _padded(header, columns)
+    for role, line in described.items():
+        cells = near[line]
+        if spaced:
+            cells = [""] * (width - len(cells)) + cells
+        is_under_header = header_line is None or line > header_line
+        if is_under_header or (role != "units" and sum(map(bool, cells)) > 2):
+            table.under_header[role] = line, _padded(cells, columns)
+    titles = (line for line in above if (header_line is None or line < header_line) and line not in described.values())
+    table.title = [_as_title(lines[line], table.separator) for line in titles if not is_comment(lines[line])]
+    _check_long_rows(table, width if spaced else max(len(header), table.date_column + 2), extents)
+
+
+def _header_line(table: Table, near: dict[int, list[str]], described: dict[str, int], width: int) -> int | None:
+    """One that names a time or, failing that, fits the rows. `near` has the lines above them, the nearest first."""
+    spaced = table.separator == SPACES
     candidates = {line: cells for line, cells in near.items() if line not in described.values()}
     timed = [
         line
         for line, cells in candidates.items()
-        if _names_time(cells, separator) and (2 * sum(map(bool, cells)) > width or line == above[-1])
+        if _names_time(cells, table.separator) and (2 * sum(map(bool, cells)) > width or line == max(near))
     ]
-    plain = [line for line in candidates if not is_comment(lines[line])][:1]
+    plain = [line for line in candidates if not is_comment(table.sheet.lines[line])][:1]
     if "lat" in described:  # of several rows that name the stations, the one of ids
         plain = [line for line, cells in candidates.items() if role_of(cells[0]) == "station"] + plain
     fitting = [line for line in plain if _fits(near[line], width, spaced)]
     # `Date: 1 May 2020` in a title names a time too.
     timed = [line for line in timed if not fitting or line >= fitting[0] or _fits(near[line], width, spaced)]
-    at = next(iter(timed + fitting), None)
+    return next(iter(timed + fitting), None)
 
-    header = [] if at is None else near[at]
-    if at is not None and spaced:
-        header = _line_up(header, lines[at], width, table)
-    elif len(header) == usual - 1 and table.date_column and role_of(header[table.date_column - 1]) in TIME_ROLES:
-        header = ["", *header]  # R does not name its column of row names
-    table.header = (header + [""] * columns)[:columns]
-    for role, line in described.items():
-        if at is None or line > at or role != "units":
-            cells = [""] * (width - len(near[line])) * spaced + near[line]
-            if sum(map(bool, cells)) > 2 or at is None or line > at:
-                table.under_header[role] = line, (cells + [""] * columns)[:columns]
-    titles = (line for line in above if (at is None or line < at) and line not in described.values())
-    table.title = [_as_title(lines[line], separator) for line in titles if not is_comment(lines[line])]
-    _check_long_rows(table, width if spaced else max(len(header), table.date_column + 2), extents)
+
+def _padded(cells: list[str], columns: int) -> list[str]:
+    return (cells + [""] * columns)[:columns]
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -110,7 +128,8 @@ def _line_up(words: list[str], line: str, width: int, table: Table) -> list[str]
             return ["", *blanks, *words[1:]] if table.date_column else words
         roles = [index for index, word in enumerate(words) if role_of(word) in ("year", "date")]
         return words if roles and roles[0] >= table.date_column else blanks + words
-    if len(words) > width and len(wide := re.split(r"\s{2,}|\t", line.strip("#%! \t"))) == width:
+    wide = re.split(r"\s{2,}|\t", line.strip("#%! \t"))
+    if len(words) > width and len(wide) == width:
         return wide
     words = list(words)
     while len(words) > width:
@@ -123,8 +142,11 @@ def _line_up(words: list[str], line: str, width: int, table: Table) -> list[str]
         if not joints:
             # Which words belong together is unknown, unless there is one column of values.
             known = next((index for index, word in enumerate(words) if not role_of(word)), width)
-            return [*words[:known], " ".join(words[known:])] if known == width - 1 else words[: min(known, width)]
-        words[joints[-1] - 1 : joints[-1] + 1] = [" ".join(words[joints[-1] - 1 : joints[-1] + 1])]
+            if known == width - 1:
+                return [*words[:known], " ".join(words[known:])]
+            return words[: min(known, width)]
+        pair = slice(joints[-1] - 1, joints[-1] + 1)
+        words[pair] = [" ".join(words[pair])]
     return words
 
 
@@ -137,7 +159,10 @@ def _check_long_rows(table: Table, width: int, extents: np.ndarray) -> None:
     if table.separator != SPACES and (table.sheet.name or not any(table.header)):
         return
     beyond = table.cells[:, width:]
-    if beyond.codes.size and (numeric := np.array([is_number(text) for text in beyond.texts])[beyond.codes]).any():
+    if not beyond.codes.size:
+        return
+    numeric = np.array([is_number(text) for text in beyond.texts])[beyond.codes]
+    if numeric.any():
         row = int(numeric.any(axis=1).argmax())
         line = table.sheet.lines[table.lines[row]].strip()[:60]
         raise InputError(f"{table.place(row)}: {extents[row]} values where the table has {width} columns, in {line!r}")

@@ -56,7 +56,7 @@ def to_dataset(table: Table, order: DateOrder | None, flags: Flags) -> xr.Datase
 
     of_row = stations.of_row[rows] if stations and stations.of_row is not None else None
     grid, coords, attrs = on_axes(table, rows, stamps, values, of_row, stations.ids if stations else [])
-    dims = [*coords, *(["station"] if stations else [])]
+    dims = [*coords, "station"] if stations else list(coords)
     if by_month or across:
         names = [_name_from_title(table)]
         units = [shared_units(table, columns, names[0])]
@@ -70,18 +70,19 @@ def to_dataset(table: Table, order: DateOrder | None, flags: Flags) -> xr.Datase
     for name, array, unit, doubtful in zip(names, arrays, units, doubts, strict=True):
         if name in AXES or (stations and name in stations.places):
             name = f"{name} value"
-        said = {"units": unit or None, "doubtful": doubtful, "running_mean": running_mean}
-        said = {key: value for key, value in said.items() if value is not None}
-        variables[name] = xr.Variable(dims, array if stations else array[:, 0], said)
-    return xr.Dataset(variables, coords | (stations.coords() if stations else {}), attrs)
+        variable_attrs = {"units": unit or None, "doubtful": doubtful, "running_mean": running_mean}
+        variable_attrs = {key: value for key, value in variable_attrs.items() if value is not None}
+        variables[name] = xr.Variable(dims, array if stations else array[:, 0], variable_attrs)
+    station_coords = stations.coords() if stations else {}
+    return xr.Dataset(variables, coords | station_coords, attrs)
 
 
 def _running_mean(table: Table, names: list[str]) -> RunningMean | None:
     """As the remarks have it. They do not say which of several columns they mean, unless a name shows it."""
-    said = running_mean_in(table.remarks[:MOST_REMARKS])
-    if said is None or len(names) == 1:
-        return said
-    return None if running_mean_in(names) else said._replace(centred=None)
+    stated = running_mean_in(table.remarks[:MOST_REMARKS])
+    if stated is None or len(names) == 1:
+        return stated
+    return None if running_mean_in(names) else stated._replace(centred=None)
 
 
 def _without_totals(table: Table) -> Table:

@@ -69,7 +69,8 @@ def _spelled(text: str) -> float:
     """A lone comma or point is taken as decimal."""
     if not NUMBER.fullmatch(text):
         return np.nan
-    if (grouped := _GROUPED.fullmatch(text)) and not _EITHER_WAY.fullmatch(text):
+    grouped = _GROUPED.fullmatch(text)
+    if grouped and not _EITHER_WAY.fullmatch(text):
         text = text.replace(grouped[1], "")
     try:
         return float(text.replace(",", ".").lower().replace("d", "e"))
@@ -77,25 +78,29 @@ def _spelled(text: str) -> float:
         return np.nan
 
 
-def _groups_thousands(mark: str, unsure: int, clear: np.ndarray, separator: str) -> bool | None:
+def _groups_thousands(mark: str, unsure_count: int, clear: np.ndarray, separator: str) -> bool | None:
     """Whether the `mark` in 1.234 or 1,234 groups thousands, judged by the `clear` numbers. None if they cannot say."""
     other = _OTHER_MARK[mark]
-    decimal = {mark: 0, other: 0}
-    grouping = hundreds = False
+    decimal = {mark: 0, other: 0}  # how many numbers have each as their decimal mark
+    grouping = False
+    hundreds = False
     for text in clear:
+        last = max(text.rfind("."), text.rfind(","))
         if text.count(mark) > 1 or 0 <= text.find(mark) < text.find(other):
             grouping = True
-        elif (last := max(text.rfind("."), text.rfind(","))) >= 0:
+        elif last >= 0:
             decimal[text[last]] += 1
         elif len(text) == 3 and text.isdigit() and text != "999":
             hundreds = True
     if decimal[mark]:
         return None if grouping or decimal[other] > decimal[mark] else False
-    if grouping or decimal[other] >= unsure:
+    if grouping or decimal[other] >= unsure_count:
         return True
     if decimal[other]:
         return None
     # Semicolons part the cells where commas are decimal.
     if separator == ";":
         return None if hundreds else False
-    return False if mark == "." else hundreds or None
+    if mark == ".":
+        return False
+    return True if hundreds else None

@@ -26,10 +26,38 @@ MOST_CHOICES_SHOWN = 20
 def read_table(
     path: Path, *, date_order: DateOrder | None = None, missing: Sequence[float] = (), real: Sequence[float] = ()
 ) -> xr.Dataset:
-    """One variable for each column of values, along `time` or `year`, and along `station` where there are stations.
+    """Read a table of indices, stations or a CPT grid. docs/tables.md lists the layouts.
 
-    `time` is the first month that a value covers and `attrs["span"]` is how many it covers. `missing` adds to the flags
-    that the file declares, and `real` names values that only look like flags. docs/tables.md lists the layouts.
+    Parameters
+    ----------
+    path : Path
+        A text file, an xlsx workbook or a CPT file.
+    date_order : {"dmy", "mdy"}, optional
+        How to read a date such as 01/02/1998, where the other dates do not settle it.
+    missing : sequence of float, optional
+        Numbers that mark a gap, besides the usual flags and those that the file declares.
+    real : sequence of float, optional
+        Numbers that are values, although they look like flags.
+
+    Returns
+    -------
+    xarray.Dataset
+        One variable for each column of values, along `time` or `year`, and along `station` where there are stations.
+        `time` is the first month that a value covers, and `attrs["span"]` is how many it covers. Gaps are NaN.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, or could be read in more than one way.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> path = Path("rain.csv")
+    >>> _ = path.write_text("date,rain (mm)\\n1998-01,12.5\\n1998-02,-999\\n1998-03,40.0\\n")
+    >>> rain = read_table(path)["rain (mm)"]
+    >>> rain.values.tolist(), rain.units
+    ([12.5, nan, 40.0], 'mm')
     """
     dataset = read_with_doubts(Path(path), date_order, Flags(missing, real))
     refuse_doubts(dataset, str(path))
@@ -49,28 +77,60 @@ def read_with_doubts(path: Path, date_order: DateOrder | None, flags: Flags) -> 
         return read_cpt(sheets[0], flags)
     found: list[tuple[Table, xr.Dataset]] = []
     refusal = NoTableError(f"{path}: no rows of a date and its values; a year has four digits, as in 1998 or 1998-01")
-    for table in (table for sheet in sheets for table in find_tables(sheet)):
-        try:
-            found.append((table, to_dataset(table, date_order, flags)))
-        except NoTableError as error:
-            refusal = error
+    for sheet in sheets:
+        for table in find_tables(sheet):
+            try:
+                found.append((table, to_dataset(table, date_order, flags)))
+            except NoTableError as error:
+                refusal = error
     if not found:
         raise refusal
     return found[0][1] if len(found) == 1 else _side_by_side(found)
 
 
 def pick_column(dataset: xr.Dataset, column: str | int | None, path: Path, key: str) -> xr.DataArray:
-    """The variable of that name, or of that number counting from 1. `key` is the setting that holds `column`."""
+    """Take one column of a table.
+
+    Parameters
+    ----------
+    dataset : xarray.Dataset
+        As `read_table` returns it.
+    column : str, int or None
+        The column's name, in any case and with or without its units, or its number among the columns of values,
+        counting from 1. None takes the only column.
+    path : Path
+        The table's file, for messages.
+    key : str
+        The setting that holds `column`, for messages.
+
+    Returns
+    -------
+    xarray.DataArray
+        The column, with the table's attributes added to those that it has.
+
+    Raises
+    ------
+    InputError
+        Unless exactly one column matches. The message lists the choices.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> path = Path("indices.csv")
+    >>> _ = path.write_text("date,SOI,Nino34 (degC)\\n1998-01,-2.7,2.4\\n1998-02,-2.0,2.1\\n")
+    >>> pick_column(read_table(path), "nino34", path, "column").values.tolist()
+    [2.4, 2.1]
+    """
     names = [str(name) for name in dataset.data_vars]
     matches = names if column is None else _matches(names, str(column))
     if len(matches) == 1:
         return dataset[matches[0]].assign_attrs(dataset.attrs | dataset[matches[0]].attrs)
     if column is None:
         cause = f"has {len(names)} columns of values"
-    elif matches := matches or [name for name in names if str(column).casefold() in name.casefold().split()]:
-        cause = f"has no one column named {column!r}"
     else:
-        cause, matches = f"has no column {column!r}", names
+        matches = matches or [name for name in names if str(column).casefold() in name.casefold().split()]
+        cause = f"has no one column named {column!r}" if matches else f"has no column {column!r}"
+        matches = matches or names
     choices = ", ".join(map(repr, matches[:MOST_CHOICES_SHOWN]))
     if len(matches) > MOST_CHOICES_SHOWN:
         choices += f" and {len(matches) - MOST_CHOICES_SHOWN} more"
@@ -82,7 +142,8 @@ def read_monthly_table(path: Path, column: int = 1) -> xr.DataArray:
     dataset = read_with_doubts(Path(path), None, Flags())  # its flags are known, and no key could answer a doubt
     if tuple(dataset.dims) != ("time",) or dataset.attrs["span"] != 1:
         raise InputError(f"{path} is not a table of monthly series")
-    if not 1 <= column <= len(names := list(dataset.data_vars)):
+    names = list(dataset.data_vars)
+    if not 1 <= column <= len(names):
         raise InputError(f"{path} has {len(names)} columns of values, so no column {column}")
     return xr.DataArray(dataset[names[column - 1]].to_numpy(), coords={"time": dataset.time}, dims="time")
 
@@ -114,12 +175,17 @@ def _side_by_side(found: list[tuple[Table, xr.Dataset]]) -> xr.Dataset:
     uses = Counter(name for _, dataset in kept for name in dataset.data_vars)
     names, arrays = [], []
     for number, (table, dataset) in enumerate(kept, 1):
-        own = [line for line in table.title if titles[line] == 1]
-        label = table.sheet.name or (own[-1] if own else f"table {number}")
+        unshared_titles = [line for line in table.title if titles[line] == 1]
+        label = table.sheet.name or (unshared_titles[-1] if unshared_titles else f"table {number}")
         for name, array in dataset.data_vars.items():
-            names.append(name if uses[name] == 1 else label if len(dataset) == 1 else f"{label} {name}")
+            if uses[name] == 1:
+                names.append(str(name))
+            elif len(dataset) == 1:
+                names.append(label)
+            else:
+                names.append(f"{label} {name}")
             arrays.append(array)
-    renamed = [array.rename(name) for name, array in zip(distinct(list(map(str, names))), arrays, strict=True)]
+    renamed = [array.rename(name) for name, array in zip(distinct(names), arrays, strict=True)]
     try:
         merged = xr.merge(renamed, join="outer", compat="no_conflicts", combine_attrs="override")
     except xr.MergeError as error:

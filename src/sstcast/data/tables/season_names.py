@@ -58,18 +58,20 @@ def seasons_of(names: Sequence[str]) -> list[Season | None]:
     seasons = [_plain_season(name) or ranged for name, ranged in zip(names, _month_ranges(names), strict=True)]
     hints = [list(_possible_seasons(name)) for name in names]
     by_stem = defaultdict(set)
-    for stem, season in (hint for found in hints for hint in found):
-        by_stem[stem].add(season)
-    # Columns without names are numbered from 1.
-    numbered = [name for name in names if name.isdecimal()]
-    are_months = list(names) != list(map(str, range(1, len(names) + 1))) and all(0 < int(n) < 13 for n in numbered)
+    for name_hints in hints:
+        for stem, season in name_hints:
+            by_stem[stem].add(season)
+    are_unnamed = names == [str(number) for number in range(1, len(names) + 1)]  # such columns are numbered from 1
+    are_months = not are_unnamed and all(0 < int(name) < 13 for name in names if name.isdecimal())
     for index, name in enumerate(names):
         if seasons[index] is None and name.isdecimal() and are_months:
             seasons[index] = Season(int(name) - 1, 1)
         elif seasons[index] is None:
             seasons[index] = next((season for stem, season in hints[index] if len(by_stem[stem]) > 1), None)
     if sum(season is not None for season in seasons) > 1:  # a mean or a total of them all
-        return [WHOLE_YEAR if role_of(name) == "summary" else each for name, each in zip(names, seasons, strict=True)]
+        return [
+            WHOLE_YEAR if role_of(name) == "summary" else season for name, season in zip(names, seasons, strict=True)
+        ]
     return seasons
 
 
@@ -77,9 +79,9 @@ def quarters_of(names: Sequence[str]) -> list[Season | None]:
     """For each name with a word such as `winter`, its months in the northern hemisphere."""
     words = [[word.casefold() for word in _words(name)] for name in names]
     known = _QUARTER_WORDS
-    if len(_SHORT_QUARTERS.keys() & {word for each in words for word in each}) > 1:
+    if len(_SHORT_QUARTERS.keys() & {word for name_words in words for word in name_words}) > 1:
         known = known | _SHORT_QUARTERS
-    return [next((known[word] for word in each if word in known), None) for each in words]
+    return [next((known[word] for word in name_words if word in known), None) for name_words in words]
 
 
 def vague_seasons_of(names: Sequence[str]) -> list[str | None]:
@@ -88,16 +90,26 @@ def vague_seasons_of(names: Sequence[str]) -> list[str | None]:
     for name, quarter in zip(names, quarters_of(names), strict=True):
         words = [word.casefold() for word in _words(without_units(name))]
         local = None if "days" in words else _LOCAL_SEASONS.search(" ".join(words))
-        season = str(quarter) if quarter else local[0] if local else None
-        found.append(season and " ".join([*(word for word in words if word in _PARTS_OF_A_SEASON), season]))
+        if quarter:
+            season = str(quarter)
+        elif local:
+            season = local[0]
+        else:
+            found.append(None)
+            continue
+        qualifiers = [word for word in words if word in _PARTS_OF_A_SEASON]
+        found.append(" ".join([*qualifiers, season]))
     if {"I", "II", "III", "IV"} <= set(names) and "V" not in names:  # quarters, or the first months
-        return [name if name in _ROMAN else each for name, each in zip(names, found, strict=True)]
+        return [name if name in _ROMAN else vague for name, vague in zip(names, found, strict=True)]
     return found
 
 
 def years_after_its_row(name: str) -> int:
     """-1 for `OND_prev_year`."""
-    return next((years for years, words in _OTHER_YEARS.items() if words.search(name[:LONGEST_NAME].casefold())), 0)
+    for years, words in _OTHER_YEARS.items():
+        if words.search(name[:LONGEST_NAME].casefold()):
+            return years
+    return 0
 
 
 def joins_distant_seasons(name: str) -> bool:
@@ -116,7 +128,8 @@ def in_digits(names: Sequence[str]) -> list[str]:
     def rewritten(name: str, numerals: set[str]) -> str:
         if len(numerals) < 2 or numerals <= {"I", "II", "III", "IV"} or numerals <= {"I", "V", "X"}:
             return name
-        return "m" * (name.upper() in _ROMAN) + _NUMERAL.sub(lambda match: f"{_ROMAN[match[0].upper()]:02d}", name)
+        numbered = _NUMERAL.sub(lambda match: f"{_ROMAN[match[0].upper()]:02d}", name)
+        return f"m{numbered}" if name.upper() in _ROMAN else numbered
 
     return [rewritten(name, by_stem[stem]) for name, (stem, _) in zip(names, found, strict=True)]
 
@@ -142,17 +155,24 @@ def _from_to(first: Season, last: Season) -> Season:
 
 def _without_codes(names: list[str]) -> list[str]:
     """Beside `sst_NA`, the `SO` of `sst_SO` is an ocean."""
-    slots = [[(name[: at.start()], at[0], name[at.end() :]) for at in _CODE.finditer(name)] for name in names]
+    # Over all the names with the same text around two capitals: by how many seasons outnumber other codes there.
     lead_of_seasons: Counter[tuple[str, str]] = Counter()
-    for before, code, after in (slot for found in slots for slot in found):
-        lead_of_seasons[before, after] += 1 if code.casefold() in _PAIRS else -1
-    return [
-        next(
-            (f"{before} {after}" for before, code, after in found if _is_code(code, lead_of_seasons[before, after])),
-            name,
-        )
-        for name, found in zip(names, slots, strict=True)
-    ]
+    for name in names:
+        for before, code, after in _codes_in(name):
+            lead_of_seasons[before, after] += 1 if code.casefold() in _PAIRS else -1
+
+    def without_code(name: str) -> str:
+        for before, code, after in _codes_in(name):
+            if _is_code(code, lead_of_seasons[before, after]):
+                return f"{before} {after}"
+        return name
+
+    return [without_code(name) for name in names]
+
+
+def _codes_in(name: str) -> list[tuple[str, str, str]]:
+    """Each pair of capitals, with what lies before and after it."""
+    return [(name[: match.start()], match[0], name[match.end() :]) for match in _CODE.finditer(name)]
 
 
 def _is_code(letters: str, lead_of_seasons: int) -> bool:
@@ -169,8 +189,11 @@ def _month_ranges(names: list[str]) -> list[Season | None]:
     """`rain_3-5` is a season if other columns are named in the same way, and all their numbers can be months."""
     by_stem: dict[str, dict[str, Season | None]] = defaultdict(dict)
     for name in names:
-        if not _OTHER_RANGE.search(name) and (matches := list(_RANGE.finditer(name))):
-            by_stem[name[: matches[-1].start()] + name[matches[-1].end() :]][name] = _numbered_range(matches[-1])
+        matches = list(_RANGE.finditer(name))
+        if matches and not _OTHER_RANGE.search(name):
+            last = matches[-1]
+            stem = name[: last.start()] + name[last.end() :]
+            by_stem[stem][name] = _numbered_range(last)
     alike = [group for group in by_stem.values() if len(group) > 1 and all(group.values())]
     found = {name: season for group in alike for name, season in group.items()}
     return [found.get(name) for name in names]
@@ -217,7 +240,8 @@ def _numbered_seasons(name: str) -> list[Season]:
     """`3-5`, `month 3-5`, `m06` or `QTR2`."""
     for match in _RANGE.finditer(name):
         is_alone = match[0] == without_units(name)
-        if (is_alone or _BEFORE_MONTHS.search(name[: match.start()])) and (season := _numbered_range(match)):
+        season = _numbered_range(match)
+        if season and (is_alone or _BEFORE_MONTHS.search(name[: match.start()])):
             return [season]
     quarter = _NUMBERED_QUARTER.search(" ".join(_words(name)).casefold())
     if quarter and (number := quarter[2] or quarter[1]):
@@ -230,9 +254,10 @@ def _seasons_in_word(word: str, name: list[str]) -> list[Season]:
     english = [month[:3] for month in MONTHS]
     if season := _initials(word):
         return [season]
-    if (month := month_named(word)) and (len(word) > 3 or folded in english):  # not the Portuguese `set` or `out`
+    month = month_named(word)
+    if month and (len(word) > 3 or folded in english):  # not the Portuguese `set` or `out`
         return [Season(month - 1, 1)]
-    thirds = [folded[at : at + 3] for at in range(0, len(folded), 3)]
+    thirds = [folded[start : start + 3] for start in range(0, len(folded), 3)]
     if len(thirds) > 1 and all(third in english for third in thirds):  # DECJAN
         return [Season(english.index(third), 1) for third in thirds]
     if folded in _PAIRS:
@@ -253,17 +278,18 @@ def _ends(word: str) -> Iterator[tuple[str, str, str]]:
 def _possible_seasons(name: str) -> Iterator[tuple[str, Season]]:
     """What may be a season, with the rest of the name."""
     words = [word.casefold() for word in _words(name)]
-    for at, word in enumerate(words):
-        before, after = "".join(words[:at]), "".join(words[at + 1 :])
+    for index, word in enumerate(words):
+        before, after = "".join(words[:index]), "".join(words[index + 1 :])
         if word in _PAIRS:
             yield f"{before}*{after}", _PAIRS[word]
         elif word.isdecimal() and before == "m" and not after and 0 < int(word) < 13:
             yield "m*", Season(int(word) - 1, 1)
-        elif word in ("1", "2", "3", "4") and words[at - 1] == "q":
+        elif word in ("1", "2", "3", "4") and words[index - 1] == "q":
             yield f"{before}*{after}", Season(3 * int(word) - 1, 3)
         elif word.isalpha():
             for start, part, end in _ends(word):
                 month = month_named(part)
-                if season := Season(month - 1, 1) if month else _initials(part):
+                season = Season(month - 1, 1) if month else _initials(part)
+                if season:
                     yield f"{before}{start}*{end}{after}", season
                     break

@@ -29,6 +29,7 @@ def is_comment(line: str) -> bool:
 
 def sample(lines: list[str]) -> list[str]:
     """Lines with digits, from all through the file."""
+    # `| 1` makes a step odd, and so at least 1.
     for step in (len(lines) // (10 * SAMPLED_LINES) | 1, 1):
         if found := [line for line in lines[::step] if not is_comment(line) and re.search(r"\d", line)]:
             return found[:: len(found) // SAMPLED_LINES | 1]
@@ -40,15 +41,21 @@ def find_separator(sheet: Sheet) -> str:
     lines = [line[:300] for line in sample(sheet.lines)]
 
     def score(separator: str) -> float:
-        rows = (split(part_touching(line) if separator == SPACES else line, separator) for line in lines)
-        clean = (cell for row in rows if len(row) > 1 for cell in row if is_number(cell) or date_parts(cell))
+        digits = 0
+        for line in lines:
+            cells = split(part_touching(line) if separator == SPACES else line, separator)
+            if len(cells) > 1:
+                clean = [cell for cell in cells if is_number(cell) or date_parts(cell)]
+                digits += sum(map(str.isdigit, "".join(clean)))
         # Spaces also part a date from its time, and a number from a stray word.
-        return sum(map(str.isdigit, "".join(clean))) * (0.7 if separator == SPACES else 1)
+        return 0.7 * digits if separator == SPACES else digits
 
     used = [separator for separator in SEPARATORS if any(separator in line for line in lines)]
     if sheet.name and "\t" in used:
         return "\t"
-    return max(used, key=score) if len(used) > 1 else next(iter(used), SPACES)
+    if len(used) > 1:
+        return max(used, key=score)
+    return used[0] if used else SPACES
 
 
 def part_touching(text: str) -> str:
@@ -68,7 +75,8 @@ def split(line: str, separator: str) -> list[str]:
 def cells_at(lines: list[str], separator: str, column: int) -> list[str]:
     """One column's cell in every line, without splitting the rest. It is empty in a comment."""
     if separator == SPACES:
-        marks, passed = r" \t\n", r'[ \t]*+(?:"(?:[^"\n]|"")*+")?+[^ \t\n]*+[ \t]++'
+        marks = r" \t\n"
+        passed = r'[ \t]*+(?:"(?:[^"\n]|"")*+")?+[^ \t\n]*+[ \t]++'
     else:
         marks = rf"{re.escape(separator)}\n"
         passed = rf'(?: *+"(?:[^"\n]|"")*+")?+[^{marks}]*+{re.escape(separator)}'
@@ -81,8 +89,12 @@ def read_cells(sheet: Sheet, rows: np.ndarray, separator: str) -> tuple[Cells, n
     """The cells of those lines, how many each line has, and whether an empty cell keeps its place."""
     lines = [sheet.lines[row] for row in rows.tolist()]
     lengths = _lengths(lines, separator)
-    if separator == SPACES and lengths.min() < lengths.max() and (aligned := _cut_at_gutters(lines)):
-        lines, separator, lengths = aligned, "\t", _lengths(aligned, "\t")
+    if separator == SPACES and lengths.min() < lengths.max():
+        aligned = _cut_at_gutters(lines)
+        if aligned:
+            lines = aligned
+            separator = "\t"
+            lengths = _lengths(lines, separator)
     text = "\n".join(lines).encode(errors="replace")
     if lengths.max() * len(lines) > 10 * len(text) + 100_000:
         raise InputError(f"{sheet.place(rows[lengths.argmax()])}: {lengths.max()} cells, far more than other rows have")
@@ -111,7 +123,8 @@ def read_cells(sheet: Sheet, rows: np.ndarray, separator: str) -> tuple[Cells, n
 def _lengths(lines: list[str], separator: str) -> np.ndarray:
     if separator == SPACES:
         return np.array([len(split(line, SPACES) if '"' in line else line.split()) for line in lines])
-    if '"' in (text := "\n".join(lines)):
+    text = "\n".join(lines)
+    if '"' in text:  # a separator in a quoted cell parts nothing
         lines = re.sub(rf'"(?<![^{re.escape(separator)}\n ]")(?:[^"\n]|"")*+"', "", text).split("\n")
     return np.fromiter(map(str.count, lines, repeat(separator)), np.int64, len(lines)) + 1
 

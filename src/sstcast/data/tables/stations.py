@@ -40,13 +40,17 @@ def to_degrees(cells: Cells, axis: str, refuse: Callable[[int, str], NoReturn]) 
     for index, text in enumerate(cells.texts):
         if NO_VALUE.fullmatch(text) or re.fullmatch(r"-9999?(?:\.[09]*)?", text):
             continue
-        if (match := _DEGREES.fullmatch(text)) and match[5].upper() in sides:
-            size = float(match[2].replace(",", ".")) + float(match[3] or 0) / 60 + float(match[4] or 0) / 3600
-            values[index] = -size if match[1] == "-" or match[5].upper() in ("S", "W") else size
+        match = _DEGREES.fullmatch(text)
+        if match and match[5].upper() in sides:
+            sign, degrees, minutes, seconds, side = match.groups()
+            size = float(degrees.replace(",", ".")) + float(minutes or 0) / 60 + float(seconds or 0) / 3600
+            values[index] = -size if sign == "-" or side.upper() in ("S", "W") else size
         if not low <= values[index] <= high:
             what = "latitude" if axis == "lat" else "longitude"
             refuse(int((cells.codes == index).argmax()), f"is not a {what} in degrees, from {low} to {high}")
-    return (values if axis == "lat" else np.round(values % 360, 10))[cells.codes]
+    if axis != "lat":
+        values = np.round(values % 360, 10)
+    return values[cells.codes]
 
 
 def stations_across(table: Table, columns: list[int], *, certain: bool = False) -> Stations | None:
@@ -55,19 +59,27 @@ def stations_across(table: Table, columns: list[int], *, certain: bool = False) 
     if not (placed or certain):
         return None
     ids = [table.header[column] or str(number) for number, column in enumerate(columns, 1)]
-    if (repeated := pd.Index(ids).duplicated()).any():
+    repeated = pd.Index(ids).duplicated()
+    if repeated.any():
         index = int(repeated.argmax())
         raise InputError(f"{table.place(0, columns[index])}: station {ids[index]!r} appears more than once")
-    places = {}
-    for axis in ("lat", "lon") if placed else ():
-        line, texts = table.under_header[axis]
+    if not placed:
+        return Stations(ids, {})
+    return Stations(ids, {axis: _degrees_across(table, columns, ids, axis) for axis in ("lat", "lon")})
 
-        def refuse(index: int, cause: str, line: int = line, texts: list[str] = texts) -> NoReturn:
-            place = table.sheet.place(table.lines[columns[index]] if table.turned else line)
-            raise InputError(f"{place}, station {ids[index]!r}: {texts[columns[index]][:40]!r} {cause}")
 
-        places[axis] = to_degrees(Cells.of([texts[column] for column in columns]), axis, refuse)
-    return Stations(ids, places)
+def _degrees_across(table: Table, columns: list[int], ids: list[str], axis: str) -> np.ndarray:
+    line, texts = table.under_header[axis]
+
+    def refuse(index: int, cause: str) -> NoReturn:
+        place = table.sheet.place(table.lines[columns[index]] if table.turned else line)
+        raise InputError(f"{place}, station {ids[index]!r}: {texts[columns[index]][:40]!r} {cause}")
+
+    return to_degrees(Cells.of([texts[column] for column in columns]), axis, refuse)
+
+
+def degrees_down(table: Table, column: int, axis: str) -> np.ndarray:
+    return to_degrees(table.column(column), axis, lambda row, cause: table.refuse(row, column, cause))
 
 
 def stations_down(table: Table, free: list[int], stamps: Stamps) -> tuple[Stations | None, set[int]]:
@@ -78,30 +90,38 @@ def stations_down(table: Table, free: list[int], stamps: Stamps) -> tuple[Statio
     axes = {axis: roles[axis] for axis in ("lat", "lon") if "lat" in roles and "lon" in roles}
     dates = pd.factorize(stamps.instant)[0]
     repeats = dates.max() + 1 < len(dates)
-    labels = [at for role in ("station", "name") for at in free if role_of(table.header[at]) == role]
+
+    def columns_of(role: str) -> list[int]:
+        return [column for column in free if role_of(table.header[column]) == role]
+
+    labels = columns_of("station") + columns_of("name")
     # `id` may number the rows, beside the column that names the station.
-    column = next((at for at in labels if len(table.column(at).texts) < len(dates)), next(iter(labels), None))
+    repeating = [label for label in labels if len(table.column(label).texts) < len(dates)]
+    column = next(iter(repeating + labels), None)
     if column is None and repeats:
         column = _unnamed_station(table, [column for column in free if column not in axes.values()], dates)
-    degrees = {
-        axis: to_degrees(table.column(at), axis, lambda row, cause, at=at: table.refuse(row, at, cause))  # type: ignore[misc]
-        for axis, at in axes.items()
-    }
-    describing = {*labels, *(at for at in free if role_of(table.header[at]) == "elevation")}
+    degrees = {axis: degrees_down(table, axes[axis], axis) for axis in axes}
+    describing = {*labels, *columns_of("elevation")}
     if column is not None:
         cells = table.column(column)
         if not repeats and len(cells.texts) == len(dates) > 1:  # an id of the row
             return None, {column}
-        if (blank := cells.blank).any():  # merged cells
-            table.refuse_any(blank & (blank[0] or blank.mean() < 0.5), column, "names no station")
+        blank = cells.blank
+        if blank.any():
+            are_merged = not blank[0] and blank.mean() >= 0.5
+            if not are_merged:
+                table.refuse_any(blank, column, "names no station")
             cells = cells.filled_down()
         # An id may have been through a column of floats (54511.0), or be typed in another case or width.
         typed = np.array([re.sub(r"^(\d+)\.0$", r"\1", text) for text in cells.texts], object)
-        same = pd.factorize(np.array([normalize("NFKC", text).casefold().rstrip(".") for text in typed], object))[0]
-        names = typed[np.unique(same, return_index=True)[1]]
-        ids, of_row = names.tolist(), same[cells.codes]
+        folded = np.array([normalize("NFKC", text).casefold().rstrip(".") for text in typed], object)
+        station_of_text = pd.factorize(folded)[0]
+        first_spellings = np.unique(station_of_text, return_index=True)[1]
+        ids = typed[first_spellings].tolist()
+        of_row = station_of_text[cells.codes]
         describing.add(column)
     elif axes:
+        # As complex numbers, pairs of coordinates can be told apart in one pass.
         of_row, points = pd.factorize(np.nan_to_num(degrees["lat"] + 1j * degrees["lon"], nan=999))
         if not repeats and len(points) > 1:  # the track of something that moves
             return None, set()
@@ -121,7 +141,8 @@ def _unnamed_station(table: Table, free: list[int], dates: np.ndarray) -> int | 
     count = int(dates.max()) + 1
     if len(free) < 2 or len(dates) < 1.2 * count:
         return None
-    best, fewest_clashes = None, 0.1 * len(dates)
+    best = None
+    fewest_clashes = 0.1 * len(dates)
     for column in free[:12]:
         cells = table.column(column)
         words = all(map(is_word, cells.texts))
@@ -129,5 +150,6 @@ def _unnamed_station(table: Table, free: list[int], dates: np.ndarray) -> int | 
         if words or (dense and column != free[-1] and all(map(str.isdigit, cells.texts))):
             clashes = pd.Index(cells.codes * count + dates).duplicated().sum()
             if clashes <= fewest_clashes and 2 * len(cells.texts) <= len(dates):
-                best, fewest_clashes = column, clashes - 1
+                best = column
+                fewest_clashes = clashes - 1
     return best

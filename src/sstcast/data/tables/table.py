@@ -43,7 +43,8 @@ class Cells:
 
     def filled_down(self) -> "Cells":
         """Of one column: a blank takes the text above it, as merged cells mean."""
-        return self[np.maximum.accumulate(np.where(self.blank, 0, np.arange(len(self.codes))))]
+        last_filled_row = np.maximum.accumulate(np.where(self.blank, 0, np.arange(len(self.codes))))
+        return self[last_filled_row]
 
 
 @dataclass

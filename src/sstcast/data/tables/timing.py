@@ -38,7 +38,8 @@ def read_time(table: Table, order: DateOrder | None) -> tuple[Stamps, set[int]]:
 
     if stamps.month is None and not table.turned:
         month = named.get("month", named.get("season"))
-        month = _unnamed_month(table, main, stamps) if month is None else month
+        if month is None:
+            month = _unnamed_month(table, main, stamps)
         if month is not None:
             spent.add(month)
             stamps = _with_months(table, month, stamps)
@@ -47,13 +48,13 @@ def read_time(table: Table, order: DateOrder | None) -> tuple[Stamps, set[int]]:
     if stamps.month is not None and stamps.day is None and "day" in named:
         spent.add(named["day"])
         days = _mapped(table.column(named["day"]), _day_number)
-        table.refuse_any(
-            (days < 1) | (days > days_in(stamps.period).clip(30)), named["day"], "is not a day of its month"
-        )
+        wrong = (days < 1) | (days > days_in(stamps.period).clip(30))
+        table.refuse_any(wrong, named["day"], "is not a day of its month")
         stamps = replace(stamps, day=days)
     if stamps.day is not None:
         clocks = [column for column in range(len(roles)) if _CLOCK.fullmatch(table.text(0, column))]
-        if (clock := named.get("hour", next(iter(clocks), None))) is not None:
+        clock = named.get("hour", next(iter(clocks), None))
+        if clock is not None:
             spent.add(clock)
             stamps = replace(stamps, moment=table.column(clock).codes)
     return stamps, spent | {column for column, role in enumerate(roles) if role in ("date", "year")}
@@ -61,10 +62,13 @@ def read_time(table: Table, order: DateOrder | None) -> tuple[Stamps, set[int]]:
 
 def column_stamps(table: Table, column: int, order: DateOrder | None) -> Stamps:
     cells = table.column(column)
-    if (blank := cells.blank).any():
+    blank = cells.blank
+    if blank.any():
         # Merged cells hold a year in the first of its rows only.
         years = all(re.fullmatch(r"(?:\d{4}年?)?", text) for text in cells.texts)
-        table.refuse_any(blank & (not years or blank[0] or blank.mean() < 0.5), column, "is not a date")
+        are_merged = years and not blank[0] and blank.mean() >= 0.5
+        if not are_merged:
+            table.refuse_any(blank, column, "is not a date")
         cells = cells.filled_down()
     days = without_clocks(cells.texts)
     days = Cells(days.codes[cells.codes], days.texts)
@@ -93,22 +97,24 @@ def _mapped(cells: Cells, number: Callable[[str], int]) -> np.ndarray:
 
 
 def _day_number(text: str) -> int:
-    return int(match[1]) if (match := re.fullmatch(r"(\d\d?)(?:[.,]0*|日)?", text)) else 0
+    match = re.fullmatch(r"(\d\d?)(?:[.,]0*|日)?", text)
+    return int(match[1]) if match else 0
 
 
 def _unnamed_month(table: Table, year: int, stamps: Stamps) -> int | None:
     """A column beside the years that no header calls the month."""
     repeats = len(np.unique(stamps.year)) < len(stamps.year)
     for column in (year + 1, year - 1):
-        if not 0 <= column < len(table.header) or role_of(name := table.header[column]):
+        if not 0 <= column < len(table.header) or role_of(table.header[column]):
             continue
         cells = table.column(column)
-        if 2 * sum(bool(month_named(text) or season_named(text)) for text in cells.texts[:50]) > len(cells.texts[:50]):
+        are_names = [bool(month_named(text) or season_named(text)) for text in cells.texts[:50]]
+        if 2 * sum(are_names) > len(are_names):
             return column
         if len(cells.texts) > 20 or len(table.header) < 3:
             continue
         months = _mapped(cells, month_numbered)
-        if name.casefold() in ("", "m", "mm"):
+        if table.header[column].casefold() in ("", "m", "mm"):
             whole = all(text.isdigit() for text in cells.texts)
             if (repeats or (len(table.header) == 3 and whole and len(cells.texts) == 1)) and (months > 0).mean() >= 0.5:
                 return column
@@ -135,11 +141,18 @@ def _with_months(table: Table, column: int, stamps: Stamps) -> Stamps:
         table.refuse_any(spans != season[1], column, f"is not a season of {season[1]} months such as {cells.texts[0]}")
         seasons = [season_named(text) or season for text in cells.texts]
         crosses = np.array([first + span > 12 for first, span in seasons])[cells.codes]
-        table.refuse_any(stamps.split_years & ~crosses, column, "could be in either of its row's two years")
+        if stamps.split_years:
+            table.refuse_any(~crosses, column, "could be in either of its row's two years")
         months = np.array([season_start(*season, split_years=stamps.split_years) for season in seasons])
         return Stamps(stamps.year, months[cells.codes], span=season[1])
     months = _mapped(cells, month_numbered)
-    what = "a season such as DJF or Jun-Sep" if role_of(table.header[column]) == "season" else "a month"
-    table.refuse_any((months == 0) | (what != "a month" and cells.texts[0].isdigit()), column, f"is not {what}")
-    table.refuse_any(np.full(len(months), stamps.split_years), column, "could be in either of its row's two years")
+    if role_of(table.header[column]) == "season":
+        cause = "is not a season such as DJF or Jun-Sep"
+        if cells.texts[0].isdigit():
+            table.refuse(0, column, cause)
+    else:
+        cause = "is not a month"
+    table.refuse_any(months == 0, column, cause)
+    if stamps.split_years:
+        table.refuse(0, column, "could be in either of its row's two years")
     return Stamps(stamps.year, months)

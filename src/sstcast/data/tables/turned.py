@@ -20,13 +20,14 @@ MONTH_ABBREVIATIONS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "
 def turned_table(sheet: Sheet, separator: str) -> Table | None:
     """The table with its rows made columns, or None if the sheet's dates do not run along a line."""
     rows_passed = 0
-    for at, line in enumerate(sheet.lines[:MOST_TITLE_LINES]):
+    for index, line in enumerate(sheet.lines[:MOST_TITLE_LINES]):
         if is_comment(line):
             continue
         header = split(line, separator)
         if dated := _run_of_dates(header):
-            return _turn(sheet, separator, at, header, dated)
-        rows_passed += sum(map(is_number, header[:20])) > FEWEST_DATES
+            return _turn(sheet, separator, index, header, dated)
+        if sum(map(is_number, header[:20])) > FEWEST_DATES:
+            rows_passed += 1
         if rows_passed > 1:
             break
     return None
@@ -45,9 +46,9 @@ def _run_of_dates(header: list[str]) -> list[int]:
     return list(dates) if in_order and len({header[index] for index in dates}) > len(dates) / 2 else []
 
 
-def _turn(sheet: Sheet, separator: str, at: int, header: list[str], dated: list[int]) -> Table | None:
+def _turn(sheet: Sheet, separator: str, header_line: int, header: list[str], dated: list[int]) -> Table | None:
     rows = []
-    for line in range(at + 1, len(sheet.lines)):
+    for line in range(header_line + 1, len(sheet.lines)):
         cells = [cell for cell in split(sheet.lines[line], separator)[: dated[0] + 20] if cell]
         if len(cells) < 2 or is_comment(cells[0]) or role_of(cells[0]) == "summary":
             continue
@@ -60,9 +61,12 @@ def _turn(sheet: Sheet, separator: str, at: int, header: list[str], dated: list[
     if dated[0] == 0:
         if lengths.max() <= len(header):
             return None
-        header, dated = ["", *header], [index + 1 for index in dated]
-    wrong = lengths != len(header) if not by_position else np.zeros(len(rows), bool)
-    wrong[-1] |= rows[-1] == len(sheet.lines) - 1 and lengths[-1] <= dated[-1]
+        header = ["", *header]
+        dated = [index + 1 for index in dated]
+    wrong = np.zeros(len(rows), bool) if by_position else lengths != len(header)
+    lacks_line_break = rows[-1] == len(sheet.lines) - 1
+    if lacks_line_break and lengths[-1] <= dated[-1]:
+        wrong[-1] = True
     if wrong.any():
         raise InputError(
             f"{sheet.place(rows[wrong.argmax()])}: {lengths[wrong.argmax()]} values where the header has "
@@ -74,12 +78,14 @@ def _turn(sheet: Sheet, separator: str, at: int, header: list[str], dated: list[
     labelled = next((index for index in range(dated[0]) if grid[0, index]), 0)
     labels = grid[:, roles.get("station", roles.get("name", labelled))].tolist()
     body = np.column_stack([np.array(header, dtype=object)[dated], grid[:, dated].T])
-    table = Table(sheet, Cells.of(body), np.array([at, *rows]), ["", *labels], separator, turned=True)
+    table = Table(sheet, Cells.of(body), np.array([header_line, *rows]), ["", *labels], separator, turned=True)
     if role_of(header[labelled]) == "month" and all(map(month_numbered, labels)):
         table.header[1:] = [MONTH_ABBREVIATIONS[month_numbered(label) - 1] for label in labels]
     for role in {"lat", "lon"} & set(roles):
-        table.under_header[role] = at, ["", *grid[:, roles[role]]]
-    table.remarks = sheet.lines[:at] + sheet.lines[rows[-1] + 1 :]
-    titles = (split(line, separator if separator != SPACES else "\t") for line in sheet.lines[:at])
-    table.title = [title for cells in titles if (title := " ".join(cells).strip()) and not is_comment(title)]
+        table.under_header[role] = header_line, ["", *grid[:, roles[role]]]
+    table.remarks = sheet.lines[:header_line] + sheet.lines[rows[-1] + 1 :]
+    for text in sheet.lines[:header_line]:
+        title = " ".join(split(text, "\t" if separator == SPACES else separator)).strip()
+        if title and not is_comment(title):
+            table.title.append(title)
     return table

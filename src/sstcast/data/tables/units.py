@@ -51,12 +51,15 @@ def _of_table(table: Table, *, alone: bool) -> str:
     if not alone:
         return ""
     for column, name in enumerate(table.header):
-        if role_of(name) == "units" and len(texts := table.column(column).texts) == 1:
-            return texts[0]
+        if role_of(name) == "units":
+            texts = table.column(column).texts
+            if len(texts) == 1:
+                return texts[0]
     return next(filter(None, map(_rate_in, table.remarks)), "")
 
 
 def _rate_in(text: str) -> str:
-    if not (match := _RATE.search(text[:1000])):
+    match = _RATE.search(text[:1000])
+    if not match:
         return ""
     return "kg m-2 s-1" if match["flux"] else f"{match['amount']}/{match['time']}"

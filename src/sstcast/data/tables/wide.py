@@ -22,18 +22,23 @@ def month_columns(table: Table, columns: list[int], stamps: Stamps) -> tuple[lis
         return None
     names = [table.header[column] for column in columns]
     seasons = [season_named(name) for name in names]
-    if len(found := [season for season in seasons if season]) == 12 and len({span for _, span in found}) == 1:
+    found = [season for season in seasons if season]
+    if len(found) == 12 and len({span for _, span in found}) == 1:
         span = found[0][1]
         months = np.array([season_start(*season) for season in found])
         return [column for column, season in zip(columns, seasons, strict=True) if season], months, span
     if twelve := _beside_their_mean(table, columns):
-        columns, names = twelve, [""] * 12
+        columns = twelve
+        names = [""] * 12
     months = _months_named(names)
     known = np.flatnonzero(months)
     if len(names) >= 12 and len(known) > 2 and (months[known] == known + 1).all():
         months[:12] = np.arange(1, 13)  # the rest are misspelt, or in another language
-    elif len(known) > 2 and len(known) < 12 and (between := np.flatnonzero(months[known[0] : known[-1]] == 0)).size:
-        table.refuse(0, columns[known[0] + between[0]], "is under a name that is no month's, between columns of months")
+    elif 2 < len(known) < 12:
+        between = np.flatnonzero(months[known[0] : known[-1]] == 0)
+        if between.size:
+            cause = "is under a name that is no month's, between columns of months"
+            table.refuse(0, columns[known[0] + between[0]], cause)
     elif len(known) < 2:
         months = np.array([month_numbered(name) for name in names])
         numbered = months[:12].tolist() == list(range(1, 13)) and not any(map(str.isdigit, names[12:]))
@@ -41,7 +46,8 @@ def month_columns(table: Table, columns: list[int], stamps: Stamps) -> tuple[lis
             months = np.pad(np.arange(1, 13), (0, len(names) - 12))
         elif not numbered or (table.turned and len(names) > 12) or "lat" in table.under_header:
             return None
-    kept, months = [column for column, month in zip(columns, months, strict=True) if month], months[months > 0]
+    kept = [column for column, month in zip(columns, months, strict=True) if month]
+    months = months[months > 0]
     if len(set(months)) < len(months):
         return None
     if len(months) < 12 and not np.isin(months % 12 + 1, months).any() and not table.turned:
