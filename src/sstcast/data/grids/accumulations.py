@@ -23,7 +23,8 @@ def hours_between(steps: Steps) -> float:
 def refuse_running_totals(variable: xr.Variable, time: str, steps: Steps, where: str) -> None:
     """They rise at any hour, and fall only when they start again. Their mean is no amount and no rate."""
     is_amount = attribute(variable, "units") in _AMOUNTS or attribute(variable, "GRIB_stepType") == "accum"
-    if not is_amount or not 0 < (hours := hours_between(steps)) <= 6:
+    hours = hours_between(steps)
+    if not is_amount or not 0 < hours <= 6:
         return
     thinned = {dim: slice(None, None, 1 + size // _MOST_CELLS_ALONG_AN_AXIS) for dim, size in variable.sizes.items()}
     length = round(_DAYS_AT_ONCE * 24 / hours)
@@ -36,7 +37,8 @@ def refuse_running_totals(variable: xr.Variable, time: str, steps: Steps, where:
         values = np.nan_to_num(values.reshape(len(values), -1))
         if values.sum() < 0:  # evaporation is negative
             values = -values
-        changes, noise = np.diff(values, axis=0), _PACKING_NOISE * abs(values).max()
+        changes = np.diff(values, axis=0)
+        noise = _PACKING_NOISE * abs(values).max()
         rising |= set(hour_of_day[window][1:][(changes > noise).any(axis=1)])
         falling |= set(hour_of_day[window][1:][(changes < -noise).any(axis=1)])
         if len(falling) > 2:

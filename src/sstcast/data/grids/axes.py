@@ -19,6 +19,7 @@ _NAMES = {
     "lon": r"x|(nav_|x|g\d_)?lon(g|gitude)?s?([_\d].*)?|xt_ocean",
     "level": r"[zp]|[pz]?lev(el)?s?([_\d].*)?|depth.*|pres(sure)?(_level)?|isobaric.*|z_t|st_ocean|height",
 }
+_LARGEST = {"lat": 90.001, "lon": 720, "level": 1e9}
 
 
 def attribute(variable: xr.Variable, name: str) -> str:
@@ -27,7 +28,8 @@ def attribute(variable: xr.Variable, name: str) -> str:
 
 def role_of(name: str, variable: xr.Variable) -> str | None:
     """`time`, `lat`, `lon` or `level`: by the CF attributes or, failing those, by the name."""
-    units, standard = attribute(variable, "units").lower(), attribute(variable, "standard_name").lower()
+    units = attribute(variable, "units").lower()
+    standard = attribute(variable, "standard_name").lower()
     if " since " in units or variable.dtype.kind == "M":
         return "time"
     if match := re.fullmatch(r"degrees?[_ ]?(n|north|e|east)", units):
@@ -51,27 +53,32 @@ class Axes:
 
     @classmethod
     def of(cls, dataset: xr.Dataset, name: str) -> "Axes":
-        own = dataset.variables[name].dims
+        field_dims = dataset.variables[name].dims
         others = {str(other): variable for other, variable in dataset.variables.items() if other != name}
-        dims, coordinates = {}, {}
-        for dim in sorted(map(str, own), key=lambda dim: dataset.sizes[dim] == 1):  # long axes have first claim
+        dims: dict[str, str] = {}
+        coordinates: dict[str, str] = {}
+        for dim in sorted(map(str, field_dims), key=lambda dim: dataset.sizes[dim] == 1):  # long axes have first claim
             along = [other for other, variable in others.items() if variable.dims == (dim,)]
             for other in sorted(along, key=lambda other: other != dim):
-                if (role := role_of(other, others[other])) and role not in dims:
-                    dims[role], coordinates[role] = dim, other
+                role = role_of(other, others[other])
+                if role and role not in dims:
+                    dims[role] = dim
+                    coordinates[role] = other
                     break
         if "time" not in dims:
-            times = [other for other, v in others.items() if v.ndim <= 1 and role_of(other, v) == "time"]
+            times = [
+                other for other, variable in others.items() if variable.ndim <= 1 and role_of(other, variable) == "time"
+            ]
             if times and all(others[other].ndim == 0 for other in times):
                 coordinates["time"] = min(times, key=lambda other: other.lower() not in ("time", "valid_time"))
-        sheets = {
+        roles_in_2d = {
             role_of(other, variable)
             for other, variable in others.items()
-            if variable.ndim == 2 and set(variable.dims) <= set(own) - {dims.get("time")}
+            if variable.ndim == 2 and set(variable.dims) <= set(field_dims) - {dims.get("time")}
         }
         # Beside two-dimensional coordinates, plain x and y only count cells.
         in_degrees = "lat" in dims and attribute(others[coordinates["lat"]], "units").lower().startswith("degree")
-        return cls(dims, coordinates, {"lat", "lon"} <= sheets and not in_degrees)
+        return cls(dims, coordinates, curvilinear={"lat", "lon"} <= roles_in_2d and not in_degrees)
 
     @property
     def is_map(self) -> bool:
@@ -87,17 +94,22 @@ class Axis:
     def of(cls, role: str, variable: xr.Variable, where: str) -> "Axis":
         """Latitude; longitude in 0-360°; or levels, in hPa or metres."""
         stored = variable.to_numpy()
-        if stored.dtype.kind not in "iuf" or not len(stored):
-            raise InputError(f"{where} holds {str(stored[0])!r}, not numbers" if len(stored) else f"{where} is empty")
+        if not len(stored):
+            raise InputError(f"{where} is empty")
+        if stored.dtype.kind not in "iuf":
+            raise InputError(f"{where} holds {str(stored[0])!r}, not numbers")
         # By way of text, so that a single-precision 0.1 becomes 0.1.
         values = (stored.astype(str) if stored.dtype == np.float32 else stored).astype(float)
-        if len(wrong := values[~(np.abs(values) <= {"lat": 90.001, "lon": 720, "level": 1e9}[role])]):
+        wrong = values[~(np.abs(values) <= _LARGEST[role])]  # NaN too
+        if len(wrong):
             raise InputError(f"{where} holds {wrong[0]:g}, which is out of range")
         units = attribute(variable, "units").lower()
         unlabelled_pa = not units and values.max() >= 20_000  # too much for metres of depth, and for hPa
         if role == "level" and (unlabelled_pa or units in ("pa", "cm", "centimeters", "centimetres")):
             values = values / 100
-        values = (values.round(6) % 360 if role == "lon" else values).round(6)
+        if role == "lon":
+            values = values.round(6) % 360
+        values = values.round(6)
         ascending, first, counts = np.unique(values, return_index=True, return_counts=True)
         # A meridian may come twice, a whole turn apart.
         if len(np.unique(stored)) < len(stored):
@@ -113,4 +125,6 @@ def extent(lat: np.ndarray, lon: np.ndarray) -> str:
     gaps = np.diff(lon, append=lon[0] + 360)
     last = int(gaps.argmax()) if gaps.max() > 1.5 * gaps[-1] else -1
     west, east = lon[(last + 1) % len(lon)], lon[last]
-    return f"{lat[0]:g} to {lat[-1]:g}°N, {west:g} to {360 if west and not east else east:g}°E"
+    if east == 0 and west != 0:
+        east = 360
+    return f"{lat[0]:g} to {lat[-1]:g}°N, {west:g} to {east:g}°E"

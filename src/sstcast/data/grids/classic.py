@@ -12,10 +12,12 @@ def stated_size(file: BinaryIO) -> int:
     magic = file.read(4)
     if magic not in (b"CDF\x01", b"CDF\x02", b"CDF\x05"):
         return 0
-    count_width, offset_width = (8 if magic[3] == 5 else 4), (4 if magic[3] == 1 else 8)
+    count_width = 8 if magic[3] == 5 else 4
+    offset_width = 4 if magic[3] == 1 else 8
 
     def number(width: int = count_width) -> int:
-        if len(raw := file.read(width)) < width:
+        raw = file.read(width)
+        if len(raw) < width:
             raise EOFError("its header is incomplete")
         return int.from_bytes(raw)
 
@@ -37,7 +39,8 @@ def stated_size(file: BinaryIO) -> int:
         skip()
         lengths.append(number())  # 0 for the record dimension
     skip_attributes()
-    ends, per_record = [0], []
+    ends = [0]
+    per_record = []
     for _ in entries():
         skip()
         shape = [lengths[number()] for _ in range(number())]

@@ -20,7 +20,7 @@ def describe_grid(path: Grid, flags: Flags | None = None) -> list[str]:
     store = stores_of(path)[0]
     with store.opened() as dataset:
         names = fields_of(dataset) or [choose(dataset, None, store.label, "data.field")]  # which says what is there
-        shapes = {name: ", ".join(f"{dim} {n}" for dim, n in dataset[name].sizes.items()) for name in names}
+        shapes = {name: ", ".join(f"{dim} {size}" for dim, size in dataset[name].sizes.items()) for name in names}
         others = [str(name) for name in dataset.data_vars if name not in names]
     lines = []
     for name in names:
@@ -28,7 +28,9 @@ def describe_grid(path: Grid, flags: Flags | None = None) -> list[str]:
             lines += _describe(path, name, flags)
         except InputError as error:
             lines += [f"{name} ({shapes[name]})", f"  cannot be used: {error}"]
-    return lines + ([f"not fields: {', '.join(others)}"] if others else [])
+    if others:
+        lines.append(f"not fields: {', '.join(others)}")
+    return lines
 
 
 def _describe(path: Grid, name: str, flags: Flags | None) -> list[str]:
@@ -36,24 +38,29 @@ def _describe(path: Grid, name: str, flags: Flags | None) -> list[str]:
     spacing = " × ".join(
         f"{np.median(np.diff(axis)):.3g}°" if len(axis) > 1 else "one" for axis in (field.lat, field.lon)
     )
+    units = field.units or "no units"
     lines = [
-        f"{field.name}: {field.long_name + ', ' if field.long_name else ''}{field.units or 'no units'}",
+        f"{field.name}: {field.long_name}, {units}" if field.long_name else f"{field.name}: {units}",
         f"  period: {_period(field)}",
         f"  grid: {len(field.lat)} × {len(field.lon)} cells of {spacing}, {extent(field.lat, field.lon)}",
     ]
     at_level = ""
     if field.levels is not None:
         lines.append(f"  levels: {', '.join(f'{level:g}' for level in field.levels)}")
-        at_level, field = f" at level {field.levels[0]:g}", Field(path, name, field.levels[0], "data.field", flags)
+        at_level = f" at level {field.levels[0]:g}"
+        field = Field(path, name, field.levels[0], "data.field", flags)
     lines.append(f"  gaps{at_level}: {_gaps(field)}")
-    return lines + ([f"  notes: {'; '.join(field.notes)}"] if field.notes else [])
+    if field.notes:
+        lines.append(f"  notes: {'; '.join(field.notes)}")
+    return lines
 
 
 def _period(field: Field) -> str:
     months = field.months
     if not field.dated:
         return f"calendar months {', '.join(map(str, months + 1))} with no years, so no hindcast can use it"
-    lacking = np.setdiff1d(np.arange(months[0], months[-1], step := np.gcd.reduce(np.diff(months), initial=12)), months)
+    step = np.gcd.reduce(np.diff(months), initial=12)
+    lacking = np.setdiff1d(np.arange(months[0], months[-1], step), months)
     missing = f"{len(lacking)} missing: {some_months(lacking)}" if len(lacking) else "none missing"
     often = field.step if step == 1 or len(months) < 3 else f"every {step} months"
     return f"{month_label(months[0])} to {month_label(months[-1])}, {often}; {len(months)} months, {missing}"
@@ -63,5 +70,6 @@ def _gaps(field: Field) -> str:
     count = np.clip(_SAMPLE_VALUES // (len(field.lat) * len(field.lon)), 2, _SAMPLE_MONTHS)
     sample = field.months[np.unique(np.linspace(0, len(field.months) - 1, count).round().astype(int))]
     missing = np.isnan(field.read(sample).to_numpy())
-    always, ever = missing.all(axis=0).mean(), missing.any(axis=0).mean()
+    always = missing.all(axis=0).mean()
+    ever = missing.any(axis=0).mean()
     return f"{always:.1%} of cells always missing, {ever - always:.1%} sometimes, in {len(sample)} months sampled"

@@ -23,23 +23,60 @@ _EDGE = 1e-4  # degrees: the rounding of single-precision coordinates
 
 
 class Field:
-    """On ascending `months`, `lat` and `lon` in 0-360°. `levels` are all that the source has, if it has several."""
+    """A monthly field whose values are read only when they are asked for. `open_field` returns one.
+
+    Parameters
+    ----------
+    source, variable, level, key, flags
+        As for `open_field`.
+
+    Attributes
+    ----------
+    name, long_name, units : str
+        Of the variable. `units` are those after conversion.
+    months : numpy.ndarray
+        The whole months that the source holds, ascending, as 12 * year + (month - 1).
+    lat, lon : numpy.ndarray
+        Ascending, with longitudes in 0-360°.
+    levels : numpy.ndarray or None
+        All that the source has, if it has several, in hPa or metres.
+    step : str
+        How often the source has a value, such as "monthly" or "daily".
+    notes : tuple of str
+        What is done to the stored values on reading.
+
+    Examples
+    --------
+    >>> time = np.array(["1998-01", "1998-02"], "datetime64[s]")
+    >>> sst = xr.DataArray(np.ones((2, 2, 2)), {"time": time, "lat": [5, -5], "lon": [-170, 170]})
+    >>> field = open_field(sst)
+    >>> field.lat.tolist(), field.lon.tolist(), field.step
+    ([-5.0, 5.0], [170.0, 190.0], 'monthly')
+    """
 
     def __init__(self, source: Grid, variable: str | None, level: Level, key: str, flags: Flags | None = None) -> None:
         flags = flags or Flags()
-        self.label, self._key = label_of(source), key
+        self.label = label_of(source)
+        self._key = key
         stores = stores_of(source)
         first = Part(stores[0], variable, level, key, flags)
         self._parts = [first]
         for store in stores[1:]:
-            self._parts.append(part := Part(store, first.name, level, key, flags, self._parts[-1]))
+            part = Part(store, first.name, level, key, flags, before=self._parts[-1])
             _check_alike(first, part, level)
+            self._parts.append(part)
         self._schedule = Schedule.of([part.steps for part in self._parts], [store.label for store in stores])
         self._layered = level == "all" and first.levels is not None
         self._digests: set[str] = set()
-        self.name, self.long_name, self.units = first.name, first.long_name, first.conversion.units
-        self.months, self.step, self.dated = self._schedule.months, self._schedule.step, first.steps.dated
-        self.span, self.running_mean = first.steps.span, first.running_mean
+
+        self.name = first.name
+        self.long_name = first.long_name
+        self.units = first.conversion.units
+        self.months = self._schedule.months
+        self.step = self._schedule.step
+        self.dated = first.steps.dated
+        self.span = first.steps.span
+        self.running_mean = first.running_mean
         self.lat, self.lon = first.lat.values, first.lon.values
         self.levels = first.levels.values if first.levels else None
         notes = [note for part in self._parts for note in (part.conversion.note, *part.steps.notes) if note]
@@ -47,7 +84,33 @@ class Field:
         self.notes = tuple(dict.fromkeys([*joined, *notes, *self._schedule.notes]))
 
     def read(self, months: np.ndarray | None = None, box: Box | None = None) -> xr.DataArray:
-        """Those of `months` that exist, on (time, lat, lon), or (time, level, lat, lon) with all levels."""
+        """Read some months of a box.
+
+        Parameters
+        ----------
+        months : numpy.ndarray, optional
+            As 12 * year + (month - 1). Those that the field lacks are left out. By default, all that it has.
+        box : Box, optional
+            South, north, west and east, in degrees. By default, the whole grid.
+
+        Returns
+        -------
+        xarray.DataArray
+            On (time, lat, lon), or on (time, level, lat, lon) with all of several levels. Gaps are NaN.
+
+        Raises
+        ------
+        InputError
+            If the box holds no cell, or the values would take more than a quarter of the available memory.
+
+        Examples
+        --------
+        >>> time = np.array(["1998-01", "1998-02"], "datetime64[s]")
+        >>> sst = xr.DataArray(np.ones((2, 2, 2)), {"time": time, "lat": [5, -5], "lon": [-170, 170]})
+        >>> field = open_field(sst)
+        >>> dict(field.read(field.months[-1:], Box(-5, 5, 180, 240)).sizes)
+        {'time': 1, 'lat': 2, 'lon': 1}
+        """
         held = self.months if months is None else self.months[np.isin(self.months, months)]
         rows, columns = cells_in(box, self.lat, self.lon, self.label)
         levels = {"level": self.levels} if self._layered and self.levels is not None else {}
@@ -59,11 +122,12 @@ class Field:
             for axis in coords.values():
                 digest.update(axis.tobytes())
             self._digests.add(digest.hexdigest())
-        return xr.DataArray(values, coords, list(coords), self.name, {"units": self.units} if self.units else {})
+        attrs = {"units": self.units} if self.units else {}
+        return xr.DataArray(values, coords, dims=list(coords), name=self.name, attrs=attrs)
 
     def provenance(self) -> dict[str, dict[str, str]]:
         """The hash of the file, of all the files, or of what has been read from a server or from memory."""
-        files = [place for part in self._parts if isinstance(place := part.store.place, Path)]
+        files = [part.store.place for part in self._parts if isinstance(part.store.place, Path)]
         if len(files) == 1:
             return {files[0].name: {"sha256": sha256(files[0])}}
         digests = sorted(map(sha256, files) if files else self._digests)
@@ -74,7 +138,8 @@ class Field:
 
     def _allocate(self, shape: tuple[int, ...]) -> np.ndarray:
         double = prod(shape) <= _MOST_DOUBLES and any(part.double for part in self._parts)
-        size, limit = prod(shape) * (8 if double else 4), _MEMORY_SHARE * available_memory()
+        size = prod(shape) * (8 if double else 4)
+        limit = _MEMORY_SHARE * available_memory()
         if size > limit:
             raise InputError(
                 f"{self.label}: {shape[0]} months of {prod(shape[1:]):,} cells need {size / 1e9:.3g} GB, "
@@ -86,7 +151,8 @@ class Field:
     def _fill(self, values: np.ndarray, months: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> None:
         counts = self._schedule.counts[self.months.searchsorted(months)]
         for part in self._parts:
-            if not len(wanted := np.flatnonzero(np.isin(part.steps.months, months))):
+            wanted = np.flatnonzero(np.isin(part.steps.months, months))
+            if not len(wanted):
                 continue
             for steps, lat, lon, slab in part.read(wanted, rows, columns):
                 places = months.searchsorted(part.steps.months[steps])
@@ -105,7 +171,44 @@ def open_field(
     key: str = "data.field",
     flags: Flags | None = None,
 ) -> Field:
-    """A file, a folder, a pattern, an OPeNDAP address or an xarray object. `key` names its settings in messages."""
+    """Open a gridded record as a monthly field, without loading it. docs/grids.md lists the layouts.
+
+    Parameters
+    ----------
+    source : str, Path, xarray.DataArray or xarray.Dataset
+        A netCDF file, a folder or a pattern of files, an OPeNDAP address, or an xarray object.
+    variable : str, optional
+        By default the only field or, of several, the sea surface temperature.
+    level : float or "all", optional
+        In hPa, or in metres of depth. Needed where the variable has several levels.
+    key : str, optional
+        The name of this field's settings, for messages.
+    flags : Flags, optional
+        Numbers that mark a gap, and numbers that only look as if they did.
+
+    Returns
+    -------
+    Field
+        Its `read` gives monthly means, with temperatures in °C, pressures in hPa and geopotential in metres.
+
+    Raises
+    ------
+    InputError
+        If the source cannot be read, leaves the variable or the level in doubt, or has no years.
+    UnavailableError
+        If the server cannot be read.
+
+    Examples
+    --------
+    >>> time = np.array(["1998-01", "1998-02"], "datetime64[s]")
+    >>> coords = {"time": time, "lat": [-5, 5], "lon": [170, 190]}
+    >>> sst = xr.DataArray(np.full((2, 2, 2), 300.15), coords, name="sst", attrs={"units": "K"})
+    >>> field = open_field(sst)
+    >>> field.notes
+    ('kelvin to °C',)
+    >>> round(float(field.read().mean()), 2)
+    27.0
+    """
     field = Field(source, variable, level, key, flags)
     if not field.dated:
         raise InputError(
@@ -127,9 +230,10 @@ def cells_in(box: Box | None, lat: np.ndarray, lon: np.ndarray, label: str) -> t
     """The rows and the columns of a grid that lie in a box."""
     if box is None:
         return np.arange(len(lat)), np.arange(len(lon))
-    south, north, west, _ = box = Box(*box)
-    wider = Box(south - _EDGE, north + _EDGE, west - _EDGE, west + box.width + _EDGE)
-    rows, columns = np.flatnonzero(wider.holds_lat(lat)), np.flatnonzero(wider.holds_lon(lon))
+    box = Box(*box)
+    wider = Box(box.south - _EDGE, box.north + _EDGE, box.west - _EDGE, box.west + box.width + _EDGE)
+    rows = np.flatnonzero(wider.holds_lat(lat))
+    columns = np.flatnonzero(wider.holds_lon(lon))
     if not (len(rows) and len(columns)):
         edges = ",".join(f"{edge:g}" for edge in box)
         raise InputError(

@@ -22,7 +22,9 @@ class Gaps:
     """Of one variable, which may be read in many slabs. `sample` reads values from all through it, if need be."""
 
     def __init__(self, variable: xr.Variable, flags: Flags, where: str, sample: Callable[[], np.ndarray]) -> None:
-        self._where, self._flags, self._read_sample = where, flags, sample
+        self._where = where
+        self._flags = flags
+        self._read_sample = sample
         self._scale = float(variable.encoding.get("scale_factor", 1))
         self._offset = float(variable.encoding.get("add_offset", 0))
         self._stored_type = np.dtype(variable.encoding.get("dtype", variable.dtype))
@@ -31,8 +33,8 @@ class Gaps:
         self._fills = {key for key, fill in fills.items() if fill.dtype.kind in "iuf" and np.isfinite(fill).any()}
         self._unwritten = self._default_fill()
         self._low, self._high = self._valid_range(variable)
-        self._found: list[float] = []
-        self._cleared = list(flags.real)
+        self._found: list[float] = []  # values that have been judged to be flags
+        self._cleared = list(flags.real)  # and not to be
 
     def declared(self, values: np.ndarray) -> np.ndarray:
         """Without what the file or the user calls a gap. `values` are never written to: they may be the user's."""
@@ -43,8 +45,10 @@ class Gaps:
         if (self._low, self._high) == (-np.inf, np.inf):
             return values
         least, most = _extremes(values)
-        if (least < self._low or most > self._high) and (invalid := self._outside(values)).any():
-            return np.where(invalid, np.nan, values) if self._range_holds else values
+        if least < self._low or most > self._high:
+            invalid = self._outside(values)
+            if invalid.any() and self._range_holds:
+                return np.where(invalid, np.nan, values)
         return values
 
     def converted(self, values: np.ndarray, conversion: Conversion, key: str) -> np.ndarray:
@@ -62,8 +66,10 @@ class Gaps:
             values = np.where(np.isin(values, flags), np.nan, values)
 
     def _is_flag(self, value: float, slab: np.ndarray, key: str) -> bool:
-        if is_one_of(value, self._found) or is_one_of(value, self._cleared):
-            return bool(is_one_of(value, self._found))
+        if is_one_of(value, self._found):
+            return True
+        if is_one_of(value, self._cleared):
+            return False
         packed = round((value - self._offset) / self._scale) if self._half_step else value
         is_whole_negative = -10 < value < 0 and value % 1 == 0
         if not (is_one_of(value, USUAL_FLAGS) or is_whole_negative or any(map(spelled_as_flag, (value, packed)))):
@@ -73,7 +79,8 @@ class Gaps:
         if not is_one_of(known, [value]).any():
             self._found.append(value)
             return True
-        if (doubtful := doubtful_value(known, self._flags)) is not None and is_one_of(doubtful, [value]):
+        doubtful = doubtful_value(known, self._flags)
+        if doubtful is not None and is_one_of(doubtful, [value]):
             raise doubt(self._where, doubtful, key)
         self._cleared.append(value)
         return False
@@ -97,7 +104,8 @@ class Gaps:
         both = np.ravel(attrs.get("unpacked_valid_range", attrs.get("valid_range", [])))
         limits = both if len(both) == 2 else (attrs.get("valid_min"), attrs.get("valid_max"))
         found = [-np.inf, np.inf]
-        for side, limit in enumerate(np.asarray(each).ravel() for each in limits):
+        for side, stated in enumerate(limits):
+            limit = np.asarray(stated).ravel()
             if len(limit) != 1 or limit.dtype.kind not in "iuf":
                 continue
             is_packed = limit.dtype.kind in "iu" or self._stored_type.kind == "f"

@@ -1,6 +1,7 @@
 """A field's variable in one file: how it is laid out, and reading from it."""
 
 from collections.abc import Iterator
+from math import ceil
 from typing import Literal
 
 import numpy as np
@@ -27,16 +28,22 @@ class Part:
     def __init__(
         self, store: Store, wanted: str | None, level: Level, key: str, flags: Flags, before: "Part | None" = None
     ) -> None:
-        self.store, self._key = store, key
+        self.store = store
+        self._key = key
         with store.opened() as dataset:
             self.name = choose(dataset, wanted, store.label, key)
             self._where = f"{store.label}: {self.name}"
-            variable, axes = dataset.variables[self.name], Axes.of(dataset, self.name)
+            variable = dataset.variables[self.name]
+            axes = Axes.of(dataset, self.name)
             self._dims = axes.dims
             self._check_dimensions(variable, axes)
-            places = {role: (name, f"{store.label}: {name}") for role, name in axes.coordinates.items()}
-            self.steps = steps_of(dataset, *places.pop("time"))
-            found = {role: Axis.of(role, dataset.variables[name], where) for role, (name, where) in places.items()}
+            time = axes.coordinates["time"]
+            self.steps = steps_of(dataset, time, f"{store.label}: {time}")
+            found = {
+                role: Axis.of(role, dataset.variables[name], f"{store.label}: {name}")
+                for role, name in axes.coordinates.items()
+                if role != "time"
+            }
             self.lat, self.lon = found["lat"], found["lon"]
             self.levels = found["level"] if "level" in found and len(found["level"].values) > 1 else None
             self._picked = self._pick(found.get("level"), level, key)
@@ -70,24 +77,27 @@ class Part:
         """Whole maps from all through the file."""
         count = len(self.steps.months)
         maps = max(1, _SAMPLE_VALUES // (len(self.lat.values) * len(self.lon.values) * len(self._picked)))
-        stride = -(-count // maps)
+        stride = ceil(count / maps)
         while stride > 1 and np.gcd(stride, 12) > 1:  # so that it meets every month of the year
             stride += 1
         with self.store.opened() as dataset:
             return self._slab(dataset.variables[self.name], slice(None, None, stride), slice(None), slice(None))
 
     def _slab(self, variable: xr.Variable, time: slice, lat: slice, lon: slice) -> np.ndarray:
+        """[step, level, lat, lon], as floats. The slices are of places in the file."""
         top = self._picked.min()
         wanted = {"time": time, "level": slice(top, self._picked.max() + 1), "lat": lat, "lon": lon}
-        slab = variable.isel({dim: wanted[role] for role, dim in self._dims.items()})
+        slab = variable.isel({dim: wanted[role] for role, dim in self._dims.items()}).load()
         dims = [self._dims[role] for role in _ORDER if role in self._dims]
-        values = slab.to_numpy().transpose(slab.get_axis_num([*(dim for dim in slab.dims if dim not in dims), *dims]))
         shape = [slab.sizes[self._dims[role]] if role in self._dims else 1 for role in _ORDER]
-        values, *others = values.reshape(-1, *shape)
+        values, *others = slab.transpose(..., *dims).to_numpy().reshape(-1, *shape)
         for other in others:  # ERA5's final and preliminary versions, of which each month has one
             values = np.where(np.isnan(values), other, values)
-        values = values if values.dtype.kind == "f" else values.astype(float)
-        return values if (np.diff(self._picked) == 1).all() else values[:, self._picked - top]
+        if values.dtype.kind != "f":
+            values = values.astype(float)
+        if (np.diff(self._picked) == 1).all():  # all that were read, in order: no need for a copy
+            return values
+        return values[:, self._picked - top]
 
     def _check_dimensions(self, variable: xr.Variable, axes: Axes) -> None:
         if axes.curvilinear:
@@ -128,9 +138,12 @@ class Part:
     def _typical_value(self, variable: xr.Variable) -> float:
         """From the middle latitude of one step or, if that is all missing, from whole maps."""
         if self._typical is None or np.isnan(self._typical):
-            count, middle = len(self.steps.months), len(self.lat.values) // 2
-            looks = [(0, slice(middle, middle + 1))]
-            looks += [(step, slice(None)) for step in np.unique(np.linspace(0, count - 1, 5, dtype=int))]
-            found = (typical_of(self._slab(variable, slice(step, step + 1), rows, slice(None))) for step, rows in looks)
-            self._typical = next((value for value in found if np.isfinite(value)), np.nan)
+            middle = len(self.lat.values) // 2
+            steps = np.unique(np.linspace(0, len(self.steps.months) - 1, 5, dtype=int))
+            looks = [(0, slice(middle, middle + 1))] + [(step, slice(None)) for step in steps]
+            self._typical = np.nan
+            for step, rows in looks:
+                self._typical = typical_of(self._slab(variable, slice(step, step + 1), rows, slice(None)))
+                if np.isfinite(self._typical):
+                    break
         return self._typical

@@ -21,40 +21,50 @@ class Schedule:
 
     @classmethod
     def of(cls, files: Sequence[Steps], labels: Sequence[str]) -> "Schedule":
-        months, days, lengths = (
-            np.concatenate([getattr(steps, part) for steps in files]) for part in ("months", "days", "lengths")
-        )
+        months = np.concatenate([steps.months for steps in files])
+        days = np.concatenate([steps.days for steps in files])
+        lengths = np.concatenate([steps.lengths for steps in files])
         owners = np.repeat(np.arange(len(files)), [len(steps.months) for steps in files])
         order = np.lexsort((days, months))
         months, days, lengths, owners = months[order], days[order], lengths[order], owners[order]
         held, starts, counts = np.unique(months, return_index=True, return_counts=True)
-        same_month, apart = np.diff(months) == 0, np.diff(days)
+        same_month = np.diff(months) == 0
+        apart = np.diff(days)
         step = float(np.median(apart[same_month])) if np.median(counts) >= 3 else np.inf
         monthly = step > _LONGEST_STEP
-        if len(repeats := np.flatnonzero(same_month & (monthly | (apart == 0)))):
-            at = repeats[0]
-            when = month_label(months[at]) + ("" if monthly or not step else f"-{int(days[at]) + 1:02d}")
-            first, second = (labels[owner] for owner in owners[at : at + 2])
+        repeats = np.flatnonzero(same_month & (monthly | (apart == 0)))
+        if len(repeats):
+            index = repeats[0]
+            when = month_label(months[index])
+            if not monthly and step > 0:
+                when += f"-{int(days[index]) + 1:02d}"
+            first, second = labels[owners[index]], labels[owners[index + 1]]
             if first != second:
                 raise InputError(f"{first} and {second} overlap: both hold {when}")
             raise InputError(f"{first}: {when} appears more than once")
         if monthly:
             return cls(held, counts, "monthly")
         widest = 1 if step < 1.5 else np.ceil(step) + 1  # pentads and dekads stretch by a day
-        whole = np.array([
-            np.diff(np.floor(days[start : start + count]), prepend=-1, append=lengths[start]).max() <= widest
-            for start, count in zip(starts, counts, strict=True)
-        ])  # fmt: skip
+        whole = np.zeros(len(held), bool)
+        for index, (start, count) in enumerate(zip(starts, counts, strict=True)):
+            gaps = np.diff(np.floor(days[start : start + count]), prepend=-1, append=lengths[start])
+            whole[index] = gaps.max() <= widest
         if not whole.any():
             raise InputError(
                 f"{labels[0]} has no whole month: {month_label(held[0])} has values on "
                 f"{len(np.unique(np.floor(days[: counts[0]])))} of its {lengths[0]} days"
             )
-        name = f"{24 * step:.3g}-hourly" if step < 0.99 else "daily" if step < 1.5 else f"{step:.0f}-day"
+        name = _step_name(step)
         notes = [f"{name} values averaged"]
-        if len(short := held[~whole]):
-            notes.append(f"months that lack days left out: {some_months(short)}")
+        if not whole.all():
+            notes.append(f"months that lack days left out: {some_months(held[~whole])}")
         return cls(held[whole], counts[whole], name, tuple(notes))
+
+
+def _step_name(days: float) -> str:
+    if days < 0.99:
+        return f"{24 * days:.3g}-hourly"
+    return "daily" if days < 1.5 else f"{days:.0f}-day"
 
 
 def some_months(months: np.ndarray, most: int = 4) -> str:

@@ -21,11 +21,16 @@ def read_series(path: str | Path, flags: Flags | None = None) -> xr.Dataset | No
     """As `read_with_doubts` gives a table. None for several files, or one with a map or without a time axis."""
     store, *others = stores_of(path)
     with store.opened() as dataset:
-        roles = {str(name): role_of(str(name), each) for name, each in dataset.variables.items() if each.ndim == 1}
+        roles = {
+            str(name): role_of(str(name), variable)
+            for name, variable in dataset.variables.items()
+            if variable.ndim == 1
+        }
         time = next((name for name, role in roles.items() if role == "time"), None)
-        if others or time is None or any(each.squeeze().ndim > 2 for each in dataset.data_vars.values()):
+        if others or time is None or any(variable.squeeze().ndim > 2 for variable in dataset.data_vars.values()):
             return None
-        dim, places = dataset[time].dims[0], {name: role for name, role in roles.items() if role in ("lat", "lon")}
+        dim = dataset[time].dims[0]
+        places = {name: role for name, role in roles.items() if role in ("lat", "lon")}
         names = [name for name in _series_along(dataset, dim) if name != time]
         if not names or len({dataset[name].dims[0] for name in places if dataset[name].size > 1}) > 1:
             return None
@@ -53,7 +58,8 @@ def as_table(data: xr.DataArray | xr.Dataset, flags: Flags, key: str) -> xr.Data
             steps = steps_of(dataset, str(dated[0]), f"{key}: {dated[0]}")
             table = _by_month(dataset[_series_along(dataset, dated[0])].load(), dated[0], steps, key)
     others = [dim for dim in table.dims if dim not in ("time", "year")]
-    table = table.rename({others[0]: "station"}) if others else table
+    if others:
+        table = table.rename({others[0]: "station"})
     table = table.rename({long: long[:3] for long in ("latitude", "longitude") if long in table.coords})
     return _without_flags(table, flags, key).assign_attrs({"span": table.attrs.get("span", 1)} | given.attrs)
 
@@ -61,8 +67,8 @@ def as_table(data: xr.DataArray | xr.Dataset, flags: Flags, key: str) -> xr.Data
 def _series_along(dataset: xr.Dataset, dim: Hashable) -> list[Hashable]:
     return [
         name
-        for name, each in dataset.data_vars.items()
-        if dim in each.dims and each.dtype.kind in "iufb" and not str(name).endswith(("bnds", "bounds"))
+        for name, variable in dataset.data_vars.items()
+        if dim in variable.dims and variable.dtype.kind in "iufb" and not str(name).endswith(("bnds", "bounds"))
     ]
 
 
@@ -80,14 +86,15 @@ def _without_flags(table: xr.Dataset, flags: Flags, label: str) -> xr.Dataset:
     for name in table.data_vars:
         variable = table.variables[name]
         stored = variable.to_numpy()
-        stored = stored if stored.dtype.kind == "f" else stored.astype(float)
+        if stored.dtype.kind != "f":
+            stored = stored.astype(float)
         values = Gaps(variable, flags, f"{label}: {name}", stored.ravel).declared(stored)
         values = mask_flags(values.reshape(-1, 1), flags).reshape(stored.shape).astype(stored.dtype)
-        said = {
+        attrs = {
             "units": stated_units(variable) or None,
             "doubtful": doubtful_value(values, flags),
             "running_mean": running_mean_of(str(name), variable),
         }
-        attrs = {key: value for key, value in said.items() if value is not None}
+        attrs = {key: value for key, value in attrs.items() if value is not None}
         variables[name] = xr.Variable(variable.dims, values, attrs)
     return table.assign(variables)

@@ -22,16 +22,19 @@ def slabs(
     steps: np.ndarray, rows: np.ndarray, columns: np.ndarray, depth: int, chunks: tuple[int, int, int]
 ) -> Iterator[tuple[np.ndarray, Span, Span]]:
     """Places in a file, with `steps` ascending and `depth` values at each. `chunks` are of time, lat and lon."""
-    in_time, in_lat, in_lon = chunks
-    if in_time * depth * len(rows) * len(columns) <= SLAB:
+    chunk_steps, chunk_rows, chunk_columns = chunks
+    values_per_step = depth * len(rows) * len(columns)
+    if chunk_steps * values_per_step <= SLAB:
         # The library's cache keeps such chunks between reads, so steps that are not wanted can be skipped.
-        length = SLAB // (depth * len(rows) * len(columns))
+        length = SLAB // values_per_step
         runs = np.split(steps, np.flatnonzero(np.diff(steps) > 1) + 1)
         groups = [run[start : start + length] for run in runs for start in range(0, len(run), length)]
         return product(groups, _spans(rows, None), _spans(columns, None))
-    height = in_lat * max(1, SLAB // (in_time * depth * in_lat * len(columns)))
-    width = in_lon * max(1, SLAB // (in_time * depth * min(height, len(rows)) * in_lon))
-    groups = np.split(steps, np.flatnonzero(np.diff(steps // in_time)) + 1)
+    # Too much for one read: the map is cut into tiles of whole chunks.
+    values_per_cell = chunk_steps * depth
+    height = chunk_rows * max(1, SLAB // (values_per_cell * chunk_rows * len(columns)))
+    width = chunk_columns * max(1, SLAB // (values_per_cell * min(height, len(rows)) * chunk_columns))
+    groups = np.split(steps, np.flatnonzero(np.diff(steps // chunk_steps)) + 1)
     return product(groups, _spans(rows, height), _spans(columns, width if width < len(columns) else None))
 
 
@@ -43,7 +46,12 @@ def _spans(places: np.ndarray, tile: int | None) -> list[Span]:
     for run in np.split(np.arange(len(places)), np.flatnonzero(breaks) + 1):
         start, end = int(run[0]), int(run[-1])
         first, last = int(places[start]), int(places[end])
-        result = slice(start, end + 1) if first <= last else slice(end, start - 1 if start else None, -1)
+        if first <= last:
+            result = slice(start, end + 1)
+        elif start == 0:
+            result = slice(end, None, -1)  # a stop of -1 would mean the last
+        else:
+            result = slice(end, start - 1, -1)
         spans.append(Span(slice(min(first, last), max(first, last) + 1), result))
     return spans
 

@@ -85,7 +85,8 @@ class Store:
     def _check_size(self, path: Path) -> None:
         with path.open("rb") as file:
             stated = stated_size(file)
-        if (size := path.stat().st_size) < stated:
+        size = path.stat().st_size
+        if size < stated:
             raise InputError(f"{self.label} is cut off: it has {size:,} bytes, and its header describes {stated:,}")
 
     def _check_address(self, url: str) -> None:
@@ -119,13 +120,14 @@ def stores_of(source: Grid) -> list[Store]:
     path = _expanded(source)
     if path.is_file():
         return [Store(str(source), path.absolute())]
-    folder = path.is_dir()
-    if not folder and not glob.has_magic(str(path)):
+    is_folder = path.is_dir()
+    if not is_folder and not glob.has_magic(str(path)):
         raise InputError(f"{source} does not exist")
-    pattern = f"{glob.escape(str(path))}/*" if folder else str(path)
+    pattern = f"{glob.escape(str(path))}/*" if is_folder else str(path)
     files = [Path(name) for name in sorted(glob.glob(pattern, recursive=True))]  # noqa: PTH207
-    if not (stores := [Store(str(file), file.absolute()) for file in files if not file.is_dir() and is_grid(file)]):
-        raise InputError(f"{source} {'holds' if folder else 'matches'} no netCDF file")
+    stores = [Store(str(file), file.absolute()) for file in files if not file.is_dir() and is_grid(file)]
+    if not stores:
+        raise InputError(f"{source} {'holds' if is_folder else 'matches'} no netCDF file")
     return stores
 
 

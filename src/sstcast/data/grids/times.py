@@ -16,6 +16,7 @@ _UNIX = "seconds since 1970-01-01"
 _CALENDARS = {"": "standard", "360": "360_day", "365": "365_day", "366": "366_day", "no_leap": "noleap"}
 _ROUNDING = 0.1  # of a month: decimal years are cut to a few digits, or count days
 _LONGEST_MONTH = 32  # days
+_UNFILLED = 9e18  # from here up, a time is a fill value or NaT
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,15 @@ def steps_of(dataset: xr.Dataset, name: str, where: str) -> Steps:
     if not time.size:
         raise InputError(f"{where} is empty")
     stamps, units, calendar = _numbers(time, where)
-    if len(lacking := np.flatnonzero(~(np.abs(stamps) < 9e18))):
+    lacking = np.flatnonzero(~(np.abs(stamps) < _UNFILLED))
+    if len(lacking):
         raise InputError(f"{where} has no value at step {lacking[0] + 1}")
     try:
         steps = _decoded(stamps, units, calendar, name)
         if "climatology" in time.attrs:
             return Steps.monthly(steps.months % 12, dated=False)
-        if (bounds := _bounds(dataset, name, stamps, where)) is None:
+        bounds = _bounds(dataset, name, stamps, where)
+        if bounds is None:
             return _without_bounds(steps, dataset, name, where)
         first, middle, last = (_decoded(part, units, calendar, name) for part in (bounds[0], bounds.mean(0), bounds[1]))
     except (ValueError, OverflowError, TypeError) as error:
@@ -52,7 +55,8 @@ def steps_of(dataset: xr.Dataset, name: str, where: str) -> Steps:
             f"and calendar {calendar!r} ({error})"
         ) from error
     spans = (last.months - first.months) * first.lengths + last.days - first.days
-    if (span := np.median(spans)) > _LONGEST_MONTH:
+    span = np.median(spans)
+    if span > _LONGEST_MONTH:
         months = int(np.median(2 * (middle.months - first.months + (middle.days - first.days) / 30)).round())
         begins = Steps.monthly(first.months + (first.days > 15))
         return replace(begins, span=months, notes=(f"means of {months} months, dated by their first",))
@@ -71,11 +75,13 @@ def _without_bounds(steps: Steps, dataset: xr.Dataset, name: str, where: str) ->
     origin = Path(time.encoding.get("source", ""))
     if time.dtype.kind in "MO" and origin.is_file():  # only xarray's objects come with their dates decoded
         with Store(str(origin), origin).opened() as whole:
-            stored_as = next((str(each) for each, v in whole.variables.items() if attribute(v, "bounds") == lost), "")
-            if stored_as and lost in whole.variables:
-                bounded = steps_of(whole, stored_as, where)
-                stamped = _decoded(*_numbers(whole.variables[stored_as], where), stored_as)
-                if len(shifts := set((bounded.months - stamped.months).tolist())) == 1:
+            axes = [str(axis) for axis, variable in whole.variables.items() if attribute(variable, "bounds") == lost]
+            if axes and lost in whole.variables:
+                bounded = steps_of(whole, axes[0], where)
+                stamps, units, calendar = _numbers(whole.variables[axes[0]], where)
+                stamped = _decoded(stamps, units, calendar, axes[0])
+                shifts = set((bounded.months - stamped.months).tolist())
+                if len(shifts) == 1:
                     return replace(steps, months=steps.months + shifts.pop(), notes=bounded.notes, span=bounded.span)
     # Whatever is resampled also names bounds that it lacks. But few records begin in February.
     if steps.months.min() % 12 == 1:
@@ -95,11 +101,14 @@ def _numbers(time: xr.Variable, where: str) -> tuple[np.ndarray, str, str]:
     if values.dtype.kind in "iuf":
         calendar = (attribute(time, "calendar") or attribute(time, "calendar_type")).lower()
         return values.astype(float), attribute(time, "units"), _CALENDARS.get(calendar, calendar)
-    if isinstance(first := values.flat[0], cftime.datetime):
+    first = values.flat[0]
+    if isinstance(first, cftime.datetime):
         return np.asarray(cftime.date2num(values, _UNIX, first.calendar), float), _UNIX, first.calendar
     try:
-        if values.dtype.kind != "M" and np.char.isdigit(values := values.astype(str)).all():
-            return values.astype(float), "", "standard"
+        if values.dtype.kind != "M":
+            values = values.astype(str)
+            if np.char.isdigit(values).all():
+                return values.astype(float), "", "standard"
         dates = values.astype("datetime64[s]")
     except ValueError as error:
         raise InputError(f"{where} cannot be read as dates ({error})") from error
@@ -111,17 +120,17 @@ def _bounds(dataset: xr.Dataset, name: str, stamps: np.ndarray, where: str) -> n
     time = dataset.variables[name]
     names = [attribute(time, "bounds"), time.encoding.get("bounds")]
     names += [f"{name}_{ending}" for ending in ("bnds", "bounds", "bound")]
-    found = next((dataset.variables[each] for each in names if each in dataset.variables), None)
+    found = next((dataset.variables[candidate] for candidate in names if candidate in dataset.variables), None)
     if found is None or found.size != 2 * len(stamps) or not set(time.dims) <= set(found.dims):
         return None
-    numbers, own_units, _ = _numbers(found.transpose(..., *time.dims), where)
+    numbers, bounds_units, _ = _numbers(found.transpose(..., *time.dims), where)
     _, units, calendar = _numbers(time, where)
-    if " since " in own_units and own_units != units and (np.abs(numbers) < 9e18).all():
+    if " since " in bounds_units and bounds_units != units and (np.abs(numbers) < _UNFILLED).all():
         import cftime
 
-        numbers = cftime.date2num(cftime.num2date(numbers, own_units, calendar), units, calendar)
+        numbers = cftime.date2num(cftime.num2date(numbers, bounds_units, calendar), units, calendar)
     bounds = np.sort(np.reshape(numbers, (2, -1)), axis=0)
-    return bounds if ((bounds[0] <= stamps) & (stamps <= bounds[1]) & (bounds[1] < 9e18)).all() else None
+    return bounds if ((bounds[0] <= stamps) & (stamps <= bounds[1]) & (bounds[1] < _UNFILLED)).all() else None
 
 
 def _decoded(values: np.ndarray, units: str, calendar: str, name: str) -> Steps:
@@ -132,14 +141,15 @@ def _decoded(values: np.ndarray, units: str, calendar: str, name: str) -> Steps:
         steps = _in_calendar(values, units, calendar)
         return _unless_mislabelled(steps, values, units) if calendar == "360_day" else steps
     whole = np.floor(values).astype(np.int64)
-    if ((whole >= 10**7) & (whole < 10**8)).all():
+    if ((whole >= 10**7) & (whole < 10**8)).all():  # yyyymmdd
         dates = np.array([f"{day // 10**4}-{day // 100 % 100:02d}-{day % 100:02d}" for day in whole], "datetime64[D]")
         return _in_calendar(dates.astype(float) + values % 1, "days since 1970-01-01", "proleptic_gregorian")
-    if ((whole >= 10**5) & (whole < 10**6) & (whole % 100 >= 1) & (whole % 100 <= 12)).all():
+    if ((whole >= 10**5) & (whole < 10**6) & (whole % 100 >= 1) & (whole % 100 <= 12)).all():  # yyyymm
         return Steps.monthly(12 * (whole // 100) + whole % 100 - 1)
-    if ((whole >= 1000) & (whole < 3000)).all() and (values != whole).any():
+    are_years = ((whole >= 1000) & (whole < 3000)).all()
+    if are_years and (values != whole).any():
         return Steps.monthly(np.floor(12 * values + _ROUNDING))
-    if ((whole >= 1000) & (whole < 3000)).all() and "year" in f"{name} {units}".lower():
+    if are_years and "year" in f"{name} {units}".lower():
         return replace(Steps.monthly(12 * whole + 6), notes=("years without months, dated by July",))
     if ((whole >= 1) & (whole <= 12)).all() and "mon" in f"{name} {units}".lower():
         return Steps.monthly(whole - 1, dated=False)
@@ -150,7 +160,9 @@ def _in_calendar(values: np.ndarray, units: str, calendar: str) -> Steps:
     import cftime
 
     dates = cftime.num2date(values, units, calendar)
-    parts = [(d.year, d.month, d.day - 1 + (d.hour + d.minute / 60) / 24, d.daysinmonth) for d in dates]
+    parts = [
+        (date.year, date.month, date.day - 1 + (date.hour + date.minute / 60) / 24, date.daysinmonth) for date in dates
+    ]
     years, months, days, lengths = np.array(parts).T
     return Steps((12 * years + months - 1).astype(np.int64), days, lengths.astype(int))
 

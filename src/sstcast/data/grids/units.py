@@ -46,15 +46,17 @@ def stated_units(variable: xr.Variable, hours_apart: float = np.inf) -> str:
 def conversion_for(name: str, variable: xr.Variable, stated: str, typical: Callable[[], float]) -> Conversion:
     """`typical` reads a typical stored value. It is called only where the `stated` units leave a doubt."""
     units = re.sub(r"degrees?|deg|[°_.*^\s]", "", stated.lower())
-    difference, sst = is_difference(name, variable), is_sst(name, variable)
+    difference = is_difference(name, variable)
+    sst = is_sst(name, variable)
     valid = _SEA_WATER if sst else Conversion.valid
     if units in ("c", "celsius", "celcius", "centigrade", "℃"):
         return Conversion("°C", valid=valid)
     if units in ("f", "fahrenheit"):
         return Conversion("°C", 5 / 9, 0 if difference else -32 * 5 / 9, "°F to °C", valid)
-    if (kelvin := units in ("k", "kelvin", "kelvins")) or (sst and units in ("", "1", "none", "unknown")):
+    kelvin = units in ("k", "kelvin", "kelvins")
+    if kelvin or (sst and units in ("", "1", "none", "unknown")):
         if not difference and typical() > _SURELY_KELVIN:
-            return Conversion("°C", 1, -ZERO_CELSIUS, f"{'' if kelvin else 'unlabelled '}kelvin to °C", valid)
+            return Conversion("°C", 1, -ZERO_CELSIUS, "kelvin to °C" if kelvin else "unlabelled kelvin to °C", valid)
         return Conversion("°C", note="differences in kelvin are °C") if kelvin else Conversion("°C", valid=valid)
     if units in ("pa", "pascal", "pascals"):
         return Conversion("hPa", 0.01, note="Pa to hPa")

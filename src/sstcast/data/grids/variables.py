@@ -19,8 +19,13 @@ def variables_in(path: Grid) -> list[str]:
 
 
 def fields_of(dataset: xr.Dataset) -> list[str]:
-    numeric = [str(name) for name, v in dataset.data_vars.items() if v.ndim >= 2 and v.dtype.kind in "iuf"]
-    return [name for name in numeric if (axes := Axes.of(dataset, name)).is_map and "time" in axes.coordinates]
+    fields = []
+    for name, variable in dataset.data_vars.items():
+        if variable.ndim >= 2 and variable.dtype.kind in "iuf":
+            axes = Axes.of(dataset, str(name))
+            if axes.is_map and "time" in axes.coordinates:
+                fields.append(str(name))
+    return fields
 
 
 def choose(dataset: xr.Dataset, wanted: str | None, label: str, key: str) -> str:
@@ -31,13 +36,13 @@ def choose(dataset: xr.Dataset, wanted: str | None, label: str, key: str) -> str
             f"{label} has no variable with coordinates of time, latitude and longitude; "
             f"it holds {', '.join(held) or 'nothing'}"
         )
-    if wanted is None:
-        named = [name for name in fields if name.lower() in _SST_NAMES]
-        found = (
-            fields if len(fields) == 1 else named or [name for name in fields if is_sst(name, dataset.variables[name])]
-        )
-    else:
+    if wanted is not None:
         found = [wanted] if wanted in fields else [name for name in fields if name.lower() == str(wanted).lower()]
+    elif len(fields) == 1:
+        found = fields
+    else:
+        named = [name for name in fields if name.lower() in _SST_NAMES]
+        found = named or [name for name in fields if is_sst(name, dataset.variables[name])]
     if len(found) != 1:
         cause = "has several fields" if wanted is None or found else f"has no field {wanted!r}"
         raise InputError(f"{label} {cause}; set {key}.variable to one of {', '.join(fields)}")
