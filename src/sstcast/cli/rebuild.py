@@ -10,7 +10,7 @@ import numpy as np
 from sstcast.cli.build import build_pipeline, build_task, with_paths
 from sstcast.cli.checks import checked_training
 from sstcast.cli.options import ExplainConfig, Refitting
-from sstcast.data.download import find_earlier
+from sstcast.data.earlier import find_earlier
 from sstcast.data.task import Neighbours, Task
 from sstcast.errors import InputError
 from sstcast.hindcast import Hindcast, Pipeline, Plan

@@ -5,21 +5,18 @@ import logging
 import os
 import shutil
 import traceback
-from collections.abc import Collection
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
 import pooch
 import requests
 from filelock import FileLock
 from tqdm import tqdm
 
-from sstcast.climate.months import month_label, months_of
 from sstcast.data.catalog import Entry
+from sstcast.data.earlier import how_shorter, keep_earlier
 from sstcast.data.grids import open_field
 from sstcast.data.grids.stores import TIMEOUT, offline, sha256
 from sstcast.data.tables import read_monthly_table
@@ -28,8 +25,6 @@ from sstcast.errors import InputError, UnavailableError
 log = logging.getLogger(__name__)
 
 RETRIES = 2
-EARLIER = "earlier"  # the folder, beside the downloads, of the files that a refresh has replaced
-MOST_LOST = 0.01  # the share of its values that a record may lose in a refresh
 
 
 def data_folders() -> list[Path]:
@@ -44,12 +39,8 @@ def data_folders() -> list[Path]:
 
 
 def find(entry: Entry) -> Path | None:
-    return next((path for folder in data_folders() if (path := folder / entry.file).is_file()), None)
-
-
-def find_earlier(path: Path, hashes: Collection[str]) -> Path | None:
-    """What was at `path` before a refresh, if its SHA-256 is one of `hashes`."""
-    return next((kept for digest in hashes if (kept := _earlier(path, digest)).is_file()), None)
+    paths = (folder / entry.file for folder in data_folders())
+    return next((path for path in paths if path.is_file()), None)
 
 
 def fetch(entry: Entry, *, refresh: bool = False) -> Path:
@@ -101,14 +92,12 @@ def _download(entry: Entry, url: str, path: Path) -> None:
 def _put_in_place(entry: Entry, url: str, new: Path, path: Path) -> None:
     """In an order that leaves a whole file, which its receipt vouches for, wherever it is cut off."""
     receipt = {"url": url, "sha256": sha256(new), "downloaded": datetime.now(UTC).isoformat()}
-    if path.is_file() and (old_hash := sha256(path)) != receipt["sha256"]:
-        if loss := _loss(entry, path, new):
+    old_hash = sha256(path) if path.is_file() else None
+    if old_hash and old_hash != receipt["sha256"]:
+        if loss := how_shorter(entry, path, new):
             log.warning("Keeping %s: the provider's file %s.", path, loss)
             return
-        kept = _earlier(path, old_hash)
-        copy = shutil.copy2(path, new.with_name("old"))
-        kept.parent.mkdir(parents=True, exist_ok=True)
-        Path(copy).replace(kept)
+        kept = keep_earlier(path, old_hash, staging=new.parent)
         log.info("The earlier %s stays in %s, for the runs that read it.", entry.file, kept.parent)
         receipt["replaces"] = old_hash
     draft = new.with_name("receipt")
@@ -116,45 +105,6 @@ def _put_in_place(entry: Entry, url: str, new: Path, path: Path) -> None:
     draft.replace(_receipt(path))
     new.chmod(0o644)  # pooch leaves it private, and data folders are often shared
     new.replace(path)
-
-
-def _loss(entry: Entry, old_file: Path, new_file: Path) -> str | None:
-    """In what way the new record is shorter than the old, if it is."""
-    try:
-        old = _values_by_month(entry, old_file)
-    except InputError:  # any file is better than one that cannot be read
-        return None
-    try:
-        new = _values_by_month(entry, new_file)
-    except InputError as error:
-        raise ValueError("the server sent a damaged file") from error
-    if old.empty:
-        return None
-    if new.empty:
-        return "has no values"
-    if new.index[0] > old.index[0]:
-        return f"starts in {month_label(new.index[0])}, and this one in {month_label(old.index[0])}"
-    if new.index[-1] < old.index[-1]:
-        return f"ends in {month_label(new.index[-1])}, and this one in {month_label(old.index[-1])}"
-    lost = (old - new.reindex(old.index, fill_value=0)).clip(lower=0)
-    if lost.sum() > MOST_LOST * old.sum():
-        return f"lacks {lost.sum() / old.sum():.0%} of this one's values"
-    if lost.iloc[-1] > old.iloc[-1] / 2:  # few of them all, but those that an outlook starts from
-        return f"lacks most of this one's values in {month_label(old.index[-1])}"
-    return None
-
-
-def _values_by_month(entry: Entry, path: Path) -> pd.Series:
-    """How many values each month has, for the months that have any."""
-    if entry.variable:
-        field = open_field(path, entry.variable, entry.level)
-        decades = np.split(field.months, range(120, len(field.months), 120))  # the whole may not fit in memory
-        parts = (field.read(months) for months in decades)
-        counts = pd.Series(np.concatenate([part.count(part.dims[1:]) for part in parts]), field.months)
-    else:
-        series = read_monthly_table(path, entry.column)
-        counts = pd.Series(np.isfinite(series.to_numpy()).astype(int), months_of(series.time))
-    return counts[counts > 0]
 
 
 def _save_box(entry: Entry, url: str, output: str, _: pooch.Pooch) -> None:
@@ -213,10 +163,6 @@ class _CheckedDownloader:
         # Where only the closing of the connection ends the file, a cut between two rows shows no other way.
         if not self.end_is_marked and last.dt.year < self.entry.reaches:
             raise ValueError("the download was cut off")
-
-
-def _earlier(path: Path, digest: str) -> Path:
-    return path.parent / EARLIER / digest / path.name
 
 
 def _receipt(path: Path) -> Path:

@@ -12,7 +12,9 @@ from sstcast.climate.regions import Box
 from sstcast.climate.ridge_line import SECTOR, ridge_latitude
 from sstcast.data import download
 from sstcast.data.catalog import CATALOG, STAND_INS, Entry
+from sstcast.data.earlier import find_earlier
 from sstcast.data.grids import Field, open_field
+from sstcast.data.grids.stores import sha256
 from sstcast.data.record import at_months
 from sstcast.data.source import Gridded
 from sstcast.data.tables import read_monthly_table
@@ -21,11 +23,28 @@ log = logging.getLogger(__name__)
 
 
 class Observed:
+    """The real ocean. A file is looked for, and downloaded if need be, only when its values are first asked for.
+
+    Parameters
+    ----------
+    refresh : bool, optional
+        Download again each file that is read, if sstcast downloaded it. The file that it replaces is kept.
+    recorded : mapping of str to str, optional
+        The SHA-256 of each file that a stored run read, by the file's name, so as to read those files again.
+
+    Examples
+    --------
+    >>> ocean = Observed()
+    >>> ocean.provenance()  # nothing has been read yet
+    {}
+    >>> pdo = ocean.index("pdo")  # doctest: +SKIP
+    """
+
     simulated = False
 
     def __init__(self, *, refresh: bool = False, recorded: Mapping[str, str] | None = None) -> None:
-        """`recorded` has the SHA-256 of each file that a stored run read, by name, so as to read those again."""
-        self._refresh, self._recorded = refresh, recorded
+        self._refresh = refresh
+        self._recorded = recorded
         self._paths: dict[Entry, Path] = {}
         self._fields: dict[Entry, Field] = {}
 
@@ -39,12 +58,12 @@ class Observed:
         return self._field(CATALOG["sst"]).months
 
     def field(self, name: str) -> Gridded:
-        entry, stand_in = CATALOG[name], STAND_INS.get(name)
+        entry = CATALOG[name]
+        stand_in = STAND_INS.get(name)
         if stand_in and not self._at_hand(entry) and (path := self._at_hand(stand_in)):
             self._paths[stand_in] = path
-            return Gridded.of(
-                self._field(stand_in), f"{stand_in.file} (in place of {entry.file}, which is not on disk)"
-            )
+            label = f"{stand_in.file} (in place of {entry.file}, which is not on disk)"
+            return Gridded.of(self._field(stand_in), label)
         return Gridded.of(self._field(entry), entry.file)
 
     def ridge_line(self, months: np.ndarray) -> xr.DataArray:
@@ -57,16 +76,19 @@ class Observed:
         every = every[np.isin(every % 12, lacking % 12)]
         height = self._field(CATALOG["height"]).read(every, SECTOR)
         # The wind's file is the larger and adds little, so it is used only where it is on disk already.
-        on_disk = self._at_hand(CATALOG["wind"])
-        wind = self._field(CATALOG["wind"]).read(every, SECTOR).reindex(time=height.time) if on_disk else None
+        wind = None
+        if self._at_hand(CATALOG["wind"]):
+            wind = self._field(CATALOG["wind"]).read(every, SECTOR).reindex(time=height.time)
         published = at_months(table, every)
-        joined = join_to(published, at_months(ridge_latitude(height, wind), every), every)
-        if len(filled := every[np.isin(every, lacking) & np.isfinite(joined)]):
+        computed = at_months(ridge_latitude(height, wind), every)
+        joined = join_to(published, computed, every)
+        filled = every[np.isin(every, lacking) & np.isfinite(joined)]
+        if len(filled):
             log.info("Ridge line from reanalysis in %s", ", ".join(map(month_label, filled)))
         return table.combine_first(xr.DataArray(joined, coords={"time": to_dates(every)}, dims="time"))
 
     def provenance(self) -> dict[str, dict[str, str]]:
-        return {path.name: {"sha256": download.sha256(path), "url": entry.url} for entry, path in self._paths.items()}
+        return {path.name: {"sha256": sha256(path), "url": entry.url} for entry, path in self._paths.items()}
 
     def _field(self, entry: Entry) -> Field:
         if entry not in self._fields:
@@ -88,7 +110,7 @@ class Observed:
         if self._recorded is None or entry.file not in self._recorded:
             return None
         hashes = [self._recorded[entry.file]]
-        kept = (download.find_earlier(folder / entry.file, hashes) for folder in download.data_folders())
+        kept = (find_earlier(folder / entry.file, hashes) for folder in download.data_folders())
         return next(filter(None, kept), None)
 
 
