@@ -1,6 +1,6 @@
 """The curves that anomalies are measured from. Values are [time, column] arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -22,13 +22,16 @@ class Climatology:
     def fit(cls, months: np.ndarray, values: np.ndarray, *, trend: bool = True) -> "Climatology":
         """Least squares for both at once, on the values that there are."""
         lines = Lines.fit(months, values)
-        return lines.with_slope(lines.slope if trend else np.zeros(values.shape[1]))
+        slope = lines.slope if trend else np.zeros(values.shape[1])
+        return lines.with_slope(slope)
 
     def at(self, months: np.ndarray) -> np.ndarray:
         elapsed = np.clip(months - self.origin, -self.reach, self.reach)
-        if len(calendar := np.unique(months % 12)) == 1:  # a season's: one product, and no copy of the cycle
-            line = [self.cycle[calendar[0]], self.slope * self.scale_at(calendar[0])]
-            return np.stack([np.ones(months.shape), elapsed], -1) @ line
+        calendar = np.unique(months % 12)
+        if len(calendar) == 1:  # a season's: one product, and no copy of the cycle
+            intercept = self.cycle[calendar[0]]
+            slope = self.slope * self.scale_at(calendar[0])
+            return np.stack([np.ones(months.shape), elapsed], -1) @ [intercept, slope]
         curve = np.multiply.outer(elapsed, self.slope)
         if np.ndim(self.scale):
             curve *= self.scale_at(months)
@@ -55,27 +58,41 @@ class Lines:
         origin = float(months.mean())
         time = months - origin
         calendar = np.flatnonzero(np.bincount(months % 12))
-        groups = (months % 12 == calendar[:, None]).astype(float)
-        sums = np.vstack([groups, time])
-        totals, known = sums @ values, np.ones((len(months), 1))
+        in_month = (months % 12 == calendar[:, None]).astype(float)  # [calendar month seen, time]
+
+        # One pass over the values gives each calendar month's total and, in the last row, that of time * value.
+        summing = np.vstack([in_month, time])
+        totals = summing @ values
+        known = np.ones((len(months), 1))  # without gaps, one column stands for all
         if not np.isfinite(totals).all():
             known = np.isfinite(values).astype(float)
-            totals = sums @ np.where(known, values, 0)
-        counts = groups @ known
-        mean, mean_time = (each / counts.clip(min=1) for each in (totals[:-1], groups * time @ known))
+            totals = summing @ np.where(known, values, 0)
+        counts = in_month @ known
+        mean = totals[:-1] / counts.clip(min=1)
+        mean_time = (in_month * time) @ known / counts.clip(min=1)
         covariance = totals[-1] - (counts * mean_time * mean).sum(axis=0)
         leverage = time**2 @ known - (counts * mean_time**2).sum(axis=0)
+
         # The trend of a short stretch would run wild outside it, so it shrinks with the stretch.
-        whole_leverage = time @ time - ((groups @ time) ** 2 / groups.sum(axis=1)).sum()
+        whole_counts = in_month.sum(axis=1)
+        whole_leverage = time @ time - ((in_month @ time) ** 2 / whole_counts).sum()
         leverage = np.maximum(leverage, whole_leverage / 2)
-        slope = covariance / (leverage if whole_leverage > 0.5 else np.inf)
-        enough = counts >= groups.sum(axis=1, keepdims=True).clip(max=MIN_VALUES)
+        shows_trend = whole_leverage > 0.5  # a single year does not
+        slope = covariance / (leverage if shows_trend else np.inf)
+        enough = counts >= whole_counts[:, None].clip(max=MIN_VALUES)
         return cls(calendar, np.where(enough, mean, np.nan), mean_time, slope, leverage, origin)
 
     def of_column(self, column: int) -> Self:
-        parts = np.broadcast_arrays(self.mean, self.mean_time), np.broadcast_arrays(self.slope, self.leverage)
-        mean, mean_time, slope, leverage = (part[..., [column]] for pair in parts for part in pair)
-        return type(self)(self.calendar, mean, mean_time, slope, leverage, self.origin)
+        # Without gaps, the columns share one `mean_time` and one `leverage`.
+        mean_time = np.broadcast_to(self.mean_time, self.mean.shape)
+        leverage = np.broadcast_to(self.leverage, self.slope.shape)
+        return replace(
+            self,
+            mean=self.mean[:, [column]],
+            mean_time=mean_time[:, [column]],
+            slope=self.slope[[column]],
+            leverage=leverage[[column]],
+        )
 
     def with_slope(self, slope: np.ndarray) -> Climatology:
         """The best line of that slope."""

@@ -33,7 +33,8 @@ class Baselines:
         residuals = lines.with_slope(lines.slope).at(months)
         np.subtract(values, residuals, out=residuals)
         earned = earned_slopes(months, residuals, lines.slope, lines.leverage, networks)
-        return cls(lines, scale, earned, float(np.abs(months - lines.origin).max()))
+        half_length = float(np.abs(months - lines.origin).max())
+        return cls(lines, scale, earned, half_length)
 
     def of_column(self, column: int) -> Self:
         scale = self.scale[:, [column]] if isinstance(self.scale, np.ndarray) else self.scale
@@ -70,7 +71,8 @@ def _quiet_months(months: np.ndarray, values: np.ndarray, lines: Lines) -> np.nd
     variance = np.zeros(lines.mean.shape)
     for number, month in enumerate(lines.calendar):
         anomalies = values[months % 12 == month] - lines.mean[number]
-        variance[number] = np.nansum(anomalies**2, axis=0) / np.isfinite(anomalies).sum(axis=0).clip(min=1)
+        counts = np.isfinite(anomalies).sum(axis=0)
+        variance[number] = np.nansum(anomalies**2, axis=0) / counts.clip(min=1)
     quiet_below = QUIET_SHARE**2 * variance.mean(axis=0)
     is_quiet = (variance < quiet_below) & np.isfinite(lines.mean)
     if not is_quiet.any():

@@ -5,8 +5,9 @@ from typing import Self
 
 import numpy as np
 
-# A value this far below zero is rounding error: as a share of its column's largest value, or of any column's.
-ROUNDING, ROUNDING_OF_ALL = 1e-3, 1e-6
+# A value this far below zero is rounding error:
+ROUNDING = 1e-3  # as a share of its column's largest value
+ROUNDING_OF_ALL = 1e-6  # or of any column's
 PERCENTAGES = ("%", "percent", "percentage", "pct")
 
 
@@ -23,12 +24,14 @@ class Bounds:
         least, most = np.fmin.reduce(values), np.fmax.reduce(values)
         rounding = np.fmax(ROUNDING * np.abs(most), ROUNDING_OF_ALL * np.fmax.reduce(np.abs(most)))
         if stated:
-            low, high = np.full(len(least), stated[0], float), np.full(len(least), stated[1], float)
+            low = np.full(len(least), stated[0], float)
+            high = np.full(len(least), stated[1], float)
         else:
             low = np.where(least >= -rounding, 0, -np.inf)
             is_percentage = (low == 0) & (most <= 100 + rounding) & (units.lower() in PERCENTAGES)
             high = np.where(is_percentage, 100, np.inf)
-        return cls(low, high, rounding, np.fmax(2 * (low - least), 0))
+        noise = np.fmax(2 * (low - least), 0)
+        return cls(low, high, rounding, noise)
 
     def clip(self, values: np.ndarray) -> np.ndarray:
         return np.clip(values, self.low, self.high)

@@ -41,7 +41,9 @@ class Index:
 
     def __init__(self, name: str, definition: Definition, months: np.ndarray, field: xr.DataArray) -> None:
         """`field` is the definition's box, on (time, lat, lon), with a map for each of `months`."""
-        self.name, self.definition, self.months = name, definition, months
+        self.name = name
+        self.definition = definition
+        self.months = months
         values = field.to_numpy().reshape(len(months), -1)
         known = np.isfinite(values)
         self.present = known.any(axis=1)
@@ -85,19 +87,22 @@ class Index:
 
     def _pattern(self, fit: np.ndarray, areas: np.ndarray) -> np.ndarray:
         """Each cell's weight in the leading mode of the detrended anomalies, to any scale."""
-        seen, kept = self.months[fit], np.flatnonzero(areas)
+        seen = self.months[fit]
+        kept = np.flatnonzero(areas)
         if not areas[self._in_core].any():
             raise InputError(f"the {self.name} index takes its sign from {self.definition.core}, where it has no cell")
         if len(kept) <= len(seen):
             weighted = self._values[np.ix_(fit, kept)] * np.sqrt(areas[kept])
-            x = _detrended(seen, weighted)
-            self._require_variance(np.vdot(x, x), np.vdot(weighted, weighted))
-            component = x @ leading_modes(x, 1)[0][0]
+            anomalies = _detrended(seen, weighted)
+            self._require_variance(np.vdot(anomalies, anomalies), np.vdot(weighted, weighted))
+            patterns, _ = leading_modes(anomalies, 1)
+            component = anomalies @ patterns[0]
         else:  # detrending is linear in time, so it can be done to the products of the months, which every fit shares
             products = self._month_products(areas)[np.ix_(fit, fit)]
-            x = _detrended(seen, _detrended(seen, products).T)
-            self._require_variance(x.trace(), products.trace())
-            component = leading_eigenvectors(x, 1)[0][0]
+            anomaly_products = _detrended(seen, _detrended(seen, products).T)
+            self._require_variance(anomaly_products.trace(), products.trace())
+            components, _, _ = leading_eigenvectors(anomaly_products, 1)
+            component = components[0]
         in_time = np.zeros(len(fit))
         in_time[fit] = _detrended(seen, component[:, None])[:, 0]  # again, or rounding lets the mean field in
         weights = areas * (in_time @ self._values)
@@ -109,14 +114,18 @@ class Index:
 
     def _month_products(self, areas: np.ndarray) -> np.ndarray:
         """[month, month]. Each entry depends on its two months only."""
-        cached = self._products
-        if cached is None or cached[0] != areas.tobytes():
-            products = np.zeros((len(self.months),) * 2)
-            for start in range(0, len(areas), _BLOCK):
-                block = self._values[:, start : start + _BLOCK] * np.sqrt(areas[start : start + _BLOCK])
-                products += block @ block.T
-            self._products = cached = areas.tobytes(), products
-        return cached[1]
+        cached = self._products  # read once: another fold's thread may replace it
+        if cached is not None:
+            cached_areas, products = cached
+            if cached_areas == areas.tobytes():
+                return products
+        products = np.zeros((len(self.months), len(self.months)))
+        for start in range(0, len(areas), _BLOCK):
+            cells = slice(start, start + _BLOCK)
+            block = self._values[:, cells] * np.sqrt(areas[cells])
+            products += block @ block.T
+        self._products = areas.tobytes(), products
+        return products
 
 
 def _detrended(months: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -7,14 +7,17 @@ _NULL_MODE = 1e-10  # of the total variance
 _DENSE_UP_TO = 300  # past this size, iterating for a few modes beats solving for all
 
 
-def leading_modes(x: np.ndarray, modes: int) -> tuple[np.ndarray, np.ndarray]:
+def leading_modes(values: np.ndarray, modes: int) -> tuple[np.ndarray, np.ndarray]:
     """Unit patterns, [mode, column], of any sign, and each one's share of the sum of squares. Exact to rounding.
 
     There are fewer than `modes` if the samples or the columns allow no more.
     """
-    wide = len(x) < x.shape[1]  # decades of samples against thousands of cells: solve the small problem
-    vectors, variance, shares = leading_eigenvectors(x @ x.T if wide else x.T @ x, modes)
-    return vectors @ x / np.sqrt(variance[:, None]) if wide else vectors, shares
+    samples, columns = values.shape
+    if samples < columns:  # decades of samples against thousands of cells: solve the small problem
+        components, variance, shares = leading_eigenvectors(values @ values.T, modes)
+        return components @ values / np.sqrt(variance[:, None]), shares
+    patterns, _, shares = leading_eigenvectors(values.T @ values, modes)
+    return patterns, shares
 
 
 def leading_eigenvectors(products: np.ndarray, modes: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -8,6 +8,27 @@ _EPOCH = 12 * 1970
 
 
 def month_index(year: int, month: int) -> int:
+    """The integer that stands for a month throughout sstcast.
+
+    Parameters
+    ----------
+    year : int
+        The calendar year.
+    month : int
+        From 1 for January to 12 for December.
+
+    Returns
+    -------
+    int
+        The months since January of year 0. `index // 12` is the year, and `index % 12` is 0 in January.
+
+    Examples
+    --------
+    >>> month_index(1998, 2) - month_index(1997, 12)
+    2
+    >>> month_label(month_index(1997, 12) + 6)
+    '1998-06'
+    """
     return 12 * year + month - 1
 
 

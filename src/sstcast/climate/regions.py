@@ -7,7 +7,23 @@ from scipy import sparse
 
 
 class Box(NamedTuple):
-    """Degrees north and east, edges included. It runs eastward from `west`, across 0° or 180° if need be."""
+    """A region between two parallels and two meridians, edges included.
+
+    Parameters
+    ----------
+    south, north : float
+        Degrees north.
+    west, east : float
+        Degrees east, from -180 or from 0. The box runs eastward from `west`, across 0° or 180° if need be.
+
+    Examples
+    --------
+    >>> atlantic = Box(south=0, north=60, west=280, east=10)
+    >>> atlantic.width
+    90
+    >>> atlantic.holds(lat=np.array([30, 30, 30]), lon=np.array([-40, 5, 180])).tolist()
+    [True, True, False]
+    """
 
     south: float
     north: float
@@ -44,12 +60,15 @@ def neighbours(lat: np.ndarray, lon: np.ndarray) -> sparse.csr_array:
     """Which cells of a rectangular grid share an edge. Longitude wraps."""
     _, row = np.unique(lat, return_inverse=True)
     meridians, column = np.unique(lon % 360, return_inverse=True)
-    cell_at = np.full((row.max() + 2, len(meridians)), -1)
+    cell_at = np.full((row.max() + 2, len(meridians)), -1)  # -1 for no cell, as in the spare row to the north
     cell_at[row, column] = np.arange(len(lat))
     step_east = (np.roll(meridians, -1) - meridians) % 360
     touches_east = step_east < 1.5 * np.median(step_east)
     east = np.where(touches_east[column], cell_at[row, (column + 1) % len(meridians)], -1)
-    others = np.concatenate([cell_at[row + 1, column], east])
-    cells = np.tile(np.arange(len(lat)), 2)[others >= 0]
-    links = sparse.csr_array((np.ones(len(cells), bool), (cells, others[others >= 0])), (len(lat),) * 2)
+    north = cell_at[row + 1, column]
+    cells = np.tile(np.arange(len(lat)), 2)
+    neighbour = np.concatenate([north, east])
+    exists = neighbour >= 0
+    pairs = cells[exists], neighbour[exists]
+    links = sparse.csr_array((np.ones(exists.sum(), bool), pairs), shape=(len(lat), len(lat)))
     return links + links.T

@@ -17,7 +17,10 @@ def ridge_latitude(height: xr.DataArray, wind: xr.DataArray | None = None) -> xr
     """
     sector = {"lat": SECTOR.holds_lat(height.lat.values), "lon": SECTOR.holds_lon(height.lon.values)}
     height = height.isel(sector).astype(float)
-    latitude, top = _summits(height) if wind is None else _wind_reversals(height, wind.sel(height.coords))
+    if wind is None:
+        latitude, top = _summits(height)
+    else:
+        latitude, top = _wind_reversals(height, wind.sel(height.coords))
     top = top.where(top >= CONTOUR)
     highest = latitude.where(top == top.max("lat"))
     return highest.mean("lat").mean("lon")
@@ -27,7 +30,8 @@ def _summits(height: xr.DataArray) -> tuple[xr.DataArray, xr.DataArray]:
     south, north = height.shift(lat=1), height.shift(lat=-1)
     curvature = (south - 2 * height + north).where((height > south) & (height >= north))
     spacing = float(np.diff(height.lat).mean())
-    return height.lat + spacing * (south - north) / (2 * curvature), height.where(curvature.notnull())
+    latitude = height.lat + spacing * (south - north) / (2 * curvature)
+    return latitude, height.where(curvature.notnull())
 
 
 def _wind_reversals(height: xr.DataArray, wind: xr.DataArray) -> tuple[xr.DataArray, xr.DataArray]:

@@ -12,7 +12,8 @@ MONTHS = (
     "january", "february", "march", "april", "may", "june",
     "july", "august", "september", "october", "november", "december",
 )  # fmt: skip
-_INITIALS = "".join(name[0] for name in MONTHS) * 2
+_INITIALS = "".join(name[0] for name in MONTHS) * 2  # two years, for the seasons that span New Year
+_NO_MONTH = -1
 
 Spelling = str | int | Sequence[int | str]
 
@@ -26,16 +27,24 @@ class Season(NamedTuple):
         """`DJF`, `jun`, `Jun-Sep`, `7` or `[12,1,2]`, in any letter case."""
         text = str(spelling).strip().lower()
         months = [_month(word) for word in re.findall(r"[^\s,\[\]()'\"\-–_/]+", text)]
-        if len(months) == 2 and min(months) >= 0 and isinstance(spelling, str) and "," not in text:
-            return cls(months[1], (months[1] - months[0]) % 12 + 1)
-        runs = [cls((first + len(months) - 1) % 12, len(months)) for first in months]
-        fits = [run for run in runs if sorted(run.months) == sorted(months)][:1]
-        if months == [-1] and len(text) <= 12:
-            fits = [cls((at + len(text) - 1) % 12, len(text)) for at in range(12) if _INITIALS.startswith(text, at)]
-        if len(fits) != 1 or fits[0].length > 12:
-            cause = "could be " + " or ".join(map(str, fits)) if len(fits) > 1 else "is no run of consecutive months"
-            raise InputError(f"{key}={spelling} {cause}; write it like DJF, JJAS, jun or [12,1,2]")
-        return fits[0]
+        is_range = len(months) == 2 and _NO_MONTH not in months and isinstance(spelling, str) and "," not in text
+        if is_range:
+            first, last = months
+            return cls(last, (last - first) % 12 + 1)
+
+        if months == [_NO_MONTH] and len(text) <= 12:  # one word that names no month may be initials
+            fits = [cls._starting(first, len(text)) for first in range(12) if _INITIALS.startswith(text, first)]
+        else:
+            runs = [cls._starting(first, len(months)) for first in months]
+            fits = [run for run in runs if sorted(run.months) == sorted(months)][:1]
+        if len(fits) == 1 and fits[0].length <= 12:
+            return fits[0]
+        cause = "could be " + " or ".join(map(str, fits)) if len(fits) > 1 else "is no run of consecutive months"
+        raise InputError(f"{key}={spelling} {cause}; write it like DJF, JJAS, jun or [12,1,2]")
+
+    @classmethod
+    def _starting(cls, first: int, length: int) -> Self:
+        return cls((first + length - 1) % 12, length)
 
     @property
     def months(self) -> list[int]:
@@ -52,6 +61,10 @@ class Season(NamedTuple):
 
 
 def _month(word: str) -> int:
+    """From 0, for a month's number or for three or more letters of its name."""
     if word.isdecimal():
-        return int(word) - 1 if 1 <= int(word) <= 12 else -1
-    return next((number for number, name in enumerate(MONTHS) if len(word) > 2 and name.startswith(word)), -1)
+        return int(word) - 1 if 1 <= int(word) <= 12 else _NO_MONTH
+    for number, name in enumerate(MONTHS):
+        if len(word) >= 3 and name.startswith(word):
+            return number
+    return _NO_MONTH

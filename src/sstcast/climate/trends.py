@@ -6,6 +6,7 @@ departs from it. Several networks of places may lie side by side, and never lear
 """
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
@@ -37,37 +38,41 @@ def earned_slopes(
     """
     residuals, years = _by_year(months, residuals)
     residuals = residuals.reshape(len(residuals), networks, -1).transpose(1, 0, 2)
-    slope, leverage, years = (
-        np.broadcast_to(each, slope.shape).reshape(networks, -1) for each in (slope, leverage.clip(min=_TINY), years)
-    )
+    years = np.broadcast_to(years, slope.shape).reshape(networks, -1)
+    leverage = np.broadcast_to(leverage.clip(min=_TINY), slope.shape).reshape(networks, -1)
+    slope = slope.reshape(networks, -1)
     freedom = np.maximum(years - 2, 1)
     spread = np.sqrt(np.einsum("nyp,nyp->np", residuals, residuals) / freedom)
     varies = spread > 1e-9 * np.abs(slope) * np.sqrt(leverage) + _TINY
     per_spread = varies / spread.clip(min=_TINY)  # in units of its own spread, each place has the same say
 
+    # The common trend is that of each network's mean series.
     weights = varies * leverage
     weights /= _over_places(weights).clip(min=_TINY)
     mean_slope = _over_places(weights * per_spread * slope)
     mean_residuals = residuals @ (weights * per_spread)[..., None]
     mean_squares = (mean_residuals**2).sum(axis=1)
     mean_freedom = freedom.max(axis=1, keepdims=True)
-    sampling = mean_squares / mean_freedom / _over_places(weights * leverage).clip(min=_TINY)
-    sampling = sampling * _persistence_factor(mean_residuals) + _TINY
-    likelihoods = _likelihoods(mean_slope**2 / sampling, mean_freedom)
+    sampling_variance = mean_squares / mean_freedom / _over_places(weights * leverage).clip(min=_TINY)
+    sampling_variance = sampling_variance * _persistence_factor(mean_residuals) + _TINY
+    likelihoods = _likelihoods(mean_slope**2 / sampling_variance, mean_freedom)
     likelihoods[:, 1:] *= np.minimum(mean_freedom / SHORT_RECORD, 1)[:, None]
-    common = _posterior(mean_slope, sampling, likelihoods * COMMON_CHANCES[:, None])
+    common = _posterior(mean_slope, sampling_variance, likelihoods * COMMON_CHANCES[:, None])
 
+    # A place's departure is the trend of its series less the mean series.
     departures = Slopes(np.zeros(slope.shape), np.zeros(slope.shape))
-    if slope.shape[1] > 1:
-        sampled = slice(None, None, -(-slope.shape[1] // SAMPLED_PLACES))
-        sample = (residuals[..., sampled] * per_spread[:, None, sampled] - mean_residuals) * varies[:, None, sampled]
-        with_mean = (mean_residuals.transpose(0, 2, 1) @ residuals)[:, 0] * per_spread
-        squares = (freedom - 2 * with_mean + mean_squares).clip(min=1e-9)  # of each place less the mean series
-        sampling = squares / freedom / leverage * _persistence_factor(sample)
+    places = slope.shape[1]
+    if places > 1:
+        sampled = slice(None, None, ceil(places / SAMPLED_PLACES))
+        sampled_residuals = residuals[..., sampled] * per_spread[:, None, sampled] - mean_residuals
+        sampled_residuals *= varies[:, None, sampled]
+        products_with_mean = (mean_residuals.transpose(0, 2, 1) @ residuals)[:, 0] * per_spread
+        squares = (freedom - 2 * products_with_mean + mean_squares).clip(min=1e-9)  # (place - mean)², expanded
+        sampling_variance = squares / freedom / leverage * _persistence_factor(sampled_residuals)
         departure = slope * per_spread - mean_slope
-        likelihoods = _likelihoods(departure**2 / sampling, freedom)
-        chances = _learnt_chances(likelihoods[..., sampled], varies[:, sampled], sample)
-        departures = _posterior(departure, sampling, likelihoods * chances[..., None])
+        likelihoods = _likelihoods(departure**2 / sampling_variance, freedom)
+        chances = _learnt_chances(likelihoods[..., sampled], varies[:, sampled], sampled_residuals)
+        departures = _posterior(departure, sampling_variance, likelihoods * chances[..., None])
 
     earned = np.where(varies, (common.value + departures.value) * spread, slope)  # a perfect line is kept whole
     variance = np.where(varies, (common.variance + departures.variance) * spread**2, 0)
@@ -81,7 +86,8 @@ def _by_year(months: np.ndarray, residuals: np.ndarray) -> tuple[np.ndarray, np.
     """
     starts = np.flatnonzero(np.diff((months - months[0]) // 12, prepend=-1))
     known = np.ones((len(months), 1), bool)
-    if not np.isfinite(np.ones(len(months)) @ residuals).all():
+    totals = np.ones(len(months)) @ residuals  # the quickest way to find that there are no gaps
+    if not np.isfinite(totals).all():
         known = np.isfinite(residuals)
         residuals = np.where(known, residuals, 0)
     counts = np.add.reduceat(known, starts, dtype=int)
@@ -108,12 +114,13 @@ def _likelihoods(t_squared: np.ndarray, freedom: np.ndarray) -> np.ndarray:
     return np.exp(logs, out=logs) / np.sqrt(widening)
 
 
-def _posterior(slope: np.ndarray, sampling: np.ndarray, weights: np.ndarray) -> Slopes:
+def _posterior(slope: np.ndarray, sampling_variance: np.ndarray, weights: np.ndarray) -> Slopes:
     """`weights` are [network, kind of trend, place]: each kind's prior chance times its likelihood."""
     kept = TREND_VARIANCES / (1 + TREND_VARIANCES)
     total = weights.sum(axis=1)
-    share, squared_share = kept @ weights / total, kept**2 @ weights / total
-    return Slopes(share * slope, share * sampling + (squared_share - share**2).clip(min=0) * slope**2)
+    share = kept @ weights / total
+    share_variance = (kept**2 @ weights / total - share**2).clip(min=0)
+    return Slopes(share * slope, share * sampling_variance + share_variance * slope**2)
 
 
 def _learnt_chances(likelihoods: np.ndarray, varies: np.ndarray, residuals: np.ndarray) -> np.ndarray:
@@ -125,8 +132,9 @@ def _learnt_chances(likelihoods: np.ndarray, varies: np.ndarray, residuals: np.n
     chances = np.tile(DEPARTURE_CHANCES, (len(likelihoods), 1))
     for _ in range(LEARNING_ROUNDS):
         evidence = (chances[:, None] @ likelihoods)[:, 0]
-        places = chances * (likelihoods @ (worth / evidence)[..., None])[..., 0] + PRIOR_PLACES * DEPARTURE_CHANCES
-        chances = places / places.sum(axis=1, keepdims=True)
+        places_of_kind = chances * (likelihoods @ (worth / evidence)[..., None])[..., 0]
+        places_of_kind += PRIOR_PLACES * DEPARTURE_CHANCES
+        chances = places_of_kind / places_of_kind.sum(axis=1, keepdims=True)
     return chances
 
 
