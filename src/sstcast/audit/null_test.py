@@ -44,8 +44,13 @@ def null_skill(
 
 
 def p_value(skill: np.ndarray | float, null: np.ndarray) -> np.ndarray:
-    """(1 + k) / (1 + N), where k of the N surrogates along the first axis do at least as well."""
-    return (1 + (null >= np.asarray(skill) - 1e-9).sum(axis=0)) / (1 + len(null)) + 0 * skill
+    """(1 + k) / (1 + N), where k of the N surrogates along the first axis do at least as well.
+
+    NaN where the skill is. A surrogate that is NaN counts as doing worse.
+    """
+    as_good = (null >= np.asarray(skill) - 1e-9).sum(axis=0)
+    is_scored = np.isfinite(skill)
+    return np.where(is_scored, (1 + as_good) / (1 + len(null)), np.nan)[()]  # [()]: one score gives a plain number
 
 
 def p_values_of_the_best(skill: np.ndarray, null: np.ndarray) -> np.ndarray:
@@ -54,7 +59,8 @@ def p_values_of_the_best(skill: np.ndarray, null: np.ndarray) -> np.ndarray:
 
 
 def discoveries(p_values: np.ndarray, rate: float = FALSE_DISCOVERY_RATE) -> np.ndarray:
-    """The places that Benjamini and Hochberg's procedure calls significant."""
-    known, found = np.isfinite(p_values), np.zeros(p_values.shape, bool)
+    """The places that Benjamini and Hochberg's procedure calls significant. One that is NaN is not tested."""
+    known = np.isfinite(p_values)
+    found = np.zeros(p_values.shape, bool)
     found[known] = false_discovery_control(p_values[known]) <= rate
     return found

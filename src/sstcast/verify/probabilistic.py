@@ -5,12 +5,16 @@ from scipy.stats import rankdata
 
 
 def categories(observed: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
-    """0 below, 1 normal, 2 above. A value on a tercile is normal."""
-    return np.where(np.isfinite(observed + lower), (observed >= lower).astype(float) + (observed > upper), np.nan)
+    """0 below, 1 normal, 2 above. A value on a tercile is normal. NaN where it or the terciles are missing."""
+    known = np.isfinite(observed + lower)
+    return np.where(known, (observed >= lower).astype(float) + (observed > upper), np.nan)
 
 
 def ranked_probability_score(chances: np.ndarray, category: np.ndarray) -> np.ndarray:
-    """For each sample, summed over the two terciles."""
+    """For each sample, (chance of below - was below)² + (chance of above - was above)².
+
+    That is the squared error of the cumulative chances, summed over the two terciles. NaN where either input is.
+    """
     score = (chances[0] - (category == 0)) ** 2 + (chances[2] - (category == 2)) ** 2
     return np.where(np.isnan(category), np.nan, score)
 
@@ -19,28 +23,41 @@ def generalised_roc(chances: np.ndarray, category: np.ndarray) -> np.ndarray:
     """For each target, how often the forecasts put two samples of different categories in the right order.
 
     Mason and Weigel (2009) compare each pair. With three categories one number orders them all alike.
+    A tie counts half. Samples with a NaN are in no pair, and a target without a pair is NaN.
     """
     height = (1 - chances[0]) / (2 - chances[0] - chances[2])
-    right, pairs = np.zeros((2, category.shape[1]))
+    known = np.isfinite(height)
+    pairs = np.zeros(category.shape[1])
+    pairs_in_order = np.zeros(category.shape[1])
     for low, high in ((0, 1), (0, 2), (1, 2)):
-        lows, highs = ((category == each) & np.isfinite(height) for each in (low, high))
-        ranks, count = rankdata(np.where(lows | highs, height, np.inf), axis=0), highs.sum(axis=0)
-        right += (ranks * highs).sum(axis=0) - count * (count + 1) / 2
-        pairs += count * lows.sum(axis=0)
-    return right / np.where(pairs > 0, pairs, np.nan)
+        is_low = (category == low) & known
+        is_high = (category == high) & known
+        high_count = is_high.sum(axis=0)
+        ranks = rankdata(np.where(is_low | is_high, height, np.inf), axis=0)
+        pairs_in_order += (ranks * is_high).sum(axis=0) - high_count * (high_count + 1) / 2  # Mann and Whitney's U
+        pairs += high_count * is_low.sum(axis=0)
+    return pairs_in_order / np.where(pairs > 0, pairs, np.nan)
 
 
 def roc_curve(chance: np.ndarray, happened: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """False alarm and hit rates of one event, as the chance that raises the alarm falls."""
+    """False alarm and hit rates of one event, as the chance that raises the alarm falls.
+
+    They are the shares of the non-events and of the events that had an alarm. The samples must have no NaN.
+    """
     _, level = np.unique(-chance, return_inverse=True)
-    alarms = (np.append(0, np.bincount(level, weights).cumsum()) for weights in (~happened, happened))
-    false, hits = (counts / max(counts[-1], 1) for counts in alarms)
-    return false, hits
+    false_alarms = np.append(0, np.bincount(level, weights=~happened).cumsum())
+    hits = np.append(0, np.bincount(level, weights=happened).cumsum())
+    return false_alarms / max(false_alarms[-1], 1), hits / max(hits[-1], 1)
 
 
 def reliability(chance: np.ndarray, happened: np.ndarray, bins: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each bin that has any: the mean chance given, the share that happened, and the count."""
-    number = (chance * bins).astype(int).clip(0, bins - 1)
-    counts = np.bincount(number)
-    given, came = (np.bincount(number, each)[counts > 0] / counts[counts > 0] for each in (chance, happened))
-    return given, came, counts[counts > 0]
+    """For each bin that has any: the mean chance given, the share that happened, and the count.
+
+    The samples must have no NaN.
+    """
+    bin_number = (chance * bins).astype(int).clip(0, bins - 1)
+    counts = np.bincount(bin_number)
+    filled = counts > 0
+    mean_chance = np.bincount(bin_number, weights=chance)[filled] / counts[filled]
+    share_happened = np.bincount(bin_number, weights=happened)[filled] / counts[filled]
+    return mean_chance, share_happened, counts[filled]

@@ -20,7 +20,9 @@ def statistics(
     `correlated` is the forecast as correlations see it.
     """
     low, high = event_thresholds(observed)
-    happened, called = ((series >= high).astype(int) - (series <= low) for series in (observed, forecast))
+    happened = _event_sign(observed, low, high)
+    called = _event_sign(forecast, low, high)
+    missing = np.isnan(observed)
     counted = {
         "events": happened != 0,
         "events_forecast": called != 0,
@@ -33,19 +35,32 @@ def statistics(
         "reference_squared_error": (reference - observed) ** 2,
         **_moments("", observed, correlated),
         **_moments("detrended/", detrended(observed, time), detrended(correlated, time)),
-        **{name: np.where(np.isnan(observed), np.nan, counts) for name, counts in counted.items()},
+        **{name: np.where(missing, np.nan, counts) for name, counts in counted.items()},
     }
 
 
 def scores(means: Statistics) -> dict[str, np.ndarray]:
-    """`far` is Study A's: only the opposite event counts as false."""
-    error, alarms = means["squared_error"], means["events_forecast"]
+    """Every score, from the means of `statistics` and of the probabilistic ones, if there are any.
+
+    msss               1 - MSE / the reference's MSE
+    cor                Pearson's r; `cor_detrended` is that of the residuals from each series' line
+    rmse_std           RMSE / the standard deviation of the observations
+    pod                events hit / events observed
+    far                events forecast when the opposite one occurred / events forecast, as in Study A
+    false_alarm_ratio  events forecast that did not occur / events forecast
+    rpss, crpss        1 - the score / the climatology's; `_beyond_trend`, 1 - the score / the baseline's
+
+    A column without a sample has NaN for every score. A ratio over zero is 0, except `false_alarm_ratio`.
+    """
+    error = means["squared_error"]
+    alarms = means["events_forecast"]
+    observed_variance = means["observed_squared"] - means["observed"] ** 2
     result = {
         "msss": skill(error, means["reference_squared_error"]),
         "cor": _correlation("", means),
         "cor_detrended": _correlation("detrended/", means),
         "rmse": np.sqrt(error),
-        "rmse_std": np.sqrt(_ratio(error, means["aa"] - means["a"] ** 2)),
+        "rmse_std": np.sqrt(_ratio(error, observed_variance)),
         "mae": means["absolute_error"],
         "pod": _ratio(means["events_hit"], means["events"]),
         "far": _ratio(means["events_opposite"], alarms),
@@ -59,67 +74,103 @@ def scores(means: Statistics) -> dict[str, np.ndarray]:
                 result[f"climatology/{name}"] = means[f"climatology_{name}"]
             result[f"{name}s_beyond_trend"] = skill(means[name], means[f"baseline_{name}"])
         for name in ("rps", "crps", "coverage"):
-            result |= {name: means[name], f"baseline/{name}": means[f"baseline_{name}"]}
+            result[name] = means[name]
+            result[f"baseline/{name}"] = means[f"baseline_{name}"]
         result["rpss_equal_odds"] = result["rpss"]
-    return {name: np.where(np.isnan(error), np.nan, values) for name, values in result.items()}
+    unscored = np.isnan(error)
+    return {name: np.where(unscored, np.nan, values) for name, values in result.items()}
 
 
 def skill(error: np.ndarray, reference: np.ndarray) -> np.ndarray:
-    return _ratio(reference - error, reference) + 0 * error
+    """1 - error / reference. NaN where the error is not finite; otherwise 0 where the reference is 0 or NaN."""
+    has_error = np.isfinite(error)
+    return np.where(has_error, _ratio(reference - error, reference), np.nan)
 
 
 def mean(values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     """Over the first axis, of the values that there are; NaN if there are none. Weights sum to 1."""
     if weights is None:
         weights = np.full(len(values), 1 / len(values))
-    if np.isfinite(plain := weights @ values).all():
-        return plain
+    without_gaps = weights @ values
+    if np.isfinite(without_gaps).all():
+        return without_gaps
     known = ~np.isnan(values)
     with np.errstate(invalid="ignore"):
         return weights @ np.where(known, values, 0) / (weights @ known)
 
 
-def correlation(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Pearson's r along the first axis, of the samples that both have; 0 where either series is constant."""
-    if not np.isfinite(a.sum() + b.sum()):
-        a, b = a + 0 * b, b + 0 * a
-    return _correlation("", {name: mean(values) for name, values in _moments("", a, b).items()})
+def correlation(observed: np.ndarray, forecast: np.ndarray) -> np.ndarray:
+    """Pearson's r along the first axis: the covariance over the product of the standard deviations.
+
+    It is of the samples that both series have, and 0 where either is constant or there are none.
+    """
+    if not np.isfinite(observed.sum() + forecast.sum()):
+        has_observed, has_forecast = np.isfinite(observed), np.isfinite(forecast)
+        observed = np.where(has_forecast, observed, np.nan)
+        forecast = np.where(has_observed, forecast, np.nan)
+    moments = _moments("", observed, forecast)
+    return _correlation("", {name: mean(values) for name, values in moments.items()})
 
 
 def annual_cycle(values: np.ndarray, time: np.ndarray) -> np.ndarray:
     """For each sample, the mean of all those in its calendar month."""
     cycle = np.empty(values.shape)
     for month in np.unique(time % 12):
-        cycle[time % 12 == month] = mean(values[time % 12 == month])
+        in_month = time % 12 == month
+        cycle[in_month] = mean(values[in_month])
     return cycle
 
 
 def detrended(values: np.ndarray, time: np.ndarray) -> np.ndarray:
-    """Residuals from the least-squares line."""
+    """Residuals from the least-squares line through the values that there are. Gaps stay NaN."""
     values = values - mean(values)
-    steps = (time + 0 * values.T).T
-    steps -= mean(steps)
-    return values - steps * _ratio(mean(steps * values), mean(steps * steps))
+    known = np.isfinite(values)
+    elapsed = np.where(known.T, time, np.nan).T  # transposed, so that `time` runs down every column
+    elapsed -= mean(elapsed)
+    slope = _ratio(mean(elapsed * values), mean(elapsed * elapsed))
+    return values - elapsed * slope
 
 
 def event_thresholds(anomalies: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The mildest of the lowest quarter, rounded up, and of the highest, rounded down: 16 and 15 of 62."""
-    ranked, n = np.sort(anomalies, axis=0), np.isfinite(anomalies).sum(axis=0, keepdims=True)  # gaps go last
-    low, high = (np.take_along_axis(ranked, place, 0)[0] for place in (-(-n // 4) - 1, n - (n // 4).clip(min=1)))
+    ranked = np.sort(anomalies, axis=0)  # gaps go last
+    count = np.isfinite(anomalies).sum(axis=0, keepdims=True)
+    low_events = np.ceil(count / 4).astype(int)
+    high_events = (count // 4).clip(min=1)
+    low = np.take_along_axis(ranked, low_events - 1, axis=0)[0]
+    high = np.take_along_axis(ranked, count - high_events, axis=0)[0]
     return low, high
 
 
-def _moments(prefix: str, a: np.ndarray, b: np.ndarray) -> Statistics:
-    a, b = a - mean(a), b - mean(b)  # so that no variance is a difference of large numbers
-    return {prefix + name: value for name, value in {"a": a, "b": b, "aa": a * a, "bb": b * b, "ab": a * b}.items()}
+def _event_sign(anomalies: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """1 for a high event, -1 for a low one, 0 for neither."""
+    return (anomalies >= high).astype(int) - (anomalies <= low)
+
+
+def _moments(prefix: str, observed: np.ndarray, forecast: np.ndarray) -> Statistics:
+    # Centred, so that no variance is a difference of large numbers.
+    observed = observed - mean(observed)
+    forecast = forecast - mean(forecast)
+    return {
+        prefix + "observed": observed,
+        prefix + "forecast": forecast,
+        prefix + "observed_squared": observed * observed,
+        prefix + "forecast_squared": forecast * forecast,
+        prefix + "product": observed * forecast,
+    }
 
 
 def _correlation(prefix: str, means: Statistics) -> np.ndarray:
-    a, b, aa, bb, ab = (means[prefix + name] for name in ("a", "b", "aa", "bb", "ab"))
-    spread_a, spread_b = np.sqrt((aa - a * a).clip(min=0)), np.sqrt((bb - b * b).clip(min=0))
-    varies = np.minimum(spread_a, spread_b) > _FLAT * np.maximum(spread_a, spread_b)
-    return _ratio(ab - a * b, np.where(varies, spread_a * spread_b, 0))
+    """Pearson's r from the means of `_moments`."""
+    observed_mean = means[prefix + "observed"]
+    forecast_mean = means[prefix + "forecast"]
+    covariance = means[prefix + "product"] - observed_mean * forecast_mean
+    observed_spread = np.sqrt((means[prefix + "observed_squared"] - observed_mean**2).clip(min=0))
+    forecast_spread = np.sqrt((means[prefix + "forecast_squared"] - forecast_mean**2).clip(min=0))
+    both_vary = np.minimum(observed_spread, forecast_spread) > _FLAT * np.maximum(observed_spread, forecast_spread)
+    return _ratio(covariance, np.where(both_vary, observed_spread * forecast_spread, 0))
 
 
 def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """0 where the whole is 0 or NaN."""
     return np.where(whole > 0, part / np.where(whole > 0, whole, 1), 0.0)

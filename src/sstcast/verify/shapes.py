@@ -1,7 +1,8 @@
 """Distributions of a given mean and spread, for a target with no bound, with one, or with two.
 
 Arrays are [sample, target]. The closed forms of the CRPS are those of Gneiting et al. (2005) for the normal,
-Scheuerer and Möller (2015) for the gamma, and Taillardat et al. (2016) for the beta.
+Scheuerer and Möller (2015) for the gamma, and Taillardat et al. (2016) for the beta. Each is
+E|X - observed| - E|X - X'| / 2, for independent draws X and X', and is NaN where the observation or a parameter is.
 """
 
 import numpy as np
@@ -12,7 +13,8 @@ MOST_BETA_VARIANCE = 0.9  # of the most that fits between the bounds
 
 class Normal:
     def __init__(self, mean: np.ndarray, spread: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
-        self.mean, self.spread = mean, spread
+        self.mean = mean
+        self.spread = spread
 
     def cdf(self, values: np.ndarray) -> np.ndarray:
         return ndtr((values - self.mean) / self.spread)
@@ -30,9 +32,11 @@ class Gamma:
 
     def __init__(self, mean: np.ndarray, spread: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
         self.rises = np.isfinite(low)
-        self.bound, self.direction = np.where(self.rises, low, high), np.where(self.rises, 1, -1)
+        self.bound = np.where(self.rises, low, high)
+        self.direction = np.where(self.rises, 1, -1)
         distance = self._distance(mean)
-        self.shape, self.scale = (distance / spread) ** 2, spread**2 / distance
+        self.shape = (distance / spread) ** 2
+        self.scale = spread**2 / distance
 
     def cdf(self, values: np.ndarray) -> np.ndarray:
         nearer = gammainc(self.shape, self._distance(values).clip(min=0) / self.scale)
@@ -44,7 +48,8 @@ class Gamma:
 
     def crps(self, observed: np.ndarray) -> np.ndarray:
         distance = self._distance(observed) / self.scale
-        nearer, nearer_of_next_shape = (gammainc(self.shape + more, distance.clip(min=0)) for more in (0, 1))
+        nearer = gammainc(self.shape, distance.clip(min=0))
+        nearer_of_next_shape = gammainc(self.shape + 1, distance.clip(min=0))
         mean_error = distance * (2 * nearer - 1) - self.shape * (2 * nearer_of_next_shape - 1)
         return self.scale * (mean_error - np.exp(-betaln(0.5, self.shape)))
 
@@ -54,11 +59,13 @@ class Gamma:
 
 class Beta:
     def __init__(self, mean: np.ndarray, spread: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
-        self.low, self.width = low, high - low
+        self.low = low
+        self.width = high - low
         self.mean = self._share(mean)
         variance_share = (spread / self.width) ** 2 / (self.mean * (1 - self.mean))
         concentration = 1 / variance_share.clip(1e-9, MOST_BETA_VARIANCE) - 1
-        self.alpha, self.beta = self.mean * concentration, (1 - self.mean) * concentration
+        self.alpha = self.mean * concentration
+        self.beta = (1 - self.mean) * concentration
 
     def cdf(self, values: np.ndarray) -> np.ndarray:
         return betainc(self.alpha, self.beta, self._share(values).clip(0, 1))
@@ -67,8 +74,10 @@ class Beta:
         return self.low + self.width * betaincinv(self.alpha, self.beta, levels)
 
     def crps(self, observed: np.ndarray) -> np.ndarray:
-        share, alpha, beta = self._share(observed), self.alpha, self.beta
-        below, below_of_next_shape = (betainc(alpha + more, beta, share.clip(0, 1)) for more in (0, 1))
+        alpha, beta = self.alpha, self.beta
+        share = self._share(observed)
+        below = betainc(alpha, beta, share.clip(0, 1))
+        below_of_next_shape = betainc(alpha + 1, beta, share.clip(0, 1))
         mean_error = share * (2 * below - 1) - self.mean * (2 * below_of_next_shape - 1)
         half_mean_difference = 2 * np.exp(betaln(2 * alpha, 2 * beta) - 2 * betaln(alpha, beta)) / (alpha + beta)
         return self.width * (mean_error - half_mean_difference)

@@ -6,7 +6,8 @@ a standard error, on a scale where the score is nearly normal, and Student's t a
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from math import ceil
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
@@ -18,12 +19,20 @@ RESAMPLES = 1000
 BLOCK_MEMORIES = 2.5  # a block is this many times the series' memory
 MIN_BLOCKS = 5
 
-Map = Callable[[np.ndarray], np.ndarray]
 _TINY = 1e-9
-_FISHER: tuple[Map, Map] = (lambda r: np.arctanh(r.clip(_TINY - 1, 1 - _TINY)), np.tanh)
-_LOG: tuple[Map, Map] = (lambda size: np.log(size + _TINY), np.exp)
-_SKILL: tuple[Map, Map] = (lambda skill: -np.log(1 - skill + _TINY), lambda z: 1 - np.exp(-z))
-_SHARE: tuple[Map, Map] = (lambda share: share, lambda share: share.clip(0, 1))
+
+
+class _Scale(NamedTuple):
+    """The way to a scale on which a score is nearly normal, and the way back."""
+
+    there: Callable[[np.ndarray], np.ndarray]
+    back: Callable[[np.ndarray], np.ndarray]
+
+
+_FISHER = _Scale(lambda r: np.arctanh(r.clip(_TINY - 1, 1 - _TINY)), np.tanh)
+_LOG = _Scale(lambda size: np.log(size + _TINY), np.exp)
+_SKILL = _Scale(lambda skill: -np.log(1 - skill + _TINY), lambda z: 1 - np.exp(-z))
+_SHARE = _Scale(lambda share: share, lambda share: share.clip(0, 1))
 _SCALES = {
     "msss": _SKILL,
     "rpss": _SKILL,
@@ -35,22 +44,27 @@ _SCALES = {
     "baseline/coverage": _SHARE,
     "cor": _FISHER,
     "cor_detrended": _FISHER,
-    "abs_cor": (_FISHER[0], lambda z: np.tanh(z).clip(min=0)),
+    "abs_cor": _Scale(_FISHER.there, lambda z: np.tanh(z).clip(min=0)),
 }
 _SHARES_OF = {"pod": "events", "far": "events_forecast", "false_alarm_ratio": "events_forecast"}
 
 
 def autocorrelation(series: np.ndarray) -> np.ndarray:
-    """By lag from 0, of a [sample, column] array whose columns are pooled."""
-    n = len(series)
-    power = (np.abs(np.fft.rfft(np.nan_to_num(series - mean(series)), 2 * n, axis=0)) ** 2).sum(axis=1)
-    covariance = np.fft.irfft(power)[:n]
-    return covariance / covariance[0] if covariance[0] > 0 else np.eye(1, n)[0]
+    """By lag from 0, of a [sample, column] array whose columns are pooled. A gap counts as the column's mean."""
+    samples = len(series)
+    anomalies = np.nan_to_num(series - mean(series))
+    spectrum = np.fft.rfft(anomalies, 2 * samples, axis=0)  # padded, so that no lag wraps around
+    power = (np.abs(spectrum) ** 2).sum(axis=1)
+    covariance = np.fft.irfft(power)[:samples]
+    if covariance[0] > 0:
+        return covariance / covariance[0]
+    return np.eye(1, samples)[0]  # a constant series has no memory
 
 
 def memory(correlations: np.ndarray) -> float:
     """How many samples are worth one independent one. Lags count until the first that is not positive."""
-    return float(2 * correlations[np.logical_and.accumulate(correlations > 0)].sum() - 1)
+    counted = np.logical_and.accumulate(correlations > 0)
+    return float(2 * correlations[counted].sum() - 1)
 
 
 @dataclass(frozen=True)
@@ -61,12 +75,16 @@ class Bootstrap:
     @classmethod
     def of(cls, *series: np.ndarray, seed: int = 0) -> Self:
         """Blocks long enough for the most persistent of these [sample, column] series."""
-        n = len(series[0])
-        longest = max(memory(autocorrelation(each)) for each in series)
-        block = int(np.clip(round(BLOCK_MEMORIES * longest), 1, max(n // MIN_BLOCKS, 1)))
-        starts = np.random.default_rng(seed).integers(n, size=(RESAMPLES, -(-n // block), 1))
-        rows = ((starts + np.arange(block)) % n).reshape(RESAMPLES, -1)[:, :n] + n * np.arange(RESAMPLES)[:, None]
-        return cls(np.bincount(rows.ravel(), minlength=RESAMPLES * n).reshape(RESAMPLES, n) / n, block)
+        samples = len(series[0])
+        longest_memory = max(memory(autocorrelation(values)) for values in series)
+        longest_block = max(samples // MIN_BLOCKS, 1)
+        block = int(np.clip(round(BLOCK_MEMORIES * longest_memory), 1, longest_block))
+        starts = np.random.default_rng(seed).integers(samples, size=(RESAMPLES, ceil(samples / block), 1))
+        blocks = (starts + np.arange(block)) % samples
+        drawn = blocks.reshape(RESAMPLES, -1)[:, :samples]
+        drawn = drawn + samples * np.arange(RESAMPLES)[:, None]  # numbered apart, so that one count serves them all
+        counts = np.bincount(drawn.ravel(), minlength=RESAMPLES * samples).reshape(RESAMPLES, samples)
+        return cls(counts / samples, block)
 
     @property
     def degrees_of_freedom(self) -> float:
@@ -77,17 +95,22 @@ class Bootstrap:
 
 
 def intervals(predictions: Predictions, *, level: float = 0.95) -> dict[str, tuple[float, float]]:
-    """For every score; with many targets, for its mean over them."""
+    """For every score that is not NaN; with many targets, for its mean over them.
+
+    The interval is the score ± t * its standard error, on the score's scale.
+    """
     observed, forecast = predictions.anomalies
     bootstrap = Bootstrap.of(observed, forecast - observed)
-    t, scores = stdtrit(bootstrap.degrees_of_freedom, (1 + level) / 2), predictions.own_scores()
+    t_quantile = stdtrit(bootstrap.degrees_of_freedom, (1 + level) / 2)
+    scores = predictions.own_scores()
     result = {}
     for name, resampled in predictions.column_scores(bootstrap.weights).items():
         if np.isnan(scores.get(name, np.nan)):  # every place is too dry for it, or raised no alarm
             continue
-        there, back = _SHARE if name in _SHARES_OF else _SCALES.get(name, _LOG)
-        reach = t * bootstrap.standard_error(there(mean(resampled.T)))
-        bounds = back(there(np.array(scores[name])) + np.array([-reach, reach]))
+        scale = _SHARE if name in _SHARES_OF else _SCALES.get(name, _LOG)
+        reach = t_quantile * bootstrap.standard_error(scale.there(mean(resampled.T)))
+        centre = scale.there(np.array(scores[name]))
+        bounds = scale.back(centre + np.array([-reach, reach]))
         if name in _SHARES_OF and observed.shape[1] == 1:  # resampling cannot vary a count of 0
             bounds = np.append(bounds, _wilson(scores[name], scores[_SHARES_OF[name]], level))
         result[name] = (float(bounds.min()), float(bounds.max()))
@@ -96,30 +119,46 @@ def intervals(predictions: Predictions, *, level: float = 0.95) -> dict[str, tup
 
 def interval_bounds(predictions: Predictions) -> dict[str, float]:
     """The bounds of `intervals` by flat names, as in `cor_low` and `cor_high`."""
-    return {
-        f"{name}_{end}": bound
-        for name, pair in intervals(predictions).items()
-        for end, bound in zip(("low", "high"), pair, strict=True)
-    }
+    bounds = {}
+    for name, (low, high) in intervals(predictions).items():
+        bounds[f"{name}_low"] = low
+        bounds[f"{name}_high"] = high
+    return bounds
 
 
 def gap_p_value(one: Predictions, other: Predictions) -> float:
-    """Two-sided, that two hindcasts of the same samples have the same mean squared error (Diebold-Mariano)."""
-    errors = [np.where(each.scored, each.forecast - each.observed, np.nan) for each in (one, other)]
+    """Two-sided, that two hindcasts of the same samples have the same mean squared error (Diebold-Mariano).
+
+    t is the mean gap between their squared errors over its standard error. A sample that no target scores in both
+    has a gap of 0.
+    """
+    errors = [np.where(run.scored, run.forecast - run.observed, np.nan) for run in (one, other)]
     gap = np.nan_to_num(mean((errors[0] ** 2 - errors[1] ** 2).T))
     bootstrap = Bootstrap.of(gap[:, None], *errors)
-    error = bootstrap.standard_error(bootstrap.weights @ gap)
-    return float(2 * stdtr(bootstrap.degrees_of_freedom, -abs(gap.mean()) / error)) if error > 0 else 1.0
+    standard_error = bootstrap.standard_error(bootstrap.weights @ gap)
+    if standard_error > 0:
+        return _two_sided(gap.mean() / standard_error, bootstrap.degrees_of_freedom)
+    return 1.0
 
 
-def correlation_p_value(a: np.ndarray, b: np.ndarray) -> float:
-    """Two-sided, with Bartlett's effective number of samples for two autocorrelated series."""
-    freedom = max(len(a) / memory(autocorrelation(a[:, None]) * autocorrelation(b[:, None])) - 2, 1)
-    r = float(correlation(a, b))
-    return float(2 * stdtr(freedom, -abs(r) * np.sqrt(freedom / max(1 - r * r, _TINY))))
+def correlation_p_value(one: np.ndarray, other: np.ndarray) -> float:
+    """Two-sided, with Bartlett's effective number of samples for two autocorrelated series.
+
+    t = r * sqrt((effective samples - 2) / (1 - r²)). Gaps are left out of r, but not of the number of samples.
+    """
+    effective_samples = len(one) / memory(autocorrelation(one[:, None]) * autocorrelation(other[:, None]))
+    freedom = max(effective_samples - 2, 1)
+    r = float(correlation(one, other))
+    return _two_sided(r * np.sqrt(freedom / max(1 - r * r, _TINY)), freedom)
+
+
+def _two_sided(t: float, freedom: float) -> float:
+    return float(2 * stdtr(freedom, -abs(t)))
 
 
 def _wilson(share: float, count: float, level: float) -> np.ndarray:
+    """Wilson's interval for a share of `count` cases."""
     z = ndtri((1 + level) / 2)
+    centre = count * share + z * z / 2
     reach = z * np.sqrt(count * share * (1 - share) + z * z / 4)
-    return ((count * share + z * z / 2 + np.array([-reach, reach])) / (count + z * z)).clip(0, 1)
+    return (np.array([centre - reach, centre + reach]) / (count + z * z)).clip(0, 1)
