@@ -23,7 +23,9 @@ _WORKER = "sstcast-worker"
 def core_count() -> int:
     """The cores that are ours. A launcher of several jobs, such as joblib, gives each its share in OMP_NUM_THREADS."""
     share = os.environ.get("OMP_NUM_THREADS", "")
-    return min(int(share), cpu_count()) if share.isdigit() and int(share) else cpu_count()
+    if share.isdigit() and int(share) > 0:
+        return min(int(share), cpu_count())
+    return cpu_count()
 
 
 @lru_cache(maxsize=1)
@@ -61,11 +63,15 @@ def map_threads(
 
     A lone item has all the cores to itself, and a call from inside an item stays on that item's thread.
     """
-    work, results = list(items), []
-    if threading.current_thread().name.startswith(_WORKER) or (len(work) == 1 and threads != 1):
+    work = list(items)
+    inside_an_item = threading.current_thread().name.startswith(_WORKER)
+    has_all_cores = len(work) == 1 and threads != 1
+    if inside_an_item or has_all_cores:
         return [function(item) for item in work]
+    results = []
     with thread_pool(threads) as pool, progress_bar(label, len(work)) as bar:
-        for result in map(function, work) if threads == 1 else pool.map(function, work):
+        outcomes = map(function, work) if threads == 1 else pool.map(function, work)
+        for result in outcomes:
             results.append(result)
             bar.update()
     return results

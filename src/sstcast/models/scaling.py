@@ -17,7 +17,8 @@ class Scaling:
     def standard(cls, values: np.ndarray) -> Self:
         """To mean 0 and variance 1."""
         rows = values.reshape(-1, values.shape[-1])
-        centre, mean_square = rows.mean(axis=0), np.einsum("ij,ij->j", rows, rows) / len(rows)
+        centre = rows.mean(axis=0)
+        mean_square = np.einsum("ij,ij->j", rows, rows) / len(rows)
         if (centre**2 > mean_square / 2).any():  # anomalies are spared this copy: their mean is too small to matter
             return cls._safe(centre, rows.std(axis=0))
         return cls._safe(centre, np.sqrt(mean_square - centre**2))

@@ -19,12 +19,56 @@ class Weight(NamedTuple):
 
 
 def dense(inputs: int, outputs: int) -> list[Weight]:
-    return [Weight((outputs, inputs), inputs), Weight((outputs,), inputs)]
+    """The weights of a fully connected layer, in the order that `layers.linear` takes them.
+
+    Parameters
+    ----------
+    inputs, outputs : int
+        How many values the layer reads, and how many it gives.
+
+    Returns
+    -------
+    list of Weight
+        The matrix and the bias. Join the lists of several layers with `+`.
+
+    Examples
+    --------
+    >>> [weight.shape for weight in dense(3, 8) + dense(8, 1)]
+    [(8, 3), (8,), (1, 8), (1,)]
+    """
+    return [Weight((outputs, inputs), fan_in=inputs), Weight((outputs,), fan_in=inputs)]
 
 
 @dataclass(frozen=True)
 class Architecture(ABC):
-    """Holds sizes only. Each member's weights are one row of a [member, weight] tensor."""
+    """A kind of network. A subclass lists its `weights` and writes its `forward` pass, for many members at once.
+
+    It holds sizes only. Each member's weights are one row of a [member, weight] tensor.
+
+    Parameters
+    ----------
+    steps : int
+        The length of the window of predictors.
+    predictors : int
+        How many there are at each step.
+    hidden : int
+        The units of the hidden layer.
+
+    Examples
+    --------
+    >>> class LatestMonth(Architecture):
+    ...     def weights(self):
+    ...         return dense(self.predictors, self.hidden) + dense(self.hidden, 1)
+    ...
+    ...     def forward(self, x, *weights):
+    ...         units = layers.linear(x[:, -1], *weights[:2]).relu()
+    ...         return layers.linear(units, *weights[2:])
+    >>> net = LatestMonth(steps=6, predictors=3, hidden=8)
+    >>> five_members = torch.tensor(np.stack([net.initial_weights(seed) for seed in range(5)]))
+    >>> x = torch.zeros(1, 6, 3, 40)  # one input that the members share, of 40 rows
+    >>> net(five_members, x).shape
+    torch.Size([5, 40])
+    """
 
     steps: int
     predictors: int
@@ -59,7 +103,8 @@ class Architecture(ABC):
         return self.forward(x, *weights).squeeze(1)
 
     def initial_weights(self, seed: int) -> np.ndarray:
-        return (self._bounds * (2 * np.random.default_rng(seed).random(len(self._bounds)) - 1)).astype(np.float32)
+        uniform = 2 * np.random.default_rng(seed).random(len(self._bounds)) - 1
+        return (self._bounds * uniform).astype(np.float32)
 
     @cached_property
     def _shapes(self) -> list[tuple[int, ...]]:
@@ -104,10 +149,12 @@ class CNN(Architecture):
         return filters + dense(self.hidden * max(self.steps // self.pool, 1), 1)
 
     def forward(self, x: Tensor, *weights: Tensor) -> Tensor:
+        filters, bias, *output = weights
         pool = min(self.pool, self.steps)
         # What does not fill a pool is dropped at the old end of the window.
-        maps = layers.tanh(layers.conv1d(x, *weights[:2]))[:, :, self.steps % pool :]
-        return layers.linear(maps.unflatten(2, (-1, pool)).mean(dim=3).flatten(1, 2), *weights[2:])
+        maps = layers.tanh(layers.conv1d(x, filters, bias))[:, :, self.steps % pool :]
+        pooled = maps.unflatten(2, (-1, pool)).mean(dim=3)
+        return layers.linear(pooled.flatten(1, 2), *output)
 
     def width(self) -> int:
         return self.hidden * self.steps

@@ -34,7 +34,8 @@ def chunk_floats(device: torch.device, depth: int) -> int:
     """How many floats a chunk's widest layer may hold, if `depth` such tensors are alive at once."""
     if device.type == "cpu":
         return min(CPU_CHUNK_FLOATS, CPU_LIVE_FLOATS // depth)
-    return int(GPU_MEMORY_SHARE * torch.cuda.mem_get_info(device)[0] / 4 / depth)
+    free_bytes, _ = torch.cuda.mem_get_info(device)
+    return int(GPU_MEMORY_SHARE * free_bytes / torch.float32.itemsize / depth)
 
 
 def is_out_of_memory(error: BaseException) -> bool:

@@ -23,13 +23,13 @@ class Shared:
 
     def ranked_inputs(self, x: np.ndarray, y: np.ndarray, count: int) -> np.ndarray:
         """[target, count]: the columns of the flat window that correlate best with each standardised target."""
-        columns = self._once(lambda: Scaling.standard(wide := flat(x).astype(float)).apply(wide), "columns", x)
-        return np.argsort(-np.abs(y.T @ columns), axis=1, kind="stable")[:, :count].copy()
+        columns = self._once(lambda: _standardised_columns(x), "columns", x)
+        best_first = np.argsort(-np.abs(y.T @ columns), axis=1, kind="stable")
+        return best_first[:, :count].copy()
 
     def inner_folds(self, training: TrainingSet, blocks: int) -> list[Fold]:
-        return self._once(
-            lambda: training.inner_folds(blocks), (blocks, len(training.y)), training.timing, training.divide
-        )
+        name = blocks, len(training.y)
+        return self._once(lambda: training.inner_folds(blocks), name, training.timing, training.divide)
 
     def _once(self, work: Callable[[], Result], name: Any, *sources: Any) -> Result:
         key = (name, *map(id, sources))
@@ -41,3 +41,8 @@ class Shared:
 def _standardised(values: np.ndarray) -> tuple[Scaling, np.ndarray]:
     scaling = Scaling.standard(values)
     return scaling, scaling.apply(values).astype(np.float32)
+
+
+def _standardised_columns(x: np.ndarray) -> np.ndarray:
+    columns = flat(x).astype(float)
+    return Scaling.standard(columns).apply(columns)

@@ -45,7 +45,8 @@ def gru(x: Tensor, weight_ih: Tensor, weight_hh: Tensor, bias_ih: Tensor, bias_h
     members, _, hidden = weight_hh.shape
     # The state is carried as (h + 1) / 2, so that the candidate is a sigmoid too, of twice its input.
     weight_hh, bias_hh = reading_sigmoids(weight_hh, bias_hh)
-    input_to_gates, input_to_new = torch.cat([weight_ih, bias_ih[..., None]], dim=2).split(2 * hidden, dim=1)
+    input_weights = torch.cat([weight_ih, bias_ih[..., None]], dim=2)
+    input_to_gates, input_to_new = input_weights.split(2 * hidden, dim=1)
 
     def reordered(weight: Tensor) -> Tensor:
         """`glu` wants the state's share of the candidate, then the reset gate that scales it."""
@@ -53,12 +54,16 @@ def gru(x: Tensor, weight_ih: Tensor, weight_hh: Tensor, bias_ih: Tensor, bias_h
         return torch.cat([2 * new, gates], dim=1)
 
     from_state = reordered(weight_hh)
-    from_input = reordered(pad(input_to_gates, (0, 0, 0, hidden)) + pad(bias_hh[..., None], (x.shape[2], 0)))
+    # The input's product adds the state's biases too, but leaves out its own share of the candidate.
+    gates_only = pad(input_to_gates, (0, 0, 0, hidden))
+    state_biases = pad(bias_hh[..., None], (x.shape[2], 0))
+    from_input = reordered(gates_only + state_biases)
     input_to_new = 2 * input_to_new
     state = x.new_full((members, hidden, x.shape[-1]), 0.5)
     for step in _steps_with_ones(x, members):
+        summed = torch.bmm(from_input, step).baddbmm_(from_state, state)
         # Parts that are not views of the sum may change in place.
-        to_reset, update = torch.bmm(from_input, step).baddbmm_(from_state, state).unsafe_split(2 * hidden, dim=1)
+        to_reset, update = summed.unsafe_split(2 * hidden, dim=1)
         new = glu(to_reset, dim=1).baddbmm_(input_to_new, step).sigmoid_()
         state = torch.lerp(new, state, update.sigmoid_())
     return 2 * state - 1
@@ -70,7 +75,8 @@ def lstm(x: Tensor, weight_ih: Tensor, weight_hh: Tensor, bias_ih: Tensor, bias_
     from_input = torch.cat([weight_ih, (bias_ih + bias_hh)[..., None]], dim=2)
     state = memory = x.new_zeros(members, hidden, x.shape[-1])
     for step in _steps_with_ones(x, members):
-        admit, forget, candidate, emit = torch.bmm(from_input, step).baddbmm_(weight_hh, state).chunk(4, dim=1)
+        summed = torch.bmm(from_input, step).baddbmm_(weight_hh, state)
+        admit, forget, candidate, emit = summed.chunk(4, dim=1)
         memory = torch.addcmul(forget.sigmoid() * memory, admit.sigmoid(), tanh(candidate))
         state = emit.sigmoid() * tanh(memory)
     return state
@@ -79,4 +85,5 @@ def lstm(x: Tensor, weight_ih: Tensor, weight_hh: Tensor, bias_ih: Tensor, bias_
 def _steps_with_ones(x: Tensor, members: int) -> tuple[Tensor, ...]:
     """Each member's input at each step. A row of ones lets the input's product add the biases."""
     padded = pad(x, (0, 0, 0, 1), value=1.0).contiguous()
-    return padded[:, None].expand(-1, members // len(x), -1, -1, -1).flatten(0, 1).unbind(1)
+    per_member = padded[:, None].expand(-1, members // len(x), -1, -1, -1).flatten(0, 1)
+    return per_member.unbind(1)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from math import ceil
 
 import numpy as np
 
@@ -32,17 +33,20 @@ class Group:
         return np.where(places == PADDING, PADDING, self.fit[places])
 
     def batch_count(self, batch_size: int | None) -> int:
-        return -(-len(self.fit) // batch_size) if batch_size else 1
+        return ceil(len(self.fit) / batch_size) if batch_size else 1
 
     def batch_width(self, batch_size: int | None) -> int:
-        return -(-len(self.fit) // self.batch_count(batch_size))
+        return ceil(len(self.fit) / self.batch_count(batch_size))
 
 
 @lru_cache(maxsize=256)  # the trials of a search, and the chunks of a map, all ask for the same
 def _shuffled(rows: int, batches: int, seed: int, epoch: int) -> np.ndarray:
-    places = np.full((batches, -(-rows // batches)), PADDING)
-    sizes = rows // batches + (np.arange(batches) < rows % batches)
-    places[np.arange(places.shape[1]) < sizes[:, None]] = np.random.default_rng([seed, epoch]).permutation(rows)
+    width = ceil(rows / batches)
+    sizes = np.full(batches, rows // batches)
+    sizes[: rows % batches] += 1
+    filled = np.arange(width) < sizes[:, None]
+    places = np.full((batches, width), PADDING)
+    places[filled] = np.random.default_rng([seed, epoch]).permutation(rows)
     return places
 
 

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
+from itertools import pairwise
 
 import numpy as np
 import pytorch_lightning as pl
@@ -46,9 +47,13 @@ class Stack(pl.LightningModule):
     ) -> None:
         super().__init__()
         self.automatic_optimization = False
-        self.net, self.groups, self.schedule = net, groups, schedule
-        self.budget, self.pool, self.bar = budget, pool, bar
-        self.bounds = np.cumsum([0, *(len(group.seed) for group in groups)])
+        self.net = net
+        self.groups = groups
+        self.schedule = schedule
+        self.budget = budget
+        self.pool = pool
+        self.bar = bar
+        self.bounds = np.cumsum([0, *(len(group.seed) for group in groups)])  # where each group's members start and end
         self.chunks: list[Chunk] = []
         # Left empty, so that epochs which never run take no memory.
         self.curves = np.empty((schedule.epochs, 2, self.bounds[-1]), np.float32)
@@ -63,21 +68,26 @@ class Stack(pl.LightningModule):
         return [*range(stride, self.schedule.epochs, stride), self.schedule.epochs]
 
     def on_train_start(self) -> None:
-        def per_member(name: str) -> np.ndarray:
-            return np.concatenate([getattr(group, name) for group in self.groups])
+        def on_device(values: np.ndarray) -> torch.Tensor:
+            return torch.tensor(values, dtype=torch.float32, device=self.device)
 
-        seeds, drawn = np.unique(per_member("seed"), return_inverse=True)
-        weights = np.stack([self.net.initial_weights(seed) for seed in seeds])[drawn] * self.schedule.init_scale
-        start = (weights, per_member("learning_rate"), per_member("weight_decay"))
-        self.members = State.start(*(torch.tensor(part, dtype=torch.float32, device=self.device) for part in start))
+        seeds = np.concatenate([group.seed for group in self.groups])
+        learning_rate = np.concatenate([group.learning_rate for group in self.groups])
+        weight_decay = np.concatenate([group.weight_decay for group in self.groups])
+        distinct_seeds, seed_of_member = np.unique(seeds, return_inverse=True)
+        drawn = np.stack([self.net.initial_weights(seed) for seed in distinct_seeds])
+        weights = drawn[seed_of_member] * self.schedule.init_scale
+        self.members = State.start(on_device(weights), on_device(learning_rate), on_device(weight_decay))
         self.epochs_done = 0
         self.running = np.ones(len(weights), bool)
 
     def training_step(self, last_epoch: int) -> None:
         epochs = range(self.epochs_done, last_epoch)
-        while (results := self._try_round(epochs)) is None:
+        results = self._try_round(epochs)
+        while results is None:
             self.chunks = []
             free_memory(self.device)
+            results = self._try_round(epochs)
         losses = self.curves[epochs.start : epochs.stop]
         losses.fill(np.nan)
         for chunk, chunk_losses in zip(self.chunks, results, strict=True):
@@ -95,8 +105,8 @@ class Stack(pl.LightningModule):
         loss = self.members.best_loss.cpu().numpy()
         loss = np.where(np.isfinite(loss) & np.isfinite(weights).all(axis=1), loss, np.inf)
         train, held = self.curves[: self.epochs_done].transpose(1, 2, 0)
-        parts = (np.split(array, self.bounds[1:-1]) for array in (weights, loss, train, held))
-        return [Trained(*part) for part in zip(*parts, strict=True)]
+        by_group = [slice(start, end) for start, end in pairwise(self.bounds)]
+        return [Trained(weights[members], loss[members], train[members], held[members]) for members in by_group]
 
     def _try_round(self, epochs: range) -> list[np.ndarray] | None:
         """Each chunk's losses; or None, with the budget halved, if memory ran out. No member has moved then."""
@@ -118,17 +128,16 @@ class Stack(pl.LightningModule):
         return results
 
     def _plan(self) -> list[list[Piece]]:
-        running = np.split(self.running, self.bounds[1:-1])
-        pieces = [
-            Piece(group, np.flatnonzero(own), first)
-            for group, first, own in zip(self.groups, self.bounds, running, strict=False)
-            if own.any()
-        ]
-        sizes = self.net.width(), self.schedule.batch_size
-        chunks = plan_chunks(pieces, *sizes, self.budget)
+        pieces = []
+        for group, (start, end) in zip(self.groups, pairwise(self.bounds), strict=True):
+            running = np.flatnonzero(self.running[start:end])
+            if len(running):
+                pieces.append(Piece(group, running, start))
+        width = self.net.width()
+        chunks = plan_chunks(pieces, width, self.schedule.batch_size, self.budget)
         if len(chunks) == 1 and self.device.type == "cpu":
             # Work for a second core, whether or not there is one: the threads must not decide even the rounding.
-            return halved(chunks[0], *sizes, CPU_LEAST_FLOATS)
+            return halved(chunks[0], width, self.schedule.batch_size, CPU_LEAST_FLOATS)
         return chunks
 
 

@@ -6,7 +6,8 @@ from typing import Self
 import torch
 from torch import Tensor
 
-BETAS = (0.9, 0.999)
+GRADIENT_BETA = 0.9
+SQUARE_BETA = 0.999
 EPSILON = 1e-8
 
 
@@ -49,10 +50,10 @@ class State:
         """`torch.optim.Adam` with a rate and a decay for each member; `active` is 0 for those that sit out."""
         gradient = gradient.addcmul_(self.weights, self.weight_decay)
         self.steps.add_(active)
-        self.mean_gradient.lerp_(gradient, (1 - BETAS[0]) * active)
-        self.mean_square.lerp_(gradient.square_(), (1 - BETAS[1]) * active)
-        spread = (self.mean_square / (1 - BETAS[1] ** self.steps)).sqrt_().add_(EPSILON)
-        rate = self.learning_rate * active / (1 - BETAS[0] ** self.steps)
+        self.mean_gradient.lerp_(gradient, (1 - GRADIENT_BETA) * active)
+        self.mean_square.lerp_(gradient.square_(), (1 - SQUARE_BETA) * active)
+        spread = (self.mean_square / (1 - SQUARE_BETA**self.steps)).sqrt_().add_(EPSILON)
+        rate = self.learning_rate * active / (1 - GRADIENT_BETA**self.steps)
         self.weights.addcdiv_(self.mean_gradient * rate, spread, value=-1)
 
     def running(self, patience: int | None) -> Tensor:
