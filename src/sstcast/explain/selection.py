@@ -16,11 +16,14 @@ def forward_selection(plan: Plan, model: Model, *, repeats: int = 5, steps: int 
     there. All the candidates of a step, in all repeats, are fitted in one call. Each chosen set is then fitted on
     all the training rows and scored on the test rows; that score chooses nothing.
     """
-    (training,), (prepared,) = plan.sets, plan.preparations
-    names, blocks = prepared.names, training.inner_folds(repeats)
+    (training,) = plan.sets
+    (prepared,) = plan.preparations
+    names = prepared.names
+    blocks = training.inner_folds(repeats)
 
     def held_out_scores(fitted: Model, held: TrainingSet) -> dict[str, float]:
-        observed, forecast = (prepared.target_scaling.undo(each)[:, 0] for each in (held.y, fitted.predict(held.x)))
+        observed = prepared.target_scaling.undo(held.y)[:, 0]
+        forecast = prepared.target_scaling.undo(fitted.predict(held.x))[:, 0]
         rmse = np.sqrt(np.mean((forecast - observed) ** 2))
         return {"held_out_cor": float(correlation(observed, forecast)), "held_out_rmse": float(rmse)}
 
@@ -33,23 +36,24 @@ def forward_selection(plan: Plan, model: Model, *, repeats: int = 5, steps: int 
     chosen: list[list[int]] = [[] for _ in blocks]
     rows, subsets = [], []
     for step in range(1, min(steps, len(names)) + 1):
-        trials = [
-            (repeat, [*own, new]) for repeat, own in enumerate(chosen) for new in range(len(names)) if new not in own
-        ]
+        trials = []
+        for repeat, so_far in enumerate(chosen):
+            trials += [(repeat, [*so_far, new]) for new in range(len(names)) if new not in so_far]
         fits = model.fit_folds([_only(training.take_rows(blocks[repeat].train), subset) for repeat, subset in trials])
         tried: list[list[tuple[dict[str, float], list[int]]]] = [[] for _ in blocks]
         for (repeat, subset), fitted in zip(trials, fits, strict=True):
             held = _only(training.take_rows(blocks[repeat].test), subset)
             tried[repeat].append((held_out_scores(fitted, held), subset))
-        for repeat, own_trials in enumerate(tried):
-            best, chosen[repeat] = min(own_trials, key=lambda trial: trial[0]["held_out_rmse"])
+        for repeat, candidates in enumerate(tried):
+            best, chosen[repeat] = min(candidates, key=lambda trial: trial[0]["held_out_rmse"])
             rows.append({"repeat": repeat + 1, "step": step, "added": names[chosen[repeat][-1]], **best})
             subsets.append(tuple(sorted(chosen[repeat])))
 
     distinct = sorted(set(subsets))
-    final = dict(zip(distinct, model.fit_folds([_only(training, list(each)) for each in distinct]), strict=True))
-    for row, each in zip(rows, subsets, strict=True):
-        row |= test_scores(final[each], each)
+    refits = model.fit_folds([_only(training, list(predictors)) for predictors in distinct])
+    refit_of = dict(zip(distinct, refits, strict=True))
+    for row, predictors in zip(rows, subsets, strict=True):
+        row |= test_scores(refit_of[predictors], predictors)
     return pd.DataFrame(rows).sort_values(["repeat", "step"], ignore_index=True)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import comb
 
 Predict = Callable[[np.ndarray], np.ndarray]  # [row, step, predictor] to [row]
+Outputs = Callable[[np.ndarray, np.ndarray], np.ndarray]  # [coalition, player] and its partners to [sample, coalition]
 
 EXACT_PLAYERS = 12
 BATCH_FLOATS = 2**21
@@ -38,8 +39,10 @@ def shapley(
     reverses, which makes the estimate exact up to interactions between pairs.
     """
     active = np.arange(x.shape[2]) if players is None else np.flatnonzero(players)
-    start, end = predict(background), predict(x)
-    values, error = np.zeros((2, len(x), x.shape[2]))
+    of_background = predict(background)
+    of_samples = predict(x)
+    values = np.zeros((len(x), x.shape[2]))
+    error = np.zeros_like(values)
 
     def outputs(coalitions: np.ndarray, partners: np.ndarray) -> np.ndarray:
         masks = np.ones((len(coalitions), x.shape[2]), bool)
@@ -47,42 +50,47 @@ def shapley(
         return _mixed_outputs(predict, x, background, masks, partners)
 
     if len(active) > exact_players:
-        values[:, active], error[:, active] = _sampled(outputs, start, end, len(active), orders, seed)
+        values[:, active], error[:, active] = _sampled(outputs, of_background, of_samples, len(active), orders, seed)
     elif len(active):
-        values[:, active] = _exact(outputs, start, end, len(active))
-    return Shapley(np.full(len(x), start.mean()), values, error)
+        values[:, active] = _exact(outputs, of_background, of_samples, len(active))
+    return Shapley(np.full(len(x), of_background.mean()), values, error)
 
 
-def _exact(
-    outputs: Callable[[np.ndarray, np.ndarray], np.ndarray], start: np.ndarray, end: np.ndarray, players: int
-) -> np.ndarray:
-    coalitions = (np.arange(2**players)[:, None] >> np.arange(players) & 1).astype(bool)
+def _exact(outputs: Outputs, of_background: np.ndarray, of_samples: np.ndarray, players: int) -> np.ndarray:
+    """[sample, player], from the worth of every coalition. The forecasts given are those of none and of all."""
+    samples, backgrounds = len(of_samples), len(of_background)
+    # Each bit of a coalition's number says whether one player is in it.
+    coalitions = ((np.arange(2**players)[:, None] >> np.arange(players)) & 1).astype(bool)
     proper = coalitions[1:-1]
-    mixed = outputs(proper.repeat(len(start), axis=0), np.tile(np.arange(len(start)), len(proper)))
-    worth = np.column_stack(
-        [np.full(len(end), start.mean()), mixed.reshape(len(end), len(proper), len(start)).mean(axis=2), end]
-    )
-    others = coalitions.sum(axis=1, keepdims=True) - coalitions
-    return worth @ (np.where(coalitions, 1, -1) / (players * comb(players - 1, others)))
+    partners = np.tile(np.arange(backgrounds), len(proper))
+    mixed = outputs(proper.repeat(backgrounds, axis=0), partners)
+    proper_worth = mixed.reshape(samples, len(proper), backgrounds).mean(axis=2)
+    worth = np.column_stack([np.full(samples, of_background.mean()), proper_worth, of_samples])
+
+    # A coalition's worth counts for the players in it, and against the rest.
+    other_members = coalitions.sum(axis=1, keepdims=True) - coalitions
+    weights = np.where(coalitions, 1, -1) / (players * comb(players - 1, other_members))
+    return worth @ weights
 
 
 def _sampled(
-    outputs: Callable[[np.ndarray, np.ndarray], np.ndarray],
-    start: np.ndarray,
-    end: np.ndarray,
-    players: int,
-    orders: int,
-    seed: int,
+    outputs: Outputs, of_background: np.ndarray, of_samples: np.ndarray, players: int, orders: int, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    forward = np.random.default_rng(seed).random((len(start), orders, players)).argsort()
+    """[sample, player] values and standard errors, from what each player adds when they join in random orders."""
+    samples, backgrounds = len(of_samples), len(of_background)
+    forward = np.random.default_rng(seed).random((backgrounds, orders, players)).argsort()
     turn = np.stack([forward, players - 1 - forward], axis=2)  # [background, order, direction, player]
     coalitions = turn[..., None, :] < np.arange(1, players)[:, None]
-    partners = np.arange(len(start)).repeat(orders * 2 * (players - 1))
-    path = np.empty((len(end), *turn.shape[:-1], players + 1))
-    path[..., 0], path[..., -1] = start[:, None, None], end[:, None, None, None]
+    partners = np.arange(backgrounds).repeat(orders * 2 * (players - 1))
+
+    # The forecast on the way from the background to the sample: [sample, background, order, direction, players in].
+    path = np.empty((samples, backgrounds, orders, 2, players + 1))
+    path[..., 0] = of_background[:, None, None]
     path[..., 1:-1] = outputs(coalitions.reshape(-1, players), partners).reshape(path[..., 1:-1].shape)
+    path[..., -1] = of_samples[:, None, None, None]
     gains = np.take_along_axis(np.diff(path), turn[None], axis=-1).mean(axis=3)
-    return gains.mean(axis=(1, 2)), np.sqrt(gains.var(axis=2, ddof=1).mean(axis=1) / (orders * len(start)))
+    variance = gains.var(axis=2, ddof=1).mean(axis=1)
+    return gains.mean(axis=(1, 2)), np.sqrt(variance / (orders * backgrounds))
 
 
 def _mixed_outputs(
@@ -92,6 +100,7 @@ def _mixed_outputs(
     results = np.empty(len(x) * len(masks))
     stride = max(BATCH_FLOATS // x[0].size, 1)
     for first in range(0, len(results), stride):
-        sample, mask = np.divmod(np.arange(first, min(first + stride, len(results))), len(masks))
-        results[first : first + stride] = predict(np.where(masks[mask, None], x[sample], background[partners[mask]]))
+        end = min(first + stride, len(results))
+        sample, mask = np.divmod(np.arange(first, end), len(masks))
+        results[first:end] = predict(np.where(masks[mask, None], x[sample], background[partners[mask]]))
     return results.reshape(len(x), len(masks))
