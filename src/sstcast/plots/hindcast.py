@@ -22,10 +22,12 @@ from sstcast.verify.scores import event_thresholds
 @styled
 def forecast_figure(months: np.ndarray, observed: np.ndarray, forecast: np.ndarray, *, units: str, kind: str) -> Figure:
     """Two anomaly series with the event thresholds, their difference, and one against the other."""
-    months, observed, forecast = (each[np.isfinite(observed)] for each in (months, observed, forecast))
+    known = np.isfinite(observed)
+    months, observed, forecast = months[known], observed[known], forecast[known]
     figure = new_figure(10, 4.6)
-    axes = figure.subplot_mosaic("sx;ex", width_ratios=[2.3, 1], height_ratios=[2.4, 1])
-    series, errors, scatter = axes["s"], axes["e"], axes["x"]
+    layout: list = [["series", "scatter"], ["errors", "scatter"]]
+    axes = figure.subplot_mosaic(layout, width_ratios=[2.3, 1], height_ratios=[2.4, 1])
+    series, errors, scatter = axes["series"], axes["errors"], axes["scatter"]
     errors.sharex(series)
     plot_series(series, months, observed, color=BLACK, label="observed")
     plot_series(series, months, forecast, color=VERMILION, label=kind)
@@ -33,16 +35,9 @@ def forecast_figure(months: np.ndarray, observed: np.ndarray, forecast: np.ndarr
     for threshold, label in ((low, "event thresholds"), (high, None)):
         series.axhline(float(threshold), color=GREY, lw=0.7, ls="--", zorder=0, label=label)
     if is_yearly(months):
-        for values, colour in ((observed, BLACK), (forecast, VERMILION)):
+        for values, colour, name in ((observed, BLACK, "observed"), (forecast, VERMILION, kind)):
             event = (values <= low) | (values >= high)
-            series.plot(
-                months[event] // 12,
-                values[event],
-                "o",
-                color=colour,
-                ms=4,
-                label=f"{'observed' if colour == BLACK else kind} event",
-            )
+            series.plot(months[event] // 12, values[event], "o", color=colour, ms=4, label=f"{name} event")
     limit = 1.15 * reach([observed, forecast])
     series.set(ylabel=f"Anomaly ({units})", ylim=(-limit, limit))
     series.tick_params(labelbottom=False)
@@ -70,7 +65,8 @@ def stability_figure(months: np.ndarray, observed: np.ndarray, members: np.ndarr
     axes = figure.subplots()
     plot_series(axes, months, observed, color=GREY, lw=0.8, label="observed")
     for number, member in enumerate(members):
-        plot_series(axes, months, member, color=BLUE, lw=0.6, alpha=0.5, label=None if number else "each seed kept")
+        label = "each seed kept" if number == 0 else None
+        plot_series(axes, months, member, color=BLUE, lw=0.6, alpha=0.5, label=label)
     plot_series(axes, months, members.mean(axis=0), color=VERMILION, lw=1.6, label="their mean")
     axes.set(xlabel="Year", ylabel=f"Anomaly ({units})")
     figure.legend(loc="outside lower center", ncols=3)

@@ -1,5 +1,7 @@
 """What a hindcast is made from: series, zones, EOFs."""
 
+from math import ceil
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -69,15 +71,19 @@ def collinearity_figure(correlations: pd.DataFrame, p_values: pd.DataFrame, infl
     lower = correlations.where(np.tri(len(correlations), k=-1, dtype=bool)).iloc[1:, :-1]
     figure.colorbar(triangle.imshow(lower, **diverging(1)), label="Correlation", shrink=0.8)
     for row, column in np.argwhere(lower.notna().to_numpy()):
-        r, p = lower.iloc[row, column], p_values.iloc[row + 1, column]
-        text = f"{r:.2f}\n" + ("p < 0.001" if p < 0.001 else f"p = {p:.3f}")
-        triangle.text(column, row, text, ha="center", va="center", size=8, color="white" if abs(r) > 0.6 else BLACK)
+        r = lower.iloc[row, column]
+        p_value = p_values.iloc[row + 1, column]
+        significance = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
+        colour = "white" if abs(r) > 0.6 else BLACK
+        triangle.text(column, row, f"{r:.2f}\n{significance}", ha="center", va="center", size=8, color=colour)
     triangle.set_xticks(range(lower.shape[1]), lower.columns)
     triangle.set_yticks(range(len(lower)), lower.index)
     triangle.spines[:].set_visible(False)
     bars.bar_label(bars.bar(inflation.index, inflation, color=BLUE), fmt="%.3g", size=8)
-    for axes in (triangle, bars) if larger > 1 or max(map(len, correlations)) > 8 else ():
-        axes.tick_params(axis="x", labelrotation=90)
+    longest_name = max(len(name) for name in correlations.columns)
+    if larger > 1 or longest_name > 8:
+        triangle.tick_params(axis="x", labelrotation=90)
+        bars.tick_params(axis="x", labelrotation=90)
     bars.axhline(1, color=GREY, lw=0.8, ls="--")
     bars.set_ylabel("Variance inflation factor")
     return figure
@@ -88,8 +94,10 @@ def zones_figure(months: np.ndarray, overview: xr.Dataset, *, simulated: bool) -
     """All the zones, numbered, and the series of those that correlate best with the target."""
     inside = cropped(overview.weight > 0, overview.weight.notnull())
     best = _best_predictors(overview)
-    figure = new_figure(10, 1 + panel_height(inside, 9.3) + 1.3 * -(-len(best) // 2))
-    above, below = _halves(figure, [panel_height(inside, 9.3), 0.4 + 1.3 * -(-len(best) // 2)])
+    map_height = panel_height(inside, 9.3)
+    series_height = 1.3 * ceil(len(best) / 2)
+    figure = new_figure(10, 1 + map_height + series_height)
+    above, below = _halves(figure, [map_height, 0.4 + series_height])
     axes = above.subplots()
     colours = (inside.argmax("predictor") % len(PALETTE)).where(inside.any("predictor"))
     if simulated:  # its free ocean must not look like its land
@@ -97,12 +105,10 @@ def zones_figure(months: np.ndarray, overview: xr.Dataset, *, simulated: bool) -
     draw_field(axes, colours, simulated=simulated, cmap=ListedColormap(["white", *PALETTE]), vmin=-1.5, vmax=5.5)
     halo = [withStroke(linewidth=2.5, foreground="white")]
     for number, zone in enumerate(inside.values, 1):  # colours repeat, so every sizeable patch gets its number
-        patches, count = ndimage.label(zone, np.ones((3, 3)))
-        sizes, depth = np.bincount(patches.ravel())[1:], ndimage.distance_transform_edt(np.pad(zone, 1))[1:-1, 1:-1]
-        hearts = ndimage.maximum_position(depth, patches, 1 + np.arange(count))
-        for row, column in np.array(hearts)[sizes >= min(sizes.max(), 8)]:
+        for row, column in _patch_centres(zone):
             lon, lat = float(inside.lon[column]), float(inside.lat[row])
-            lon -= 360 * (lon > axes.get_xlim()[1])
+            if lon > axes.get_xlim()[1]:
+                lon -= 360
             axes.text(lon, lat, str(number), ha="center", va="center", size=8, path_effects=halo)
     for series, (name, r) in zip(panels(below, len(best), 2, sharex=True), best.items(), strict=True):
         plot_series(series, months, overview.predictors.sel(predictor=name).values, color=BLUE)
@@ -116,7 +122,8 @@ def zones_figure(months: np.ndarray, overview: xr.Dataset, *, simulated: bool) -
 @styled
 def eofs_figure(months: np.ndarray, overview: xr.Dataset, *, simulated: bool) -> Figure:
     """Every mode's variance; the patterns and series of those that correlate best with the target."""
-    best, shares = _best_predictors(overview), 100 * overview.explained_variance
+    best = _best_predictors(overview)
+    shares = 100 * overview.explained_variance
     patterns = cropped(overview.pattern.sel(predictor=list(best)), overview.weight.notnull())
     height = len(best) * panel_height(patterns, 4)
     figure = new_figure(10, 2.4 + height)
@@ -159,8 +166,18 @@ def chosen_figure(used: xr.DataArray) -> Figure:
 
 def _best_predictors(overview: xr.Dataset) -> dict[str, float]:
     """In their own order, each with its correlation with the target."""
-    r = correlation(overview.target_anomaly.values[:, None], overview.predictors.values)
-    return {str(overview.predictor.values[i]): r[i] for i in sorted(np.argsort(-np.abs(r))[:SHOWN])}
+    correlations = correlation(overview.target_anomaly.values[:, None], overview.predictors.values)
+    strongest = np.argsort(-np.abs(correlations))[:SHOWN]
+    return {str(overview.predictor.values[number]): correlations[number] for number in sorted(strongest)}
+
+
+def _patch_centres(zone: np.ndarray) -> np.ndarray:
+    """The row and column of the innermost cell of each patch of 8 cells or more; failing that, of the largest."""
+    patches, count = ndimage.label(zone, np.ones((3, 3)))
+    sizes = np.bincount(patches.ravel())[1:]
+    distance_to_edge = ndimage.distance_transform_edt(np.pad(zone, 1))[1:-1, 1:-1]
+    centres = ndimage.maximum_position(distance_to_edge, patches, 1 + np.arange(count))
+    return np.array(centres)[sizes >= min(sizes.max(), 8)]
 
 
 def _halves(figure: Figure, heights: list[float]) -> tuple[SubFigure, SubFigure]:

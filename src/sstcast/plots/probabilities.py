@@ -1,5 +1,7 @@
 """Whether tercile probabilities mean what they say, and whether chance could have scored as well."""
 
+from math import ceil
+
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -17,14 +19,19 @@ def probabilities_figure(chances: np.ndarray, reference: np.ndarray, category: n
     bins = 10 if len(category) > 200 else 5
     for number, (name, colour) in enumerate(TERCILES.items()):
         happened = category == number
-        curves = [roc_curve(each[number], happened) for each in (chances, reference)]
-        own, theirs = (np.trapezoid(hits, false) for false, hits in curves)
-        areas = f"area {own:.2f} (baseline {theirs:.2f})" if 0 < happened.mean() < 1 else "no ROC: it never varied"
-        roc.plot(*curves[0], color=colour, label=f"{name}: {areas}")
-        roc.plot(*curves[1], color=colour, lw=0.8, ls=":")
-        given, came, count = reliability(chances[number], happened, bins)
-        reliable.plot(given, came, color=colour, lw=1)
-        reliable.scatter(given, came, s=8 + 120 * count / count.sum(), color=colour, clip_on=False)
+        false_alarms, hits = roc_curve(chances[number], happened)
+        reference_false_alarms, reference_hits = roc_curve(reference[number], happened)
+        area = np.trapezoid(hits, false_alarms)
+        reference_area = np.trapezoid(reference_hits, reference_false_alarms)
+        if 0 < happened.mean() < 1:
+            label = f"{name}: area {area:.2f} (baseline {reference_area:.2f})"
+        else:
+            label = f"{name}: no ROC: it never varied"
+        roc.plot(false_alarms, hits, color=colour, label=label)
+        roc.plot(reference_false_alarms, reference_hits, color=colour, lw=0.8, ls=":")
+        mean_chance, share_happened, count = reliability(chances[number], happened, bins)
+        reliable.plot(mean_chance, share_happened, color=colour, lw=1)
+        reliable.scatter(mean_chance, share_happened, s=8 + 120 * count / count.sum(), color=colour, clip_on=False)
         counts.hist(chances[number], bins, range=(0, 1), histtype="step", color=colour)
     for axes in (roc, reliable):
         axes.plot([0, 1], [0, 1], color=BLACK, lw=0.6, ls="--")
@@ -40,7 +47,8 @@ def probabilities_figure(chances: np.ndarray, reference: np.ndarray, category: n
 def null_figure(runs: dict[str, tuple[float, np.ndarray]]) -> Figure:
     """Each run's `msss` among those of its surrogates."""
     columns = min(len(runs), 3)
-    figure = new_figure(max(3.3 * columns, 7), 1.2 + 2.2 * -(-len(runs) // columns))
+    rows = ceil(len(runs) / columns)
+    figure = new_figure(max(3.3 * columns, 7), 1.2 + 2.2 * rows)
     for axes, (name, (skill, null)) in zip(panels(figure, len(runs), columns), runs.items(), strict=True):
         axes.hist(null, 25, color=GREY, label="surrogate targets")
         axes.axvline(skill, color=VERMILION, lw=2, label="the real target")

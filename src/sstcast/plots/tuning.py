@@ -1,5 +1,6 @@
 """A search for settings."""
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -12,14 +13,13 @@ def history_figure(trials: pd.DataFrame) -> Figure:
     """A panel for each `period`. Pruned and failed trials have no value, and are marked along the bottom."""
     by_period = trials.groupby("period", sort=False)
     figure = new_figure(8, 1.3 + 2.4 * len(by_period))
-    for axes, (period, own) in zip(panels(figure, len(by_period), 1), by_period, strict=True):
-        axes.scatter(own.number, own.value, s=14, color=BLUE, label="complete")
-        axes.step(own.number, own.value.cummax().ffill(), where="post", color=VERMILION, label="best so far")
+    for axes, (period, search) in zip(panels(figure, len(by_period), 1), by_period, strict=True):
+        axes.scatter(search.number, search.value, s=14, color=BLUE, label="complete")
+        axes.step(search.number, search.value.cummax().ffill(), where="post", color=VERMILION, label="best so far")
         for state, marker, label in (("PRUNED", "|", "pruned"), ("FAIL", "x", "failed")):
-            numbers = own.number[own.state == state]
-            axes.plot(
-                numbers, 0.03 + 0 * numbers, marker, color=GREY, label=label, transform=axes.get_xaxis_transform()
-            )
+            numbers = search.number[search.state == state]
+            heights = np.full(len(numbers), 0.03)  # of the panel
+            axes.plot(numbers, heights, marker, color=GREY, label=label, transform=axes.get_xaxis_transform())
         axes.set(title=f"Inner folds of {period}", xlabel="Trial", ylabel="msss")
         axes.margins(y=0.12)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
