@@ -33,7 +33,8 @@ def picked(table: xr.Dataset, wanted: Name | Sequence[Name] | None, label: str, 
         names = list(map(str, table))
     else:
         names = [wanted] if wanted is None or isinstance(wanted, str | int) else wanted
-    columns = {column.name: column for column in (pick_column(table, name, file, key) for name in names)}
+    chosen = [pick_column(table, name, file, key) for name in names]
+    columns = {column.name: column for column in chosen}
     if not columns:
         raise InputError(f"{label} has no other column for {key}")
     return xr.Dataset(columns, attrs={"columns": list(map(str, table))})
@@ -43,8 +44,10 @@ def stacked(columns: xr.Dataset) -> xr.DataArray:
     """On `time`, and on `station` or on `lat` and `lon` if it has several series."""
     if len(columns) == 1:
         return columns[next(iter(columns))]
-    name = ", ".join(map(str, list(columns)[:MOST_IN_A_NAME])) + ("…" if len(columns) > MOST_IN_A_NAME else "")
-    units = {columns.variables[each].attrs.get("units", "") for each in columns}
+    name = ", ".join(map(str, list(columns)[:MOST_IN_A_NAME]))
+    if len(columns) > MOST_IN_A_NAME:
+        name += "…"
+    units = {columns.variables[column].attrs.get("units", "") for column in columns}
     array = columns.to_dataarray("station", name).T.drop_attrs()
     return array.assign_attrs(units=units.pop()) if len(units) == 1 else array
 

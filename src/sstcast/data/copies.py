@@ -39,51 +39,60 @@ def without_target(
     notes = []
     if is_same_file(opened.given, goal.given) and opened.given.wanted in (None, "all") and not driver.is_field:
         is_target = np.isin(names, [] if target.columns.names is None else target.columns.names)
-        if rows_a_year == 1 and (
-            opened.is_one_variable or opened.name == goal.name
-        ):  # all its stations are of one season
-            is_target[:] = True
+        if rows_a_year == 1 and (opened.is_one_variable or opened.name == goal.name):
+            is_target[:] = True  # all its stations are of one season
         if (is_target & copied).any():
             notes = [f"{opened.label}: {goal.name!r} is the target, and is left out of {opened.key}"]
             kept = np.flatnonzero(~is_target)
-            driver, names, copied = driver.take_columns(kept), names[kept], copied[kept]
-    if len(refused := names[copied & ~np.isin(names, vouched)]) and driver.name not in vouched:
+            driver = driver.take_columns(kept)
+            names, copied = names[kept], copied[kept]
+    refused = names[copied & ~np.isin(names, vouched)]
+    if len(refused) and driver.name not in vouched:
         choice = "data.predictors" if opened.key == goal.key else f"{opened.key}.column"
         mend = f"change {opened.key}.path" if driver.is_field else f"name the columns to read without it in {choice}"
+        if rows_a_year == 12:
+            mend += ", or set data.leads"
         raise InputError(
             f"{str(refused[0])!r} of {opened.label} is the target {goal.name!r} itself, or a copy of it in other "
-            f"units or on another scale; {mend}" + (", or set data.leads" if rows_a_year == 12 else "")
+            f"units or on another scale; {mend}"
         )
-    return driver if len(names) else None, notes
+    if not len(names):
+        return None, notes
+    return driver, notes
 
 
 def _copies(target: np.ndarray, predictors: np.ndarray, rows_a_year: int) -> np.ndarray:
     """For each predictor, whether it is a function of a column of the target."""
-    target = target[:, :: 1 + target.shape[1] * max(predictors.shape) // MOST_VALUES]
+    stride = 1 + target.shape[1] * max(predictors.shape) // MOST_VALUES
+    target = target[:, ::stride]
     return _on_a_line(target, predictors, rows_a_year) | _in_the_same_order(target, predictors, rows_a_year)
 
 
 def _on_a_line(target: np.ndarray, predictors: np.ndarray, rows_a_year: int) -> np.ndarray:
     """Copies in other units, but for rounding."""
-    (x, has_x), (y, has_y) = (_changes(values, rows_a_year) for values in (predictors, target))
+    x, has_x = _changes(predictors, rows_a_year)
+    y, has_y = _changes(target, rows_a_year)
     unexplained, variance_x, variance_y = _fits(x, has_x, y, has_y)
     copied = np.zeros(predictors.shape[1], bool)
     for column, place in np.argwhere(unexplained < MOST_LOST_TO_ROUNDING):
         if copied[column] or np.count_nonzero(x[:, column] * y[:, place]) < FEWEST_CHANGES:
             continue
-        at = column, place
-        rounding = _rounding(predictors[:, column]) / variance_x[at] + _rounding(target[:, place]) / variance_y[at]
-        copied[column] = unexplained[at] < UNEXPLAINED + 2 * rounding
+        pair = column, place
+        rounding = _rounding(predictors[:, column]) / variance_x[pair] + _rounding(target[:, place]) / variance_y[pair]
+        copied[column] = unexplained[pair] < UNEXPLAINED + 2 * rounding
     return copied
 
 
 def _in_the_same_order(target: np.ndarray, predictors: np.ndarray, rows_a_year: int) -> np.ndarray:
     """Copies such as a logarithm or an SPI, which sort each calendar month's years as the target does, or backwards."""
-    x, y = _ranks(predictors, rows_a_year), _ranks(target, rows_a_year)
-    unexplained, _, _ = _fits(*_changes(x, rows_a_year), *_changes(y, rows_a_year))
+    predictor_ranks = _ranks(predictors, rows_a_year)
+    target_ranks = _ranks(target, rows_a_year)
+    unexplained, _, _ = _fits(*_changes(predictor_ranks, rows_a_year), *_changes(target_ranks, rows_a_year))
     copied = np.zeros(predictors.shape[1], bool)
     for column in np.flatnonzero((unexplained < UNEXPLAINED_IN_RANKS).any(axis=1)):
-        one, other = (_by_month(ranks, rows_a_year) for ranks in (x[:, column], y[:, unexplained[column].argmin()]))
+        closest_place = unexplained[column].argmin()
+        one = _by_month(predictor_ranks[:, column], rows_a_year)
+        other = _by_month(target_ranks[:, closest_place], rows_a_year)
         copied[column] = (_rise_together(one, other) or _rise_together(-one, other)) and _turns_often(other)
     return copied
 
@@ -120,7 +129,8 @@ def _rise_together(one: np.ndarray, other: np.ndarray) -> bool:
     other = np.where(np.isnan(one), np.nan, other)
     order = np.lexsort((one, other))
     steps = np.diff(np.take_along_axis(one, order, 1)) * np.diff(np.take_along_axis(other, order, 1))
-    up, down = (steps > 0).sum(axis=1), (steps < 0).sum()
+    up = (steps > 0).sum(axis=1)  # in each calendar month
+    down = (steps < 0).sum()
     return bool(up.max() >= FEWEST_STEPS and down <= MOST_STEPS_DOWN * up.sum())
 
 

@@ -16,59 +16,113 @@ CATEGORIES = 3
 
 
 def write_cpt(path: Path, array: xr.DataArray, *, span: int, units: str) -> None:
-    """`array` is along time, with stations or a grid or neither; each time is the first of `span` months.
+    """Write a series, stations or a grid as a file of the Climate Predictability Tool, version 10.
 
-    With a `category` dimension it holds the probabilities, from 0 to 1, of the terciles from the lowest up.
+    Parameters
+    ----------
+    path : Path
+        The file to write. One that exists is replaced.
+    array : xarray.DataArray
+        Along `time`, with `station`, or `lat` and `lon`, or neither. With a `category` dimension it holds the
+        probabilities, from 0 to 1, of the terciles from the lowest up.
+    span : int
+        How many months a value covers. Its `time` is the first of them.
+    units : str
+        Of the values, or empty. Probabilities are written in percent, whatever this says.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> time = np.array(["1997-10", "1998-10"], "datetime64[s]")
+    >>> rain = xr.DataArray([612.0, 187.5], {"time": time}, name="rain")
+    >>> write_cpt(Path("rain.tsv"), rain, span=3, units="mm")
+    >>> Path("rain.tsv").read_text().split()[-4:]
+    ['1997-10/12', '612', '1998-10/12', '187.5']
     """
-    array, name = array.sortby("time"), _label(array.name or "value")
+    array = array.sortby("time")
+    name = _label(array.name or "value")
     dates = [_period(month, span) for month in months_of(array.time)]
-    lines, categories = [NAMESPACE], [""]
-    placed = "station" in array.dims and {"lat", "lon"} <= set(array.coords)
-    unplaced = "station" in array.dims and not placed
-    if unplaced:
+    lines = [NAMESPACE]
+    if "station" in array.dims and not _has_places(array):
         lines.append(CF_NAMESPACE)
     if "category" in array.dims:
         if array.sizes["category"] != CATEGORIES:
             raise ValueError(f"CPT takes {CATEGORIES} categories, not {array.sizes['category']}")
-        array, units, flag = 100 * array, "probability (%)", -1.0
-        categories = [f"cpt:C={number}, cpt:clim_prob={1 / CATEGORIES:.12f}, " for number in range(1, CATEGORIES + 1)]
+        array = 100 * array
+        units = "probability (%)"
+        flag = -1.0
+        openings = [
+            f"cpt:field={name}, cpt:C={number}, cpt:clim_prob={1 / CATEGORIES:.12f}"
+            for number in range(1, CATEGORIES + 1)
+        ]
         lines.append(f"cpt:ncats={CATEGORIES}")
     else:
-        array, units, flag = array.expand_dims("category"), _tag(units), _unused_flag(array.to_numpy())
+        array = array.expand_dims("category")
+        units = _tag(units)
+        flag = _unused_flag(array.to_numpy())
+        openings = [f"cpt:field={name}"]
         lines.append("cpt:nfields=1")
-    closing = f"cpt:units={units}, " * bool(units) + f"cpt:missing={flag:.0f}"
+    closing = f"cpt:missing={flag:.0f}"
+    if units:
+        closing = f"cpt:units={units}, {closing}"
 
     if "lat" in array.dims:
-        array = array.sortby("lat", ascending=False).transpose("time", "category", "lat", "lon")
-        array, lon = _west_to_east(array)
-        shape = f"cpt:nrow={array.sizes['lat']}, cpt:ncol={len(lon)}, cpt:row=Y, cpt:col=X"
-        lines.append(_row("cpt:T", dates))
-        for date, maps in zip(dates, array.to_numpy(), strict=True):
-            for category, values in zip(categories, maps, strict=True):
-                lines += [f"cpt:field={name}, {category}cpt:T={date}, {shape}, {closing}", _row("", _texts(lon))]
-                lines += _rows(_texts(array.lat.to_numpy()), values, flag)
+        lines += _grid_blocks(array, dates, openings, closing, flag)
     else:
-        if "station" in array.dims:
-            heading = [_row("", distinct([_label(station) for station in array.station.to_numpy()], "_"))]
-        else:
-            array, heading = array.expand_dims("station"), [_row("", [name])]
-        kind = "index"
-        if unplaced:
-            closing += f", cf:{'='.join(STATIONS_TAG)}"
-        elif placed:
+        lines += _series_blocks(array, name, dates, openings, closing, flag)
+    path.write_text("\n".join(lines) + "\n", encoding="utf-8", newline="\n")
+
+
+def _grid_blocks(array: xr.DataArray, dates: list[str], openings: list[str], closing: str, flag: float) -> list[str]:
+    """A block for each date and category. Its line of tags starts with the category's opening."""
+    array = array.sortby("lat", ascending=False).transpose("time", "category", "lat", "lon")
+    array, lon = _west_to_east(array)
+    shape = f"cpt:nrow={array.sizes['lat']}, cpt:ncol={len(lon)}, cpt:row=Y, cpt:col=X"
+    lines = [_row("cpt:T", dates)]
+    for date, maps in zip(dates, array.to_numpy(), strict=True):
+        for opening, values in zip(openings, maps, strict=True):
+            lines += [f"{opening}, cpt:T={date}, {shape}, {closing}", _row("", _texts(lon))]
+            lines += _rows(_texts(array.lat.to_numpy()), values, flag)
+    return lines
+
+
+def _series_blocks(
+    array: xr.DataArray, name: str, dates: list[str], openings: list[str], closing: str, flag: float
+) -> list[str]:
+    """A block for each category, with a column for each station or for the one index."""
+    kind = "index"
+    if "station" not in array.dims:
+        array = array.expand_dims("station")
+        heading = [_row("", [name])]
+    else:
+        heading = [_row("", distinct([_label(station) for station in array.station.to_numpy()], "_"))]
+        if _has_places(array):
             kind = "station"
             for label, axis in (("cpt:Y", "lat"), ("cpt:X", "lon")):
                 heading.append(_row(label, _texts(np.nan_to_num(array[axis].to_numpy(), nan=-999))))
-        shape = f"cpt:nrow={len(dates)}, cpt:ncol={array.sizes['station']}, cpt:row=T, cpt:col={kind}"
-        for category, values in zip(categories, array.transpose("category", "time", "station").to_numpy(), strict=True):
-            lines += [f"cpt:field={name}, {category}{shape}, {closing}", *heading, *_rows(dates, values, flag)]
-    path.write_text("\n".join(lines) + "\n", encoding="utf-8", newline="\n")
+        else:
+            closing += f", cf:{'='.join(STATIONS_TAG)}"
+    shape = f"cpt:nrow={len(dates)}, cpt:ncol={array.sizes['station']}, cpt:row=T, cpt:col={kind}"
+    lines = []
+    for opening, values in zip(openings, array.transpose("category", "time", "station").to_numpy(), strict=True):
+        lines += [f"{opening}, {shape}, {closing}", *heading, *_rows(dates, values, flag)]
+    return lines
+
+
+def _has_places(stations: xr.DataArray) -> bool:
+    return "lat" in stations.coords and "lon" in stations.coords
 
 
 def _period(first: int, span: int) -> str:
     """1979-06, 1979-06/09 or 1979-12/1980-02."""
     start, end = month_label(first), month_label(first + span - 1)
-    return start if span == 1 else f"{start}/{end[5:] if end[:4] == start[:4] else end}"
+    if span == 1:
+        return start
+    in_one_year = end[:4] == start[:4]
+    return f"{start}/{end[5:]}" if in_one_year else f"{start}/{end}"
 
 
 def _tag(text: str) -> str:

@@ -25,7 +25,8 @@ SAME_SIZE = 5  # and some of those must be within this factor of it
 NEIGHBOURS = 10
 SINGLE_PRECISION = 3e-7  # a flag may have been stored, or unpacked, in 32 bits
 # How far past the other values a doubtful one lies, in units of how far those reach from their middle.
-APART_IF_SPELLED_AS_FLAG, APART_IF_REPEATED = 1.5, 10
+APART_IF_SPELLED_AS_FLAG = 1.5
+APART_IF_REPEATED = 10
 FEWEST_TO_JUDGE = 5  # distinct values
 
 
@@ -56,10 +57,12 @@ def mask_flags(values: np.ndarray, flags: Flags, usual: Sequence[float] = USUAL_
     nearest = known[np.searchsorted((known[1:] + known[:-1]) / 2, values)]
     suspect = (abs(values - nearest) <= SINGLE_PRECISION * abs(nearest)) & open_to_doubt
     for column in np.flatnonzero((values >= CODED_RANGES[0][0]).any(axis=0)):
-        values[_coded(values[:, column], suspect[:, column]) & open_to_doubt[:, column], column] = np.nan
+        coded = _coded(values[:, column], suspect[:, column])
+        values[coded & open_to_doubt[:, column], column] = np.nan
     proven = set()
     for column in np.flatnonzero(suspect.any(axis=0)):
-        suspects, candidates = suspect[:, column], nearest[:, column]
+        suspects = suspect[:, column]
+        candidates = nearest[:, column]
         others = values[~suspects & np.isfinite(values[:, column]), column]
         for flag, count in zip(*np.unique(candidates[suspects], return_counts=True), strict=True):
             if not _fits_in(flag, count, others):
@@ -96,16 +99,17 @@ def doubtful_value(values: np.ndarray, flags: Flags) -> float | None:
     for outward in (slice(middle, None), slice(middle, None, -1)):
         side, repeats = distinct[outward], counts[outward]
         apart = abs(np.diff(side)) / np.maximum(abs(side[:-1] - side[0]), spread)
-        for at in np.flatnonzero(apart > APART_IF_SPELLED_AS_FLAG) + 1:
-            for value, count in zip(side[at : at + NEIGHBOURS], repeats[at:], strict=False):
-                if spelled_as_flag(value) or (count >= 3 and apart[at - 1] > APART_IF_REPEATED):
+        for index in np.flatnonzero(apart > APART_IF_SPELLED_AS_FLAG) + 1:
+            for value, count in zip(side[index : index + NEIGHBOURS], repeats[index:], strict=False):
+                if spelled_as_flag(value) or (count >= 3 and apart[index - 1] > APART_IF_REPEATED):
                     return float(value)
     return None
 
 
 def doubt(where: str, value: float, key: str = "") -> InputError:
     """`key` is that of the input's settings."""
-    number, prefix = f"{value:.7g}", f"{key}." if key else ""
+    number = f"{value:.7g}"
+    prefix = f"{key}." if key else ""
     return InputError(
         f"{where} holds {number}, which is unlike its other values and may be a flag; "
         f"set {prefix}missing=[{number}] if it marks a gap, or {prefix}real=[{number}] if it is a value"
@@ -115,7 +119,9 @@ def doubt(where: str, value: float, key: str = "") -> InputError:
 def _coded(column: np.ndarray, usual_flags: np.ndarray) -> np.ndarray:
     coded = np.any([(low <= column) & (column <= high) for low, high in CODED_RANGES], axis=0) & (column % 1 == 0)
     others = column[~coded & ~usual_flags & np.isfinite(column)]
-    return coded & bool(others.size and others.max() < LARGEST_UNCODED)
+    if others.size and others.max() < LARGEST_UNCODED:
+        return coded
+    return np.zeros_like(coded)
 
 
 def _fits_in(flag: float, count: int, others: np.ndarray) -> bool:

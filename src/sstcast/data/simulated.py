@@ -28,7 +28,28 @@ DEPTHS = 5 + 2.0 * np.arange(20) ** 2  # metres
 
 
 class SimulatedOcean:
-    """`series` holds the hidden state. `predictable` holds the part of each target that its drivers explain."""
+    """A simulated ocean from 1850 to 2024, which stands in for `Observed` and needs no download.
+
+    Parameters
+    ----------
+    seed : int, optional
+        The same seed gives the same ocean.
+
+    Attributes
+    ----------
+    series : dict of str to numpy.ndarray
+        The hidden state, month by month.
+    predictable : dict of str to xarray.DataArray
+        For "pdo" and "ridge_line", the part that their drivers explain.
+
+    Examples
+    --------
+    >>> ocean = SimulatedOcean(seed=0)
+    >>> dict(ocean.index("pdo").sizes)
+    {'time': 2100}
+    >>> dict(ocean.sst(ocean.sst_months()[-12:], Box(-5, 5, 190, 240)).sizes)
+    {'time': 12, 'lat': 3, 'lon': 13}
+    """
 
     simulated = True
 

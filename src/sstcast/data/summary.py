@@ -11,17 +11,21 @@ from sstcast.data.record import Record
 
 def contents(record: Record) -> str:
     """The period, the places and the gaps."""
-    known, cells = np.isfinite(record.values), record.columns
-    dated, ever = known.any(axis=1), known.any(axis=0)
+    cells = record.columns
+    known = np.isfinite(record.values)
+    dated = known.any(axis=1)  # months with a value
+    ever = known.any(axis=0)  # places with one
     if not dated.any():
         return "no values"
     inside = slice(dated.argmax(), len(dated) - dated[::-1].argmax())
-    months, parts = record.months[inside], []
+    months = record.months[inside]
+    parts = [f"{month_label(months[0] - record.span + 1)} to {month_label(months[-1])}"]
     if cells.lat is not None and cells.lon is not None:
         kind = "stations" if cells.grid is None else f"cells of {len(cells.grid[0])} × {len(cells.grid[1])}"
         parts.append(f"{ever.sum():,} {kind} in {_extent(cells.lat[ever], cells.lon[ever])}")
-    gaps = _gaps([month_label(month) for month in months[~dated[inside]]], dated.sum() * ever.sum() - known.sum())
-    return "; ".join([f"{month_label(months[0] - record.span + 1)} to {month_label(months[-1])}", *parts, gaps])
+    empty_months = [month_label(month) for month in months[~dated[inside]]]
+    parts.append(_gaps(empty_months, dated.sum() * ever.sum() - known.sum()))
+    return "; ".join(parts)
 
 
 def _extent(lat: np.ndarray, lon: np.ndarray) -> str:
@@ -30,30 +34,38 @@ def _extent(lat: np.ndarray, lon: np.ndarray) -> str:
 
 def describe_table(table: xr.Dataset) -> list[str]:
     """A line for the whole, and one for each column."""
-    span, yearly = int(table.attrs.get("span", 1)), "year" in table.dims
+    span = int(table.attrs.get("span", 1))
+    yearly = "year" in table.dims
     stamps = table.year.to_numpy() if yearly else months_of(table.time)
     label = str if yearly else month_label
-    step = "a value a year" if yearly else "monthly" if span == 1 else f"means of {span} months, dated by their first"
-    lines = [f"{len(table)} column{'s' * (len(table) > 1)}; {step}" + ", averaged from days" * ("daily" in table.attrs)]
+    if yearly:
+        step = "a value a year"
+    elif span == 1:
+        step = "monthly"
+    else:
+        step = f"means of {span} months, dated by their first"
+    if "daily" in table.attrs:
+        step += ", averaged from days"
+    noun = "columns" if len(table) > 1 else "column"
+    lines = [f"{len(table)} {noun}; {step}"]
     if "lat" in table.coords:
-        size = (
-            f"{table.sizes['station']:,} stations"
-            if "station" in table.dims
-            else f"{len(table.lat)} × {len(table.lon)} cells"
-        )
+        if "station" in table.dims:
+            size = f"{table.sizes['station']:,} stations"
+        else:
+            size = f"{len(table.lat)} × {len(table.lon)} cells"
         lines.append(f"{size} in {_extent(table.lat.values, table.lon.values)}")
     elif "station" in table.dims:
         lines.append(f"{table.sizes['station']:,} stations without coordinates: {', '.join(table.station.values[:8])}")
     for name, column in table.data_vars.items():
         title = f"{name} ({column.units})" if "units" in column.attrs else str(name)
         known = np.isfinite(column.to_numpy()).reshape(len(stamps), -1)
-        if not len(held := stamps[known.any(axis=1)]):
+        held = stamps[known.any(axis=1)]
+        if not len(held):
             lines.append(f"{title}: no values")
             continue
         every = np.arange(held[0], held[-1] + 1, 1 if yearly or len(set(stamps % 12)) > 1 else 12)
-        gaps = _gaps(
-            [label(each) for each in np.setdiff1d(every, held)], len(held) * known.any(axis=0).sum() - known.sum()
-        )
+        empty_dates = [label(stamp) for stamp in np.setdiff1d(every, held)]
+        gaps = _gaps(empty_dates, len(held) * known.any(axis=0).sum() - known.sum())
         values = f"from {float(column.min()):.6g} to {float(column.max()):.6g}, mean {float(column.mean()):.6g}"
         lines.append(f"{title}: {label(held[0])} to {label(held[-1])}; {values}; {gaps}")
         if "doubtful" in column.attrs:
@@ -62,8 +74,15 @@ def describe_table(table: xr.Dataset) -> list[str]:
 
 
 def _gaps(dates: list[str], others: int) -> str:
-    parts = [f"no value in {', '.join(dates[:3])}" + f" and {len(dates) - 3} more" * (len(dates) > 3)] * bool(dates)
-    return "; ".join(parts + [f"{others:,} {'other ' * bool(dates)}values missing"] * bool(others)) or "no gaps"
+    """`dates` have no value at all, and `others` counts the values that are missing on the rest."""
+    if not dates:
+        return f"{others:,} values missing" if others else "no gaps"
+    text = f"no value in {', '.join(dates[:3])}"
+    if len(dates) > 3:
+        text += f" and {len(dates) - 3} more"
+    if others:
+        text += f"; {others:,} other values missing"
+    return text
 
 
 def describe(name: str, record: Record) -> str:

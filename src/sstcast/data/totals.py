@@ -13,7 +13,8 @@ from sstcast.errors import InputError
 
 # Means of a whole record, in mm a day, past which a rate is more likely a total that kept its label. Files of seasons
 # are so labelled much more often.
-WETTEST_MONTHS, WETTEST_SEASONS = 40, 15
+WETTEST_MONTHS = 40
+WETTEST_SEASONS = 15
 _SPELLINGS = {
     r"[\N{MINUS SIGN}\N{EN DASH}\N{HYPHEN}\N{NON-BREAKING HYPHEN}]": "-",
     r"_": " ",

@@ -35,28 +35,35 @@ def seasons_as_columns(table: xr.Dataset) -> xr.Dataset:
     if any(map(str.isdecimal, names)) or not _mostly(timed):
         return table
     (only,) = table.values()
-    return xr.Dataset({name: only.isel(station=at, drop=True) for at, name in enumerate(names)}, attrs=table.attrs)
+    return xr.Dataset(
+        {name: only.isel(station=index, drop=True) for index, name in enumerate(names)}, attrs=table.attrs
+    )
 
 
 def in_their_own_years(table: xr.Dataset) -> xr.Dataset:
     """A row such as 1997/98 is kept as 1998, but its OND, and whatever comes before its JFM, belong to 1997."""
     if table.attrs.get("year_of") != "last":
         return table
-    dated, earlier = _dated(table), []
-    for at, (name, season) in enumerate(dated.items()):
-        wraps_later = any(later.last < season.last for later in list(dated.values())[at:])
+    dated = _dated(table)
+    earlier = []
+    for index, (name, season) in enumerate(dated.items()):
+        wraps_later = any(later.last < season.last for later in list(dated.values())[index:])
         if season.months[0] <= season.last and season.length < 12 and (wraps_later or season.months[0] >= OCTOBER):
             earlier.append(name)
+    if not earlier:
+        return table
     moved = _later(table[earlier], years=-1)
-    return table.drop_vars(earlier).merge(moved, join="outer", compat="override")[list(table)] if earlier else table
+    return table.drop_vars(earlier).merge(moved, join="outer", compat="override")[list(table)]
 
 
 def target_columns(table: xr.Dataset, given: Input, label: str) -> tuple[xr.Dataset, Input]:
     """The columns to forecast, and the settings that date them."""
     key = "data.target"
-    dated, stated = _dated(table), _stated(given, key)
+    dated = _dated(table)
+    stated = _stated(given, key)
     wanted = given.wanted
-    if wanted is None and stated and len(matching := [name for name in dated if dated[name] == stated]) == 1:
+    matching = [name for name in dated if dated[name] == stated]
+    if wanted is None and len(matching) == 1:
         wanted = matching[0]
     chosen = picked(table, wanted, label, f"{key}.column")
     names = list(map(str, chosen))
@@ -81,7 +88,8 @@ def predictor_columns(
     """Sets of columns, each with the settings that date it, and a remark on those that are left out."""
     names = list(map(str, chosen))
     # A name is read beside all those of its table.
-    dated, stated = _dated(chosen, chosen.attrs.get("columns", names)), _stated(given, key)
+    dated = _dated(chosen, chosen.attrs.get("columns", names))
+    stated = _stated(given, key)
     were_named = given.wanted not in (None, "all")
     _refuse_unclear_names(names, dated, label, key)
     if not were_named:
@@ -128,7 +136,9 @@ def _is_read_from_the_targets_row(season: Season | None, given: Input, target: S
     """Then `MAM_prev_year` is the one that is meant. Moved to its own year, it would be read from the next row."""
     if season is None:
         return True
-    ends = season.last + 12 * (season.months[0] > season.last and given.year_of == "first")
+    ends = season.last
+    if season.months[0] > season.last and given.year_of == "first":
+        ends += 12
     return ends <= target.last - target.length
 
 
@@ -198,7 +208,8 @@ def _check_quarter(name: str, stated: Season | None, given: Input, label: str, k
 def _refuse_numbered_months(names: list[str], dated: dict[str, Season], label: str, key: str) -> None:
     numbered: dict[str, list[str]] = {}
     for name, with_digits in zip(names, in_digits(names), strict=True):
-        if name not in dated and (match := re.fullmatch(r"(\D*)\d\d?", with_digits)):
+        match = re.fullmatch(r"(\D*)\d\d?", with_digits)
+        if match and name not in dated:
             numbered.setdefault(match[1], []).append(name)
     for stem, columns in numbered.items():
         if 12 <= len(columns) <= (13 if stem else 24) and not _NUMBERED_PATTERNS.search(stem):
