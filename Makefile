@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 PEERS := .venv/.peers
 
-.PHONY: setup demo test test-install lint ui bench reproduce reproduce-cells
+.PHONY: setup demo test test-slow test-install lint docs ui bench reproduce reproduce-cells
 
 setup: $(INSTALLED)
 
@@ -15,8 +15,14 @@ $(INSTALLED): pyproject.toml constraints.txt
 demo: $(INSTALLED)
 	$(BIN)/python train.py -m source=simulated data=wpshrl,pdo model=lr,nn_ensemble,gru
 
+# The workers have a core each, so threads inside the linear algebra would only wait for each other.
+PYTEST = OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist worksteal
+
 test: $(INSTALLED)
-	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4
+	$(PYTEST) -m 'not slow'
+
+test-slow: $(INSTALLED)
+	$(PYTEST) -m slow
 
 test-install: $(INSTALLED)
 	bash .ci/try-installs
@@ -26,6 +32,9 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(INSTALLED)
+	$(BIN)/python docs/build_api.py
 
 ui: $(INSTALLED)
 	$(BIN)/sstcast ui $(if $(PORT),--port $(PORT))

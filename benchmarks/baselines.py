@@ -26,7 +26,7 @@ FIELD, OCEAN = Input(box=INDO_PACIFIC), Observed()
 def scores(task: Task, first: int | None = None) -> pd.DataFrame:
     rows = {}
     for baseline in ("auto", "flat", "trend"):
-        parts = Eofs(INDO_PACIFIC), Ridge(mode_decay=0.5), Forward(first), Strict()
+        parts = Eofs(INDO_PACIFIC), Ridge(), Forward(first), Strict()
         found = Pipeline(task, *parts, probabilities=True, baseline=baseline).run().predictions
         outer = np.fmax(found.odds["p_below"], found.odds["p_above"])
         rows[baseline] = {name: found.own_scores()[name] for name in ("msss", "rpss", "coverage")} | {
@@ -42,7 +42,7 @@ def noise(size: int, shared: float) -> Task:
     common = rng.normal(size=(len(YEARS), SERIES // size)).repeat(size, axis=1)
     values = np.sqrt(shared) * common + np.sqrt(1 - shared) * rng.normal(size=common.shape)
     target = xr.DataArray(values, {"year": YEARS, "station": np.arange(SERIES).astype(str)}, name="noise")
-    return replace(seasonal(Input(target, "JJAS"), FIELD, source=OCEAN), networks=SERIES // size)
+    return seasonal(Input(target, "JJAS"), FIELD, source=OCEAN).with_target(networks=SERIES // size)
 
 
 def main() -> None:
@@ -55,7 +55,7 @@ def main() -> None:
         by_season = []
         for season in ("DJF", "MAM", "JJA", "SON"):
             task = seasonal(Input(folder / f"{name}.nc", season), FIELD, years=[1950, 2018], source=OCEAN)
-            by_season.append(scores(replace(task, networks=task.target.values.shape[1] if alone else 1), 1985))
+            by_season.append(scores(task.with_target(networks=task.target.values.shape[1] if alone else 1), 1985))
         tables[f"{name}, each country alone" if alone else name] = sum(by_season) / len(by_season)
     print(pd.concat(tables).round(3).to_string())
 

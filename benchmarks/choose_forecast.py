@@ -70,25 +70,24 @@ def _lengthened(real: TrainingSet, lim: Lim) -> TrainingSet:
         month[lim.state_] = a_month.features(np.array(run[-steps:])[None])[0] + rng.choice(noise)
         run.append(month)
     x = np.array([run[first : first + steps] for first in range(rows)])
-    y = np.array(run[steps - 1 + lead :])[:rows, real.playing("own past")]
+    y = np.array(run[steps - 1 + lead :])[:rows, real.with_role("own past")]
     return replace(real, x=np.concatenate([real.x, x]), y=np.concatenate([real.y, y]))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", choices=["pdo_forecast", "wpshrl"])
-    ridge = Ridge(mode_decay=0.5, own_weight=3, seasonal=0.5)
-    models = {"lr": Stepwise(), "lim": Lim(), "ridge": ridge, "ridge, equal penalties": Ridge(), "cca": Cca()}
+    equal = Ridge(mode_decay=0, lag_decay=0, own_weight=1, seasonal=0)
+    models = {"lr": Stepwise(), "lim": Lim(), "ridge": Ridge(), "ridge, equal penalties": equal, "cca": Cca()}
     if parser.parse_args().data == "pdo_forecast":
         task = pdo_forecast(Observed(), (1871, LAST_YEAR), leads=(3, 6, 9, 12))
         extractor, split = Eofs(PACIFIC, 30, window=12), Decades()
-        ridge = copy(ridge).set_params(lag_decay=1.0)
         models |= {
             "lim, no seasons": Lim(seasonal=0),
             "lim, no memory": Lim(memory=0),
             "lim, little penalty": Lim(10),
-            "ridge, lag_decay 1": ridge,
-            "ridge, lag_decay 2": copy(ridge).set_params(lag_decay=2.0),
+            "ridge, lag_decay 0": Ridge(lag_decay=0),
+            "ridge, lag_decay 2": Ridge(lag_decay=2),
             "gru": Net("gru", seeds=3, blocks=3),
             "a net on lim's residuals": OnResiduals(Net("gru", seeds=3, blocks=3)),
             "a net on long runs of lim": OnLongRuns(Net("gru", seeds=3, patience=None, epochs=8)),
@@ -102,12 +101,12 @@ def main() -> None:
             "gru": Net("gru"),
             "nn_ensemble": Net("mlp", batch_size=None, patience=None, weight_decay=0.3, **ensemble),
         }
-    models["blend"] = Blend({"ridge": ridge, "lim": Lim()})
+    models["blend"] = Blend()
 
     rows = {}
     for name, model in models.items():
         for result in hindcasts(task, extractor, model, split):
-            scores, lead = result.predictions.scores(), result.plan.task.lead or ""
+            scores, lead = result.predictions.scores(), result.plan.task.case.lead or ""
             for label, prefix in ((name, ""), ("damped persistence", "damped_persistence/")):
                 rows.setdefault(label, {}).update({f"{each} {lead}": scores[prefix + each] for each in ("cor", "msss")})
     table = pd.DataFrame(rows).T

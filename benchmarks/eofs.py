@@ -17,7 +17,7 @@ from sstcast.climate.regions import GLOBAL_OCEAN, cell_areas
 from sstcast.data.datasets import wpshrl
 from sstcast.data.record import Record
 from sstcast.data.simulated import SimulatedOcean
-from sstcast.data.task import Task
+from sstcast.data.task import Driver, Task
 from sstcast.extractors import Eofs
 from sstcast.hindcast import Plan, Strict, TwoWay, plan
 
@@ -26,11 +26,11 @@ MODES = 20
 
 def winter_means() -> Task:
     task = wpshrl(ocean := SimulatedOcean())
-    sst = ocean.sst(task.predictors.months).coarsen(time=3, coord_func="max").mean()
+    sst = ocean.sst(task.predictors[0].months).coarsen(time=3, coord_func="max").mean()
     sst = sst.interp(lat=np.arange(-50, 51, 2.0), lon=np.arange(0, 357, 2.0))
     record = Record.of_field(sst + np.random.default_rng(0).normal(0, 0.1, sst.shape), task.last_usable)
     record = record.take_columns(np.flatnonzero(np.isfinite(record.values[0])))
-    return replace(task, predictors=replace(record, span=3), season=1)
+    return replace(task, predictors=Driver.of(replace(record, span=3), season_length=1))
 
 
 def main() -> None:

@@ -12,14 +12,13 @@ from pathlib import Path
 import pandas as pd
 from commands import SIZES, write_files
 from harness import timed
-from hydra import compose, initialize_config_dir
 
-from sstcast.cli.build import build_pipeline
-from sstcast.cli.checks import checked_training
-from sstcast.cli.command import CONFIG_FOLDER, plain
+from sstcast.config.checks import checked_training
+from sstcast.config.composing import composed
 from sstcast.data.grids import open_field
 from sstcast.data.own import Input, seasonal
 from sstcast.data.tables import read_table
+from sstcast.workflows.building import build_pipeline
 
 BRIEF = "model.epochs=5 model.seeds=2 model.keep=2"
 CHOICES = [
@@ -33,8 +32,7 @@ CHOICES = [
 
 def hindcast_of(choice: str) -> Callable[[], object]:
     """Up to its scores, from a task that has been read."""
-    with initialize_config_dir(str(CONFIG_FOLDER), version_base="1.3"):
-        config = checked_training(plain(compose("train", ["data=seasonal", "split=blocked", *choice.split()])))
+    config = checked_training(composed(["data=seasonal", "split=blocked", *choice.split()]))
     pipeline = build_pipeline(config, seasonal(Input("rain.csv", "JJA"), Input("sst.nc")))
     return lambda: pipeline.run().predictions.scores()
 

@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from sstcast.data.record import Columns, Record
-from sstcast.data.task import Task
+from sstcast.data.task import Driver, Task
 from sstcast.extractors import Lags
 from sstcast.hindcast import Hindcast, Pipeline, Strict, TwoWay
 from sstcast.models import Ridge
@@ -28,7 +28,7 @@ def main() -> None:
     def ours() -> Hindcast:
         predictors = Record(12 * YEARS + 1, x, Columns(np.arange(INDICES).astype(str)))
         target = Record(12 * YEARS + 5, y, Columns(np.arange(CELLS).astype(str)))
-        task = Task("cells", "cells", "", predictors, target, predictors.months, season=1)
+        task = Task("cells", "cells", "", Driver.of(predictors, season_length=1), target, predictors.months)
         return Pipeline(
             task, Lags(), Ridge(ALPHA, threads=1), TwoWay(1992), Strict(), threads=1, baseline="trend"
         ).run()

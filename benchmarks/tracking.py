@@ -3,7 +3,6 @@
 That is the importing of MLflow and matplotlib, the store, every file and figure of the run, and its trials' runs.
 """
 
-import sys
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -36,18 +35,18 @@ def main() -> None:
     with as_command(""):
         for name in ("sstcast.hindcast", "sstcast.data.observed"):  # which a hindcast needs, tracked or not
             import_module(name)
-        tracking = counted(import_module, "imports")("sstcast.runs.tracking")
+        tracking = counted(import_module, "imports")("sstcast.workflows.tracking")
     from mlflow import MlflowClient
 
     for name in ("__init__", "create_run", "log_batch", "log_artifacts", "set_tag", "set_terminated", "search_runs"):
         setattr(MlflowClient, name, counted(getattr(MlflowClient, name), "store"))
-    for name in ("write_outputs", "write_shapley_sample"):
+    for name in ("write_outputs", "write_search"):
         setattr(tracking, name, counted(getattr(tracking, name), "files and figures"))
-    if any(word.startswith("tune") for word in sys.argv):
-        search = import_module("sstcast.runs.trials").TrackedSearch
-        search.write_outputs = counted(search.write_outputs, "files and figures")
+    outputs = import_module("sstcast.workflows.outputs")
+    outputs.attribute = counted(outputs.attribute, "Shapley values")
 
     import_module("sstcast.cli.train").main()
+    del SPENT["Shapley values"]  # they are work of their own
     whole = time.time() - psutil.Process().create_time()
     parts = ", ".join(f"{label} {seconds:.1f}" for label, seconds in SPENT.items())
     print(f"tracking took {SPENT.total() / whole:.0%} of {whole:.1f} s ({parts})")

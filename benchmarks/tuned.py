@@ -3,13 +3,12 @@
 import argparse
 
 import numpy as np
-from hydra import compose, initialize_config_dir
 
-from sstcast.cli.build import build_job
-from sstcast.cli.checks import checked_training
-from sstcast.cli.command import CONFIG_FOLDER, plain
-from sstcast.runs.trials import search_of
+from sstcast.config.checks import checked_training
+from sstcast.config.composing import composed
 from sstcast.tuning.search import tune
+from sstcast.workflows.searching import search_of
+from sstcast.workflows.training import build_job
 
 TRIALS = 16
 CASES = {name: ["data=pdo"] for name in ("lr", "ann", "svr", "xgboost", "cnn", "lstm", "gru")} | {
@@ -19,8 +18,7 @@ CASES = {name: ["data=pdo"] for name in ("lr", "ann", "svr", "xgboost", "cnn", "
 
 def scores(model: str, ocean: int) -> tuple[float, float]:
     words = [*CASES[model], f"model={model}", "source=simulated", f"source.seed={ocean}", "tune=bayes"]
-    with initialize_config_dir(str(CONFIG_FOLDER), version_base="1.3"):
-        config = checked_training(plain(compose("train", [*words, f"tune.trials={TRIALS}", "tune.batch=8"])))
+    config = checked_training(composed([*words, f"tune.trials={TRIALS}", "tune.batch=8"]))
     default = build_job(config).pipeline
     tuned, _ = tune(default, search_of(config))
     return default.run().predictions.scores()["msss"], tuned.run().predictions.scores()["msss"]

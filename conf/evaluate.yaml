@@ -1,7 +1,4 @@
+# Its keys and their defaults are in src/sstcast/settings/commands.py.
 defaults:
-  - runs
-  - _self_
-
-audit: false  # true: refit with each leak in turn, and on surrogate targets
-surrogates: 200
-seed: 0  # of the surrogates
+  - command
+  - /declared/Evaluate@_global_

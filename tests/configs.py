@@ -1,14 +1,14 @@
 """Objects built from the shipped configs, so that a new YAML file is tested without being listed."""
 
+from copy import deepcopy
 from functools import cache
 
-from hydra import compose, initialize_config_dir
-
-from sstcast.cli.build import build_part, build_pipeline
-from sstcast.cli.checks import checked_training
-from sstcast.cli.command import CONFIG_FOLDER, plain
-from sstcast.runs.trials import search_of
+from sstcast.config import CONFIG_FOLDER
+from sstcast.config.checks import checked_training
+from sstcast.config.composing import composed
 from sstcast.tuning.search import tune
+from sstcast.workflows.building import build_part, build_pipeline
+from sstcast.workflows.searching import search_of
 
 
 def options(group):
@@ -17,8 +17,12 @@ def options(group):
 
 def config_of(*overrides):
     """Without probabilities, which take inner folds, unless they are asked for."""
-    with initialize_config_dir(str(CONFIG_FOLDER), version_base="1.3"):
-        return checked_training(plain(compose("train", ["probabilities=false", *overrides])), overrides)
+    return checked_training(deepcopy(_composed(overrides)), overrides)
+
+
+@cache
+def _composed(overrides):
+    return composed(["probabilities=false", *overrides])
 
 
 @cache

@@ -1,32 +1,68 @@
-import os
-from pathlib import Path
+import logging
+import shutil
+import signal
+import sys
+from functools import partial
 
 import pytest
-from hypothesis import settings
+from matplotlib.figure import Figure
+from mlflow import MlflowClient
 
-settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
-settings.load_profile("quick")
-
-REAL_DATA = os.environ.get("SSTCAST_DATA")
-REAL_DATA = REAL_DATA and Path(REAL_DATA).absolute()
+from sstcast.cli.main import main
+from sstcast.plots import page
 
 
 @pytest.fixture(autouse=True)
-def isolated(monkeypatch, tmp_path):
-    """No test touches the network, the user's cache or the user's runs."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("SSTCAST_OFFLINE", "1")
-    monkeypatch.setenv("SSTCAST_DATA", str(tmp_path / "data"))
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setenv("MPLCONFIGDIR", str(tmp_path.parent / "matplotlib"))
-    monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
-    for name in ("SSTCAST_MIRROR", "MLFLOW_TRACKING_URI"):
-        monkeypatch.delenv(name, raising=False)
+def quick_figures(monkeypatch):
+    monkeypatch.setattr(page, "PRINT_DPI", 30)
 
 
 @pytest.fixture
-def real_data(monkeypatch, isolated):
-    if not REAL_DATA:
-        pytest.skip("needs the observations: set SSTCAST_DATA")
-    monkeypatch.setenv("SSTCAST_DATA", str(REAL_DATA))
-    return REAL_DATA
+def undrawn(monkeypatch):
+    """Figures are made, but not laid out or saved, which is most of a command's time."""
+    monkeypatch.setattr(page.Page, "figure", lambda *_: None)
+    monkeypatch.setattr(Figure, "savefig", lambda _, path, **__: path.touch())
+
+
+@pytest.fixture
+def sstcast(monkeypatch):
+    """Runs `sstcast ...` in this process, and puts back the settings of the process that it changes."""
+    for name in ("HYDRA_FULL_ERROR", "SSTCAST_COMMAND_ID"):
+        monkeypatch.setenv(name, "")
+    for logger in (logging.getLogger(), logging.getLogger("sstcast")):
+        monkeypatch.setattr(logger, "handlers", [])
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+
+    def command(*words):
+        monkeypatch.setattr(sys, "argv", ["sstcast", *words])
+        main()
+
+    return command
+
+
+@pytest.fixture
+def train(sstcast):
+    return partial(sstcast, "train")
+
+
+@pytest.fixture
+def stored_runs(tmp_path):
+    def stored_runs():
+        client = MlflowClient(f"sqlite:///{tmp_path}/mlruns/mlflow.db")
+        return client, client.search_runs([client.get_experiment_by_name("sstcast").experiment_id])
+
+    return stored_runs
+
+
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    path = tmp_path_factory.mktemp("store") / "mlflow.db"
+    MlflowClient(f"sqlite:///{path}").search_experiments()
+    return path
+
+
+@pytest.fixture
+def ready_store(empty_database, tmp_path):
+    """Saves the two seconds that making a database takes."""
+    (tmp_path / "mlruns").mkdir()
+    shutil.copy(empty_database, tmp_path / "mlruns")

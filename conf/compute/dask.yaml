@@ -1,3 +1,2 @@
+defaults: [/declared/Dask@_here_]
 name: dask
-address: null  # of a scheduler; null starts a cluster on this machine
-workers: null  # of that cluster; null: one for each GPU, or else each core

@@ -1,13 +1,15 @@
 # @package _global_
 # Your own monthly series, from the other columns of its table. See docs/own-data.md.
 defaults:
-  - /own: files
+  - /declared/Monthly@data
   - override /extractor: lags
   - override /split: holdout
   - override /model: ridge
 
+first_tested: null  # the split chooses by the length of the record
+
 data:
   name: monthly
   _target_: sstcast.data.own.monthly
-  predictors: null  # columns of the target's table; null: all the others
-  leads: null  # months ahead; null: the same month, or with a field the next
+  field:
+    box: ${oc.select:extractor.box,null}

@@ -1,6 +1,7 @@
 # @package _global_
 # Study B: the SST of each North Pacific cell, from the same drivers.
 defaults:
+  - /declared/PdoCells@data
   - override /extractor: lags
   - override /split: holdout
 
@@ -9,5 +10,3 @@ probabilities: false  # they would triple the time of a map that forecasts nothi
 data:
   name: pdo_cells
   _target_: sstcast.data.datasets.pdo_cells
-  years: [1871, 2010]
-  box: [20, 60, 120, 255]  # south, north, west, east

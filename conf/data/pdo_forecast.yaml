@@ -1,6 +1,7 @@
 # @package _global_
 # The unsmoothed PDO index, months ahead, from its own past and the SST field.
 defaults:
+  - /declared/PdoForecast@data
   - override /extractor: eof_pacific
   - override /split: holdout
   - override /model: lim
@@ -10,6 +11,4 @@ first_tested: 1982
 data:
   name: pdo_forecast
   _target_: sstcast.data.datasets.pdo_forecast
-  years: [1871, 2010]
-  leads: [1, 3, 6, 9, 12]
   box: ${oc.select:extractor.box,null}

@@ -1,13 +1,15 @@
 # @package _global_
 # Your own season of an index, of stations or of a grid, from an earlier season's SST. See docs/own-data.md.
 defaults:
-  - /own: files
+  - /declared/Seasonal@data
   - override /extractor: eofp
   - override /split: forward
   - override /model: ridge
 
+first_tested: null  # the split chooses by the length of the record
+
 data:
   name: seasonal
   _target_: sstcast.data.own.seasonal
-  target:
-    total: false  # true: the season's sum, not its mean
+  field:
+    box: ${oc.select:extractor.box,null}

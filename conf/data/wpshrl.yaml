@@ -1,6 +1,7 @@
 # @package _global_
 # Study A: June's ridge line of the Western Pacific subtropical high, from the winter's SST.
 defaults:
+  - /declared/Wpshrl@data
   - override /extractor: eofp
   - override /split: two_way
   - override /model: cca
@@ -8,4 +9,3 @@ defaults:
 data:
   name: wpshrl
   _target_: sstcast.data.datasets.wpshrl
-  years: [1961, 2022]

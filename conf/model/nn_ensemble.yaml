@@ -1,6 +1,6 @@
+defaults: [/declared/mlp@_here_]
 name: nn_ensemble
 _target_: sstcast.models.nets.Net
-architecture: mlp
 hidden: 4
 screen: 6
 seeds: 200
@@ -9,8 +9,6 @@ blocks: 5
 epochs: 300
 batch_size: null
 patience: null
-learning_rate: 0.01
-weight_decay: 0.3
 init_scale: 0.3
 space:
   screen: [4, 6, 8]

@@ -1,3 +1,3 @@
+defaults: [/declared/Observed@_here_]
 name: observed
 _target_: sstcast.data.observed.Observed
-refresh: false  # true: fetch again the files that sstcast downloaded

@@ -1,3 +1,3 @@
+defaults: [/declared/SimulatedOcean@_here_]
 name: simulated
 _target_: sstcast.data.simulated.SimulatedOcean
-seed: 0  # another seed is another ocean

@@ -1,3 +1,3 @@
+defaults: [/declared/Blocked@_here_]
 name: blocked
 _target_: sstcast.hindcast.Blocked
-blocks: 5

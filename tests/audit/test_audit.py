@@ -95,7 +95,7 @@ def test_a_surrogates_own_past_is_rebuilt():
     null = null_skill(pipeline, 19)[..., 0]
     assert null[:, 0].min() > 0.5
     assert (null[:, 0] > null[:, 1]).all()
-    assert p_value(pipeline.by_lead()[0].run().predictions.msss(), null[:, 0]) > 0.05
+    assert p_value(pipeline.by_case()[0].run().predictions.msss(), null[:, 0]) > 0.05
 
 
 def test_the_false_discovery_rate_is_benjamini_and_hochbergs():
@@ -108,7 +108,8 @@ def test_the_leak_gap_runs_from_strict_to_paper_and_screening_makes_skill_of_noi
     table = leak_gap(pipeline).set_index("preparation")
     assert table.msss["strict"] == pytest.approx(pipeline.run().predictions.msss())
     assert table.msss["paper"] == pytest.approx(replace(pipeline, protocol=Paper()).run().predictions.msss())
-    assert table.msss_gap[SHORTCUTS["overlap"]] == 0  # years a season apart never overlap
-    assert all(table.msss_gap[SHORTCUTS[step]] != 0 for step in ("anomalies", "patterns", "scaling"))
+    *fitted_steps, overlap = SHORTCUTS
+    assert table.msss_gap[overlap] == 0  # years a season apart never overlap
+    assert all(table.msss_gap[step] != 0 for step in fitted_steps)
     noises = [replace(on(pipeline, red((62, 1), 0, seed) - 99), split=Holdout(1992)) for seed in range(5)]
     assert np.mean([leak_gap(each).set_index("preparation").cor_gap[SCREENING] for each in noises]) > 0.2

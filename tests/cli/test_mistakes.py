@@ -4,7 +4,7 @@ import pytest
 import torch
 
 MISTAKES = {
-    "model=gur": "model=gur does not exist; choose from ann, blend, cca, cnn, gru, lim, lr, lstm, nn_ensemble, ridge",
+    "model=gur": "model=gur does not exist; choose from ann, blend, cca, cnn, gru, lim, lr, lstm, mlr, nn_ensemble",
     "modle=gru": "unknown key modle; the config has .*model",
     "model.hiden=3": "unknown key model.hiden; this model has .*hidden",
     "+model.hiden=3": "unknown key model.hiden; this model has .*hidden",

@@ -10,7 +10,7 @@ import pytest
 import xarray as xr
 from numpy.testing import assert_allclose
 
-from sstcast.cli import forecasting
+from sstcast.workflows import forecasting
 from tests import files
 
 pytestmark = pytest.mark.usefixtures("ready_store", "undrawn")

@@ -4,10 +4,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sstcast.cli import build
-from sstcast.data import download
-from sstcast.data.catalog import CATALOG
+from sstcast.data.observed import download
+from sstcast.data.observed.catalog import CATALOG
 from sstcast.data.simulated import MONTHS, SimulatedOcean
+from sstcast.workflows import building
 from tests.data.test_download import server, whole  # noqa: F401
 
 
@@ -22,7 +22,7 @@ def test_a_run_is_explained_from_the_files_that_a_refresh_has_replaced(server, t
         for name, body in bodies.items():
             server.replies = [whole(body)]
             assert download.fetch(CATALOG[name], refresh=True).read_bytes() == body
-        build._task.cache_clear()  # as a new process would start
+        building._shared_task.cache_clear()  # as a new process would start
 
     refresh(1)
     # The target is one of our downloads, named by its path; the field is ERSST, from the catalog.

@@ -1,7 +1,6 @@
 """evaluate.py and explain.py, on runs that train.py stored."""
 
 import json
-import re
 from html.parser import HTMLParser
 from pathlib import Path
 from types import SimpleNamespace
@@ -13,10 +12,11 @@ import pytest
 import xarray as xr
 from numpy.testing import assert_allclose
 
-from sstcast.cli import build
 from sstcast.data.simulated import SimulatedOcean
 from sstcast.hindcast.preparation import Preparation
 from sstcast.models import Stepwise
+from sstcast.plots.page import Page
+from sstcast.workflows import building, training
 from tests.configs import options, shortened
 
 
@@ -34,6 +34,19 @@ class Parsed(HTMLParser):
         self.text += data
 
 
+@pytest.fixture
+def drawn(monkeypatch):
+    """Each figure that a page is given, by its name."""
+    given, real = {}, Page.figure
+
+    def figure(page, figure, name, *words):
+        given[name] = figure
+        real(page, figure, name, *words)
+
+    monkeypatch.setattr(Page, "figure", figure)
+    return given
+
+
 def figures(folder):
     names = {suffix: {path.stem for path in Path(folder, "figures").glob(f"*.{suffix}")} for suffix in ("png", "pdf")}
     assert names["png"] == names["pdf"]
@@ -41,7 +54,7 @@ def figures(folder):
 
 
 @pytest.mark.usefixtures("ready_store")
-def test_a_multirun_is_reported_from_what_it_stored_alone(sstcast, train, stored_runs, monkeypatch, capsys):
+def test_a_multirun_is_reported_from_what_it_stored_alone(sstcast, train, stored_runs, monkeypatch, drawn):
     train("source=simulated", "model=lr", "shap=false")
     train("-m", "source=simulated", "data=wpshrl", "extractor=zone,eofp", "model=lr,ann", "split=blocked", "shap=false")
     for owner, name in ((SimulatedOcean, "__init__"), (Preparation, "fit"), (Stepwise, "fit_folds")):
@@ -75,7 +88,18 @@ def test_a_multirun_is_reported_from_what_it_stored_alone(sstcast, train, stored
     html = Parsed("out/report.html")
     assert len(html.sources) == len(figures("out"))
     assert all(source.startswith("data:image/png") for source in html.sources)
-    assert re.search(r"The best of 4 runs, \S+ .*skill under the strict protocol, on the simulated ocean", html.text)
+    best = table.iloc[0]
+    assert best.msss_low > 0
+    assert f"The best of 4 runs, {best.run}, has skill under the strict protocol, on the simulated ocean" in html.text
+    assert f"msss {best.msss:.2f}, with a 95% interval of {best.msss_low:.2f} to {best.msss_high:.2f}" in html.text
+
+    stored = pd.read_csv(client.download_artifacts(best.id, "predictions.csv"))
+    observed, forecast = drawn[f"{best.run}-hindcast"].axes[0].lines[:2]
+    assert_allclose(observed.get_xdata(), np.arange(1961, 2023))
+    assert_allclose(observed.get_ydata(), stored.observed - stored.observed.mean(), atol=1e-9)
+    assert_allclose(forecast.get_ydata(), stored.forecast - stored.observed.mean(), atol=1e-9)
+    ranking = drawn["wpshrl-strict-simulated-ranking"].axes[0]
+    assert [label.get_text() for label in ranking.get_yticklabels()] == table.run.tolist()
 
 
 @pytest.mark.usefixtures("ready_store")
@@ -89,7 +113,8 @@ def test_unlike_runs_are_ranked_apart_and_names_stay_text(sstcast, train):
     assert table.run[0] == f"'{name}-{name}-simulated"
     assert "script" not in html.tags
     assert f"{name}-{name}-simulated has skill" in html.text
-    assert re.search("pdo-lr-simulated (shows no clear skill|is worse than climatology)", html.text)
+    assert table.msss_low[1] < 0 < table.msss_high[1]
+    assert "pdo-lr-simulated shows no clear skill" in html.text
     assert {"indices", "collinearity"} < {name.rpartition("-")[2] for name in figures("out")}
 
 
@@ -128,7 +153,7 @@ def test_every_model_is_explained(model, sstcast, train, stored_runs, undrawn):
 
 
 @pytest.mark.usefixtures("ready_store")
-def test_study_bs_explanation_labels_the_training_winters(sstcast, train, capsys):
+def test_study_bs_explanation_labels_the_training_winters(sstcast, train, capsys, drawn):
     train("source=simulated", "data=pdo", "model=lr")
     sstcast("explain", "hydra.run.dir=out")
     assert pd.read_csv("out/shap_seasons.csv").season.tolist() == [
@@ -139,6 +164,10 @@ def test_study_bs_explanation_labels_the_training_winters(sstcast, train, capsys
         "selection",
         *(f"shap-{x}" for x in ("importance", "beeswarm", "dependence", "pairs", "force")),
     }
+    importance = pd.read_csv("out/shap.csv")[["nino34", "npi", "ao", "amo"]].abs().mean()
+    bars = drawn["shap-importance"].axes[0]
+    shown = {label.get_text(): bar.get_width() for label, bar in zip(bars.get_yticklabels(), bars.patches, strict=True)}
+    assert shown == pytest.approx(importance.to_dict())
     for words, cause in {
         "force.years=[2050]": "1873-05 to 2010-12",
         "sensitivity.years=[1990]": "reads no field",
@@ -157,7 +186,7 @@ def test_changed_inputs_are_not_explained(sstcast, train):
         for name, file in (files | {"npi": "np.20crv3.long.data", "ao": "ao.20cr.long.data"}).items():
             values = (ocean if name == "ao" else SimulatedOcean()).index(name).to_numpy().reshape(-1, 12)
             np.savetxt(Path("data", file), np.column_stack([1850 + np.arange(len(values)), values]), "%.6g")
-        for cache in (build._task, build._job):  # as a new process would start
+        for cache in (building._shared_task, training._latest_job):  # as a new process would start
             cache.cache_clear()
 
     Path("data").mkdir()
@@ -170,7 +199,7 @@ def test_changed_inputs_are_not_explained(sstcast, train):
 
 @pytest.mark.parametrize("model", ["ann", "svr", "xgboost", "cnn", "lstm", "gru"])
 @pytest.mark.usefixtures("ready_store")
-def test_a_map_is_one_model_for_each_cell(model, sstcast, train):
+def test_a_map_is_one_model_for_each_cell(model, sstcast, train, drawn):
     box = "data.box=[28,36,224,244]"  # with some land
     train("source=simulated", "data=pdo_cells", box, "data.years=[1950,1990]", *shortened(model), "hydra.run.dir=t")
     grid, scores = xr.load_dataset("t/predictions.nc"), json.loads(Path("t/metrics.json").read_text())
@@ -183,7 +212,8 @@ def test_a_map_is_one_model_for_each_cell(model, sstcast, train):
     if model == "gru":
         sstcast("evaluate", "hydra.run.dir=out")
         assert pd.read_csv("out/scores.csv").abs_cor.item() == pytest.approx(scores["abs_cor"], abs=1e-4)
-        assert "pdo_cells-strict-simulated-maps" in figures("out")
+        mesh = drawn["pdo_cells-strict-simulated-maps"].axes[0].collections[0].get_array()
+        assert_allclose(np.sort(mesh.compressed()), np.sort(cor.to_numpy()[cor.notnull()]), atol=1e-4)
         sstcast("explain", "cell=[32,-132]", "selection.repeats=0", "shap.background=2", "hydra.run.dir=why")
         assert_allclose(pd.read_csv("why/shap.csv").prediction, grid.forecast.sel(lat=32, lon=228), atol=1e-4)
 
@@ -219,16 +249,17 @@ def test_an_experiment_goes_on_where_it_stopped(sstcast, train, capsys):
 @pytest.mark.parametrize(
     ("experiment", "jobs"), {"study_a": 16, "study_a_sizes": 60, "study_b": 12, "study_b_cells": 12}.items()
 )
+@pytest.mark.slow
 def test_every_job_of_every_experiment_has_a_valid_config(experiment, jobs, train, monkeypatch):
     configs = []
 
-    def stop_after_the_last(config):
+    def stop_after_the_last(config, typed):
         configs.append(json.dumps(config))
         if len(configs) == jobs:
             raise KeyboardInterrupt
         return SimpleNamespace(record=SimpleNamespace(searches=False))
 
-    monkeypatch.setattr(build, "build_job", stop_after_the_last)
+    monkeypatch.setattr(training, "build_tracked_job", stop_after_the_last)
     with pytest.raises(SystemExit, match="130"):
         train(f"experiment={experiment}")
     assert len(set(configs)) == jobs

@@ -85,6 +85,7 @@ def test_a_study_of_format_1_goes_on_with_the_baseline_that_it_had(train):
 
 
 @pytest.mark.usefixtures("ready_store")
+@pytest.mark.slow
 def test_after_kill_9_the_same_command_goes_on(train, stored_runs):
     words = [*QUICK, "tune=bayes", "tune.name=night", "tune.batch=3", "tune.trials=30"]
     journal, finished = Path("mlruns/studies/night/journal.log"), []
@@ -122,6 +123,7 @@ def assert_whole(client, runs, count):
         assert {"predictions.csv", "model"} < {each.path for each in client.list_artifacts(run.info.run_id)}
 
 
+@pytest.mark.slow
 def test_eight_processes_start_at_once_on_an_empty_store(stored_runs):
     processes = [
         subprocess.Popen([*TRAIN, "model=lr", "shap=false", "probabilities=false", f"extractor.window={n + 1}"])
@@ -134,6 +136,7 @@ def test_eight_processes_start_at_once_on_an_empty_store(stored_runs):
 
 @pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
 @pytest.mark.usefixtures("ready_store")
+@pytest.mark.slow
 def test_hydras_launchers_run_a_multirun(launcher, stored_runs):
     command = [
         *TRAIN,
@@ -170,6 +173,7 @@ def test_a_store_that_was_moved_finds_its_artifacts(train, tmp_path, monkeypatch
     assert not (tmp_path / "gpu box").exists()
 
 
+@pytest.mark.slow
 def test_a_real_server_takes_runs_and_its_loss_leaves_the_results_on_disk(train, tmp_path, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]

@@ -14,7 +14,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from sstcast.data.simulated import SimulatedOcean
-from sstcast.hindcast import extraction
+from sstcast.extractors import Eofs
 from sstcast.models import Stepwise
 from sstcast.runs.store import Store
 
@@ -33,7 +33,7 @@ def test_a_run_leaves_everything_on_disk_and_in_mlflow(train, stored_runs, tmp_p
     files = {artifact.path for artifact in client.list_artifacts(run.info.run_id)}
     assert files == {
         *("metrics.json", "run.json", "predictions.csv", "references.csv", "predictors.csv", "folds.csv"),
-        *("forecast.png", "loss.png", "folds.npz", "model", "overview.nc"),
+        *("forecast.png", "loss.png", "folds.npz", "model", "overview.nc", "settings.yaml"),
         *("shap.csv", "shap_importance.png", "shap_beeswarm.png"),
     }
     assert {path.name for path in folder.iterdir()} >= files | {"notes.txt"}
@@ -43,7 +43,7 @@ def test_a_run_leaves_everything_on_disk_and_in_mlflow(train, stored_runs, tmp_p
     anomalies = table[["observed", "forecast"]].groupby(table.time.str[5:7]).transform(lambda each: each - each.mean())
     assert scores["cor"] == pytest.approx(anomalies.observed.corr(anomalies.forecast))
     assert "far" not in scores
-    assert scores.items() <= run.data.metrics.items()
+    assert {name: score for name, score in scores.items() if score is not None}.items() <= run.data.metrics.items()
     manifest = json.loads((folder / "run.json").read_text())
     assert (manifest["format_version"], manifest["task"]["kind"]) == (3, "reconstruction")
     assert manifest["versions"]["numpy"] == np.__version__
@@ -96,6 +96,7 @@ def test_one_yaml_file_adds_a_regressor(train, stored_runs, tmp_path):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda stop: stop.name)
 @pytest.mark.usefixtures("ready_store")
+@pytest.mark.slow
 def test_an_interrupted_run_is_marked(stop, stored_runs):
     command = [*TRAIN, "model=ann", "model.epochs=1000000", "model.patience=null"]
     heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job inherits "ignore"
@@ -142,10 +143,10 @@ def test_the_library_needs_nothing_that_a_bare_gpu_box_lacks():
 @pytest.mark.usefixtures("ready_store", "undrawn")
 def test_a_multirun_reads_and_prepares_shared_data_once(train, monkeypatch):
     calls = Counter()
-    for owner, name in ((SimulatedOcean, "sst"), (extraction, "_extract")):
+    for owner, name in ((SimulatedOcean, "sst"), (Eofs, "extract")):
         real = getattr(owner, name)
         monkeypatch.setattr(owner, name, lambda *args, real=real, name=name: calls.update([name]) or real(*args))
     train(
         "-m", "source=simulated", "data=wpshrl", "split=forward", "split.first=2015", "model=lr,ridge,lim", "shap=false"
     )
-    assert calls == {"sst": 1, "_extract": 8 + 5}  # the folds, and the inner folds of their probabilities
+    assert calls == {"sst": 1, "extract": 8 + 5}  # the folds, and the inner folds of their probabilities

@@ -8,11 +8,13 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
 import requests
 
 from sstcast.runs.store import Store
 
 
+@pytest.mark.slow
 def test_the_ui_serves_the_store_that_train_writes(tmp_path, monkeypatch):
     (folder := tmp_path / "El%20Niño? #1").mkdir()
     monkeypatch.chdir(folder)

@@ -24,7 +24,7 @@ def table(index):
 
 
 def names(task):
-    return [name for driver in task.drivers for name in driver.columns.names]
+    return [name for driver in task.predictors for name in driver.columns.names]
 
 
 def test_the_targets_column_is_left_out_of_its_own_table():

@@ -30,8 +30,8 @@ def saved(middles, years=YEARS):
 def months_before_target(task):
     """For each predictor, from the middle of what it holds to the target's first month."""
     found = {}
-    for driver in task.drivers:
-        means = driver.values.reshape(len(task.time), driver.season, -1).mean(axis=1)
+    for driver in task.predictors:
+        means = driver.values.reshape(len(task.time), driver.season_length, -1).mean(axis=1)
         for name, column in zip(driver.columns.names, means.T, strict=True):
             (found[name],) = set(task.time - column)
     return found
@@ -188,7 +188,7 @@ def test_names_that_contradict_or_leave_doubt(middles, settings, cause):
 def test_twelve_months_and_their_mean_or_total_are_months(header, summary):
     values = np.column_stack([NOISE, summary(NOISE, axis=1)]).round(2)
     pd.DataFrame(values, pd.Index(YEARS, name="year")).to_csv("wide.csv", header=header)
-    assert_allclose(seasonal(RAIN, indices=Input("wide.csv", "MAM")).predictors.values[:, 0], values[:, 2:5].ravel())
+    assert_allclose(seasonal(RAIN, indices=Input("wide.csv", "MAM")).predictors[0].values[:, 0], values[:, 2:5].ravel())
 
 
 def years_by_months(footer=""):
@@ -210,14 +210,14 @@ def years_by_months(footer=""):
 def test_running_means_end_before_their_target(footer, settings, latest):
     task = seasonal(RAIN, indices=Input(years_by_months(footer), **settings))
     assert months_before_target(task) == {"value": latest}
-    assert task.predictors.span > 1
+    assert task.predictors[0].span > 1
 
 
 def test_running_means_are_asked_about_unless_the_file_or_the_user_is_clear():
     with pytest.raises(InputError, match=r"data\.indices\.running_mean=5, .*running_mean=1"):
         seasonal(RAIN, indices=Input(years_by_months("5 month running mean\n")))
-    assert seasonal(RAIN, indices=Input("index.data", running_mean=1)).predictors.span == 1
-    assert seasonal(RAIN, indices=Input(years_by_months("Input to the ONI\n"))).predictors.span == 1
+    assert seasonal(RAIN, indices=Input("index.data", running_mean=1)).predictors[0].span == 1
+    assert seasonal(RAIN, indices=Input(years_by_months("Input to the ONI\n"))).predictors[0].span == 1
     with pytest.raises(InputError, match="is for a file of every month"):
         seasonal(RAIN, indices=Input(saved(MIDDLES), running_mean=5))
 
@@ -225,10 +225,10 @@ def test_running_means_are_asked_about_unless_the_file_or_the_user_is_clear():
 def test_running_means_in_a_column_a_grid_or_a_target():
     counter = xr.DataArray(MONTHS.astype(float), {"time": to_dates(MONTHS)})
     task = seasonal(RAIN, indices=Input(xr.Dataset({"oni": counter, "pdo": counter})))
-    assert [(driver.span, driver.season) for driver in task.drivers] == [(3, 1), (1, 3)]
+    assert [(driver.span, driver.season_length) for driver in task.predictors] == [(3, 1), (1, 3)]
     grid = counter.expand_dims(lat=[0.0, 1], lon=[0.0, 1]).rename("x")
     task = seasonal(RAIN, Input(grid, running_mean=3))
-    assert_array_equal(task.predictors.values[:, 0], task.time - 2)
+    assert_array_equal(task.predictors[0].values[:, 0], task.time - 2)
     task = monthly(Input(counter, running_mean=3))
-    assert task.leads == (3,)
+    assert task.case.lead == 3
     assert_array_equal(task.target.values[:, 0], task.target.months - 1)

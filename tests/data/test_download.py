@@ -14,9 +14,8 @@ import numpy as np
 import pooch
 import pytest
 
-from sstcast.data import download
-from sstcast.data.catalog import CATALOG
-from sstcast.data.observed import Observed
+from sstcast.data.observed import Observed, download
+from sstcast.data.observed.catalog import CATALOG
 from sstcast.data.simulated import MONTHS, SimulatedOcean
 from sstcast.errors import InputError, UnavailableError
 from tests.disks import files_limited_to
@@ -104,7 +103,10 @@ def test_a_cut_netcdf_file_is_not_kept(server, tmp_path):
 
 def test_two_processes_share_one_download(server):
     server.delay = 1.5
-    code = "from sstcast.data import catalog, download as d; print(d.fetch(catalog.CATALOG['ao']).read_text(), end='')"
+    code = (
+        "from sstcast.data.observed import catalog, download as d; "
+        "print(d.fetch(catalog.CATALOG['ao']).read_text(), end='')"
+    )
     processes = [subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) for _ in range(2)]
     assert [process.communicate()[0] for process in processes] == [table(1)] * 2
     assert len(server.asked) == 1

@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from sstcast.climate.months import from_dates, month_index, to_dates
 from sstcast.climate.regions import Box
-from sstcast.data.grids import describe_grid, is_grid, open_field, slabs, variables_in
+from sstcast.data.grids import describe_grid, is_grid, open_field, slabs
 from sstcast.errors import InputError, UnavailableError
 from tests.data.dap_server import serving
 
@@ -78,7 +78,6 @@ def test_boxes_cross_either_seam_and_hold_their_edges():
 def test_the_variable_is_the_only_field_or_sst_or_asked_for():
     others = {"time_bnds": (("time", "nv"), np.zeros((6, 2))), "mask": clean()[0].drop_vars("time"), "crs": 0}
     path = saved(xr.Dataset({"ssta": clean(), "SST": clean() + 1, **others}))
-    assert variables_in(path) == ["ssta", "SST"]
     assert (open_field(path).name, open_field(path, "SSTA").name) == ("SST", "ssta")
     assert open_field(xr.Dataset({"rain": clean(), **others})).name == "rain"
     with pytest.raises(InputError, match=r"f\.nc has no field 'time_bnds'; set data.sst.variable to one of ssta, SST"):

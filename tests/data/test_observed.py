@@ -7,7 +7,8 @@ from sstcast.climate.months import month_index, to_dates
 from sstcast.climate.ridge_line import ridge_latitude
 from sstcast.data.datasets import pdo, wpshrl
 from sstcast.data.grids import open_field
-from sstcast.data.observed import Observed, join_to
+from sstcast.data.observed import Observed
+from sstcast.data.observed.ocean import join_to
 from sstcast.data.record import at_months
 from sstcast.errors import InputError, UnavailableError
 
@@ -57,11 +58,11 @@ def test_the_computed_ridge_tracks_the_published_one(real_data):
 
 def test_the_winter_takes_the_december_before(real_data):
     task = wpshrl(Observed())
-    cells, months = task.predictors.columns, task.predictors.months
+    cells, months = task.predictors[0].columns, task.predictors[0].months
     nino34 = (abs(cells.lat) <= 5) & (cells.lon >= 190) & (cells.lon <= 240)
     winter = (months >= month_index(1997, 12)) & (months <= month_index(1998, 2))
     assert winter.sum() == 3
-    assert task.predictors.values[winter][:, nino34].mean() == pytest.approx(28.87, abs=0.02)
+    assert task.predictors[0].values[winter][:, nino34].mean() == pytest.approx(28.87, abs=0.02)
     assert np.isfinite(task.target.values).sum() == 62
 
 

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from sstcast.climate.months import month_index, month_label, months_of
 from sstcast.data.own import Input, monthly, seasonal
-from sstcast.data.task import Samples
+from sstcast.data.samples import Samples
 from sstcast.errors import InputError
 from sstcast.extractors import BoxMean, Eofs, Lags
 from sstcast.hindcast import Forward, Holdout, hindcast, hindcasts
@@ -44,10 +44,10 @@ def test_seasons_take_the_right_months(target, predictor, target_months, predict
     first, last = samples.timing.target_first[row], samples.timing.target_last[row]
     assert labels([first, last]) == target_months
     assert samples.observed[row, 0] == (first + last) / 2
-    read = task.predictors.months[samples.inputs[0][row]]
+    read = task.predictors[0].months[samples.inputs[0][row]]
     assert labels(read[[0, -1]]) == predictor_months
     assert_array_equal(
-        task.predictors.values[samples.inputs[0][row, 0]], SST.sel(time=predictor_months[0]).values.ravel()
+        task.predictors[0].values[samples.inputs[0][row, 0]], SST.sel(time=predictor_months[0]).values.ravel()
     )
 
 
@@ -96,11 +96,11 @@ def test_monthly_reads_the_other_columns_and_with_leads_its_own_past():
     files.indices().to_csv("indices.csv")
     target = Input("indices.csv", column="PDO")
     assert monthly(target).kind == "reconstruction"
-    assert monthly(target).predictors.columns.names.tolist() == ["nino34", "npi"]
+    assert monthly(target).predictors[0].columns.names.tolist() == ["nino34", "npi"]
     results = hindcasts(monthly(target, ["npi"], leads=[1, 6]), Lags(3), Stepwise(), Holdout())
     assert results[0].forecasters[0].names == ["npi", "pdo", "month_cos", "month_sin"]
     assert results[0].predictions.msss() > 0.6 > results[1].predictions.msss()
-    assert monthly(target, field=Input(SST)).leads == (1,)
+    assert monthly(target, field=Input(SST)).case.lead == 1
 
 
 def test_stations_with_gaps_keep_their_skill_and_are_scored_where_they_have_values():
@@ -188,9 +188,9 @@ def test_bad_input_names_its_cause(cause):
 
 def test_bounds_and_vouched_predictors_reach_the_task():
     task = monthly(Input(TABLE.pdo.clip(-1e-7), bounds=[0, None]), leads=1, vouch="npi")
-    assert (task.bounds, task.vouched) == ((0, np.inf), ("npi",))
+    assert (task.target.bounds, task.predictors[0].vouched) == ((0, np.inf), ("npi",))
     task = seasonal(Input(COUNTER, "JJA"), Input(SST), vouch=["a", 2])
-    assert (task.bounds, task.vouched) == (None, ("a", "2"))
+    assert (task.target.bounds, task.predictors[0].vouched) == (None, ("a", "2"))
 
 
 def test_an_overlapping_season_can_be_that_of_the_year_before():
@@ -203,8 +203,8 @@ def test_means_of_several_months_never_overlap_what_they_forecast():
     Path("oni.txt").write_text("\n".join(["SEAS YR ANOM", *rows]))
     task = seasonal(Input(COUNTER, "JJA"), indices=Input("oni.txt"))
     assert set(task.time - Samples.of(task, 1).timing.input_first) == {3}
-    assert task.predictors.values[0, 0] == 1961 % 7 + SEASONS.index("MAM")
-    assert monthly(Input("oni.txt")).leads == (3,)
+    assert task.predictors[0].values[0, 0] == 1961 % 7 + SEASONS.index("MAM")
+    assert monthly(Input("oni.txt")).case.lead == 3
     with pytest.raises(InputError, match="a shorter lead overlaps"):
         monthly(Input("oni.txt"), leads=[1])
     with pytest.raises(InputError, match="holds only"):

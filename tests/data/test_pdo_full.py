@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from sstcast.climate.anomalies import Climatology, trailing_mean
 from sstcast.climate.months import month_index, months_of
-from sstcast.data.catalog import CATALOG
 from sstcast.data.observed import Observed
+from sstcast.data.observed.catalog import CATALOG
 from sstcast.data.pdo_full import DRIVERS, pdo_full
 from sstcast.data.record import at_months
 from sstcast.data.simulated import MONTHS, SimulatedOcean
@@ -25,7 +25,7 @@ def series(predictors, target):
 
 
 def table(task):
-    return np.hstack([task.target.values, task.predictors.values])
+    return np.hstack([task.target.values, task.predictors[0].values])
 
 
 def correlation(months, first, second):
@@ -45,10 +45,10 @@ def test_the_seven_series_recover_the_simulated_oceans_state():
     task = pdo_full(OCEAN, (1951, 2010))
     months = task.target.months
     hidden = {"nino34": "enso", "npi": "pressure", "ssh_koe": "kuroshio", "ther_koe": "kuroshio"}
-    for name, values in series(task.predictors, task.target).items():
+    for name, values in series(task.predictors[0], task.target).items():
         truth = trailing_mean(OCEAN.series[hidden.get(name, name)][np.isin(MONTHS, months)], 6)
         assert correlation(months, values, truth) > (0.75 if name == "ther_koe" else 0.9), name
-    assert task.predictors.columns.names.tolist() == list(DRIVERS)
+    assert task.predictors[0].columns.names.tolist() == list(DRIVERS)
     assert (task.kind, task.simulated, task.target.span, len(task.notes)) == ("reconstruction", True, 6, 4)
     assert_array_equal(pickle.loads(pickle.dumps(task.refit))(months)[1].values, task.target.values)
 
@@ -95,7 +95,7 @@ def test_users_files_give_the_same_series_and_are_hashed():
 def test_a_missing_month_and_a_grid_short_of_its_box_are_said():
     ssh = OCEAN.ssh(np.delete(DECADE, 50)).sel(lon=slice(140, 155))
     task = pdo_full(OCEAN, YEARS, ["ssh_koe"], ssh={"path": ssh})
-    assert np.flatnonzero(~task.predictors.present).tolist() == [*range(5), *range(50, 56)]
+    assert np.flatnonzero(~task.predictors[0].present).tolist() == [*range(5), *range(50, 56)]
     assert "only part of its box, 31.5 to 43.5°N, 141 to 155°E; ssh_koe lacks 1 of its months" in task.notes[1]
 
 
@@ -155,7 +155,7 @@ def test_only_the_boxes_of_soda_are_fetched_and_only_once(monkeypatch, tmp_path)
         assert_array_equal(table(pdo_full(Observed(), **settings)), table(task))
         assert server.asked == []
         monkeypatch.setenv("SSTCAST_MIRROR", f"{server.url}/mirror")
-        monkeypatch.setattr("sstcast.data.download.RETRIES", 0)
+        monkeypatch.setattr("sstcast.data.observed.download.RETRIES", 0)
         (tmp_path / "data" / "soda_ssh_koe.nc").unlink()
         with pytest.raises(UnavailableError, match="404"):
             pdo_full(Observed(), **settings)
@@ -168,11 +168,11 @@ def test_indices_agree_with_the_published_ones(real_data, name, years):
     task = pdo_full(Observed(), years, ["amo" if name == "pdo" else name])
     months = task.target.months
     published = trailing_mean(at_months(Observed().index(name), months), 6)
-    assert correlation(months, series(task.predictors, task.target)[name], published) > 0.985
+    assert correlation(months, series(task.predictors[0], task.target)[name], published) > 0.985
 
 
 def test_the_kuroshio_stands_low_when_the_pdo_is_high(real_data):
     task = pdo_full(Observed(), (1980, 2010), ["ssh_koe"])
     months = task.target.months
     published = trailing_mean(at_months(Observed().index("pdo"), months), 6)
-    assert correlation(months, task.predictors.values, published) == pytest.approx(-0.33, abs=0.01)
+    assert correlation(months, task.predictors[0].values, published) == pytest.approx(-0.33, abs=0.01)

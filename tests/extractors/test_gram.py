@@ -22,15 +22,15 @@ class Plain(Eofs):
 @pytest.mark.parametrize("protocol", [Strict(), Paper()], ids=["strict", "paper"])
 @pytest.mark.parametrize("task", [wpshrl(OCEAN), pdo_forecast(OCEAN, (1960, 1999), 3)], ids=["seasons", "months"])
 def test_both_ways_agree_with_gaps_in_training_and_in_test(task, protocol):
-    values = task.predictors.values.copy()
-    cells = np.flatnonzero(np.isfinite(values[0]) & (abs(task.predictors.columns.lat) < 9))
+    values = task.predictors[0].values.copy()
+    cells = np.flatnonzero(np.isfinite(values[0]) & (abs(task.predictors[0].columns.lat) < 9))
     values[20, cells[:30]] = values[-20, cells[30:60]] = values[50] = np.nan
-    task = replace(task, predictors=replace(task.predictors, values=values))
+    task = replace(task, predictors=(replace(task.predictors[0], values=values), *task.predictors[1:]))
     quick, plain = (
         plan(task, kind(modes=8), Blocked(3), protocol, by_month=True).preparations for kind in (Eofs, Plain)
     )
     for one, other in zip(quick, plain, strict=True):
-        assert_allclose(one.predictors, other.predictors, atol=1e-6)
+        assert_allclose(one.windows[:], other.windows[:], atol=1e-6)
         assert_allclose(one.extractor.components_, other.extractor.components_, atol=1e-8)
         assert_allclose(one.extractor.explained_variance_ratio_, other.extractor.explained_variance_ratio_)
 
@@ -46,5 +46,5 @@ def test_no_eof_flips_between_folds():
 def test_signing_a_fold_like_a_later_one_changes_no_forecast():
     net = Net("mlp", seeds=1, epochs=3)
     longer, shorter = (hindcast(wpshrl(OCEAN, (1961, last)), Eofs(), net, Forward(1992)) for last in (2022, 1995))
-    assert (longer.plan.preparations[0].predictors[0] * shorter.plan.preparations[0].predictors[0] < 0).any()
+    assert (longer.plan.preparations[0].windows[:][0] * shorter.plan.preparations[0].windows[:][0] < 0).any()
     assert_allclose(longer.predictions.forecast[:4], shorter.predictions.forecast, atol=1e-5)

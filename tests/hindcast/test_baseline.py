@@ -35,7 +35,7 @@ def forward(task, baseline="auto"):
 
 @pytest.mark.parametrize(("size", "most_cost"), [(30, 0.01), (1, 0.04)], ids=["networks", "lone series"])
 def test_on_noise_the_trend_costs_little_and_chances_stay_near_even(size, most_cost):
-    task = replace(stations(np.random.default_rng(0).gamma(6, 50, (30, 600))), networks=600 // size)
+    task = stations(np.random.default_rng(0).gamma(6, 50, (30, 600))).with_target(networks=600 // size)
     earned, flat, forced = (forward(task, baseline) for baseline in ("auto", "flat", "trend"))
     assert flat.msss() - earned.msss() < most_cost < 0.1 < flat.msss() - forced.msss()
     assert (np.maximum(earned.odds["p_below"], earned.odds["p_above"]) >= 0.5).mean() <= 0.05
@@ -112,7 +112,7 @@ def test_a_predictors_chance_trend_is_not_forced_on_the_forecast():
 def monthly_hindcast(values, units="", bounds=None):
     time = pd.date_range("1971", periods=len(values), freq="MS")
     target = xr.DataArray(values, {"time": time, "station": np.arange(values.shape[1]).astype(str)}, name="x")
-    task = replace(monthly(Input(target, units=units), field=Input(SST)), bounds=bounds)
+    task = monthly(Input(target, units=units), field=Input(SST)).with_target(bounds=bounds)
     return hindcasts(task, Eofs(modes=5), Ridge(), Holdout(), probabilities=True)[0].predictions
 
 
@@ -146,7 +146,7 @@ def test_the_interval_holds_in_every_month_however_dry(often_zero):
 def test_a_bounded_target_stays_within_its_bounds(units, bounds):
     nino = files.spring_nino()[:, None]
     humidity = 100 / (1 + np.exp(-3 - nino - 0.5 * np.random.default_rng(0).normal(size=(50, 40))))
-    task = replace(stations(humidity, 1961), units=units, bounds=bounds)
+    task = replace(stations(humidity, 1961), units=units).with_target(bounds=bounds)
     found = hindcast(task, BoxMean(), Ridge(), Forward(), probabilities=True).predictions
     assert max(each.max() for each in (found.forecast, found.odds["upper"], *found.references.values())) <= 100
     assert 0.72 <= found.scores()["coverage"] <= 0.9

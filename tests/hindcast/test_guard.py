@@ -31,8 +31,10 @@ DISGUISES = {
 }
 
 
-def ahead(disguise, target=TARGET):
-    return monthly(Input(target), indices=Input(xr.Dataset({"honest": noise(2), "smooth": disguise})), leads=1)
+def ahead(disguise, target=TARGET, **options):
+    return monthly(
+        Input(target), indices=Input(xr.Dataset({"honest": noise(2), "smooth": disguise})), leads=1, **options
+    )
 
 
 @pytest.mark.parametrize("disguise", DISGUISES)
@@ -42,7 +44,7 @@ def test_a_giveaway_is_named_whatever_the_window(disguise):
 
 
 def test_a_user_may_vouch_for_it():
-    task = replace(ahead(DISGUISES["a centred mean"]), vouched=("Smooth",))
+    task = ahead(DISGUISES["a centred mean"], vouch="Smooth")
     assert hindcasts(task, Lags(3), Ridge(), Holdout())[0].predictions.msss() > 0.99
 
 

@@ -27,7 +27,7 @@ SMALL = (
 def test_all_leads_are_one_stack_and_adding_one_changes_no_other(monkeypatch):
     calls, train = [], stack.train_stack
     monkeypatch.setattr(stack, "train_stack", lambda *args, **options: calls.append(1) or train(*args, **options))
-    both = run_together(pipeline_of(config_of(*SMALL, *shortened("gru"), "data.leads=[1,6]")).by_lead())
+    both = run_together(pipeline_of(config_of(*SMALL, *shortened("gru"), "data.leads=[1,6]")).by_case())
     assert len(calls) == 1
     alone = pipeline_of(config_of(*SMALL, *shortened("gru"), "data.leads=6")).run()
     for name, values in alone.predictions.arrays.items():
@@ -39,7 +39,7 @@ def test_each_lead_is_tuned_on_its_own():
     config = config_of(*SMALL, "data.leads=[1,6]", "tune=bayes", "tune.trials=4", "tune.folds=2")
     best, studies = tune(pipeline_of(config), search_of(config))
     assert [study.study_name for study in studies] == ["1950-1981 at lead 1", "1950-1981 at lead 6"]
-    for result, study in zip(run_together(best.by_lead()), studies, strict=True):
+    for result, study in zip(run_together(best.by_case()), studies, strict=True):
         assert result.forecasters[0].model.penalty == study.best_params["model.penalty"]
 
 

@@ -12,6 +12,7 @@ from sstcast.data.record import Columns, at_months
 from sstcast.data.simulated import SimulatedOcean
 from sstcast.extractors import BoxMean, Eofs, FieldExtractor, Lags
 from sstcast.hindcast import Forward, Holdout, Paper, Strict, hindcast, plan
+from sstcast.hindcast.protocols import Patterns
 from sstcast.models import Estimator, Stepwise
 
 OCEAN = SimulatedOcean()
@@ -41,7 +42,7 @@ def test_the_paper_baseline_is_the_whole_record_curve():
 
 def test_a_sequence_model_gets_the_months_whose_mean_the_others_get():
     by_month, mean = (
-        plan(wpshrl(OCEAN), Eofs(), Holdout(2000), Strict(), by_month=flag).preparations[0].predictors
+        plan(wpshrl(OCEAN), Eofs(), Holdout(2000), Strict(), by_month=flag).preparations[0].windows[:]
         for flag in (True, False)
     )
     assert (by_month.shape, mean.shape) == ((62, 3, 20), (62, 1, 20))
@@ -52,7 +53,7 @@ def test_a_sequence_model_gets_the_months_whose_mean_the_others_get():
 @pytest.mark.parametrize("model", [Stepwise(), Estimator(Ridge())], ids=repr)
 def test_each_column_of_a_wide_target_is_forecast_as_it_would_be_alone(model):
     task = pdo(OCEAN)
-    values = np.column_stack([task.target.values, 10 + task.predictors.values[:, 1] ** 2])
+    values = np.column_stack([task.target.values, 10 + task.predictors[0].values[:, 1] ** 2])
     wide = replace(task, target=replace(task.target, values=values, columns=Columns(np.array(["a", "b"]))))
     together = hindcast(wide, Lags(3), model, Holdout(1982), baseline="trend").predictions
     for column in (0, 1):
@@ -79,8 +80,8 @@ class Weighted(FieldExtractor):
     def __init__(self, weights, stride=1):
         self.box, self.weights, self.stride = (-50, 50, 0, 360), weights, stride
 
-    def reads(self, task):
-        return super().reads(task)[:: self.stride]
+    def reads(self, task, driver):
+        return super().reads(task, driver)[:: self.stride]
 
     def patterns(self, x, areas, used, cells):
         weights = self.weights() if callable(self.weights) else self.weights
@@ -88,14 +89,15 @@ class Weighted(FieldExtractor):
 
 
 def test_no_extractor_or_protocol_is_given_anothers_results():
-    class Unweighted(Strict):
-        area_weights = False
-
     one, other = np.ones((2, 9000))
     other[1000:1300] = -5  # where printing leaves values out
     assert str(one) == str(other)
     parts = [(Weighted(each), Strict()) for each in (one, other, lambda: one, lambda: other)]
-    parts += [(Weighted(one, stride=2), Strict()), (Eofs(modes=2), Strict()), (Eofs(modes=2), Unweighted())]
+    parts += [
+        (Weighted(one, stride=2), Strict()),
+        (Eofs(modes=2), Strict()),
+        (Eofs(modes=2), Strict(patterns=Patterns(area_weights=False))),
+    ]
     shared = wpshrl(OCEAN)
     for extractor, protocol in parts:
         after_the_others, alone = (

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from sstcast.cli.build import build_part
 from sstcast.climate.months import month_index, months_of
 from sstcast.data.simulated import SimulatedOcean
+from sstcast.workflows.building import build_part
 from tests.configs import config_of, options, run, shortened
 
 

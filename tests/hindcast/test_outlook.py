@@ -40,7 +40,7 @@ def of_months(target=PDO, field=SST, model=None, **options):
 @pytest.mark.parametrize(("make", "as_of"), [(of_seasons, month_index(2000, 5)), (of_months, month_index(2000, 9))])
 def test_an_outlook_as_of_a_past_date_equals_the_forward_hindcast(make, as_of, model):
     """Whether the later data are in the files and ignored, or did not yet exist."""
-    hindcasts = run_together(make(model=model, years=[1961, 2003]).by_lead())
+    hindcasts = run_together(make(model=model, years=[1961, 2003]).by_case())
     then = outlook(make(until(PDO, as_of), until(SST, as_of), model, outlook=True))
     for found in (then, outlook(make(model=model, outlook=True), as_of=as_of)):
         assert found.as_of == as_of

@@ -24,6 +24,7 @@ def shortfall(target, smoothing, seeds, *overrides):
 
 
 @pytest.mark.parametrize("model", ["lr", "ann", "svr", "xgboost", "cnn", "lstm", "gru"])
+@pytest.mark.slow
 def test_the_pdo_comes_near_the_best_attainable_and_no_further(model):
     gap = shortfall("pdo", 6, range(2), "data=pdo", "data.years=[1851,2024]", "split.first=1951", f"model={model}")
     assert 0 < gap < 0.1
@@ -57,6 +58,7 @@ def test_study_a_agrees_with_an_independent_computation(real_data, extractor, va
 
 
 @pytest.mark.parametrize("protocol", ["strict", "paper"])
+@pytest.mark.slow
 def test_the_gru_reconstructs_the_observed_pdo(real_data, protocol):
     scores = run(config_of("data=pdo", "model=gru", f"protocol={protocol}")).predictions.scores()
     assert scores["n"] == 348

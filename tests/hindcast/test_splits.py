@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from sstcast.climate.months import month_label
 from sstcast.data.datasets import pdo, wpshrl
+from sstcast.data.samples import Samples, Timing
 from sstcast.data.simulated import SimulatedOcean
-from sstcast.data.task import Samples, Timing
 from sstcast.extractors import Lags
 from sstcast.hindcast import Blocked, Forward, Holdout, Paper, Strict, TwoWay, plan
 
@@ -45,10 +45,10 @@ def months(first, last):
     span=st.integers(1, 7),
     lead=st.integers(0, 14),
     window=st.integers(1, 30),
-    split=st.sampled_from([Holdout(10), Forward(17), TwoWay(10), Blocked(3)]),
+    split=st.sampled_from([Holdout(2010), Forward(2017), TwoWay(2010), Blocked(3)]),
 )
 def test_strict_training_rows_keep_clear_of_the_test(span, lead, window, split):
-    time = np.arange(240)
+    time = 12 * 2000 + np.arange(240)
     timing = Timing(time, time - span + 1, time, time - lead - window + 1, time - lead)
     for train_rows, test_rows in split.folds(timing, Strict()):
         train, test = timing.take(train_rows), timing.take(test_rows)

@@ -46,6 +46,7 @@ def cluster(tmp_path):
             process.wait()
 
 
+@pytest.mark.slow
 def test_results_equal_the_local_ones_and_a_killed_worker_loses_nothing(cluster):
     with dask_fitter(cluster.scheduler.address) as fit:
         for settings in (
@@ -75,6 +76,7 @@ def test_results_equal_the_local_ones_and_a_killed_worker_loses_nothing(cluster)
         assert len(cluster.nthreads()) == 1
 
 
+@pytest.mark.slow
 def test_the_local_cluster_listens_on_loopback_alone():
     local = pipeline(*CELLS, "model=lr")
     with dask_fitter(workers=2) as fit:

@@ -9,12 +9,13 @@ from sklearn.model_selection import GridSearchCV
 from statsmodels.multivariate.cancorr import CanCorr
 
 from sstcast.data.datasets import wpshrl
+from sstcast.data.samples import Timing
 from sstcast.data.simulated import SimulatedOcean
-from sstcast.data.task import Timing
 from sstcast.extractors import Eofs
 from sstcast.hindcast import Holdout, Paper, Strict, hindcast
 from sstcast.hindcast.loop import inner_folds
 from sstcast.models import Blend, Cca, Estimator, Lim, Ridge, Stepwise, TrainingSet
+from sstcast.models.base import Feature
 from sstcast.models.ridge import PENALTIES
 
 
@@ -81,7 +82,13 @@ def test_lim_recovers_an_operator_that_varies_with_the_season(steps):
     now = months[steps:-lead]
     x = np.hstack([state, waves])[now[:, None] + np.arange(1 - steps, 1)]
     timing = Timing(*[now + lead] * 3, now, now)
-    training = TrainingSet(x, state[now + lead, :1], timing, None, ("own past", "", "calendar", "calendar"))
+    training = TrainingSet(
+        x,
+        state[now + lead, :1],
+        timing,
+        None,
+        tuple(Feature("", role) for role in ("own past", "", "calendar", "calendar")),
+    )
     (lim,) = Lim(1.0, memory=0).fit_folds([training])
     best = [np.linalg.multi_dot([operator(m + k) for k in reversed(range(lead))])[0] @ state[m] for m in now[:24]]
     assert_allclose(lim.predict(x[:24])[:, 0], best, atol=0.15)
@@ -122,7 +129,7 @@ def test_a_blends_members_forecast_as_they_would_alone(protocol):
     task, members = wpshrl(SimulatedOcean()), {"ridge": Ridge(), "lr": Stepwise(), "lim": Lim()}
     result = hindcast(task, Eofs(modes=4), Blend(members), Holdout(2000), protocol)
     alone = [hindcast(task, Eofs(modes=4), each, Holdout(2000), protocol) for each in members.values()]
-    (blend,), x = result.forecasters, result.plan.preparations[0].predictors[-5:]
+    (blend,), x = result.forecasters, result.plan.preparations[0].windows[:][-5:]
     centre, weights = blend.target_scaling.centre, blend.model.weights_[:, 0]
     anomalies = [each.predictions.anomalies[1] - centre for each in alone]
     assert_allclose(result.predictions.anomalies[1], centre + np.tensordot(weights, anomalies, 1), atol=1e-9)

@@ -21,7 +21,7 @@ def assert_survives_storage(result, path, monkeypatch):
     for name in ("load", "loads"):
         monkeypatch.setattr(pickle, name, lambda *_, **__: pytest.fail("a stored run was unpickled"))
     forecasts = [
-        loaded.anomaly(prepared.predictors[fold.test]) + loaded.baseline.at(result.plan.samples.timing.time[fold.test])
+        loaded.anomaly(prepared.windows[fold.test]) + loaded.baseline.at(result.plan.samples.timing.time[fold.test])
         for loaded, prepared, fold in zip(
             load_forecasters(path), result.plan.preparations, result.plan.folds, strict=True
         )

@@ -1,26 +1,34 @@
-"""Runs stored by earlier releases still open. Never regenerate `format_1`; add a folder for a new format."""
+"""Runs stored by earlier releases still open. Never regenerate a released format's folder; add one for a new format."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from sstcast.cli.build import build_pipeline, build_task
-from sstcast.cli.checks import checked_training
-from sstcast.runs.forecasters import load_forecasters
-from sstcast.runs.tables import read_predictions
+import sstcast
+from sstcast.config.checks import checked_training
+from sstcast.runs.result import Result
+from sstcast.runs.stored import StoredFiles
+from sstcast.workflows.building import build_pipeline, build_task
 
 STORED = sorted(Path(__file__).parent.glob("format_*/*"))
+pytestmark = pytest.mark.parametrize("folder", STORED, ids=lambda folder: f"{folder.parent.name}-{folder.name}")
 
 
-@pytest.mark.parametrize("folder", STORED, ids=lambda folder: f"{folder.parent.name}-{folder.name}")
 def test_a_stored_run_forecasts_what_it_did(folder):
-    config = checked_training(json.loads((folder / "run.json").read_text(encoding="utf-8"))["config"])
-    plan = build_pipeline(config, build_task(config)[0]).by_lead()[-1].plan()
-    result = plan.forecast(load_forecasters(folder / "folds.npz")[-len(plan.folds) :])
-    stored = read_predictions(folder.joinpath, gridded=False, lead=plan.task.lead)
-    assert_allclose(result.predictions.forecast, stored.forecast, atol=1e-5)
-    scores, then = result.predictions.own_scores(), replace(stored, odds={}, scoring=result.predictions.scoring)
-    assert scores == pytest.approx(then.own_scores(), abs=1e-3, nan_ok=True)
+    run = Result(StoredFiles(folder), "stored").by_case()[-1]
+    config = checked_training(run.config)
+    plan = build_pipeline(config, build_task(config)[0]).by_case()[-1].plan()
+    again = plan.forecast(run.contents.forecasters(run.case)).predictions
+    assert_allclose(again.forecast, run.predictions.forecast, atol=1e-5)
+    then = replace(run.predictions, odds={}, scoring=again.scoring)
+    assert again.own_scores() == pytest.approx(then.own_scores(), abs=1e-3, nan_ok=True)
+
+
+def test_a_stored_run_loads_with_its_labels(folder):
+    run, table = sstcast.load_run(folder), pd.read_csv(folder / "predictions.csv")
+    assert_allclose(run.predictions.forecast.to_numpy().ravel(), table.forecast)
+    assert ("lead" in run.scores.dims) == ("lead" in table)
+    assert run.settings["baseline"] == ("auto" if folder.parent.name == "format_3" else "trend")

@@ -10,10 +10,10 @@ from sstcast.errors import InputError
 from sstcast.hindcast import Holdout
 from sstcast.models.fitting import fit_here
 from sstcast.models.nets import stack
-from sstcast.runs.trials import search_of
 from sstcast.tuning.periods import periods
 from sstcast.tuning.search import Search, tune
 from sstcast.tuning.space import Range, grid
+from sstcast.workflows.searching import search_of
 from tests.configs import config_of, options, pipeline_of, run, shortened
 
 
@@ -71,7 +71,7 @@ def test_no_folds_settings_or_forecast_depend_on_its_own_test_year(split):
     results = [each.run() for each in (clean, other)]
     forecasts = [each.predictions.forecast[each.predictions.time // 12 == 1965] for each in results]
     np.testing.assert_array_equal(*forecasts)
-    windows = {year: settings["extractor.window"] for years, settings, _ in clean.tuned for year in years}
+    windows = {year: settings["extractor.window"] for years, settings, *_ in clean.tuned for year in years}
     assert [each.steps for each in results[0].forecasters] == [windows[year] for year in results[0].plan.first_years]
 
 
@@ -164,7 +164,7 @@ def test_a_search_that_was_stopped_ends_as_one_that_was_not(method):
 @pytest.mark.parametrize(
     "data", ["data=wpshrl split=forward split.first=2015", "data=pdo_cells data.box=[32,36,200,200] extractor.window=3"]
 )
-@pytest.mark.parametrize("model", options("model"))
+@pytest.mark.parametrize("model", [model for model in options("model") if model != "mlr"])  # it has no settings
 def test_every_model_can_be_tuned_in_its_own_space(model, data):
     config = config_of(
         "source=simulated", *data.split(), *shortened(model), "tune=bayes", "tune.trials=2", "tune.folds=2"

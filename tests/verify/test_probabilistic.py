@@ -11,7 +11,7 @@ from scores import probability
 from sklearn.calibration import calibration_curve
 
 from sstcast.verify import probabilistic
-from sstcast.verify.distribution import Distribution, odds, terciles
+from sstcast.verify.distribution import Distribution, issued, terciles
 from sstcast.verify.predictions import Predictions
 
 RNG = np.random.default_rng(0)
@@ -22,7 +22,7 @@ REFERENCE = Distribution(0 * MEAN + 2.5, 0 * MEAN + 1.6, LOW, HIGH)
 CLIMATE = Distribution(0 * MEAN + 3, 0 * MEAN + 2, LOW, HIGH)
 OBSERVED = np.abs(MEAN + RNG.normal(size=MEAN.shape))
 TIME = 12 * np.arange(60)
-ODDS = odds(FORECAST, REFERENCE, CLIMATE, terciles(TIME, OBSERVED, TIME), OBSERVED)
+ODDS = issued(FORECAST, REFERENCE, CLIMATE, terciles(TIME, OBSERVED, TIME), OBSERVED)
 PREDICTIONS = Predictions(
     TIME, OBSERVED, MEAN, REFERENCE.mean, {"climatology": CLIMATE.mean, "trend": REFERENCE.mean}, ODDS
 )

@@ -97,7 +97,7 @@ def test_sixty_two_years_have_sixteen_low_and_fifteen_high_events():
 
 def test_only_study_a_has_a_far_that_counts_only_the_opposite_event():
     observed, forecast = np.arange(8.0), np.array([0, 7, 0, 7, 3, 3, 3, 9.0])  # low: 0, 1; high: 6, 7
-    result = predictions(observed, forecast, study_a=True).scores()
+    result = predictions(observed, forecast, opposite_events=True).scores()
     assert (result["pod"], result["far"], result["false_alarm_ratio"]) == pytest.approx((2 / 4, 1 / 5, 3 / 5))
     assert not [name for name in predictions(observed, forecast).scores() if name.endswith("far")]
 

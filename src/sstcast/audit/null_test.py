@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from math import ceil
 
 import numpy as np
 from scipy.stats import false_discovery_control
 
 from sstcast.audit.surrogates import surrogates, with_target
 from sstcast.climate.bounds import Bounds
+from sstcast.data.task import Task
 from sstcast.hindcast.pipeline import Pipeline, run_together
 from sstcast.parallel import progress_bar
 from sstcast.verify.predictions import with_one_reference
@@ -19,28 +21,42 @@ FALSE_DISCOVERY_RATE = 0.05
 def null_skill(
     pipeline: Pipeline, count: int, *, seed: int = 0, tune: Callable[[Pipeline], Pipeline] | None = None
 ) -> np.ndarray:
-    """[surrogate, lead, target]: the `msss` of a hindcast of each. `tune` is the run's search, done for each anew."""
+    """[surrogate, case, target]: the `msss` of a hindcast of each. `tune` is the run's search, done for each anew."""
     pipeline = replace(pipeline, probabilities=False)
-    task, plans = pipeline.task, [own.plan() for own in pipeline.by_lead()]
+    tasks = pipeline.task.by_case()
+    plans = [of_case.plan() for of_case in pipeline.by_case()]
     # Where nothing but the model sees the target, surrogates are just more of its columns.
-    side_by_side = pipeline.model.separable and not tune and all(each.role != "own past" for each in task.drivers)
-    floats = sum(each.y.size + each.x.size * (not side_by_side) for own in plans for each in own.sets)
+    reads_own_past = any(driver.role == "own past" for driver in tasks[0].predictors)
+    side_by_side = pipeline.model.separable and not tune and not reads_own_past
+    sets = [training for plan in plans for training in plan.sets]
+    floats = sum(training.y.size + (0 if side_by_side else training.x.size) for training in sets)
+    batches = np.array_split(np.arange(count), min(ceil(count * floats / STACK_FLOATS), count))
+
     skill = []
     with progress_bar("Surrogates", count) as bar:
-        for numbers in np.array_split(np.arange(count), min(-(-count * floats // STACK_FLOATS), count)):
-            values = surrogates(task.target, numbers, seed, Bounds.of(task.target.values, task.bounds, task.units))
-            parts = [values] if side_by_side else np.split(values, len(numbers), axis=1)
-            copies = [replace(pipeline, task=with_target(task, part)) for part in parts]
-            leads = [own for each in copies for own in (tune(each) if tune else each).by_lead()]
-            results = [result.predictions for result in run_together(leads, persistence=False)]
-            runs = [
-                with_one_reference(results[first : first + len(plans)]) for first in range(0, len(results), len(plans))
-            ]
-            found = np.array([[each.column_msss() for each in run] for run in runs])
-            found = found.reshape(len(parts), len(plans), -1, values.shape[2])
-            skill.append(found.swapaxes(1, 2).reshape(len(numbers), len(plans), -1))
+        for numbers in batches:
+            copies = [replace(pipeline, task=task) for task in _stand_ins(tasks, numbers, seed, side_by_side)]
+            if tune:
+                copies = [tune(copy) for copy in copies]
+            cases = [of_case for copy in copies for of_case in copy.by_case()]
+            results = iter(run_together(cases, persistence=False))
+            for _ in copies:
+                run = with_one_reference([next(results).predictions for _ in tasks])
+                msss = np.array([predictions.column_msss() for predictions in run])  # [case, surrogate and target]
+                skill.append(msss.reshape(len(tasks), -1, tasks[0].target.values.shape[1]).swapaxes(0, 1))
             bar.update(len(numbers))
     return np.concatenate(skill)
+
+
+def _stand_ins(tasks: list[Task], numbers: np.ndarray, seed: int, side_by_side: bool) -> list[Task]:
+    """A job with those surrogates of each case's target as its columns; or else a job for each surrogate."""
+    made: dict[int, np.ndarray] = {}  # the leads of a monthly task share their target
+    for task in tasks:
+        if id(task.target) not in made:
+            bounds = Bounds.of(task.target.values, task.target.bounds, task.units)
+            made[id(task.target)] = surrogates(task.target, numbers, seed, bounds)
+    groups = [slice(None)] if side_by_side else [slice(number, number + 1) for number in range(len(numbers))]
+    return [Task.of_cases([with_target(task, made[id(task.target)][:, group]) for task in tasks]) for group in groups]
 
 
 def p_value(skill: np.ndarray | float, null: np.ndarray) -> np.ndarray:

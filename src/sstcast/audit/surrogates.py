@@ -20,12 +20,16 @@ def surrogates(target: Record, numbers: Iterable[int], seed: int, bounds: Bounds
     and values: Schreiber and Schmitz's iterated amplitude-adjusted phase randomisation. Its phases depend on its
     number alone, so columns stay correlated, and several runs meet the same surrogate."""
     months, values = target.months, target.values
-    curve, spread = Climatology.fit(months, values).at(months), np.ones_like(values)
+    curve = Climatology.fit(months, values).at(months)
+    spread = np.ones_like(values)
     for rows in (months % 12 == month for month in np.unique(months % 12)):
         spread[rows] = np.sqrt(mean((values - curve)[rows] ** 2)).clip(min=1e-12)
     anomalies = np.ascontiguousarray(((values - curve) / spread).T)
-    ranked, gaps, cosines = np.sort(anomalies), 0 * anomalies, dct(np.nan_to_num(anomalies), norm="ortho")
-    waves, results = _waves(cosines), []
+    ranked = np.sort(anomalies)
+    gaps = np.where(np.isnan(anomalies), np.nan, 0.0)
+    cosines = dct(np.nan_to_num(anomalies), norm="ortho")
+    waves = _waves(cosines)
+    results = []
     for number in numbers:
         phases = 2 * np.pi * np.random.default_rng([seed, number]).random(waves.shape[1])
         for _ in range(ROUNDS if len(anomalies) == 1 else ROUNDS_OF_MANY):
@@ -47,13 +51,17 @@ def _waves(cosines: np.ndarray) -> np.ndarray:
 
 def with_target(task: Task, values: np.ndarray) -> Task:
     """[month, copy, column] values side by side as the target, and as its own past where that is read."""
-    columns = task.target.columns.take(np.tile(np.arange(values.shape[2]), values.shape[1]))
-    target = replace(task.target, values=values.reshape(len(values), -1), columns=columns)
-    drivers = [replace(each, values=target.values) if each.role == "own past" else each for each in task.drivers]
-    refit = task.refit
-    return replace(
-        task.with_drivers(drivers),
-        target=target,
-        networks=task.networks * values.shape[1],
-        refit=refit and (lambda seen: (refit(seen)[0], target)),
+    copies, places = values.shape[1:]
+    target = replace(
+        task.target,
+        values=values.reshape(len(values), -1),
+        columns=task.target.columns.take(np.tile(np.arange(places), copies)),
+        networks=task.target.networks * copies,
     )
+    drivers = [
+        replace(driver, values=target.values) if driver.role == "own past" else driver for driver in task.predictors
+    ]
+    changed = replace(task, predictors=tuple(drivers), target=target)
+    if refit := task.refit:
+        return replace(changed, refit=lambda seen: (refit(seen)[0], target))
+    return changed

@@ -10,16 +10,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, cast
 
 from hydra.core.hydra_config import HydraConfig
-from hydra.core.override_parser.types import Quote, QuotedString
-from omegaconf import DictConfig, OmegaConf
 
 from sstcast.cli.errors import one_line_errors
-
-_PACKAGE = Path(__file__).parents[1]
-CONFIG_FOLDER = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
+from sstcast.config import CONFIG_FOLDER
+from sstcast.config.overrides import quoted
 
 
 @contextmanager
@@ -44,8 +40,9 @@ def as_command(help_text: str) -> Iterator[None]:
 
 
 def _groups() -> str:
-    folders = sorted({file.parent for file in CONFIG_FOLDER.glob("*/*.yaml")} - {CONFIG_FOLDER / "own"})
-    return "\n".join(f"{each.name}: {', '.join(sorted(file.stem for file in each.glob('*.yaml')))}" for each in folders)
+    folders = sorted({file.parent for file in CONFIG_FOLDER.glob("*/*.yaml")})
+    choices = {folder.name: sorted(file.stem for file in folder.glob("*.yaml")) for folder in folders}
+    return "\n".join(f"{group}: {', '.join(names)}" for group, names in choices.items())
 
 
 def _quoted(word: str, sweeps: bool) -> str:
@@ -53,15 +50,11 @@ def _quoted(word: str, sweeps: bool) -> str:
     name = re.fullmatch(r"(\+*(?:[\w.]+\.(?:path|column|variable|units|predictors)|station))=(.+)", word, re.DOTALL)
     if not name or name[2] == "null" or re.match(r"""\[?['"]|\[]""", name[2]):
         return word
-    is_list = name[2].startswith("[") and name[2].endswith("]")
-    values = name[2][1:-1].split(",") if is_list else name[2].split(",") if sweeps else [name[2]]
-    quoted = ",".join(QuotedString(value.strip().replace("${", r"\${"), Quote.single).with_quotes() for value in values)
-    return f"{name[1]}=[{quoted}]" if is_list else f"{name[1]}={quoted}"
-
-
-def plain(config: DictConfig) -> dict[str, Any]:
-    settings = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
-    return cast(dict[str, Any], OmegaConf.to_container(settings, resolve=True, throw_on_missing=True))
+    key, text = name.groups()
+    if text.startswith("[") and text.endswith("]"):
+        return f"{key}={quoted([value.strip() for value in text[1:-1].split(',')])}"
+    values = text.split(",") if sweeps else [text]
+    return f"{key}={','.join(quoted(value.strip()) for value in values)}"
 
 
 def output_folder() -> Path:

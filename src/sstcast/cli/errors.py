@@ -8,11 +8,7 @@ from contextlib import contextmanager
 from io import TextIOWrapper
 from pathlib import Path
 
-from hydra.errors import HydraException, MissingConfigException, OverrideParseException
-from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
-from yaml import YAMLError
-
-from sstcast.cli.checks import unknown_key
+from sstcast.config.composing import CONFIG_ERRORS, in_plain_words
 from sstcast.errors import InputError, UnavailableError
 from sstcast.runs.faults import storage_errors
 
@@ -25,7 +21,7 @@ def one_line_errors() -> Iterator[None]:
     try:
         with storage_errors(*_folders_written_to()):
             yield
-    except (InputError, HydraException, OmegaConfBaseException, YAMLError, OSError) as error:
+    except (InputError, OSError, *CONFIG_ERRORS) as error:
         sys.exit(f"error: {' '.join(_explain(error).split())}")
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
@@ -44,18 +40,7 @@ def _folders_written_to() -> list[Path]:
 
 
 def _explain(error: Exception) -> str:
-    cause = error.__cause__
     if isinstance(error, UnavailableError) and "train" in Path(sys.argv[0]).name:
         kept = [word for word in sys.argv[1:] if not word.lstrip("+").startswith(("source=", "source."))]
         return f"{error}; or use the simulated ocean: {program()} {shlex.join(['source=simulated', *kept])}"
-    if isinstance(error, MissingConfigException) and error.missing_cfg_file and error.options:
-        group, _, option = error.missing_cfg_file.partition("/")
-        return f"{group}={option} does not exist; choose from {', '.join(error.options)}"
-    if isinstance(cause, ConfigAttributeError | ConfigKeyError) and cause.parent_node is not None:
-        key = str(cause.key)
-        return str(unknown_key(str(cause.full_key).removesuffix(key), key, list(cause.parent_node)))
-    if isinstance(error, OverrideParseException):
-        return f"cannot read {error.override!r}; settings are key=value, lists are [1,2], and odd text needs quotes"
-    if str(error).startswith("Ambiguous value"):
-        return f"{str(error).splitlines()[0]}; add -m to run each value, or write a list as [a,b]"
-    return str(error) if isinstance(error, YAMLError) else str(error).partition("\n")[0]
+    return in_plain_words(error)

@@ -6,10 +6,12 @@ from contextlib import nullcontext
 import hydra
 from omegaconf import DictConfig
 
-from sstcast.cli.checks import checked
-from sstcast.cli.command import CONFIG_FOLDER, as_command, output_folder, plain
-from sstcast.cli.options import EvaluateConfig
+from sstcast.cli.command import as_command, output_folder
+from sstcast.config import CONFIG_FOLDER
+from sstcast.config.composing import resolved
+from sstcast.settings.commands import Evaluate
 
+PRINTED_SCORES = ("msss", "cor", "abs_cor", "rmse", "rpss", "rpss_beyond_trend")
 HELP = """\
 Rank stored runs with intervals, and write a report of their figures. Only the audit refits.
 
@@ -22,33 +24,35 @@ Rank stored runs with intervals, and write a report of their figures. Only the a
 
 @hydra.main(config_path=str(CONFIG_FOLDER), config_name="evaluate", version_base="1.3")
 def _evaluate(hydra_config: DictConfig) -> None:
-    config = checked(EvaluateConfig, plain(hydra_config))
-    from sstcast.cli.chosen import chosen_runs
+    config = Evaluate.from_config(resolved(hydra_config))
+    from sstcast.cli.chosen import chosen_runs, tracked
     from sstcast.reports.evaluation import write_report
     from sstcast.reports.ranking import rankings
 
     runs = chosen_runs(config)
-    store, ranked, audit = runs[0].store, rankings(runs), None
+    ranked = rankings(runs)
     for ranking in ranked:
-        table = ranking.shown(("msss", "cor", "abs_cor", "rmse", "rpss", "rpss_beyond_trend"), " ").to_string(
-            index=False, justify="left"
-        )
+        table = ranking.shown(PRINTED_SCORES, " ").to_string(index=False, justify="left")
         print(f"{ranking.heading}\n{table}\n{textwrap.fill(ranking.verdict(), 120)}\n", flush=True)
 
+    audits = None
     if config.audit:
-        from sstcast.cli.auditing import audit_run
         from sstcast.reports.audit import AuditSection
+        from sstcast.workflows.auditing import audit
 
-        audit = AuditSection([audit_run(run, config) for run in runs])
-        for verdict in audit.verdicts():
+        audits = AuditSection([audit(run, config) for run in runs])
+        for verdict in audits.verdicts():
             print(f"{textwrap.fill(verdict, 120)}\n", flush=True)
 
     # A report on several runs belongs to none of them, so it gets a run of its own.
     tags = {"job": "evaluate", "runs": " ".join(run.id for run in runs[:200])}
-    name = f"report-{len(runs)}-runs" + "-simulated" * all(run.simulated for run in runs)
-    owner = store.run(runs[0].mlflow_run.info.experiment_id, name, {}, tags) if runs[1:] else nullcontext(runs[0].id)
+    name = f"report-{len(runs)}-runs-simulated" if all(run.simulated for run in runs) else f"report-{len(runs)}-runs"
+    first = tracked(runs[0])
+    store = first.store
+    experiment_id = first.mlflow_run.info.experiment_id
+    owner = store.run(experiment_id, name, {}, tags) if len(runs) > 1 else nullcontext(first.id)
     with owner as run_id, store.staged(output_folder(), run_id) as staging:
-        write_report(staging, ranked, audit)
+        write_report(staging, ranked, audits)
     print(f"Report: {output_folder() / 'report.html'}, also in MLflow run {run_id}")
 
 

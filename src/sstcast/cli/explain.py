@@ -1,11 +1,18 @@
 """`explain.py`: Shapley values, sensitivity maps and forward selection for stored runs."""
 
+import hashlib
+import json
+import logging
+
 import hydra
 from omegaconf import DictConfig
 
-from sstcast.cli.checks import checked
-from sstcast.cli.command import CONFIG_FOLDER, as_command, output_folder, plain
-from sstcast.cli.options import ExplainConfig
+from sstcast.cli.command import as_command, output_folder
+from sstcast.config import CONFIG_FOLDER
+from sstcast.config.composing import resolved
+from sstcast.settings.commands import Explain
+
+log = logging.getLogger(__name__)
 
 HELP = """\
 Show what drives a stored run: Shapley values, sensitivity to SST, forward selection.
@@ -18,13 +25,27 @@ Show what drives a stored run: Shapley values, sensitivity to SST, forward selec
 
 @hydra.main(config_path=str(CONFIG_FOLDER), config_name="explain", version_base="1.3")
 def _explain(hydra_config: DictConfig) -> None:
-    config = checked(ExplainConfig, plain(hydra_config))
-    from sstcast.cli.chosen import chosen_runs, folder_of
-    from sstcast.cli.explaining import explain_run
+    config = Explain.from_config(resolved(hydra_config))
+    from sstcast.cli.chosen import chosen_runs, folder_of, tracked
+    from sstcast.reports.explanation import write_explanation
+    from sstcast.workflows.explaining import explain
 
+    decisive = config.to_config(
+        ("shap", "force", "sensitivity", "selection", "cell", "station", "season", "lead", "seed")
+    )
+    fingerprint = hashlib.sha256(json.dumps(decisive).encode()).hexdigest()[:16]
     runs = chosen_runs(config)
     for run in runs:
-        explain_run(run, config, folder_of(run, runs, output_folder()))
+        stored, folder = tracked(run), folder_of(run, runs, output_folder())
+        if config.resume and stored.mlflow_run.data.tags.get("explained") == fingerprint:
+            log.info("%s: explained already", run.label)
+            continue
+        found = explain(run, config)
+        print(found.importances.head(12).to_string(index=False), flush=True)
+        with stored.store.staged(folder, run.id) as staging:
+            write_explanation(staging, found)
+        stored.store.client.set_tag(run.id, "explained", fingerprint)
+        print(f"Explanation: {folder / 'explanation.html'}, also in MLflow run {run.id}")
 
 
 def main() -> None:

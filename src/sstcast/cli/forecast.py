@@ -3,9 +3,10 @@
 import hydra
 from omegaconf import DictConfig
 
-from sstcast.cli.checks import checked
-from sstcast.cli.command import CONFIG_FOLDER, as_command, output_folder, plain
-from sstcast.cli.options import ForecastConfig
+from sstcast.cli.command import as_command, output_folder
+from sstcast.config import CONFIG_FOLDER
+from sstcast.config.composing import resolved
+from sstcast.settings.commands import Forecast
 
 HELP = """\
 Fit a stored run's pipeline again on all the years there are, and issue its outlook.
@@ -18,14 +19,30 @@ Fit a stored run's pipeline again on all the years there are, and issue its outl
 
 @hydra.main(config_path=str(CONFIG_FOLDER), config_name="forecast", version_base="1.3")
 def _forecast(hydra_config: DictConfig) -> None:
-    config = checked(ForecastConfig, plain(hydra_config))
-
-    from sstcast.cli.chosen import chosen_runs, folder_of
-    from sstcast.cli.forecasting import issue
+    config = Forecast.from_config(resolved(hydra_config))
+    from sstcast.cli.chosen import chosen_runs, folder_of, tracked
+    from sstcast.workflows.forecasting import forecast
 
     runs = chosen_runs(config)
     for run in runs:
-        issue(run, config, folder_of(run, runs, output_folder()))
+        bulletin = forecast(run, config)
+        params = {
+            "run": run.id,
+            "forecast.as_of": bulletin.dataset.attrs["as_of"],
+            "forecast.normal": str(list(bulletin.outlook.normal_years)),
+        }
+        hashes = "\n".join(f"{name} {entry['sha256']}" for name, entry in bulletin.inputs.items())
+        store, trained = tracked(run).store, tracked(run).mlflow_run.info
+        folder = folder_of(run, runs, output_folder())
+        with (
+            store.run(
+                trained.experiment_id, f"outlook-{trained.run_name}", params, {"job": "forecast", "inputs": hashes}
+            ) as run_id,
+            store.staged(folder, run_id) as staging,
+        ):
+            bulletin.write(staging)
+        print(f"\n{bulletin.title}\n{bulletin.summary()}")
+        print(f"Outlook: {folder / 'forecast.html'}, also in MLflow run {run_id}")
 
 
 def main() -> None:

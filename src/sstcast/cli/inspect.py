@@ -22,7 +22,9 @@ def main() -> None:
     flags = Flags(arguments.missing, arguments.real)
     with one_line_errors():
         for file in arguments.files:
-            path = Path(file).expanduser()
-            table = read_series(file, flags) if is_grid(file) else read_with_doubts(path, arguments.date_order, flags)
+            if is_grid(file):
+                table = read_series(file, flags)
+            else:
+                table = read_with_doubts(Path(file).expanduser(), arguments.date_order, flags)
             lines = describe_grid(file, flags) if table is None else describe_table(table)
             print(file, *lines, sep="\n  ")

@@ -48,7 +48,6 @@ NINO34 = Box(-5, 5, 190, 240)
 GLOBAL_OCEAN = Box(-50, 50, 0, 360)
 INDO_PACIFIC = Box(-50, 30, 40, 290)
 PACIFIC = Box(-30, 60, 110, 290)
-NORTH_PACIFIC = Box(20, 60, 120, 255)
 
 
 def cell_areas(lat: np.ndarray) -> np.ndarray:

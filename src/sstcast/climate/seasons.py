@@ -40,7 +40,8 @@ class Season(NamedTuple):
         if len(fits) == 1 and fits[0].length <= 12:
             return fits[0]
         cause = "could be " + " or ".join(map(str, fits)) if len(fits) > 1 else "is no run of consecutive months"
-        raise InputError(f"{key}={spelling} {cause}; write it like DJF, JJAS, jun or [12,1,2]")
+        several = ", and give several in data.seasons" if key == "data.target.season" and "," in str(spelling) else ""
+        raise InputError(f"{key}={spelling} {cause}; write it like DJF, JJAS, jun or [12,1,2]{several}")
 
     @classmethod
     def _starting(cls, first: int, length: int) -> Self:

@@ -1,33 +1,80 @@
-"""The tasks of the two studies."""
+"""The tasks of the two studies, and what else is particular to their papers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from sstcast.climate.months import month_index, month_label
-from sstcast.climate.regions import NORTH_PACIFIC, PACIFIC, Box
+from sstcast.climate.regions import INDO_PACIFIC, NINO34, Box
 from sstcast.data.record import Record
 from sstcast.data.source import Source
 from sstcast.data.summary import describe
 from sstcast.data.task import Driver, Task
 from sstcast.errors import InputError
+from sstcast.settings import data as settings
 
 PDO_DRIVERS = ("nino34", "npi", "ao", "amo")
 PDO_SMOOTHING = 6  # months
 
 
-def wpshrl(source: Source, years: tuple[int, int] = (1961, 2022), outlook: bool = False) -> Task:
+@dataclass(frozen=True)
+class Study:
+    """What a paper did or drew, for the hindcasts and reports of its dataset. Any other dataset has these defaults."""
+
+    centred_years: int | None = None  # of the mean that `protocol=paper` removes; None: it removes a trend
+    scores_opposite_events: bool = False  # Study A's `far`
+    target_name: str = "target"  # beside the indices
+    boxes: Mapping[Box, str] = field(default_factory=dict)  # drawn on the correlation map
+    sensitivity_years: Sequence[int] = ()
+    winters: Sequence[int] = ()  # of the force plots
+    cell: tuple[float, float] | None = None  # that is explained by default
+
+
+_STUDY_B_WINTERS = (1975, 1976, 1997, 1998)
+_STUDIES = {
+    "wpshrl": Study(
+        centred_years=21,
+        scores_opposite_events=True,
+        boxes={NINO34: "nino34", INDO_PACIFIC: "eofp"},
+        sensitivity_years=(1995, 2001, 2013),
+    ),
+    "pdo": Study(target_name="pdo", winters=_STUDY_B_WINTERS),
+    "pdo_full": Study(target_name="pdo", winters=_STUDY_B_WINTERS),
+    "pdo_forecast": Study(winters=_STUDY_B_WINTERS),
+    "pdo_cells": Study(winters=_STUDY_B_WINTERS, cell=(36.0, 190.0)),  # where the PDO's pattern is strongest
+}
+
+
+def study_of(dataset: str) -> Study:
+    return _STUDIES.get(dataset, Study())
+
+
+def wpshrl(source: Source, years: Sequence[int] = settings.Wpshrl.years, outlook: bool = False) -> Task:
     """Study A: June's ridge latitude from the SST of December, January and February before it.
 
-    `outlook` runs on past the last observation.
+    Parameters
+    ----------
+    source : Observed or SimulatedOcean
+    years : (first, last)
+    outlook : bool
+        Whether to run on past the last observation.
+
+    Examples
+    --------
+    >>> from sstcast.data.simulated import SimulatedOcean
+    >>> wpshrl(SimulatedOcean(), (1981, 2010)).target.values.shape
+    (30, 1)
     """
+    settings.Wpshrl(years)
     ends = int(source.sst_months()[-1]) if outlook else None
-    junes = np.arange(month_index(years[0], 6), ends + 18 if ends else month_index(years[1], 7), 12)
+    stop = ends + 18 if ends else month_index(years[1], 7)
+    junes = np.arange(month_index(years[0], 6), stop, 12)
     winters = (junes[:, None] + np.arange(-6, -3)).ravel()
     ridge = Record.of_indices({"wpshrl": source.ridge_line(junes)}, junes)
     if not outlook:
         _require_ends(ridge, "the ridge line", years)
-    sst = Driver.of(Record.of_field(source.sst(winters), winters), name="the SST", season=3, ends=ends)
+    sst = Driver.of(Record.of_field(source.sst(winters), winters), name="the SST", season_length=3, ends=ends)
     if not outlook:
         _require_ends(sst, "the SST", years)
     return Task(
@@ -37,23 +84,25 @@ def wpshrl(source: Source, years: tuple[int, int] = (1961, 2022), outlook: bool 
         predictors=sst,
         target=ridge,
         last_usable=junes - 4,
-        season=3,
         simulated=source.simulated,
-        paper_window=21,
         notes=(describe("Target ridge line (°N), June", ridge), describe("SST (°C), DJF", sst)),
     )
 
 
-def pdo(source: Source, years: tuple[int, int] = (1871, 2010)) -> Task:
+def pdo(source: Source, years: Sequence[int] = settings.Pdo.years) -> Task:
     """Study B: the smoothed PDO index from four drivers, up to and including the same month."""
+    settings.Pdo(years)
     target = _indices(source, ["pdo"], years)
     return _from_pdo_drivers(source, years, target, "pdo", "PDO index", "index units")
 
 
-def pdo_cells(source: Source, years: tuple[int, int] = (1871, 2010), box: Box = NORTH_PACIFIC) -> Task:
+def pdo_cells(
+    source: Source, years: Sequence[int] = settings.PdoCells.years, box: Sequence[float] = settings.PdoCells.box
+) -> Task:
     """The same, for the SST of each ocean cell of a box. A cell with a gap is left out."""
-    box, months = Box(*box), _months(years)
-    sst = source.sst(months, box)
+    settings.PdoCells(years, box)
+    months = _months(years)
+    sst = source.sst(months, Box(*box))
     if not sst.notnull().any():
         raise InputError(f"data.box={list(box)} holds no ocean cell in data.years")
     cells = Record.of_field(sst, months)
@@ -64,16 +113,23 @@ def pdo_cells(source: Source, years: tuple[int, int] = (1871, 2010), box: Box = 
 
 def pdo_forecast(
     source: Source,
-    years: tuple[int, int] = (1871, 2010),
-    leads: Sequence[int] | int = (1, 3, 6, 9, 12),
-    box: Box | None = PACIFIC,
+    years: Sequence[int] = settings.PdoForecast.years,
+    leads: Sequence[int] | int = settings.PdoForecast.leads,
+    box: Sequence[float] | None = settings.PdoForecast.box,
     outlook: bool = False,
 ) -> Task:
     """The unsmoothed PDO index, from its own past and, with a `box`, the SST there."""
-    ahead = tuple(np.unique(leads).tolist())
-    months = np.arange(month_index(years[0], 1), source.sst_months()[-1] + 1) if outlook else _months(years)
-    every = np.arange(months[0], months[-1] + 1 + ahead[-1])
-    target = Record.of_indices({"pdo": source.index("pdo")}, every) if outlook else _indices(source, ["pdo"], years)
+    settings.PdoForecast(years, leads, box)
+    ahead = np.unique(leads).tolist()
+    if not ahead:
+        raise InputError("data.leads=[]: give one lead or more")
+    if outlook:
+        months = np.arange(month_index(years[0], 1), source.sst_months()[-1] + 1)
+        with_those_to_come = np.arange(months[0], months[-1] + 1 + ahead[-1])
+        target = Record.of_indices({"pdo": source.index("pdo")}, with_those_to_come)
+    else:
+        months = _months(years)
+        target = _indices(source, ["pdo"], years)
     drivers = [Driver.of(target, name="the PDO index", role="own past")]
     if box:
         drivers.insert(0, Driver.of(Record.of_field(source.sst(months, Box(*box)), months), name="the SST"))
@@ -82,16 +138,15 @@ def pdo_forecast(
         name="pdo_forecast",
         description="PDO index",
         units="index units",
-        predictors=drivers[0],
-        others=tuple(drivers[1:]),
+        predictors=drivers,
         target=target,
         last_usable=target.months,
         simulated=source.simulated,
-        notes=(describe("Target PDO index", target), *(describe("SST (°C)", field) for field in drivers[:-1])),
+        notes=(describe("Target PDO index", target), *(describe("SST (°C)", sst) for sst in drivers[:-1])),
     ).ahead_by(ahead)
 
 
-def _from_pdo_drivers(source: Source, years: tuple[int, int], target: Record, name: str, what: str, units: str) -> Task:
+def _from_pdo_drivers(source: Source, years: Sequence[int], target: Record, name: str, what: str, units: str) -> Task:
     drivers = _indices(source, PDO_DRIVERS, years)
     return Task(
         name=name,
@@ -105,18 +160,18 @@ def _from_pdo_drivers(source: Source, years: tuple[int, int], target: Record, na
     )
 
 
-def _months(years: tuple[int, int]) -> np.ndarray:
+def _months(years: Sequence[int]) -> np.ndarray:
     return np.arange(month_index(years[0], 1), month_index(years[1], 12) + 1)
 
 
-def _indices(source: Source, names: Sequence[str], years: tuple[int, int]) -> Record:
+def _indices(source: Source, names: Sequence[str], years: Sequence[int]) -> Record:
     record = Record.of_indices({name: source.index(name) for name in names}, _months(years))
     for column, name in enumerate(names):
         _require_ends(record.take_columns(np.array([column])), f"the {name} index", years)
     return record
 
 
-def _require_ends(record: Record, what: str, years: tuple[int, int]) -> None:
+def _require_ends(record: Record, what: str, years: Sequence[int]) -> None:
     """Gaps inside a record cost samples. A missing end would silently change the period."""
     present = record.present
     if not (present[0] and present[-1]):

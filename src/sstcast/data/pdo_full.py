@@ -20,12 +20,13 @@ from sstcast.data.record import Columns, Record
 from sstcast.data.source import Gridded, Source
 from sstcast.data.task import Task
 from sstcast.errors import InputError
+from sstcast.settings import data as settings
 
 FIELD_OF = {
     "pdo": "sst", "nino34": "sst", "npi": "pressure", "ao": "pressure", "amo": "sst", "ssh_koe": "ssh",
     "ther_koe": "temperature",
 }  # fmt: skip
-DRIVERS = tuple(name for name in FIELD_OF if name != "pdo")
+DRIVERS = settings.PdoFull.drivers
 _PROFILE_MONTHS = 120  # read at once: only the thermocline's depth is kept
 
 OwnFile = Mapping[str, Any] | None  # `path`, and `variable` and `level` if the file needs them
@@ -33,24 +34,29 @@ OwnFile = Mapping[str, Any] | None  # `path`, and `variable` and `level` if the 
 
 def pdo_full(
     source: Source,
-    years: tuple[int, int] = (1871, 2010),
-    drivers: Sequence[str] = DRIVERS,
+    years: Sequence[int] = settings.PdoFull.years,
+    drivers: Sequence[str] = settings.PdoFull.drivers,
     sst: OwnFile = None,
     pressure: OwnFile = None,
     ssh: OwnFile = None,
     temperature: OwnFile = None,
 ) -> Task:
     """The smoothed PDO index from its drivers of the same month. A field without a path comes from `source`."""
+    settings.PdoFull(years)
     drivers = _checked(drivers)
     given = {"sst": sst, "pressure": pressure, "ssh": ssh, "temperature": temperature}
     series_of = {field: [name for name in ("pdo", *drivers) if FIELD_OF[name] == field] for field in given}
-    own: dict[str, Field] = {}
+    users_fields: dict[str, Field] = {}
     grids: dict[str, Gridded] = {}
-    for field in filter(series_of.get, given):
+    for field in given:
+        if not series_of[field]:
+            continue
         with _saying_how_to_omit(series_of[field], drivers, field):
-            if opened := _open_own(field, given[field] or {}):
-                own[field] = opened
-            grids[field] = Gridded.of(opened) if opened else source.field(field)
+            if opened := _open_users_file(field, given[field] or {}):
+                users_fields[field] = opened
+                grids[field] = Gridded.of(opened)
+            else:
+                grids[field] = source.field(field)
     _require_years({grid.label: grid.months for grid in grids.values()}, years)
 
     months = np.arange(month_index(years[0], 1), month_index(years[1], 12) + 1)
@@ -75,10 +81,10 @@ def pdo_full(
         predictors=predictors,
         target=target,
         last_usable=months,
-        simulated=source.simulated and len(own) < len(grids),
+        simulated=source.simulated and len(users_fields) < len(grids),
         refit=refit,
         notes=tuple(notes),
-        inputs={name: entry for field in own.values() for name, entry in field.provenance().items()},
+        inputs={name: entry for field in users_fields.values() for name, entry in field.provenance().items()},
     )
 
 
@@ -111,24 +117,26 @@ def _saying_how_to_omit(names: Sequence[str], drivers: Sequence[str], field: str
         yield
     except InputError as error:
         advice = "" if f"data.{field}." in str(error) else f"; or name another file in data.{field}.path"
-        if "pdo" not in names and (others := [name for name in drivers if name not in names]):
+        others = [name for name in drivers if name not in names]
+        if others and "pdo" not in names:
             advice += f"; or leave {'it' if len(names) == 1 else 'them'} out with data.drivers=[{','.join(others)}]"
         raise type(error)(f"{', '.join(names)} cannot be computed: {error}{advice}") from error
 
 
-def _open_own(field: str, given: Mapping[str, Any]) -> Field | None:
+def _open_users_file(field: str, given: Mapping[str, Any]) -> Field | None:
     key = f"data.{field}"
     if given.get("path") is None:
         if stray := [name for name, value in given.items() if value is not None]:
             raise InputError(f"{key}.{stray[0]}={given[stray[0]]} needs {key}.path")
         return None
     level: Level = "all" if field == "temperature" else given.get("level")
-    if (opened := open_field(given["path"], given.get("variable"), level, key=key)).span > 1:
+    opened = open_field(given["path"], given.get("variable"), level, key=key)
+    if opened.span > 1:
         raise InputError(f"{opened.label} has means of {opened.span} months, and monthly values are needed")
     return opened
 
 
-def _require_years(held: Mapping[str, np.ndarray], years: tuple[int, int]) -> None:
+def _require_years(held: Mapping[str, np.ndarray], years: Sequence[int]) -> None:
     """Gaps inside the period cost samples. A missing end would silently change it."""
     ends = month_index(years[0], 1), month_index(years[1], 12)
     lacking = {label: months for label, months in held.items() if not np.isin(ends, months).all()}
@@ -136,11 +144,11 @@ def _require_years(held: Mapping[str, np.ndarray], years: tuple[int, int]) -> No
         return
     shared = np.array(sorted(set.intersection(*(set(months.tolist()) for months in held.values()))), int)
     starts, finishes = shared[shared % 12 == 0] // 12, shared[shared % 12 == 11] // 12
-    covers = [
-        f"{label} covers {month_label(months[0])} to {month_label(months[-1])}"
-        + "".join(f" without {month_label(end)}" for end in ends if months[0] < end < months[-1] and end not in months)
-        for label, months in lacking.items()
-    ]
+    covers = []
+    for label, months in lacking.items():
+        gaps = [end for end in ends if months[0] < end < months[-1] and end not in months]
+        without = "".join(f" without {month_label(end)}" for end in gaps)
+        covers.append(f"{label} covers {month_label(months[0])} to {month_label(months[-1])}{without}")
     usable = len(starts) and len(finishes) and starts[0] < finishes[-1]
     advice = f"data.years=[{starts[0]},{finishes[-1]}] would work" if usable else "the files share no two whole years"
     raise InputError(f"data.years=[{years[0]},{years[1]}] cannot be had: {', and '.join(covers)}; {advice}")
@@ -174,14 +182,17 @@ def _index(name: str, values: xr.DataArray, months: np.ndarray, label: str) -> I
 
 def _shortfalls(index: Index, values: xr.DataArray) -> list[str]:
     """Where the grid stops short of the index's box, and the months that have no value."""
-    box, lat, lon = index.definition.box, values.lat.to_numpy(), values.lon.to_numpy()
+    box = index.definition.box
+    lat, lon = values.lat.to_numpy(), values.lon.to_numpy()
     rows, columns = cells_in(box, lat, lon, "")
     remarks = []
     for cells, axis, length in ((rows, lat, box.north - box.south), (columns, lon, box.width)):
         if len(axis) > 1 and (len(cells) + 2) * np.median(np.diff(axis)) < length:
             remarks = [f"{index.name} from only part of its box, {extent(lat[rows], lon[columns])}"]
     gaps = np.count_nonzero(~index.present)
-    return remarks + ([f"{index.name} lacks {gaps} of its months"] if gaps else [])
+    if gaps:
+        remarks.append(f"{index.name} lacks {gaps} of its months")
+    return remarks
 
 
 def _note(grid: Gridded, names: Sequence[str], values: xr.DataArray, months: np.ndarray, remarks: list[str]) -> str:

@@ -22,6 +22,16 @@ class Columns:
     lon: np.ndarray | None = None
     grid: tuple[np.ndarray, np.ndarray] | None = None  # the ascending axes that the cells were taken from
 
+    @classmethod
+    def of_map(cls, array: xr.DataArray) -> "Columns":
+        """Every station or cell of an array that `placed` made."""
+        if "station" in array.dims:
+            lat, lon = (array[name].to_numpy() if name in array.coords else None for name in ("lat", "lon"))
+            return cls(array.station.to_numpy().astype(str), lat, lon)
+        grid = array.lat.to_numpy().astype(float), array.lon.to_numpy().astype(float)
+        lat, lon = np.meshgrid(*grid, indexing="ij")
+        return cls(lat=lat.ravel(), lon=lon.ravel(), grid=grid)
+
     def take(self, columns: np.ndarray) -> "Columns":
         names, lat, lon = (None if part is None else part[columns] for part in (self.names, self.lat, self.lon))
         return Columns(names, lat, lon, self.grid)
@@ -41,6 +51,13 @@ class Columns:
         filled[..., lat.searchsorted(self.lat), lon.searchsorted(self.lon)] = values
         return xr.DataArray(filled, _cf("lat", lat, "lon", lon), (*dims, "lat", "lon"))
 
+    def gathered(self, values: np.ndarray) -> np.ndarray:
+        """The reverse of `placed`: [..., column] from an array that ends in its stations, or in `lat` and `lon`."""
+        if self.grid is None or self.lat is None or self.lon is None:
+            return values
+        lat, lon = self.grid
+        return values[..., lat.searchsorted(self.lat), lon.searchsorted(self.lon)]
+
 
 def _cf(lat_dim: str, lat: np.ndarray, lon_dim: str, lon: np.ndarray | None) -> dict[str, Any]:
     return {
@@ -51,6 +68,16 @@ def _cf(lat_dim: str, lat: np.ndarray, lon_dim: str, lon: np.ndarray | None) -> 
 
 @dataclass(frozen=True)
 class Record:
+    """Values by month, in columns.
+
+    Examples
+    --------
+    >>> from sstcast.data.simulated import SimulatedOcean
+    >>> months = np.arange(12 * 1981, 12 * 2011)
+    >>> Record.of_indices({"nino34": SimulatedOcean().index("nino34")}, months).values.shape
+    (360, 1)
+    """
+
     months: np.ndarray  # ascending; the last month of each value
     values: np.ndarray  # [month, column]; NaN where missing
     columns: Columns
@@ -65,10 +92,8 @@ class Record:
     @classmethod
     def of_field(cls, field: xr.DataArray, months: np.ndarray) -> Self:
         """A field on `time`, `lat` and `lon`, read at `months`. Land stays in, as NaN."""
-        grid = field.lat.to_numpy().astype(float), field.lon.to_numpy().astype(float)
-        lat, lon = np.meshgrid(*grid, indexing="ij")
         values = at_months(field.transpose("time", "lat", "lon"), months).reshape(len(months), -1)
-        return cls(months, values, Columns(lat=lat.ravel(), lon=lon.ravel(), grid=grid))
+        return cls(months, values, Columns.of_map(field))
 
     def smoothed(self, length: int) -> Self:
         """Trailing running means of a record of consecutive months."""
@@ -98,7 +123,9 @@ class Record:
 
 def take_rows(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Without a copy where they are consecutive, as most folds' are. Do not write to the result."""
-    return values[rows[0] : rows[-1] + 1] if len(rows) and rows[0] >= 0 and (np.diff(rows) == 1).all() else values[rows]
+    if len(rows) and rows[0] >= 0 and (np.diff(rows) == 1).all():
+        return values[rows[0] : rows[-1] + 1]
+    return values[rows]
 
 
 def at_months(array: xr.DataArray, months: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
-"""A forecast task: predictors, a target, and the months that each sample may see."""
+"""A forecast task: a target, its named predictors, and what each sample may know of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, Self
 
@@ -9,19 +9,51 @@ import numpy as np
 from sstcast.climate.regions import Box
 from sstcast.data.record import Columns, Record
 
-Role = Literal["", "own past", "calendar", "later mode"]  # the last is an EOF after the first
+Role = Literal["", "own past", "calendar"]
+
+
+class Case(NamedTuple):
+    """One hindcast of a job: a target season and a lead. Either is named only if the user asked for it by that key."""
+
+    season: str = ""
+    lead: int = 0  # months from the last one read to the target
+
+    @property
+    def labels(self) -> dict[str, Any]:
+        """Its columns in a table, and its coordinates in a Dataset."""
+        return {name: label for name, label in self._asdict().items() if label}
+
+    @property
+    def words(self) -> str:
+        """To follow a subject, as in "pdo-lim at lead 6"."""
+        of_season = f" for {self.season}" if self.season else ""
+        at_lead = f" at lead {self.lead}" if self.lead else ""
+        return of_season + at_lead
+
+    @property
+    def prefix(self) -> str:
+        """Of its keys in metrics.json, as in `lead_6/cor` and `JJA/lead_1/cor`."""
+        of_season = f"{self.season}/" if self.season else ""
+        at_lead = f"lead_{self.lead}/" if self.lead else ""
+        return of_season + at_lead
 
 
 @dataclass(frozen=True)
 class Driver(Record):
-    """A field or some indices, and which of their months a sample reads."""
+    """A named source of predictors: a field or some indices.
+
+    Each row is known once its entry in `months` is over. That is all that a hindcast asks of it, so a row may describe
+    other months: a dynamical model's forecast is a row of the month before its start.
+    """
 
     name: str = ""
     units: str = "°C"  # of a field
-    season: int | None = None  # months read; None: the extractor's window
+    season_length: int | None = None  # rows that a sample reads as one season; None: the extractor's window
     gap: int = 0  # months from the last of them to the sample's last usable month
     box: Box | None = None  # of a field; None: the extractor's
     role: Role = ""
+    prefix: str = ""  # of the names of a field's predictors
+    vouched: tuple[str, ...] = ()  # names, its own or its predictors', that may pass the last guard
     ends: int | None = None  # the last month of its file, where that may lie past the months read
     shared: dict[Any, Any] = field(default_factory=dict, init=False, repr=False, compare=False)  # between hindcasts
 
@@ -46,7 +78,8 @@ class Driver(Record):
 
     def wanted(self, last_usable: np.ndarray, window: int) -> np.ndarray:
         """[sample, step]: the months that each sample reads, oldest first."""
-        return last_usable[:, None] - self.gap + np.arange(1 - (self.season or window), 1)
+        steps = self.season_length or window
+        return last_usable[:, None] - self.gap + np.arange(1 - steps, 1)
 
 
 class Neighbours(NamedTuple):
@@ -57,50 +90,126 @@ class Neighbours(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Target(Record):
+    """What is forecast, with a row for each sample."""
+
+    bounds: tuple[float, float] | None = None  # as the user stated them
+    by_month: Record | None = None  # of a seasonal target, where its file has every month
+    networks: int = 1  # equal groups of its columns that share nothing, as surrogates side by side
+    neighbours: Neighbours | None = None
+    # Where the user's object labels its places otherwise than we do: by "negative longitudes" or "numbers".
+    labelling: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, record: Record, **facts: Any) -> Self:
+        return cls(record.months, record.values, record.columns, record.span, **facts)
+
+
+@dataclass(frozen=True, init=False)
 class Task:
+    """What to forecast, from what, and what each forecast may know.
+
+    Parameters
+    ----------
+    name, description, units
+        Of the dataset, and of its target.
+    predictors : Record, or a sequence of Driver
+        One field or table of indices, or several.
+    target : Record
+        With a row for each sample.
+    last_usable : array of months
+        For each sample, the last month that its forecast may read.
+    simulated : bool
+        Whether reports must say that the data are not real.
+    notes, inputs
+        What was read: a line about each input, and the `sha256` of each of the user's files.
+    case, other_cases
+        Its season and lead, and a task for each further one of the job. See `of_cases`.
+    awaited : int, optional
+        Samples from this `time` on are forecast although they have no target yet.
+    refit : callable, optional
+        Where series are patterns of a field: gives the predictors and the target, with those fitted on some months.
+
+    Examples
+    --------
+    >>> months = np.arange(12 * 1961, 12 * 2011)
+    >>> index = Record(months, np.zeros((len(months), 1)), Columns(np.array(["index"])))
+    >>> task = Task("mine", "An index, three months ahead", "°C", index, index, last_usable=months - 3)
+    >>> task.kind
+    'forecast'
+    """
+
     name: str
     description: str
-    units: str  # of the target
-    predictors: Record  # the first field or, without one, the first indices
-    target: Record  # one row per sample
-    last_usable: np.ndarray  # per sample, the last month that its forecast may use
-    season: int | None = None  # months in the predictor season; None for monthly samples
-    simulated: bool = False
-    paper_window: int | None = None  # years in the centred mean that `protocol=paper` removes; None: a trend
-    others: tuple[Driver, ...] = ()
-    leads: tuple[int, ...] = ()  # months ahead, ascending; `last_usable` is that of the first
-    awaited: int | None = None  # samples from this `time` on are forecast although they have no target yet
-    # Where series are patterns of a field: the predictors and the target, with the patterns fitted on some months.
-    refit: Callable[[np.ndarray], tuple[Record, Record]] | None = None
-    notes: tuple[str, ...] = ()  # what was read, a line each
-    inputs: dict[str, dict[str, str]] = field(default_factory=dict)  # the user's files, each with a `sha256`
-    bounds: tuple[float, float] | None = None  # of the target, as the user stated them
-    vouched: tuple[str, ...] = ()  # predictors that may be too good to be true
-    target_by_month: Record | None = None  # of a seasonal target, where its file has every month
-    networks: int = 1  # equal groups of the target's columns that share nothing, as surrogates side by side
-    neighbours: Neighbours | None = None
+    units: str
+    predictors: tuple[Driver, ...]
+    target: Target
+    last_usable: np.ndarray
+    simulated: bool
+    notes: tuple[str, ...]
+    inputs: dict[str, dict[str, str]]
+    case: Case
+    other_cases: tuple["Task", ...]
+    awaited: int | None
+    refit: Callable[[np.ndarray], tuple[Record, Record]] | None
 
-    def __post_init__(self) -> None:
-        if not isinstance(self.predictors, Driver):
-            object.__setattr__(self, "predictors", Driver.of(self.predictors, season=self.season))
+    def __init__(
+        self,
+        name: str,
+        description: str,
+        units: str,
+        predictors: Record | Sequence[Record],
+        target: Record,
+        last_usable: np.ndarray,
+        *,
+        simulated: bool = False,
+        notes: Sequence[str] = (),
+        inputs: dict[str, dict[str, str]] | None = None,
+        case: Case = Case(),  # noqa: B008 (it cannot be changed)
+        other_cases: Sequence["Task"] = (),
+        awaited: int | None = None,
+        refit: Callable[[np.ndarray], tuple[Record, Record]] | None = None,
+    ) -> None:
+        records = [predictors] if isinstance(predictors, Record) else predictors
+        vars(self).update(
+            name=name,
+            description=description,
+            units=units,
+            predictors=tuple(record if isinstance(record, Driver) else Driver.of(record) for record in records),
+            target=target if isinstance(target, Target) else Target.of(target),
+            last_usable=last_usable,
+            simulated=simulated,
+            notes=tuple(notes),
+            inputs=inputs or {},
+            case=case,
+            other_cases=tuple(other_cases),
+            awaited=awaited,
+            refit=refit,
+        )
+
+    @classmethod
+    def of_cases(cls, tasks: Sequence["Task"]) -> "Task":
+        """One job, from tasks whose targets have the same places. It reads as the first, and carries the others."""
+        return replace(tasks[0], other_cases=tuple(tasks[1:]))
+
+    def by_case(self) -> list["Task"]:
+        return [replace(self, other_cases=()), *self.other_cases] if self.other_cases else [self]
+
+    def ahead_by(self, leads: Sequence[int]) -> "Task":
+        """A monthly task as forecasts at each lead, which know the time of year."""
+        months = self.target.months
+        predictors = (*self.predictors, Driver.calendar(months))
+        return self.of_cases(
+            [replace(self, predictors=predictors, last_usable=months - lead, case=Case(lead=lead)) for lead in leads]
+        )
+
+    def with_target(self, **changes: Any) -> Self:
+        return replace(self, target=replace(self.target, **changes))
 
     @property
-    def drivers(self) -> tuple[Driver, ...]:
-        assert isinstance(self.predictors, Driver)
-        return self.predictors, *self.others
-
-    def with_drivers(self, drivers: list[Driver]) -> Self:
-        return replace(self, predictors=drivers[0], others=tuple(drivers[1:]))
-
-    def ahead_by(self, leads: tuple[int, ...]) -> Self:
-        """A monthly task as forecasts, which know the time of year."""
-        others = (*self.others, Driver.calendar(self.target.months))
-        return replace(self, others=others, leads=leads, last_usable=self.target.months - leads[0])
-
-    def by_lead(self) -> list[Self]:
-        """A task for each lead; itself, if it has none."""
-        ahead = [replace(self, leads=(lead,), last_usable=self.target.months - lead) for lead in self.leads]
-        return ahead or [self]
+    def is_seasonal(self) -> bool:
+        """Whether a sample reads each predictor as a season, and not as a window of single months."""
+        return self.predictors[0].season_length is not None
 
     @property
     def gridded(self) -> bool:
@@ -108,78 +217,14 @@ class Task:
         return self.target.columns.grid is not None or self.target.values.shape[1] > 1
 
     @property
-    def lead(self) -> int | None:
-        return self.leads[0] if self.leads else None
-
-    @property
     def kind(self) -> Literal["forecast", "reconstruction"]:
         """A task whose predictors reach into the months of its target forecasts nothing."""
-        ahead = self.target.months - self.target.span >= self.last_usable
-        return "forecast" if ahead.all() else "reconstruction"
+        is_ahead = self.target.months - self.target.span >= self.last_usable
+        return "forecast" if is_ahead.all() else "reconstruction"
 
     @property
     def time(self) -> np.ndarray:
         """The month that labels each sample: a season's first, a running mean's last."""
-        return self.target.months - (self.target.span - 1 if self.season else 0)
-
-
-@dataclass(frozen=True)
-class Timing:
-    """For each sample, the months that it touches."""
-
-    time: np.ndarray
-    target_first: np.ndarray
-    target_last: np.ndarray
-    input_first: np.ndarray
-    last_usable: np.ndarray
-
-    def take(self, rows: np.ndarray) -> "Timing":
-        return Timing(**{name: months[rows] for name, months in vars(self).items()})
-
-    def months(self) -> np.ndarray:
-        """All that any sample touches."""
-        spans = zip([*self.input_first, *self.target_first], [*self.last_usable, *self.target_last], strict=True)
-        return np.unique(np.concatenate([np.arange(first, last + 1) for first, last in spans]))
-
-
-@dataclass(frozen=True)
-class Samples:
-    """The samples of a task that have a target and a whole window of every driver."""
-
-    timing: Timing
-    observed: np.ndarray  # [sample, target]; NaN where a station or a cell has a gap
-    inputs: list[np.ndarray]  # for each driver, [sample, step], oldest first: its rows
-    rows: np.ndarray  # of the task's target
-    previous: np.ndarray  # the latest row of it that was known, and shares no month with the sample's; or -1
-
-    @classmethod
-    def of(cls, task: Task, window: int) -> Self:
-        target, drivers = task.target, task.drivers
-        wanted = [driver.wanted(task.last_usable, window) for driver in drivers]
-        usable = np.isfinite(target.values).any(axis=1) | (task.time >= (task.awaited or np.inf))
-        for driver, months in zip(drivers, wanted, strict=True):
-            usable &= np.isin(months, driver.months[driver.present]).all(axis=1)
-        rows = np.flatnonzero(usable)
-        firsts = [months[rows, 0] - driver.span + 1 for driver, months in zip(drivers, wanted, strict=True)]
-        timing = Timing(
-            time=task.time[rows],
-            target_first=target.months[rows] - target.span + 1,
-            target_last=target.months[rows],
-            input_first=np.min(firsts, axis=0),
-            last_usable=task.last_usable[rows],
-        )
-        inputs = [driver.months.searchsorted(months[rows]) for driver, months in zip(drivers, wanted, strict=True)]
-        known_by = np.minimum(timing.last_usable, timing.target_first - 1)
-        return cls(timing, target.values[rows], inputs, rows, target.months.searchsorted(known_by, "right") - 1)
-
-    def lost(self, task: Task) -> int:
-        """How many between the first and the last have a target, but a gap in their predictors."""
-        inside = task.target.values[self.rows[0] : self.rows[-1] + 1]
-        return int(np.isfinite(np.delete(inside, self.rows - self.rows[0], axis=0)).any(axis=1).sum())
-
-
-class Fold(NamedTuple):
-    """Sample numbers, ascending."""
-
-    train: np.ndarray
-    test: np.ndarray
+        if self.is_seasonal:
+            return self.target.months - self.target.span + 1
+        return self.target.months

@@ -41,17 +41,20 @@ def attribute(
 ) -> Attribution:
     """Of the mean over the targets. A row that no fold tested is explained by the first fold, which trained on it."""
     plan, time = result.plan, result.plan.samples.timing.time
-    fold_of, tested = np.zeros(len(time), int), np.zeros(len(time), bool)
+    fold_of = np.zeros(len(time), int)
+    tested = np.zeros(len(time), bool)
     for number, fold in enumerate(plan.folds):
-        fold_of[fold.test], tested[fold.test] = number, True
+        fold_of[fold.test] = number
+        tested[fold.test] = True
 
-    def explain(own: np.ndarray) -> list[pd.DataFrame]:
-        number = fold_of[own[0]]
+    def explain(piece: np.ndarray) -> list[pd.DataFrame]:
+        number = fold_of[piece[0]]
         forecaster, prepared = result.forecasters[number], plan.preparations[number]
-        x, baselines = prepared.windows[own], forecaster.baseline.at(time[own])
-        # A piece's samples are forecast at the same places, and in months that are equally quiet.
+        x = prepared.windows[piece]
+        baselines = forecaster.baseline.at(time[piece])
+        # A piece's samples are alike, so the first gives the weights of all.
         forecast_here = np.isfinite(baselines[0])
-        weights = (forecast_here / max(forecast_here.sum(), 1) * forecaster.baseline.scale_at(time[own[:1]])).ravel()
+        weights = (forecast_here / max(forecast_here.sum(), 1) * forecaster.baseline.scale_at(time[piece[:1]])).ravel()
         baseline = mean(baselines.T)
         found = shapley(
             lambda batch: forecaster.anomaly(batch) @ weights,
@@ -62,32 +65,47 @@ def attribute(
             orders=orders,
             seed=seed,
         )
-        shown = x.mean(axis=1) if plan.task.season else x[:, -1]
+        shown = x.mean(axis=1) if plan.task.is_seasonal else x[:, -1]
         samples = {
             "base": baseline + found.base,
             "prediction": baseline + forecaster.anomaly(x) @ weights,
-            "observed": mean(prepared.samples.observed[own].T),
+            "observed": mean(prepared.samples.observed[piece].T),
             "baseline": baseline,
-            "tested": tested[own],
+            "tested": tested[piece],
         }
-        tables = [pd.DataFrame(table, time[own], forecaster.names) for table in (found.values, found.error, shown)]
-        moved = forecaster.forecast(time[own], x) - baselines - forecaster.anomaly(x, time[own])
+        values, errors, predictors = (
+            pd.DataFrame(table, time[piece], forecaster.names) for table in (found.values, found.error, shown)
+        )
+        # What clipping the forecast adds is no predictor's doing, so it gets a column of its own.
+        moved = forecaster.forecast(time[piece], x) - baselines - forecaster.anomaly(x, time[piece])
+        rounding = 1e-9 * (1 + np.abs(baseline).max())
         for bound, amounts in (("floor", moved.clip(min=0)), ("ceiling", moved.clip(max=0))):
-            if np.abs(amount := mean(amounts.T)).max() > 1e-9 * (1 + np.abs(baseline).max()):
-                tables[0][bound], tables[1][bound], tables[2][bound] = amount, 0.0, 0.0
+            amount = mean(amounts.T)
+            if np.abs(amount).max() > rounding:
+                values[bound] = amount
+                errors[bound] = predictors[bound] = 0.0
                 samples["prediction"] += amount
-        return [*tables, pd.DataFrame(samples, time[own])]
+        return [values, errors, predictors, pd.DataFrame(samples, time[piece])]
 
-    pieces = []
-    for number in np.unique(fold_of[rows]):
-        of_fold, baseline = rows[fold_of[rows] == number], result.forecasters[number].baseline
-        reach = np.isfinite(baseline.at(time[of_fold])) * baseline.scale_at(time[of_fold])
-        kinds = np.unique(reach, axis=0, return_inverse=True)[1].ravel() if len(of_fold) > 1 else np.zeros(1)
-        for alike in (of_fold[kinds == kind] for kind in np.unique(kinds)):
-            pieces += [alike[first : first + PIECE] for first in range(0, len(alike), PIECE)]
+    pieces = _pieces(result, rows, fold_of)
     parts = map_threads(explain, pieces, threads=threads, label="Shapley values")
     # A fold with fewer modes or zones than another owes nothing to those that it lacks.
     return Attribution(*(pd.concat(tables).fillna(0).sort_index() for tables in zip(*parts, strict=True)))
+
+
+def _pieces(result: Hindcast, rows: np.ndarray, fold_of: np.ndarray) -> list[np.ndarray]:
+    """A piece's samples are of one fold, are forecast at the same places, and lie in months that are equally quiet."""
+    time = result.plan.samples.timing.time
+    pieces = []
+    for number in np.unique(fold_of[rows]):
+        of_fold = rows[fold_of[rows] == number]
+        baseline = result.forecasters[number].baseline
+        scales = np.isfinite(baseline.at(time[of_fold])) * baseline.scale_at(time[of_fold])
+        kinds = np.unique(scales, axis=0, return_inverse=True)[1].ravel() if len(of_fold) > 1 else np.zeros(1)
+        for kind in np.unique(kinds):
+            alike = of_fold[kinds == kind]
+            pieces += [alike[first : first + PIECE] for first in range(0, len(alike), PIECE)]
+    return pieces
 
 
 def representative(x: np.ndarray, count: int) -> np.ndarray:
@@ -102,10 +120,11 @@ def representative(x: np.ndarray, count: int) -> np.ndarray:
     stretches = np.array_split(np.arange(len(x)), count)
     picks = np.array([stretch[len(stretch) // 2] for stretch in stretches])
     total = centred[picks].sum(axis=0)
-    for slot, stretch in [*enumerate(stretches)] * 2:
-        total -= centred[picks[slot]]
-        picks[slot] = stretch[np.linalg.norm(total + centred[stretch], axis=1).argmin()]
-        total += centred[picks[slot]]
+    for _ in range(2):  # the second sweep mends the early picks, given the later ones
+        for slot, stretch in enumerate(stretches):
+            total -= centred[picks[slot]]
+            picks[slot] = stretch[np.linalg.norm(total + centred[stretch], axis=1).argmin()]
+            total += centred[picks[slot]]
     return x[picks]
 
 

@@ -7,8 +7,7 @@ from sstcast.climate.months import to_dates
 from sstcast.climate.regions import cell_areas
 from sstcast.data.task import Driver, Task
 from sstcast.hindcast import Hindcast
-from sstcast.hindcast.extraction import Sight
-from sstcast.hindcast.preparation import Preparation
+from sstcast.hindcast.extraction import view_of_all_years
 from sstcast.verify.scores import correlation, mean
 
 
@@ -17,13 +16,16 @@ def overview(task: Task, result: Hindcast) -> xr.Dataset:
 
     Of several targets it shows the mean, and of several fields the first.
     """
-    plan, last = result.plan, result.plan.preparations[-1]
-    time, observed, names = plan.samples.timing.time, last.samples.observed, last.names
-    anomalies = observed - plan.protocol.baseline(task, time, observed).at(time)
-    used = [np.isin(names, np.array(each.names)[each.predictors_read()]) for each in result.forecasters]
+    plan = result.plan
+    last = result.plan.preparations[-1]
+    time = plan.samples.timing.time
+    observed = last.samples.observed
+    names = last.names
+    anomalies = observed - plan.protocol.target.detrending(task).fit(time, observed).at(time)
+    used = [np.isin(names, np.array(fitted.names)[fitted.predictors_read()]) for fitted in result.forecasters]
     dataset = xr.Dataset(
         {
-            "predictors": (("time", "predictor"), latest_predictors(last)),
+            "predictors": (("time", "predictor"), last.latest_predictors),
             "used": (("fold", "predictor"), used),
             "target": ("time", mean(observed.T)),
             "target_anomaly": ("time", np.nan_to_num(mean(anomalies.T))),
@@ -31,53 +33,56 @@ def overview(task: Task, result: Hindcast) -> xr.Dataset:
         coords={"time": to_dates(time), "predictor": names, "fold": plan.first_years},
     )
     if observed.shape[1] == 1:
-        members = [
-            each.target_scaling.undo(each.model.predict_members(prepared.scaled(fold.test)[0]))
-            * each.baseline.scale_at(time[fold.test])
-            for each, prepared, fold in zip(result.forecasters, plan.preparations, plan.folds, strict=True)
-        ]
-        fewest = min(map(len, members))  # tuned folds may keep different numbers of seeds
-        dataset["member_anomaly"] = (
-            ("member", "tested"),
-            np.concatenate([each[:fewest, :, 0] for each in members], axis=1),
-        )
-    if task.drivers[0].columns.grid is not None:
-        _add_field(dataset, task.drivers[0], result)
+        dataset["member_anomaly"] = ("member", "tested"), _member_anomalies(result)
+    if task.predictors[0].columns.grid is not None:
+        _add_field(dataset, task.predictors[0], result)
     return dataset
 
 
-def latest_predictors(prepared: Preparation) -> np.ndarray:
-    """[sample, predictor]: the season's mean, or the last month read."""
-    return prepared.predictors.mean(axis=1) if prepared.task.season else prepared.predictors[:, -1]
+def _member_anomalies(result: Hindcast) -> np.ndarray:
+    """[member, tested sample], of a lone target."""
+    plan = result.plan
+    time = plan.samples.timing.time
+    members = []
+    for forecaster, prepared, fold in zip(result.forecasters, plan.preparations, plan.folds, strict=True):
+        scaled = forecaster.model.predict_members(prepared.scaled(fold.test)[0])
+        members.append(forecaster.target_scaling.undo(scaled) * forecaster.baseline.scale_at(time[fold.test]))
+    fewest = min(map(len, members))  # tuned folds may keep different numbers of seeds
+    return np.concatenate([of_fold[:fewest, :, 0] for of_fold in members], axis=1)
 
 
 def _add_field(dataset: xr.Dataset, whole: Driver, result: Hindcast) -> None:
     """`whole` has the cells outside the extractor's box too."""
-    plan, extractor = result.plan, result.plan.preparations[-1].extractor
-    inputs, read = plan.samples.inputs[0], plan.task.drivers[0]
-    sight, shown = Sight(plan.task, plan.protocol, whole.months, inputs, inputs), inputs[:, -(whole.season or 1) :]
-    target, own = dataset.target_anomaly.values[:, None], dataset.predictors.values[:, : len(extractor.names_)]
-    standard = (own - own.mean(axis=0)) / own.std(axis=0)
+    plan = result.plan
+    extractor = result.plan.preparations[-1].extractor
+    names = [feature.name for feature in plan.preparations[-1].features_by_driver[0]]
+    inputs = plan.samples.inputs[0]
+    read = plan.task.predictors[0]
+    view = view_of_all_years(plan.task, whole, inputs, plan.protocol)
+    shown = inputs[:, -(whole.season_length or 1) :]  # the season, or the last month read
+    target = dataset.target_anomaly.values[:, None]
+    series = dataset.predictors.values[:, : len(names)]
+    standard = (series - series.mean(axis=0)) / series.std(axis=0)
 
     def fields(block: np.ndarray) -> np.ndarray:
-        return sight.anomalies(block)[shown].mean(axis=1)
+        return view.anomalies(block)[shown].mean(axis=1)
 
-    def strength(block: np.ndarray) -> np.ndarray:
-        result, ocean = np.full(block.shape[1], np.nan), np.isfinite(block[np.unique(shown)]).all(axis=0)
-        result[ocean] = correlation(target, fields(block[:, ocean]))
-        return result
+    def correlations(block: np.ndarray) -> np.ndarray:
+        by_cell = np.full(block.shape[1], np.nan)
+        ocean = np.isfinite(block[np.unique(shown)]).all(axis=0)
+        by_cell[ocean] = correlation(target, fields(block[:, ocean]))
+        return by_cell
 
-    dataset["sst_correlation"] = whole.columns.placed(np.hstack([strength(block) for block in whole.blocks()]))
+    dataset["sst_correlation"] = whole.columns.placed(np.hstack([correlations(block) for block in whole.blocks()]))
 
     areas = cell_areas(np.asarray(read.columns.lat)) * np.isfinite(read.values)[np.unique(shown)].all(axis=0)
     shares = np.array_split(areas / (areas.sum() or 1), len(read.blocks()))
-    box_mean = np.sum([np.nan_to_num(block) @ own for block, own in zip(read.blocks(), shares, strict=True)], 0)[
-        :, None
-    ]
-    dataset["sst"], dataset["sst_anomaly"] = ("time", box_mean[shown, 0].mean(axis=1)), ("time", fields(box_mean)[:, 0])
+    box_mean = sum(np.nan_to_num(block) @ share[:, None] for block, share in zip(read.blocks(), shares, strict=True))
+    dataset["sst"] = "time", np.asarray(box_mean)[shown, 0].mean(axis=1)
+    dataset["sst_anomaly"] = "time", fields(np.asarray(box_mean))[:, 0]
 
     def by_predictor(values: np.ndarray) -> xr.DataArray:
-        return read.columns.placed(values.astype(np.float32), "predictor").assign_coords(predictor=extractor.names_)
+        return read.columns.placed(values.astype(np.float32), "predictor").assign_coords(predictor=names)
 
     dataset["weight"] = by_predictor(extractor.components_)
     patterns = np.hstack([standard.T @ fields(block) for block in read.blocks()]) / len(standard)
@@ -85,6 +90,4 @@ def _add_field(dataset: xr.Dataset, whole: Driver, result: Hindcast) -> None:
         long_name="anomaly for one standard deviation of the predictor", units=whole.units
     )
     if hasattr(extractor, "explained_variance_ratio_"):
-        dataset["explained_variance"] = xr.DataArray(
-            extractor.explained_variance_ratio_, {"predictor": extractor.names_}
-        )
+        dataset["explained_variance"] = xr.DataArray(extractor.explained_variance_ratio_, {"predictor": names})

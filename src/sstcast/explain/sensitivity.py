@@ -15,28 +15,33 @@ def sensitivity(result: Hindcast) -> xr.Dataset:
     `sst_anomaly`, summed over the grid, is the forecast less `intercept`.
     """
     plan, predictions = result.plan, result.predictions
-    record, time = plan.task.drivers[0], plan.samples.timing.time
+    record = plan.task.predictors[0]
+    time = plan.samples.timing.time
     years, firsts = np.unique(predictions.time // 12, return_index=True)
     parts = []
     for fold, prepared, forecaster in zip(plan.folds, plan.preparations, result.forecasters, strict=True):
-        test, extractor = np.intersect1d(fold.test, plan.tested[firsts]), prepared.extractor
-        x, inputs, own = prepared.windows[test], prepared.windows.inputs[0][test], len(extractor.names_)
+        test = np.intersect1d(fold.test, plan.tested[firsts])
+        extractor = prepared.extractor
+        inputs = prepared.windows.inputs[0][test]
         # Warming every month alike moves every step of the predictors alike.
-        slopes = extractor.to_columns(forecaster.gradient(x, time[test]).sum(axis=1)[:, :own])
+        gradient = forecaster.gradient(prepared.windows[test], time[test]).sum(axis=1)
+        slopes = extractor.to_columns(gradient[:, : len(extractor.names_)])
         first = prepared.windows.extractions[0]
-        anomaly = np.hstack([first.sight.anomalies(block)[inputs].mean(axis=1) for block in record.blocks()])
+        anomaly = np.hstack([first.view.anomalies(block)[inputs].mean(axis=1) for block in record.blocks()])
         extractions = [replace(first, series=first.kept_trend), *prepared.windows.extractions[1:]]
         without_field = replace(prepared.windows, extractions=extractions)[test]
         intercept = (forecaster.baseline.at(time[test]) + forecaster.anomaly(without_field, time[test]))[:, 0]
         parts.append((np.where(np.isnan(anomaly), np.nan, slopes), anomaly, intercept))
     slopes, anomaly, intercept = map(np.concatenate, zip(*parts, strict=True))
-    units, per = plan.task.units, record.units
+    units = plan.task.units
+    field_units = record.units
     return xr.Dataset(
         {
             "sensitivity": record.columns.placed(slopes, "year").assign_attrs(
-                long_name=f"change in the forecast for 1 {per} more in one cell", units=f"{units} / {per}"
+                long_name=f"change in the forecast for 1 {field_units} more in one cell",
+                units=f"{units} / {field_units}",
             ),
-            "sst_anomaly": record.columns.placed(anomaly, "year").assign_attrs(units=per),
+            "sst_anomaly": record.columns.placed(anomaly, "year").assign_attrs(units=field_units),
             "intercept": ("year", intercept, {"long_name": "forecast for no anomaly of the field", "units": units}),
             **{
                 name: ("year", getattr(predictions, name)[firsts, 0], {"units": units})

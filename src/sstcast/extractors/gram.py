@@ -4,23 +4,14 @@ Anomalies and seasonal means are linear in time, so they can be taken of that ma
 then costs nothing per cell, and reads only the products of its own training months to find its modes.
 """
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from sstcast.climate.modes import leading_eigenvectors
 from sstcast.climate.regions import cell_areas
 from sstcast.data.record import BLOCK_FLOATS, Record
-
-
-class InTime(Protocol):
-    """What a fold does to every column of a [month, column] array alike."""
-
-    def anomalies(self, values: np.ndarray) -> np.ndarray: ...
-
-    def examples(self, anomalies: np.ndarray) -> np.ndarray: ...
-
-    def slopes(self, values: np.ndarray) -> np.ndarray: ...
+from sstcast.extractors.view import TrainingView
 
 
 class Modes(NamedTuple):
@@ -37,7 +28,8 @@ class Gram:
         self.weights = np.sqrt(cell_areas(np.asarray(field.columns.lat))) if area_weights else np.ones(len(whole))
         # Which cells with gaps count differs between folds, so they stay out of the matrix.
         self.gappy = field.values[:, ~whole] * self.weights[~whole]
-        self.products, self.sums = np.zeros((len(present), len(present))), np.zeros((len(present), 1))
+        self.products = np.zeros((len(present), len(present)))
+        self.sums = np.zeros((len(present), 1))
         for cells in np.array_split(np.flatnonzero(whole), 1 + field.values.size // BLOCK_FLOATS):
             block = field.values[:, cells].astype(float, copy=False)
             block -= block[present.argmax()].copy()  # any baseline removes it, and it would swamp the anomalies
@@ -46,7 +38,7 @@ class Gram:
             self.products += block @ block.T
             self.sums += block.sum(axis=1, keepdims=True)
 
-    def modes(self, fold: InTime, count: int) -> Modes | None:
+    def modes(self, fold: TrainingView, count: int) -> Modes | None:
         """As `Eofs` finds them. None if no cell varies."""
 
         def centred(anomalies: np.ndarray) -> np.ndarray:
@@ -54,7 +46,8 @@ class Gram:
             return examples - examples.mean(axis=0)
 
         one_side = centred(fold.anomalies(np.hstack([self.products, self.sums])))
-        with_examples, sums = fold.anomalies(one_side[:, :-1].T), one_side[:, -1]
+        with_examples = fold.anomalies(one_side[:, :-1].T)
+        sums = one_side[:, -1]
         slopes = fold.slopes(one_side[:, :-1].T)
         if self.gappy.size:
             anomalies = fold.anomalies(self.gappy)
@@ -67,5 +60,6 @@ class Gram:
         if products.trace() <= 1e-12 * max(self.products.trace(), 1):
             return None
         vectors, variance, shares = leading_eigenvectors(products, count)
-        mixing = vectors * (np.where(vectors @ sums < 0, -1, 1) / np.sqrt(variance))[:, None]
+        signs = np.where(vectors @ sums < 0, -1, 1)  # so that each pattern's sum is positive
+        mixing = vectors * (signs / np.sqrt(variance))[:, None]
         return Modes(np.nan_to_num(with_examples @ mixing.T), mixing @ slopes, mixing, shares)

@@ -3,30 +3,32 @@
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from sstcast.climate.regions import GLOBAL_OCEAN, Box, neighbours
+from sstcast.climate.regions import neighbours
 from sstcast.data.record import Columns
 from sstcast.extractors.base import FieldExtractor
+from sstcast.settings import hindcasts as settings
 
 
-class Zones(FieldExtractor):
-    """Each zone is the free cell of largest variance with the free cells that correlate above `threshold`.
+class Zones(settings.Zones, FieldExtractor):
+    """The means of zones. Each is the free cell of largest variance, with the free cells that vary with it.
 
-    With `contiguous`, only those that connect to it. There are fewer zones if the cells run out.
+    Parameters
+    ----------
+    box : (south, north, west, east)
+    zones : int
+        There are fewer if the cells run out.
+    threshold : float
+        The correlation with that cell above which another joins its zone.
+    contiguous : bool
+        Whether only cells that connect to it may join.
+    window : int, optional
+        The months that a monthly task reads; by default one.
+
+    Examples
+    --------
+    >>> Zones(zones=10, contiguous=True)
+    Zones(contiguous=True, zones=10)
     """
-
-    def __init__(
-        self,
-        box: Box = GLOBAL_OCEAN,
-        zones: int = 20,
-        threshold: float = 0.6,
-        contiguous: bool = False,
-        window: int | None = None,
-    ) -> None:
-        self.box = box
-        self.zones = zones
-        self.threshold = threshold
-        self.contiguous = contiguous
-        self.window = window
 
     def patterns(self, x: np.ndarray, areas: np.ndarray, used: np.ndarray, cells: Columns) -> dict[str, np.ndarray]:
         spread = np.linalg.norm(x, axis=0)

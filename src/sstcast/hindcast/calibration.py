@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from sstcast.data.task import Fold
+from sstcast.data.samples import Fold
 from sstcast.hindcast.loop import Hindcast, Plan, inner_folds
 from sstcast.hindcast.splits import anchors, contained, require_training_years
-from sstcast.verify.distribution import Distribution, fit_errors, odds, terciles
+from sstcast.verify.distribution import Distribution, concatenated, fit_errors, issued, terciles
 from sstcast.verify.predictions import Predictions
 
 BLOCKS = 5
@@ -26,12 +26,12 @@ class Calibration:
 
     @classmethod
     def of(cls, outer: Plan) -> "Calibration":
-        of_fold, folds, timing = [], [], outer.samples.timing
+        timing = outer.samples.timing
+        of_fold, folds = [], []
         for anchor in np.unique(anchors(outer.folds)):
             rows = outer.folds[anchor].train
-            inner = inner_folds(
-                outer.protocol, timing.take(rows), LONG_RECORD_BLOCKS if len(rows) > LONG_RECORD else BLOCKS
-            )
+            blocks = LONG_RECORD_BLOCKS if len(rows) > LONG_RECORD else BLOCKS
+            inner = inner_folds(outer.protocol, timing.take(rows), blocks)
             folds += [Fold(rows[train], rows[test]) for train, test in inner]
             of_fold += [anchor] * len(inner)
         require_training_years(folds, timing, MIN_YEARS, "widen data.years, or set probabilities=false")
@@ -41,29 +41,33 @@ class Calibration:
         """`normal` names the rows that terciles come from, in place of each fold's training rows."""
         parts = []
         for number, distributions in enumerate(self._distributions(result, inner)):
-            samples, (train, test) = result.plan.preparations[number].samples, result.plan.folds[number]
-            rows, time = train if normal is None else normal, samples.timing.time
-            limits = terciles(time[rows], samples.observed[rows], time[test])
-            parts.append(odds(*distributions, limits, samples.observed[test]))
-        joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-        return replace(result, predictions=replace(result.predictions, odds=joined))
+            samples = result.plan.preparations[number].samples
+            train, test = result.plan.folds[number]
+            rows = train if normal is None else normal
+            limits = terciles(samples.timing.time[rows], samples.observed[rows], samples.timing.time[test])
+            parts.append(issued(*distributions, limits, samples.observed[test]))
+        return replace(result, predictions=replace(result.predictions, odds=concatenated(parts)))
 
     def _distributions(
         self, result: Hindcast, inner: Predictions
     ) -> Iterator[tuple[Distribution, Distribution, Distribution]]:
         """For each fold: of its forecasts, of its baseline, and of the flat climatology."""
         plan, outer = result.plan, result.predictions
+        # For each outer forecast, its fold; for each inner one, the outer fold whose training rows it lies in.
         made_by = np.repeat(np.arange(len(plan.folds)), [len(fold.test) for fold in plan.folds])
         divides = self.of_fold.repeat([len(fold.test) for fold in self.plan.folds])
         for number, (anchor, within) in enumerate(zip(anchors(plan.folds), contained(plan.folds), strict=True)):
             earlier = within[made_by] & np.isin(plan.tested, plan.folds[number].train)
-            time = np.concatenate([inner.time[divides == anchor], outer.time[earlier]])
+            of_anchor = divides == anchor
+            time = np.concatenate([inner.time[of_anchor], outer.time[earlier]])
             observed, forecast, baseline, flat = (
-                np.concatenate([inner.arrays[name][divides == anchor], outer.arrays[name][earlier]])
+                np.concatenate([inner.arrays[name][of_anchor], outer.arrays[name][earlier]])
                 for name in ("observed", "forecast", "baseline", "climatology")
             )
-            prepared, now = plan.preparations[number], outer.take(made_by == number)
-            doubt, normal = prepared.climatologies.doubt(now.time), now.references["climatology"]
+            prepared = plan.preparations[number]
+            now = outer.take(made_by == number)
+            doubt = prepared.climatologies.doubt(now.time)
+            normal = now.references["climatology"]
             errors = partial(fit_errors, time, observed, bounds=prepared.bounds)
             yield (
                 errors(forecast, baseline).around(now.time, now.forecast, now.baseline, doubt),

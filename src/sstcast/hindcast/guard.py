@@ -29,36 +29,53 @@ MOST_STATIONS, MOST_CELLS, MOST_FLOATS = 200, 25, 2**23
 class Suspects:
     """Regressions of one size."""
 
-    names: list[tuple[str, str]]  # for each: what an error calls it, and the name that vouches for it
+    names: list[tuple[str, str]]  # for each suspect: what an error calls it, and the name that vouches for it
     terms: np.ndarray  # [suspect, sample, term]; the first terms are the likeliest to tell
 
 
 def refuse_giveaways(plan: Plan) -> None:
     """It reads every year, but only to stop the run: no forecast depends on it."""
     task, samples = plan.task, plan.samples
-    if task.kind == "reconstruction" or not (groups := _suspects(plan)):
+    if task.kind == "reconstruction":
         return
-    time, places = samples.timing.time, samples.observed.shape[1]
-    most = MOST_STATIONS if task.target.columns.grid is None else MOST_CELLS
-    count = int(np.clip(MOST_FLOATS // sum(each.terms.size for each in groups), 1, min(places, most)))
-    climatology = np.column_stack([time[:, None] % 12 == np.unique(time % 12), (time - time.mean()) / len(time)])
+    groups = _suspects(plan)
+    if not groups:
+        return
+    time = samples.timing.time
+    calendar_months = time[:, None] % 12 == np.unique(time % 12)
+    trend = (time - time.mean()) / len(time)
+    climatology = np.column_stack([calendar_months, trend])
     record, past_rows = _own_past(plan)
-    least = LEAST_LEFT_OF_YEARLY if task.season and task.target_by_month is None else LEAST_LEFT
-    for place in np.unique(np.linspace(0, places - 1, count).astype(int)):
+    least = LEAST_LEFT_OF_YEARLY if task.is_seasonal and task.target.by_month is None else LEAST_LEFT
+    for place in _places_to_try(plan, groups):
+        target = samples.observed[:, place]
         past = np.where(past_rows >= 0, record.values[past_rows, place], np.nan)
+        threshold = least * min(np.isfinite(target).sum() / FEW_SAMPLES, 1)
         for group in groups:
-            left = _error_left(samples.observed[:, place], climatology, past, group.terms)
-            if left.min() < least * min(np.isfinite(samples.observed[:, place]).sum() / FEW_SAMPLES, 1):
+            left = _error_left(target, climatology, past, group.terms)
+            if left.min() < threshold:
                 raise _refusal(task, group.names[left.argmin()], place, float(left.min()))
+
+
+def _places_to_try(plan: Plan, groups: list[Suspects]) -> np.ndarray:
+    places = plan.samples.observed.shape[1]
+    most = MOST_STATIONS if plan.task.target.columns.grid is None else MOST_CELLS
+    floats_per_place = sum(group.terms.size for group in groups)
+    count = int(np.clip(MOST_FLOATS // floats_per_place, 1, min(places, most)))
+    return np.unique(np.linspace(0, places - 1, count).astype(int))
 
 
 def _suspects(plan: Plan) -> list[Suspects]:
     """Each predictor with its lags, each driver's predictors together, and those of all the files of indices."""
-    prepared, task, last_usable = plan.preparations[-1], plan.task, plan.samples.timing.last_usable
-    vouched, names = {name.casefold() for name in task.vouched}, iter(prepared.names)
+    prepared = plan.preparations[-1]
+    task = plan.task
+    last_usable = plan.samples.timing.last_usable
     groups, indices = [], []
-    for driver, extraction in zip(task.drivers, prepared.windows.extractions, strict=True):
-        predictors = [next(names) for _ in extraction.names]
+    for driver, extraction, features in zip(
+        task.predictors, prepared.windows.extractions, prepared.features_by_driver, strict=True
+    ):
+        vouched = {name.casefold() for name in driver.vouched}
+        predictors = [feature.name for feature in features]
         tried = [number for number, name in enumerate(predictors) if name.casefold() not in vouched]
         if driver.role or driver.name.casefold() in vouched or not tried:
             continue
@@ -70,7 +87,7 @@ def _suspects(plan: Plan) -> list[Suspects]:
         groups.append(Suspects(alone, lags.transpose(2, 0, 1)))
         if not driver.name:
             continue
-        together = np.stack([lags[:, 0], lags.mean(axis=1)] if task.season else [lags[:, 0]])
+        together = np.stack([lags[:, 0], lags.mean(axis=1)] if task.is_seasonal else [lags[:, 0]])
         if len(tried) > 1:
             subject = f"{driver.name!r}, with its predictors together,"
             groups.append(Suspects([(subject, driver.name)] * len(together), together))
@@ -86,9 +103,9 @@ def _suspects(plan: Plan) -> list[Suspects]:
 def _own_past(plan: Plan) -> tuple[Record, np.ndarray]:
     """A record of the target, and its [sample, lag] rows that were known, latest first; -1 where there is none."""
     task, timing = plan.task, plan.samples.timing
-    if task.season and task.target_by_month is None:
+    if task.is_seasonal and task.target.by_month is None:
         return task.target, plan.samples.previous[:, None]
-    record = task.target_by_month or task.target
+    record = task.target.by_month or task.target
     latest = np.minimum(timing.last_usable, timing.target_first - 1)
     return record, _rows_of(record, latest[:, None] - np.arange(OWN_LAGS))
 
@@ -100,7 +117,8 @@ def _rows_of(record: Record, months: np.ndarray) -> np.ndarray:
 
 def _error_left(target: np.ndarray, climatology: np.ndarray, past: np.ndarray, terms: np.ndarray) -> np.ndarray:
     """[suspect]: the leave-one-out squared error with it, as a share of that of the climatology and the past alone."""
-    if (observed := np.isfinite(target)).sum() < MIN_ROWS:
+    observed = np.isfinite(target)
+    if observed.sum() < MIN_ROWS:
         return np.ones(len(terms))
     room = max(observed.sum() // ROWS_PER_TERM - climatology.shape[1] // 2, 2)
     past = past[:, : _lags_held(np.isfinite(past[observed]), max(room // 3, 1))]
@@ -110,15 +128,21 @@ def _error_left(target: np.ndarray, climatology: np.ndarray, past: np.ndarray, t
         return np.ones(len(terms))
 
     basis = _orthonormal(np.hstack([climatology[rows], past[rows] - past[rows].mean(axis=0)]))
-    residual, leverage = target[rows] - basis @ (basis.T @ target[rows]), (basis**2).sum(axis=1)
+    residual = target[rows] - basis @ (basis.T @ target[rows])
+    leverage = (basis**2).sum(axis=1)
     terms = terms[:, rows]
     added = _orthonormal(terms - basis @ (basis.T @ terms), np.linalg.norm(terms, axis=1))
     residuals = residual - (added @ (residual @ added)[..., None])[..., 0]
     leverages = leverage + np.einsum("ijk,ijk->ij", added, added)
-    without = ((residual / (1 - leverage).clip(min=1e-6)) ** 2).sum()
-    if without < (ROUNDING * target[rows].std()) ** 2 * rows.sum():  # the past alone tells all
+    error_without = _leave_one_out_error(residual, leverage)
+    if error_without < (ROUNDING * target[rows].std()) ** 2 * rows.sum():  # the past alone tells all
         return np.ones(len(terms))
-    return ((residuals / (1 - leverages).clip(min=1e-6)) ** 2).sum(axis=1) / without
+    return _leave_one_out_error(residuals, leverages) / error_without
+
+
+def _leave_one_out_error(residuals: np.ndarray, leverages: np.ndarray) -> np.ndarray:
+    """The PRESS statistic of a regression, from [..., row] arrays."""
+    return ((residuals / (1 - leverages).clip(min=1e-6)) ** 2).sum(axis=-1)
 
 
 def _lags_held(known: np.ndarray, most: int) -> int:
@@ -131,15 +155,17 @@ def _orthonormal(columns: np.ndarray, sizes: np.ndarray | None = None) -> np.nda
     sizes = np.linalg.norm(columns, axis=-2) if sizes is None else sizes
     columns = columns / sizes.clip(min=1e-100)[..., None, :]
     variances, axes = np.linalg.eigh(columns.swapaxes(-1, -2) @ columns)
-    return columns @ (axes * np.where(variances > 1e-11, variances.clip(min=1e-11) ** -0.5, 0)[..., None, :])
+    scales = np.where(variances > 1e-11, variances.clip(min=1e-11) ** -0.5, 0)
+    return columns @ (axes * scales[..., None, :])
 
 
 def _refusal(task: Task, names: tuple[str, str], place: int, left: float) -> InputError:
-    (subject, predictor), stations = names, task.target.columns.names
+    subject, predictor = names
+    stations = task.target.columns.names
     where = f" at {stations[place]}" if task.gridded and stations is not None else ""
-    lead = f" at lead {task.lead}" if task.lead else ""
     return InputError(
-        f"{subject} removes {min(1 - left, 0.999):.1%} of the error that the target's own past leaves{where}{lead}, "
-        "which no real forecast does: it may be the target in disguise, a centred running mean, or dated too early. "
+        f"{subject} removes {min(1 - left, 0.999):.1%} of the error that the target's own past leaves{where}"
+        f"{task.case.words}, which no real forecast does: it may be the target in disguise, a centred running mean, or "
+        "dated too early. "
         f"Leave it out, say which months it covers, or if it truly is known in time add 'data.vouch=[{predictor}]'"
     )

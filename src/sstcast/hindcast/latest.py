@@ -49,16 +49,24 @@ class Comparison:
         parts = []
         for block in record.blocks():
             lines = Lines.fit(record.months[earlier], block[earlier])
-            flat, trended = lines.with_slope(0 * lines.slope), lines.with_slope(lines.slope)
+            flat = lines.with_slope(np.zeros_like(lines.slope))
+            trended = lines.with_slope(lines.slope)
             squares = (block[earlier] - flat.at(record.months[earlier])) ** 2
-            normal = np.array([each.at(record.months[latest]) for each in (flat, trended)])
+            normal = np.array([flat.at(record.months[latest]), trended.at(record.months[latest])])
             variance = squares.mean(axis=0)
             lowest = np.fmin.reduce(block[earlier], axis=None)
             parts.append((normal, variance, squares[:, np.isfinite(variance)].sum(axis=1), lowest))
         normals, variances, earlier_squares, lowests = zip(*parts, strict=True)
-        normal, values = np.concatenate(normals, axis=2), record.values[latest].astype(float)
-        squared, variance = (values - normal) ** 2, np.hstack(variances)
-        return cls(values, normal[0], squared, variance, np.sum(earlier_squares, axis=0), np.fmin.reduce(lowests))
+        normal = np.concatenate(normals, axis=2)
+        values = record.values[latest].astype(float)
+        return cls(
+            values=values,
+            normal=normal[0],
+            squared=(values - normal) ** 2,
+            variance=np.hstack(variances),
+            earlier_squares=np.sum(earlier_squares, axis=0),
+            lowest=np.fmin.reduce(lowests),
+        )
 
     @property
     def variance_missing(self) -> np.ndarray:
@@ -122,10 +130,11 @@ class Comparison:
 def refuse_unusual(plan: Plan) -> None:
     """Of a plan whose last sample is an outlook."""
     train = plan.folds[-1].train
-    for driver, inputs in zip(plan.task.drivers, plan.samples.inputs, strict=True):
+    for driver, inputs in zip(plan.task.predictors, plan.samples.inputs, strict=True):
         if driver.role == "calendar":
             continue
-        latest, months = inputs[-1], driver.months[inputs[-1]]
+        latest = inputs[-1]
+        months = driver.months[latest]
         yardstick, earliest = _yardsticks(driver.months, np.setdiff1d(inputs[train], latest))
         for name, record in _checked_apart(driver):
             found = Comparison.of(record, yardstick, latest)
@@ -138,8 +147,10 @@ def refuse_unusual(plan: Plan) -> None:
 
 def _refuse_changed_target(plan: Plan) -> None:
     """A real flood can lie as far out as a wrong unit, so the target is refused only for a cause that is known."""
-    target, rows = plan.task.target, plan.samples.rows[plan.folds[-1].train]
-    time, stations = plan.task.time, target.columns.names if plan.task.gridded else None
+    target = plan.task.target
+    rows = plan.samples.rows[plan.folds[-1].train]
+    time = plan.task.time
+    stations = target.columns.names if plan.task.gridded else None
     yardstick, earliest = _yardsticks(time, rows)
     latest = rows[(rows > yardstick[-1]) & (time[rows] > time[rows[-1]] - 12 * LATEST_TARGET_YEARS)]
     found = Comparison.of(target, yardstick, latest)
@@ -160,7 +171,8 @@ def _yardsticks(months: np.ndarray, trained: np.ndarray) -> tuple[np.ndarray, np
 
 
 def _refuse_missing_cells(name: str, months: np.ndarray, found: Comparison) -> None:
-    if (too_few := found.variance_missing > MOST_VARIANCE_MISSING).any():
+    too_few = found.variance_missing > MOST_VARIANCE_MISSING
+    if too_few.any():
         month = int(too_few.argmax())
         share = np.isnan(found.values[month, np.isfinite(found.variance)]).mean()
         raise InputError(

@@ -9,10 +9,11 @@ import numpy as np
 
 from sstcast.climate.baselines import BaselineName
 from sstcast.climate.months import month_label
-from sstcast.data.task import Fold, Samples, Task, Timing
+from sstcast.data.samples import Fold, Samples, Timing
+from sstcast.data.task import Task
 from sstcast.errors import InputError
-from sstcast.extractors import Eofs, Extractor
-from sstcast.hindcast.extraction import cropped
+from sstcast.extractors import Extractor
+from sstcast.hindcast.extraction import cropped, extractor_for
 from sstcast.hindcast.forecaster import Forecaster
 from sstcast.hindcast.preparation import Preparation
 from sstcast.hindcast.protocols import Protocol
@@ -21,6 +22,7 @@ from sstcast.hindcast.splits import Blocked, Split, require_training_years
 from sstcast.models.base import FitJob, Model, TrainingSet
 from sstcast.models.fitting import Fitter, fit_here, fitted
 from sstcast.parallel import map_threads, threads_for
+from sstcast.settings.commands import Train
 from sstcast.verify.predictions import MIN_TEST_SAMPLES, Predictions, Scoring
 
 Part = TypeVar("Part")
@@ -31,6 +33,8 @@ MIN_INNER_ROWS = 3
 
 @dataclass(frozen=True)
 class Hindcast:
+    """What `hindcast` returns: the `predictions`, the `plan` of the folds, and each fold's fitted forecaster."""
+
     predictions: Predictions
     plan: "Plan"
     forecasters: list[Forecaster]  # one per fold
@@ -65,7 +69,11 @@ class Plan:
 
     def only(self, folds: slice) -> "Plan":
         return replace(
-            self, **{name: getattr(self, name)[folds] for name in ("folds", "extractors", "preparations", "sets")}
+            self,
+            folds=self.folds[folds],
+            extractors=self.extractors[folds],
+            preparations=self.preparations[folds],
+            sets=self.sets[folds],
         )
 
     def with_folds(self, folds: list[Fold], extractors: list[Extractor]) -> "Plan":
@@ -73,20 +81,18 @@ class Plan:
 
         def prepare(number: int) -> tuple[Preparation, TrainingSet]:
             train = folds[number].train
-            own, x, y = Preparation.fit(
+            preparation, x, y = Preparation.fit(
                 self.task, self.samples, train, extractors[number], self.protocol, self.baseline, self.by_month
             )
+            timing = self.samples.timing.take(train)
             divide = partial(inner_folds, self.protocol)
-            return own, TrainingSet(x, y, self.samples.timing.take(train), divide, own.roles, own.season_scaling)
+            return preparation, TrainingSet(x, y, timing, divide, preparation.features, preparation.season_scaling)
 
-        # A field's EOFs cost as its Gram matrix does; its other patterns, as the field itself.
-        sizes = [
-            min(each.values.size, len(each.months) ** 2) if isinstance(extractors[0], Eofs) else each.values.size
-            for each in self.task.drivers
-        ]
-        threads = threads_for(self.samples.observed.size + sum(sizes), self.threads)
+        floats = sum(extractor_for(driver, extractors[0]).floats_per_fold(driver) for driver in self.task.predictors)
+        threads = threads_for(self.samples.observed.size + floats, self.threads)
         prepared = map_threads(prepare, range(len(folds)), threads=threads, label="Folds")
-        preparations, sets = [own for own, _ in prepared], [training for _, training in prepared]
+        preparations = [preparation for preparation, _ in prepared]
+        sets = [training for _, training in prepared]
         for number in reversed(range(len(folds) - 1)):
             preparations[number] = preparations[number].signed_like(preparations[number + 1])
         return replace(self, folds=folds, extractors=extractors, preparations=preparations, sets=sets)
@@ -114,8 +120,8 @@ class Plan:
         """Forecasters that were stored get this plan's signs for their EOFs."""
         time = self.samples.timing.time
         forecasters = [
-            replace(each, predictor_scaling=prepared.predictor_scaling)
-            for each, prepared in zip(forecasters, self.preparations, strict=True)
+            replace(forecaster, predictor_scaling=prepared.predictor_scaling)
+            for forecaster, prepared in zip(forecasters, self.preparations, strict=True)
         ]
 
         def predict(number: int) -> dict[str, np.ndarray]:
@@ -131,19 +137,21 @@ class Plan:
         threads = threads_for(self.samples.observed.size, self.threads)
         parts = map_threads(predict, range(len(self.folds)), threads=threads, label="Forecasts")
         arrays = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-        scoring = Scoring.of(self.task.name, self.protocol.name, self.task.networks)
+        scoring = Scoring.of(self.task.name, self.protocol.name, self.task.target.networks)
         return Hindcast(Predictions.of(time[self.tested], arrays, scoring), self, forecasters)
 
 
 def fit_plans(work: Sequence[tuple[Plan, list[Model]]], fit: Fitter = fit_here) -> list[list[Forecaster]]:
     """Each plan comes with a model for each fold. All are fitted in one call, so that networks are one stack."""
-    sets: dict[int, tuple[Model, list[TrainingSet]]] = {}
-    for own, models in work:
-        for model, training in zip(models, own.sets, strict=True):
-            sets.setdefault(id(model), (model, []))[1].append(training)
-    outcomes = fit([FitJob(*job) for job in sets.values()])
-    fits = {key: iter(fitted(outcome)) for key, outcome in zip(sets, outcomes, strict=True)}
-    return [own.forecasters([next(fits[id(model)]) for model in models]) for own, models in work]
+    models_by_id = {id(model): model for _, models in work for model in models}
+    sets_by_id: dict[int, list[TrainingSet]] = {key: [] for key in models_by_id}
+    for prepared, models in work:
+        for model, training in zip(models, prepared.sets, strict=True):
+            sets_by_id[id(model)].append(training)
+    outcomes = fit([FitJob(models_by_id[key], sets) for key, sets in sets_by_id.items()])
+    # A model's fits come back in the order in which its sets were listed.
+    fits = {key: iter(fitted(outcome)) for key, outcome in zip(sets_by_id, outcomes, strict=True)}
+    return [prepared.forecasters([next(fits[id(model)]) for model in models]) for prepared, models in work]
 
 
 def plan(
@@ -153,7 +161,7 @@ def plan(
     protocol: Protocol,
     *,
     by_month: bool,
-    baseline: BaselineName = "auto",
+    baseline: BaselineName = Train.baseline,
     threads: int | None = None,
     by_year: Mapping[int, Extractor] | None = None,
 ) -> Plan:
@@ -163,8 +171,8 @@ def plan(
     """
     if baseline not in get_args(BaselineName):
         raise InputError(f"baseline={baseline} does not exist; choose from {', '.join(get_args(BaselineName))}")
-    if len(task.leads) > 1:
-        raise InputError(f"each of the leads {list(task.leads)} has a hindcast of its own; call `hindcasts`")
+    if task.other_cases:
+        raise InputError("each of the task's seasons and leads has a hindcast of its own; call `hindcasts`")
     task = cropped(task, extractor)
     samples = _samples(task, extractor)
     timing = samples.timing
@@ -173,10 +181,14 @@ def plan(
     if lost := samples.lost(task):
         advice = f"gaps in the predictors cost {lost} samples, so fill them, shorten extractor.window, or {advice}"
     require_training_years(folds, timing, MIN_TRAINING_YEARS, advice)
-    if (tested := sum(len(fold.test) for fold in folds)) < MIN_TEST_SAMPLES and not task.awaited:
+    tested = sum(len(fold.test) for fold in folds)
+    if tested < MIN_TEST_SAMPLES and not task.awaited:
         raise InputError(f"{tested} test samples cannot be scored; lower split.first to get {MIN_TEST_SAMPLES} or more")
     extractors = each_folds(extractor, by_year, _first_years(folds, timing))
-    return Plan(task, protocol, baseline, samples, by_month, threads, [], [], [], []).with_folds(folds, extractors)
+    unprepared = Plan(
+        task, protocol, baseline, samples, by_month, threads, folds=[], extractors=[], preparations=[], sets=[]
+    )
+    return unprepared.with_folds(folds, extractors)
 
 
 def each_folds(default: Part, by_year: Mapping[int, Part] | None, first_years: list[int]) -> list[Part]:
@@ -190,7 +202,8 @@ def each_folds(default: Part, by_year: Mapping[int, Part] | None, first_years: l
 def inner_folds(protocol: Protocol, timing: Timing, blocks: int) -> list[Fold]:
     """A short record has fewer blocks than asked for: one a year, and none whose gaps leave nothing to train on."""
     folds = Blocked(min(blocks, len(np.unique(timing.time // 12)))).folds(timing, protocol)
-    if not (folds := [fold for fold in folds if len(fold.train) >= MIN_INNER_ROWS]):
+    folds = [fold for fold in folds if len(fold.train) >= MIN_INNER_ROWS]
+    if not folds:
         raise InputError(
             f"{len(timing.time)} samples from {month_label(timing.time[0])} are too few to hold a block of them out; "
             "widen data.years, shorten extractor.window, or set probabilities=false"
@@ -203,7 +216,10 @@ def _first_years(folds: list[Fold], timing: Timing) -> list[int]:
 
 
 def _samples(task: Task, extractor: Extractor) -> Samples:
-    steps = extractor.steps(task)
-    if steps > len(task.predictors.months) or not len((samples := Samples.of(task, steps)).observed):
-        raise InputError(f"no sample has {steps} months of predictors; shorten extractor.window or widen data.years")
-    return samples
+    first = task.predictors[0]
+    steps = first.season_length or extractor.steps
+    if steps <= len(first.months):
+        samples = Samples.of(task, extractor.steps)
+        if len(samples.observed):
+            return samples
+    raise InputError(f"no sample has {steps} months of predictors; shorten extractor.window or widen data.years")

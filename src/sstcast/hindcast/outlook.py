@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sstcast.climate.months import month_label
-from sstcast.data.task import Task
+from sstcast.data.task import Case, Task
 from sstcast.errors import InputError
 from sstcast.hindcast.guard import refuse_giveaways
 from sstcast.hindcast.latest import refuse_unusual
@@ -19,25 +19,29 @@ from sstcast.verify.scores import mean
 
 @dataclass(frozen=True)
 class Outlook:
+    """Its lists have an item for each case that is issued."""
+
     as_of: int  # the last month that it read
-    results: list[Hindcast]  # one for each lead, whose last sample is the outlook
-    normal_rows: list[np.ndarray]  # for each lead, the samples of its calendar month that the terciles are from
+    results: list[Hindcast]  # whose last sample is the outlook
+    normal_rows: list[np.ndarray]  # the samples of its calendar month that the terciles are from
     normal_years: tuple[int, int]
     remarks: list[str]
-    pipelines: list[Pipeline]  # for each lead: the one given, with the target and the settings known by then
+    pipelines: list[Pipeline]  # the one given, with the target and the settings known by then
+
+    @property
+    def cases(self) -> list[Case]:
+        return [pipeline.task.case for pipeline in self.pipelines]
 
     @property
     def normal(self) -> np.ndarray:
-        """[lead, target]"""
+        """[case, target]"""
         pairs = zip(self.results, self.normal_rows, strict=True)
         return np.array([mean(result.plan.preparations[-1].samples.observed[rows]) for result, rows in pairs])
 
     @property
     def predictions(self) -> Predictions:
-        """A row for each lead."""
-        rows = [result.predictions.take(slice(-1, None)) for result in self.results]
-        arrays = {name: np.concatenate([row.arrays[name] for row in rows]) for name in rows[0].arrays}
-        return Predictions.of(np.concatenate([row.time for row in rows]), arrays)
+        """A row for each case."""
+        return Predictions.joined([result.predictions.take(slice(-1, None)) for result in self.results])
 
 
 def outlook(
@@ -47,15 +51,34 @@ def outlook(
     normal: tuple[int, int] | None = None,
     accept_unusual: bool = False,
 ) -> Outlook:
-    """From a task that was read with `outlook=True`, and by default as of the last month that every predictor has.
+    """Fit a pipeline on all the years there are, and forecast what comes next.
 
-    `normal` is the years that terciles come from; by default, the training years. `accept_unusual` issues it although
-    the latest months are unlike anything in training.
+    Parameters
+    ----------
+    pipeline : Pipeline
+        Of a task that was read with `outlook=True`.
+    as_of : int, optional
+        The last month that may be read, from `month_index`. By default the last that every predictor has.
+    normal : (first, last), optional
+        The years that terciles come from. By default the training years.
+    accept_unusual : bool
+        Whether to issue it although the latest months are unlike anything in training.
+
+    Examples
+    --------
+    >>> from sstcast.data.datasets import wpshrl
+    >>> from sstcast.data.simulated import SimulatedOcean
+    >>> from sstcast.extractors import BoxMean
+    >>> from sstcast.models import Ridge
+    >>> task = wpshrl(SimulatedOcean(), outlook=True)
+    >>> found = outlook(Pipeline(task, BoxMean(), Ridge(), Holdout(), Strict()), as_of=12 * 2020 + 1)
+    >>> month_label(found.predictions.time[0])
+    '2020-06'
     """
     pipelines, remarks = as_known_by(pipeline, as_of)
     if normal:
         _require_normal(pipelines[0].task, normal)
-    forward = [_forward(each) for each in pipelines]
+    forward = [_forward(of_case) for of_case in pipelines]
     for plan in plan_together(forward):
         if not accept_unusual:
             refuse_unusual(plan)
@@ -68,53 +91,73 @@ def outlook(
         rows = result.plan.folds[-1].train if normal is None else result.plan.in_years(*normal)
         normal_rows.append(rows[time[rows] % 12 == time[-1] % 12])
     years = normal or (int(time[rows[0]] // 12), int(time[rows[-1]] // 12))
-    last_read = int(results[0].plan.samples.timing.last_usable[-1])
+    last_read = max(int(result.plan.samples.timing.last_usable[-1]) for result in results)
     return Outlook(last_read, results, normal_rows, years, remarks, pipelines)
 
 
 def as_known_by(pipeline: Pipeline, as_of: int | None) -> tuple[list[Pipeline], list[str]]:
-    """For each lead, a pipeline whose last sample is the outlook and that knows nothing later; and remarks on that."""
+    """For each case to issue, a pipeline whose last sample is the outlook and that knows nothing later; and remarks."""
     task = pipeline.task
     if task.kind != "forecast":
         raise InputError(f"data={task.name} reconstructs its target from the same month, and forecasts nothing")
-    known = as_of or min(driver.last_month + driver.gap for driver in task.drivers)
-    pipelines: list[Pipeline] = []
+    known = as_of or min(driver.last_month + driver.gap for driver in task.predictors)
+    wanted = pipeline.by_case()
     remarks: list[str] = []
-    for of_lead in pipeline.by_lead():
-        window = of_lead.extractor.steps(of_lead.task)
-        row = _row(of_lead.task, known, window, unobserved=as_of is None)
-        if of_lead.task.time[row] // 12 < (pipeline.tuned_before or 0):
+    if task.is_seasonal and len(wanted) > 1:
+        wanted, remarks = _coming_seasons(wanted, known)
+
+    pipelines: list[Pipeline] = []
+    for of_case in wanted:
+        task, window = of_case.task, of_case.extractor.steps
+        row = _row(task, known, window, unobserved=as_of is None)
+        if task.time[row] // 12 < (pipeline.tuned_before or 0):
             pipelines, remarks = as_known_by(_untuned(pipeline), as_of)
             return pipelines, [*remarks, "The run's search read later years, so this has the settings it began with."]
-        if lacking := _lacking(of_lead.task, row, window, known):
-            raise InputError(f"{lacking}; bring it up to date, or {_earlier(of_lead.task, row, window)}")
-        if as_of is None and task.season and task.target.months[row] <= known:
+        if lacking := _lacking(task, row, window, known):
+            raise InputError(f"{lacking}; bring it up to date, or {_earlier(task, row, window)}")
+        if as_of is None and task.is_seasonal and task.target.months[row] <= known:
             remarks.append(f"This season is past, but {_lacking(task, row + 1, window, known)}.")
-        pipelines.append(replace(of_lead, task=_cut(of_lead.task, row)))
+        pipelines.append(replace(of_case, task=_cut(task, row)))
     return pipelines, remarks
 
 
 def hindcasts_by_then(issued: Outlook) -> list[Predictions] | None:
-    """For each lead, the test that could have been made when it was issued; None if too few years allowed none.
+    """For each case, the test that could have been made when it was issued; None if too few years allowed none.
 
     It trains on earlier years only, from the split's first test year or, where that leaves too few, the default one.
     """
-    pipelines = []
+    tests = []
     for pipeline in issued.pipelines:
-        task, split = replace(pipeline.task, awaited=None), pipeline.split
-        first = split.first if isinstance(split, FromYear) else None
+        task = replace(pipeline.task, awaited=None)
+        first = pipeline.split.first if isinstance(pipeline.split, FromYear) else None
         if pipeline.tuned_before:
             first = pipeline.tuned_before
         elif first and task.time[-1] // 12 - first < ENOUGH_TEST_YEARS:
             first = None
-        pipelines.append(
-            (replace(pipeline, task=task), Holdout(first) if isinstance(split, Holdout) else Forward(first))
-        )
+        split = Holdout(first) if isinstance(pipeline.split, Holdout) else Forward(first)
+        tests.append((replace(pipeline, task=task), split))
     try:
-        results = run_together([_with_split(*each) for each in pipelines])
+        results = run_together([_with_split(pipeline, split) for pipeline, split in tests])
     except InputError:
         return None
     return with_one_reference([result.predictions for result in results])
+
+
+def _coming_seasons(cases: list[Pipeline], as_of: int) -> tuple[list[Pipeline], list[str]]:
+    """Each season that is not over, at the shortest lead that the data allow; or, if there is none, the latest."""
+    freshest: dict[str, tuple[int, Pipeline]] = {}  # by season: the last month of its outlook, and its pipeline
+    for pipeline in sorted(cases, key=lambda pipeline: pipeline.task.case.lead):
+        task = pipeline.task
+        row = max(int(task.last_usable.searchsorted(as_of, "right")) - 1, 0)
+        ends = int(task.target.months[row])
+        if task.case.season not in freshest or ends > freshest[task.case.season][0]:
+            freshest[task.case.season] = ends, pipeline
+    in_order = sorted(freshest.values(), key=lambda pair: pair[0])
+    coming = [pipeline for ends, pipeline in in_order if ends > as_of] or [in_order[-1][1]]
+    issued = {pipeline.task.case.season for pipeline in coming}
+    if too_far := [season for season in freshest if season not in issued]:
+        return coming, [f"The next {', '.join(too_far)} lies beyond the run's leads, and is not forecast yet."]
+    return coming, []
 
 
 def _untuned(pipeline: Pipeline) -> Pipeline:
@@ -133,22 +176,24 @@ def _row(task: Task, as_of: int, window: int, *, unobserved: bool) -> int:
     row = int(task.last_usable.searchsorted(as_of, "right")) - 1
     if row < 0:
         raise InputError(f"forecast.as_of={month_label(as_of)} is before the record begins")
-    if as_of - task.last_usable[row] >= (12 if task.season else 1):
-        first_to_end = min(task.drivers, key=lambda driver: driver.last_month)
+    if as_of - task.last_usable[row] >= (12 if task.is_seasonal else 1):
+        first_to_end = min(task.predictors, key=lambda driver: driver.last_month)
         name, month = first_to_end.name or "the predictors", month_label(first_to_end.last_month + 1)
         raise InputError(f"forecast.as_of={month_label(as_of)} needs {name} in {month}, which is missing")
-    if not task.season or row + 1 == len(task.last_usable):
+    if not task.is_seasonal or row + 1 == len(task.last_usable):
         return row
-    begun = min(driver.wanted(task.last_usable[[row + 1]], window).min() for driver in task.drivers) <= as_of
-    observed = unobserved and np.isfinite(task.target.values[row]).any()
-    return row + bool(observed or (begun and task.target.months[row] <= as_of))
+    next_begins = min(driver.wanted(task.last_usable[[row + 1]], window).min() for driver in task.predictors)
+    is_overtaken = next_begins <= as_of and task.target.months[row] <= as_of
+    is_observed = unobserved and np.isfinite(task.target.values[row]).any()
+    return row + 1 if is_overtaken or is_observed else row
 
 
 def _lacking(task: Task, row: int, window: int, as_of: int) -> str | None:
-    for driver in task.drivers:
+    for driver in task.predictors:
         (wanted,) = driver.wanted(task.last_usable[[row]], window)
         held = driver.months[driver.present]
-        if len(lacking := np.setdiff1d(wanted, held[held <= as_of])):
+        lacking = np.setdiff1d(wanted, held[held <= as_of])
+        if len(lacking):
             why = f"after {month_label(as_of)}" if lacking[0] in held else "missing"
             return (
                 f"the outlook for {month_label(task.time[row])} needs {driver.name or 'the predictors'} in "
@@ -158,12 +203,11 @@ def _lacking(task: Task, row: int, window: int, as_of: int) -> str | None:
 
 
 def _earlier(task: Task, row: int, window: int) -> str:
-    usable = (
-        task.last_usable[each]
-        for each in reversed(range(row))
-        if not _lacking(task, each, window, task.last_usable[each])
-    )
-    return f"go back with forecast.as_of={month_label(next(usable, task.last_usable[0]))}"
+    while row > 0:
+        row -= 1
+        if not _lacking(task, row, window, task.last_usable[row]):
+            break
+    return f"go back with forecast.as_of={month_label(task.last_usable[row])}"
 
 
 def _require_normal(task: Task, normal: tuple[int, int]) -> None:
@@ -175,7 +219,8 @@ def _require_normal(task: Task, normal: tuple[int, int]) -> None:
 def _cut(task: Task, row: int) -> Task:
     """Up to that sample, with the target as it was known in its last usable month."""
     target = task.target.take_rows(np.arange(row + 1))
-    target = replace(target, values=np.where((target.months <= task.last_usable[row])[:, None], target.values, np.nan))
+    is_known = target.months <= task.last_usable[row]
+    target = replace(target, values=np.where(is_known[:, None], target.values, np.nan))
     return replace(task, target=target, last_usable=task.last_usable[: row + 1], awaited=task.time[row] // 12 * 12)
 
 

@@ -8,31 +8,60 @@ from typing import Any, NamedTuple, Self
 from sklearn.base import clone
 
 from sstcast.climate.baselines import BaselineName
-from sstcast.data.task import Task
+from sstcast.data.task import Case, Task
 from sstcast.extractors import Extractor
 from sstcast.hindcast.calibration import Calibration
 from sstcast.hindcast.guard import refuse_giveaways
 from sstcast.hindcast.loop import Hindcast, Plan, each_folds, fit_plans, plan
 from sstcast.hindcast.protocols import Protocol, Strict
 from sstcast.hindcast.splits import Split
-from sstcast.models import Model
+from sstcast.models import Estimator, Model
 from sstcast.models.fitting import Fitter, fit_here
 from sstcast.parallel import map_threads, threads_for
+from sstcast.settings.commands import Train
 from sstcast.verify.predictions import with_one_reference
 
 Settings = dict[str, Any]  # by the keys that users type: `model.hidden`, `extractor.window`
 
 
 class Tuned(NamedTuple):
-    """Settings for the folds that begin their test in these years."""
+    """Settings for the folds of one case that begin their test in these years."""
 
     years: list[int]
     settings: Settings
     lead: int | None = None
+    season: str | None = None
+
+    def serves(self, case: Case) -> bool:
+        return self.lead in (None, case.lead) and self.season in (None, case.season)
 
 
 @dataclass(frozen=True)
 class Pipeline:
+    """All the parts of a hindcast, for `outlook`, the audit and `tune`. `hindcast` documents the first five.
+
+    Parameters
+    ----------
+    task, extractor, model, split, protocol
+    probabilities : bool
+    baseline : "auto", "flat" or "trend"
+    threads : int, optional
+        By default, one for each core.
+    tuned, changed, tuned_before, untuned
+        What a search leaves; see `sstcast.tuning.search.tune`.
+
+    Examples
+    --------
+    >>> from sstcast.data.datasets import wpshrl
+    >>> from sstcast.data.simulated import SimulatedOcean
+    >>> from sstcast.extractors import BoxMean
+    >>> from sstcast.hindcast import Holdout
+    >>> from sstcast.models import Ridge
+    >>> pipeline = Pipeline(wpshrl(SimulatedOcean()), BoxMean(), Ridge(), Holdout(2001), Strict())
+    >>> pipeline.run().predictions.forecast.shape
+    (22, 1)
+    """
+
     task: Task
     extractor: Extractor
     model: Model
@@ -42,74 +71,71 @@ class Pipeline:
     threads: int | None = None
     probabilities: bool = False
     changed: Settings = field(default_factory=dict)  # by `with_settings`
-    baseline: BaselineName = "auto"
+    baseline: BaselineName = Train.baseline
     tuned_before: int | None = None  # the latest folds' settings were chosen on the years before this one
     untuned: tuple[Extractor, Model] | None = None  # as they were before that search
 
-    def by_lead(self) -> list[Self]:
-        """A pipeline for each lead; one, if the task has none."""
-        return self._leads if self.task.leads else [self]
+    def by_case(self) -> list[Self]:
+        """A pipeline for each target season and lead."""
+        return self._cases if self.task.other_cases else [self]
 
     @cached_property
-    def _leads(self) -> list[Self]:
+    def _cases(self) -> list[Self]:
         return [
-            replace(self, task=task, tuned=tuple(each for each in self.tuned if each.lead in (None, task.lead)))
-            for task in self.task.by_lead()
+            replace(self, task=task, tuned=tuple(tuned for tuned in self.tuned if tuned.serves(task.case)))
+            for task in self.task.by_case()
         ]
 
     def with_settings(self, settings: Settings) -> Self:
-        extractor, model = (
-            {key.removeprefix(prefix): value for key, value in settings.items() if key.startswith(prefix)}
-            for prefix in ("extractor.", "model.")
-        )
         return replace(
             self,
-            extractor=clone(self.extractor).set_params(**extractor),
-            model=self.model.with_settings(model),
+            extractor=clone(self.extractor).set_params(**_under("extractor.", settings)),
+            model=self.model.with_settings(_under("model.", settings)),
             tuned=(),
             changed=self.changed | settings,
         )
 
     def with_model(self, model: Model) -> Self:
         """Each fold keeps its extractor."""
-        tuned = [
-            each._replace(settings={key: value for key, value in each.settings.items() if key.startswith("extractor.")})
-            for each in self.tuned
-        ]
-        return replace(self, model=model, tuned=tuple(tuned))
+        of_extractor = []
+        for tuned in self.tuned:
+            settings = {key: value for key, value in tuned.settings.items() if key.startswith("extractor.")}
+            of_extractor.append(tuned._replace(settings=settings))
+        return replace(self, model=model, tuned=tuple(of_extractor))
 
     def plan(self) -> Plan:
         """Made once. Not a cached_property, whose one lock would let only one pipeline plan at a time."""
         if "_plan" not in vars(self):
-            vars(self)["_plan"] = self._new_plan()
+            vars(self)["_plan"] = plan(
+                self.task,
+                self.extractor,
+                self.split,
+                self.protocol,
+                by_month=self.model.reads_sequence,
+                baseline=self.baseline,
+                threads=self.threads,
+                by_year={year: variant.extractor for year, variant in self._by_year().items()},
+            )
         return vars(self)["_plan"]
-
-    def _new_plan(self) -> Plan:
-        return plan(
-            self.task,
-            self.extractor,
-            self.split,
-            self.protocol,
-            by_month=self.model.reads_sequence,
-            baseline=self.baseline,
-            threads=self.threads,
-            by_year={year: own.extractor for year, own in self._by_year().items()},
-        )
 
     def models(self, prepared: Plan) -> list[Model]:
         """One for each fold."""
-        return each_folds(self.model, {year: own.model for year, own in self._by_year().items()}, prepared.first_years)
+        by_year = {year: variant.model for year, variant in self._by_year().items()}
+        return each_folds(self.model, by_year, prepared.first_years)
 
     def run(self, fit: Fitter = fit_here) -> Hindcast:
         return run_together([self], fit)[0]
 
     def _by_year(self) -> dict[int, Self]:
-        variants = [(each.years, self.with_settings(each.settings)) for each in self.tuned]
-        return {year: variant for years, variant in variants for year in years}
+        """The pipeline with each tuned fold's settings, by the fold's first test year."""
+        variants: dict[int, Self] = {}
+        for tuned in self.tuned:
+            variants |= dict.fromkeys(tuned.years, self.with_settings(tuned.settings))
+        return variants
 
 
 def plan_together(pipelines: Sequence[Pipeline]) -> list[Plan]:
-    floats = sum(driver.values.size for driver in pipelines[0].task.drivers)
+    floats = sum(driver.values.size for driver in pipelines[0].task.predictors)
     return map_threads(Pipeline.plan, pipelines, threads=threads_for(floats, pipelines[0].threads), label="Plans")
 
 
@@ -121,54 +147,40 @@ def run_together(
     persistence: bool = True,
 ) -> list[Hindcast]:
     """Their models, of one class, are fitted in one call. `normal` is the years that terciles come from."""
+    plans = plan_together(pipelines)
     work, calibrations = [], []
-    for pipeline, outer in zip(pipelines, plan_together(pipelines), strict=True):
-        work.append((outer, models := pipeline.models(outer)))
-        calibrations.append(calibration := Calibration.of(outer) if pipeline.probabilities else None)
+    for pipeline, outer in zip(pipelines, plans, strict=True):
+        models = pipeline.models(outer)
+        work.append((outer, models))
+        calibration = Calibration.of(outer) if pipeline.probabilities else None
+        calibrations.append(calibration)
         if calibration:
             work.append((calibration.plan, [models[number] for number in calibration.of_fold]))
-    fitted, results = zip((own for own, _ in work), fit_plans(work, fit), strict=True), []
-    for calibration in calibrations:
-        outer, forecasters = next(fitted)
-        result = outer.forecast(forecasters, persistence=persistence)
+
+    forecasters = iter(fit_plans(work, fit))  # in the order of `work`
+    results = []
+    for outer, calibration in zip(plans, calibrations, strict=True):
+        result = outer.forecast(next(forecasters), persistence=persistence)
         if calibration:
-            inner = calibration.plan.forecast(next(fitted)[1], persistence=False).predictions
+            inner = calibration.plan.forecast(next(forecasters), persistence=False).predictions
             result = calibration.applied(result, inner, outer.in_years(*normal) if normal else None)
         results.append(result)
     return results
 
 
 def checked_plans(pipeline: Pipeline) -> list[Plan]:
-    """One for each lead, once it is clear that no predictor gives the target away."""
-    plans = plan_together(pipeline.by_lead())
-    for each in plans:
-        refuse_giveaways(each)
+    """One for each case, once it is clear that no predictor gives the target away."""
+    plans = plan_together(pipeline.by_case())
+    for of_case in plans:
+        refuse_giveaways(of_case)
     return plans
 
 
-def run_leads(pipeline: Pipeline, fit: Fitter = fit_here) -> list[Hindcast]:
-    """A hindcast for each lead, all trained together and scored against one reference."""
-    results = run_together(pipeline.by_lead(), fit)
+def run_cases(pipeline: Pipeline, fit: Fitter = fit_here) -> list[Hindcast]:
+    """A hindcast for each case, all trained together and scored against one reference."""
+    results = run_together(pipeline.by_case(), fit)
     scored = with_one_reference([result.predictions for result in results])
-    return [replace(result, predictions=each) for result, each in zip(results, scored, strict=True)]
-
-
-def hindcasts(
-    task: Task,
-    extractor: Extractor,
-    model: Model,
-    split: Split,
-    protocol: Protocol | None = None,
-    *,
-    probabilities: bool = False,
-    baseline: BaselineName = "auto",
-) -> list[Hindcast]:
-    """One for each of the task's leads, all trained together."""
-    pipeline = Pipeline(
-        task, extractor, model, split, protocol or Strict(), probabilities=probabilities, baseline=baseline
-    )
-    checked_plans(pipeline)
-    return run_leads(pipeline)
+    return [replace(result, predictions=predictions) for result, predictions in zip(results, scored, strict=True)]
 
 
 def hindcast(
@@ -179,11 +191,88 @@ def hindcast(
     protocol: Protocol | None = None,
     *,
     probabilities: bool = False,
-    baseline: BaselineName = "auto",
+    baseline: BaselineName = Train.baseline,
 ) -> Hindcast:
-    """Forecast every test row of the split from its own fold's training rows. The default protocol is strict."""
-    pipeline = Pipeline(
-        task, extractor, model, split, protocol or Strict(), probabilities=probabilities, baseline=baseline
-    )
+    """Forecast every test sample of the split from its own fold's training years.
+
+    This is the layer below `sstcast.train`. Its results are plain arrays, and it needs neither Hydra nor MLflow.
+
+    Parameters
+    ----------
+    task : Task
+        Of one case; from `seasonal`, `monthly` or a dataset.
+    extractor : Extractor
+        Turns a field or indices into predictors: `Eofs`, `Zones`, `BoxMean` or `Lags`.
+    model : Model, or any scikit-learn regressor
+    split : Holdout, Forward, TwoWay or Blocked
+    protocol : Strict or Paper
+        By default `Strict`.
+    probabilities : bool
+        Whether to add terciles and intervals, at the cost of inner folds.
+    baseline : "auto", "flat" or "trend"
+        How much of the target's trend is followed.
+
+    Returns
+    -------
+    Hindcast
+        Its `predictions` hold [sample, target] arrays, and give the `scores()`.
+
+    Examples
+    --------
+    >>> from sstcast.data.datasets import wpshrl
+    >>> from sstcast.data.simulated import SimulatedOcean
+    >>> from sstcast.extractors import Eofs
+    >>> from sstcast.hindcast import Forward
+    >>> from sstcast.models import Ridge
+    >>> result = hindcast(wpshrl(SimulatedOcean()), Eofs(modes=5), Ridge(), Forward(1992))
+    >>> result.predictions.scores()["msss"] > 0.1
+    True
+    """
+    pipeline = _pipeline(task, extractor, model, split, protocol, probabilities, baseline)
     refuse_giveaways(pipeline.plan())
     return pipeline.run()
+
+
+def hindcasts(
+    task: Task,
+    extractor: Extractor,
+    model: Model,
+    split: Split,
+    protocol: Protocol | None = None,
+    *,
+    probabilities: bool = False,
+    baseline: BaselineName = Train.baseline,
+) -> list[Hindcast]:
+    """As `hindcast`, with the same parameters, for each of a task's seasons and leads. All are trained together.
+
+    Examples
+    --------
+    >>> from sstcast.data.datasets import pdo_forecast
+    >>> from sstcast.data.simulated import SimulatedOcean
+    >>> from sstcast.extractors import Lags
+    >>> from sstcast.hindcast import Holdout
+    >>> from sstcast.models import Lim
+    >>> near, far = hindcasts(pdo_forecast(SimulatedOcean(), leads=[1, 6], box=None), Lags(3), Lim(), Holdout())
+    >>> near.predictions.msss() > far.predictions.msss()
+    True
+    """
+    pipeline = _pipeline(task, extractor, model, split, protocol, probabilities, baseline)
+    checked_plans(pipeline)
+    return run_cases(pipeline)
+
+
+def _pipeline(
+    task: Task,
+    extractor: Extractor,
+    model: Any,
+    split: Split,
+    protocol: Protocol | None,
+    probabilities: bool,
+    baseline: BaselineName,
+) -> Pipeline:
+    model = model if isinstance(model, Model) else Estimator(model)
+    return Pipeline(task, extractor, model, split, protocol or Strict(), probabilities=probabilities, baseline=baseline)
+
+
+def _under(prefix: str, settings: Settings) -> Settings:
+    return {key.removeprefix(prefix): value for key, value in settings.items() if key.startswith(prefix)}

@@ -9,10 +9,13 @@ from sstcast.climate.anomalies import Baseline
 from sstcast.climate.baselines import BaselineName, Baselines
 from sstcast.climate.bounds import Bounds
 from sstcast.data.record import take_rows
-from sstcast.data.task import Role, Samples, Task
+from sstcast.data.samples import Samples
+from sstcast.data.task import Task
 from sstcast.extractors.base import Extractor
-from sstcast.hindcast.extraction import Extraction, Sight, extract, extractor_for
-from sstcast.hindcast.protocols import STEPS, Protocol
+from sstcast.extractors.view import Extraction, TrainingView
+from sstcast.hindcast.extraction import extract, extractor_for
+from sstcast.hindcast.protocols import Protocol
+from sstcast.models.base import Feature
 from sstcast.models.scaling import Scaling
 
 
@@ -21,12 +24,12 @@ class Windows:
     """Each sample's predictors, gathered when they are asked for."""
 
     extractions: list[Extraction]  # one for each driver
-    inputs: list[np.ndarray]
+    inputs: list[np.ndarray]  # the same: [sample, step] rows of it
     averaged: bool
 
     def __getitem__(self, rows: np.ndarray | slice) -> np.ndarray:
         """[sample, step, predictor]. A shorter season is lengthened with its own mean."""
-        parts = [own.series[inputs[rows]] for own, inputs in zip(self.extractions, self.inputs, strict=True)]
+        parts = [found.series[inputs[rows]] for found, inputs in zip(self.extractions, self.inputs, strict=True)]
         if self.averaged:
             parts = [part.mean(axis=1, keepdims=True) for part in parts]
         steps = max(part.shape[1] for part in parts)
@@ -62,68 +65,78 @@ class Preparation:
         by_month: bool,
     ) -> tuple[Self, np.ndarray, np.ndarray]:
         """With the training rows' inputs and targets. `by_month` keeps a season's months apart."""
-        timing = samples.timing
-        rows = {step: np.arange(len(timing.time)) if step in protocol.leaks else train for step in STEPS}
+        every_row = np.arange(len(samples.timing.time))
+        for_target, for_predictors, for_patterns, for_scaling = (
+            every_row if part.from_all_years else train
+            for part in (protocol.target, protocol.predictors, protocol.patterns, protocol.scaler)
+        )
         if task.refit:
-            predictors, target = task.refit(timing.take(rows["patterns"]).months())
-            task = replace(task, predictors=predictors, target=target)
+            predictors, target = task.refit(samples.timing.take(for_patterns).months())
+            task = replace(task, predictors=predictors, target=target)  # type: ignore[arg-type]
             samples = replace(samples, observed=target.values[samples.rows])
-        bounds = Bounds.of(take_rows(samples.observed, rows["anomalies"]), task.bounds, task.units)
+
+        bounds = Bounds.of(take_rows(samples.observed, for_target), task.target.bounds, task.units)
         samples = replace(samples, observed=bounds.without_rounding(samples.observed))
         climatologies = _climatologies(task, samples, train)
         baseline: Baseline
-        if protocol.earns_trend:
-            baseline = climatologies.named(baseline_name)
+        if protocol.target.as_published:
+            time, observed = samples.timing.time[for_target], samples.observed[for_target]
+            baseline = protocol.target.detrending(task).fit(time, observed)
         else:
-            baseline = protocol.baseline(task, timing.time[rows["anomalies"]], samples.observed[rows["anomalies"]])
+            baseline = climatologies.named(baseline_name)
 
-        earned_trend = protocol.earns_trend and baseline_name != "trend"
-        inputs = [
-            own[:, -(driver.season or extractor.steps(task)) :]
-            for driver, own in zip(task.drivers, samples.inputs, strict=True)
-        ]
-        extractions = []
-        for driver, read in zip(task.drivers, inputs, strict=True):
-            sight = Sight(task, protocol, driver.months, read[rows["anomalies"]], read[rows["patterns"]], earned_trend)
-            extraction = extract(driver, extractor_for(driver, extractor), sight)
+        earned_trend = not protocol.predictors.as_published and baseline_name != "trend"
+        extractions, inputs = [], []
+        for driver, longest_window in zip(task.predictors, samples.inputs, strict=True):
+            read = longest_window[:, -(driver.season_length or extractor.steps) :]
+            view = TrainingView(
+                driver.months,
+                read[for_predictors],
+                read[for_patterns],
+                protocol.predictors.detrending(task),
+                task.is_seasonal,
+                protocol.patterns.area_weights,
+                earned_trend,
+            )
+            extraction = extract(driver, extractor_for(driver, extractor), view)
             if driver.role == "own past" and earned_trend:  # from another curve, its anomaly would not persist
                 extraction = replace(extraction, series=np.nan_to_num(driver.values - baseline.at(driver.months)))
             extractions.append(extraction)
-        windows = Windows(extractions, inputs, averaged=bool(task.season) and not by_month)
+            inputs.append(read)
+        windows = Windows(extractions, inputs, averaged=task.is_seasonal and not by_month)
 
-        x, y = windows[rows["scaling"]], _anomalies(samples, baseline, rows["scaling"])
-        scaling, season_scaling = protocol.scaling(x), None
-        if task.season and by_month:
-            season_scaling = protocol.scaling(scaling.apply(x).mean(axis=1))
-        fitted = cls(
-            task, samples, windows, scaling, baseline, protocol.scaling(y), bounds, climatologies, season_scaling
-        )
-        if rows["scaling"] is not train:
+        x, y = windows[for_scaling], _anomalies(samples, baseline, for_scaling)
+        x_scaling, y_scaling = protocol.scaler.fit(x), protocol.scaler.fit(y)
+        season_scaling = None
+        if task.is_seasonal and by_month:
+            season_scaling = protocol.scaler.fit(x_scaling.apply(x).mean(axis=1))
+        fitted = cls(task, samples, windows, x_scaling, baseline, y_scaling, bounds, climatologies, season_scaling)
+        if protocol.scaler.from_all_years:
             return fitted, *fitted.scaled(train)
-        return fitted, fitted.predictor_scaling.apply(x), fitted.target_scaling.apply(y, in_place=True)
+        return fitted, x_scaling.apply(x), y_scaling.apply(y, in_place=True)
+
+    @property
+    def features_by_driver(self) -> list[list[Feature]]:
+        """The predictors of a field that the user has named begin with that name."""
+        described = []
+        for driver, extraction in zip(self.task.predictors, self.windows.extractions, strict=True):
+            prefix = driver.prefix if driver.is_field else ""
+            described.append([Feature(prefix + found.name, driver.role, found.rank) for found in extraction.features])
+        return described
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        return tuple(feature for of_driver in self.features_by_driver for feature in of_driver)
 
     @property
     def names(self) -> list[str]:
-        """Those of a field after the first begin with the field's own."""
-        return [
-            f"{driver.name}_{name}" if number and driver.is_field else name
-            for number, (driver, own) in enumerate(zip(self.task.drivers, self.windows.extractions, strict=True))
-            for name in own.names
-        ]
+        return [feature.name for feature in self.features]
 
     @property
-    def roles(self) -> tuple[Role, ...]:
-        pairs = zip(self.task.drivers, self.windows.extractions, strict=True)
-        return tuple(
-            "later mode" if number and own.signs is not None else driver.role
-            for driver, own in pairs
-            for number in range(len(own.names))
-        )
-
-    @property
-    def predictors(self) -> np.ndarray:
-        """[sample, step, predictor]: anomalies in their own units."""
-        return self.windows[:]
+    def latest_predictors(self) -> np.ndarray:
+        """[sample, predictor]: anomalies in their own units, of the season's mean or of the last month read."""
+        windows = self.windows[:]
+        return windows.mean(axis=1) if self.task.is_seasonal else windows[:, -1]
 
     @property
     def extractor(self) -> Extractor:
@@ -138,25 +151,27 @@ class Preparation:
     def signed_like(self, other: "Preparation") -> Self:
         """With each EOF signed as in another fold. The scaling turns it back, so that no forecast can change."""
         pairs = zip(self.windows.extractions, other.windows.extractions, strict=True)
-        extractions = [own.signed_like(theirs) for own, theirs in pairs]
-        signs = np.concatenate([np.ones(len(own.names)) if own.signs is None else own.signs for own in extractions])
+        extractions = [ours.signed_like(theirs) for ours, theirs in pairs]
+        signs = np.concatenate(
+            [np.ones(len(found.features)) if found.signs is None else found.signs for found in extractions]
+        )
         scaling = Scaling(self.predictor_scaling.centre * signs, self.predictor_scaling.scale * signs)
         return replace(self, windows=replace(self.windows, extractions=extractions), predictor_scaling=scaling)
 
 
 def _climatologies(task: Task, samples: Samples, train: np.ndarray) -> Baselines:
-    time, observed = samples.timing.time[train], take_rows(samples.observed, train)
-    if task.neighbours is None:
-        return Baselines.fit(time, observed, task.networks)
-    place = task.neighbours.place
-    return Baselines.fit(time, task.neighbours.values[samples.rows[train]]).of_column(place)
+    time, neighbours = samples.timing.time[train], task.target.neighbours
+    if neighbours is None:
+        return Baselines.fit(time, take_rows(samples.observed, train), task.target.networks)
+    return Baselines.fit(time, neighbours.values[samples.rows[train]]).of_column(neighbours.place)
 
 
 def _anomalies(samples: Samples, baseline: Baseline, rows: np.ndarray) -> np.ndarray:
     """A gap counts as no anomaly, and its column's other values for more, so that a regression is not weakened."""
     anomalies = baseline.at(samples.timing.time[rows])
     np.subtract(take_rows(samples.observed, rows), anomalies, out=anomalies)
-    if np.ndim(scale := baseline.scale_at(samples.timing.time[rows])):
+    scale = baseline.scale_at(samples.timing.time[rows])
+    if np.ndim(scale):
         anomalies /= scale
     if np.isfinite(anomalies.sum()):
         return anomalies

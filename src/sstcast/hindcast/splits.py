@@ -1,15 +1,15 @@
 """Which rows are tested together, and from which side of them a model may learn."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 import numpy as np
 
 from sstcast.climate.months import month_label
-from sstcast.data.task import Fold, Timing
+from sstcast.data.samples import Fold, Timing
 from sstcast.errors import InputError
 from sstcast.hindcast.protocols import Protocol
+from sstcast.settings import hindcasts as settings
 
 Side = Literal["earlier", "later", "both"]
 
@@ -32,9 +32,8 @@ class Split(ABC):
         return folds
 
 
-@dataclass(frozen=True)
-class FromYear(Split):
-    first: int | None = None  # the first year whose target is forecast from earlier years
+class FromYear(settings.FromYear, Split):
+    """`first` is the first year whose target is forecast from earlier years."""
 
     training_share: ClassVar[float] = 1 / 2  # of the years, without `first`
 
@@ -44,7 +43,8 @@ class FromYear(Split):
         return self.first or int(distinct[before])
 
     def test_blocks(self, years: np.ndarray) -> list[tuple[np.ndarray, Side]]:
-        if not years[0] < (first := self.first_year(years)) <= years[-1]:
+        first = self.first_year(years)
+        if not years[0] < first <= years[-1]:
             raise InputError(
                 f"split.first={first} must be after {years[0]} and no later than {years[-1]}, "
                 "the years that have samples"
@@ -56,7 +56,18 @@ class FromYear(Split):
 
 
 class Holdout(FromYear):
-    """One model for all the years from `first`."""
+    """One model, of the years before `first`, for all the years from it.
+
+    Parameters
+    ----------
+    first : int, optional
+        By default the last third of the years is tested.
+
+    Examples
+    --------
+    >>> Holdout().first_year(np.arange(1961, 2021))
+    2001
+    """
 
     trains_on_later_years = False
     training_share = 2 / 3
@@ -66,7 +77,18 @@ class Holdout(FromYear):
 
 
 class Forward(FromYear):
-    """Each year from `first`, by a model of all the years before it."""
+    """Each year from `first`, by a model of all the years before it: as a forecaster would have had them.
+
+    Parameters
+    ----------
+    first : int, optional
+        By default the later half of the years is tested.
+
+    Examples
+    --------
+    >>> len(Forward(2011).test_blocks(np.arange(1961, 2021)))
+    10
+    """
 
     trains_on_later_years = False
 
@@ -75,7 +97,18 @@ class Forward(FromYear):
 
 
 class TwoWay(FromYear):
-    """Forward from `first`, and each year before it by a model of all the later ones."""
+    """As `Forward`, and each year before `first` by a model of all the later ones.
+
+    Parameters
+    ----------
+    first : int, optional
+        By default the middle year.
+
+    Examples
+    --------
+    >>> len(TwoWay().test_blocks(np.arange(1961, 2021)))
+    60
+    """
 
     trains_on_later_years = True
 
@@ -83,11 +116,19 @@ class TwoWay(FromYear):
         return [(np.flatnonzero(years == year), "earlier" if year >= first else "later") for year in np.unique(years)]
 
 
-@dataclass(frozen=True)
-class Blocked(Split):
-    """Contiguous blocks of whole years, each by a model of the rest."""
+class Blocked(settings.Blocked, Split):
+    """Contiguous blocks of whole years, each by a model of the rest.
 
-    blocks: int = 5
+    Parameters
+    ----------
+    blocks : int
+
+    Examples
+    --------
+    >>> [len(rows) for rows, _ in Blocked(3).test_blocks(np.arange(1961, 2021))]
+    [20, 20, 20]
+    """
+
     trains_on_later_years = True
 
     def test_blocks(self, years: np.ndarray) -> list[tuple[np.ndarray, Side]]:
@@ -100,8 +141,8 @@ class Blocked(Split):
 def contained(folds: list[Fold]) -> np.ndarray:
     """[fold, other]: whether the fold trains on every row that the other trains on."""
     trains = np.zeros((len(folds), 1 + max(fold.train[-1] for fold in folds)), np.float32)
-    for own, fold in zip(trains, folds, strict=True):
-        own[fold.train] = 1
+    for number, fold in enumerate(folds):
+        trains[number, fold.train] = 1
     return (1 - trains) @ trains.T == 0
 
 

@@ -5,7 +5,7 @@ from sstcast.models.blend import Blend
 from sstcast.models.cca import Cca
 from sstcast.models.estimator import Estimator
 from sstcast.models.lim import Lim
-from sstcast.models.ridge import Ridge
+from sstcast.models.ridge import MultipleRegression, Ridge
 from sstcast.models.stepwise import Stepwise
 
-__all__ = ["Blend", "Cca", "Estimator", "Lim", "Model", "Ridge", "Stepwise", "TrainingSet"]
+__all__ = ["Blend", "Cca", "Estimator", "Lim", "Model", "MultipleRegression", "Ridge", "Stepwise", "TrainingSet"]

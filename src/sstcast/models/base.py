@@ -9,13 +9,22 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
-from sstcast.data.task import Fold, Role, Timing
+from sstcast.data.samples import Fold, Timing
+from sstcast.data.task import Role
 from sstcast.errors import InputError
 from sstcast.models.scaling import Scaling
 
 Result = TypeVar("Result")
 
 SLOPE_STEP = 0.25  # in scaled units; wide, because a tree's forecast is flat between its splits
+
+
+class Feature(NamedTuple):
+    """What a model may know of one predictor."""
+
+    name: str
+    role: Role = ""
+    rank: int = 1  # among the EOFs of its field; 1 for any other predictor
 
 
 @dataclass(frozen=True)
@@ -26,7 +35,7 @@ class TrainingSet:
     y: np.ndarray  # [row, target]
     timing: Timing
     divide: Callable[[Timing, int], list[Fold]]
-    roles: tuple[Role, ...] = ()  # of the predictors
+    features: tuple[Feature, ...] = ()  # one for each predictor; or none, if nothing is known of them
     season_scaling: Scaling | None = None  # where the steps are a season's months: how their mean would be scaled
 
     def inner_folds(self, blocks: int) -> list[Fold]:
@@ -37,13 +46,23 @@ class TrainingSet:
         return replace(self, x=self.x[rows], y=self.y[rows], timing=self.timing.take(rows))
 
     def take_predictors(self, predictors: Sequence[int]) -> Self:
-        roles = tuple(self.roles[number] for number in predictors) if self.roles else ()
-        kept, scaling = list(predictors), self.season_scaling
-        scaling = scaling and Scaling(scaling.centre[kept], scaling.scale[kept])
-        return replace(self, x=self.x[:, :, kept], roles=roles, season_scaling=scaling)
+        kept = list(predictors)
+        features = tuple(self.features[number] for number in kept) if self.features else ()
+        scaling = self.season_scaling
+        if scaling:
+            scaling = Scaling(scaling.centre[kept], scaling.scale[kept])
+        return replace(self, x=self.x[:, :, kept], features=features, season_scaling=scaling)
 
-    def playing(self, role: Role) -> list[int]:
-        return [number for number, own in enumerate(self.roles) if own == role]
+    def with_role(self, role: Role) -> list[int]:
+        """The numbers of those predictors."""
+        return [number for number, feature in enumerate(self.features) if feature.role == role]
+
+    @property
+    def ranks(self) -> np.ndarray:
+        """Of each predictor; see `Feature`."""
+        if not self.features:
+            return np.ones(self.x.shape[2])
+        return np.array([feature.rank for feature in self.features], float)
 
 
 class FitJob(NamedTuple):
@@ -55,7 +74,10 @@ Outcome = list["Model"] | Exception  # a fitted copy for each of a job's sets, o
 
 
 class Model(RegressorMixin, BaseEstimator, ABC):
-    """Settings go to `__init__`. Fitted state is arrays, in attributes that end in an underscore."""
+    """The base of all models. A subclass gives `fit_folds`, `predict` and `joined`.
+
+    Settings go to `__init__`. Fitted state is arrays, in attributes that end in an underscore.
+    """
 
     @property
     def reads_sequence(self) -> bool:

@@ -8,23 +8,42 @@ from typing import Any, Self
 import numpy as np
 
 from sstcast.models.base import Model, TrainingSet
+from sstcast.models.estimator import Estimator
+from sstcast.models.lim import Lim
 from sstcast.models.registry import described, restored
+from sstcast.models.ridge import Ridge
 from sstcast.models.scaling import Scaling
+from sstcast.settings import models as settings
 
 
-class Blend(Model):
-    """Each target's weights are a regression on the members' held-out forecasts, which `pull` draws towards equal
-    shares. None is negative, and together they are at most 1. Each member reads what it would read alone."""
+class Blend(settings.Blend, Model):
+    """A weighted sum of models, each of which reads what it would read alone.
+
+    Each target's weights are a regression on the members' forecasts of inner folds. None is negative, and together
+    they are at most 1.
+
+    Parameters
+    ----------
+    members : dict of models or scikit-learn regressors
+        By default `Ridge` and `Lim`.
+    blocks : int
+        Those inner folds.
+    pull : float
+        How hard the weights are drawn towards equal shares.
+
+    Examples
+    --------
+    >>> Blend({"ridge": Ridge(), "lim": Lim(memory=0)}).reads_sequence
+    True
+    """
 
     weights_: np.ndarray  # [member, target]
     season_scaling: Scaling | None = None  # as in the training set, once fitted
 
-    def __init__(self, members: dict[str, Any] | None = None, *, blocks: int = 5, pull: float = 0.5) -> None:
-        self.members, self.blocks, self.pull = members, blocks, pull
-
     @property
     def _members(self) -> dict[str, Model]:
-        return self.members or {}
+        members = self.members or {"ridge": Ridge(), "lim": Lim()}
+        return {name: member if isinstance(member, Model) else Estimator(member) for name, member in members.items()}
 
     @property
     def reads_sequence(self) -> bool:
@@ -45,18 +64,21 @@ class Blend(Model):
             member.fit_folds([_as_alone(member, training) for training in (*parts, *sets)])
             for member in self._members.values()
         ]
-        blends, held_out = [], zip(*fits, strict=True)
+        held_out = zip(*fits, strict=True)  # the members of each inner fold in turn
+        blends = []
         for number, (training, folds) in enumerate(zip(sets, inner, strict=True)):
             forecasts = np.zeros((len(fits), *training.y.shape))
             for _, test in folds:
-                x, scaling = training.x[test], training.season_scaling
+                x = training.x[test]
+                scaling = training.season_scaling
                 forecasts[:, test] = [member.predict(_read_by(member, x, scaling)) for member in next(held_out)]
             members = [of_member[len(parts) + number] for of_member in fits]
             blends.append(self._of(members, self._weights(forecasts, training.y), training.season_scaling))
         return blends
 
     def _weights(self, forecasts: np.ndarray, y: np.ndarray) -> np.ndarray:
-        count, products = len(forecasts), np.einsum("irt,jrt->tij", forecasts, forecasts)
+        count = len(forecasts)
+        products = np.einsum("irt,jrt->tij", forecasts, forecasts)  # [target, member, member]
         pull = self.pull * products.trace(axis1=1, axis2=2)[:, None, None] / count + 1e-12
         wanted = np.einsum("irt,rt->ti", forecasts, y)[..., None] + pull / count
         weights = np.linalg.solve(products + pull * np.eye(count), wanted)[..., 0].T.clip(min=0)
@@ -65,7 +87,8 @@ class Blend(Model):
     def _of(self, members: Sequence[Model], weights: np.ndarray, season_scaling: Scaling | None) -> Self:
         fitted = copy(self)
         fitted.season_scaling = season_scaling
-        fitted.members, fitted.weights_ = dict(zip(self._members, members, strict=True)), weights
+        fitted.members = dict(zip(self._members, members, strict=True))
+        fitted.weights_ = weights
         return fitted
 
     def predict(self, x: np.ndarray) -> np.ndarray:
@@ -73,7 +96,8 @@ class Blend(Model):
         return np.einsum("it,irt->rt", self.weights_, forecasts)
 
     def gradient(self, x: np.ndarray) -> np.ndarray:
-        total, scaling = np.zeros(x.shape), self.season_scaling
+        total = np.zeros(x.shape)
+        scaling = self.season_scaling
         for weight, member in zip(self.weights_[:, 0], self._members.values(), strict=True):
             slope = member.gradient(_read_by(member, x, scaling))
             if scaling and not member.reads_sequence:
@@ -89,12 +113,9 @@ class Blend(Model):
         members = {
             name: member.with_settings(_under(f"members.{name}.", settings)) for name, member in self._members.items()
         }
-        own = {key: value for key, value in settings.items() if ".".join(key.split(".")[:2]) not in self._prefixes}
-        return super().with_settings(own | {"members": members})
-
-    @property
-    def _prefixes(self) -> list[str]:
-        return [f"members.{name}" for name in self._members]
+        of_members = tuple(f"members.{name}." for name in members)
+        of_blend = {key: value for key, value in settings.items() if not key.startswith(of_members)}
+        return super().with_settings(of_blend | {"members": members})
 
     def settings(self) -> dict[str, Any]:
         return super().settings() | {"members": {name: described(member) for name, member in self._members.items()}}
@@ -109,7 +130,7 @@ class Blend(Model):
 
     def with_arrays(self, arrays: Mapping[str, np.ndarray]) -> Self:
         """Of a blend that was made from `settings`."""
-        members = [restored(own, _under(f"{name}.", arrays)) for name, own in (self.members or {}).items()]
+        members = [restored(member, _under(f"{name}.", arrays)) for name, member in (self.members or {}).items()]
         scaling = Scaling(*arrays["season_scaling"]) if "season_scaling" in arrays else None
         return self._of(members, arrays["weights"], scaling)
 

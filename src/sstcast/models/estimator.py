@@ -1,7 +1,8 @@
 """Any scikit-learn regressor as a model: one copy for each fold and target."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from copy import copy, deepcopy
 from typing import Any, Self
 
@@ -16,7 +17,21 @@ _TRUSTED_PACKAGES = ("sklearn.", "numpy.", "scipy.")
 
 
 class Estimator(Model):
-    """`seed` becomes the regressor's `random_state`, unless that is set."""
+    """Any scikit-learn regressor as a model. It gets the flat window, and a copy is fitted for each fold and target.
+
+    Parameters
+    ----------
+    regressor : a scikit-learn regressor
+    seed : int
+        Becomes its `random_state`, unless that is set.
+    threads : int, optional
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import Lasso
+    >>> Estimator(Lasso(alpha=0.1))
+    Estimator(regressor=Lasso(alpha=0.1))
+    """
 
     fits_: list[Any]  # one per target
 
@@ -32,15 +47,16 @@ class Estimator(Model):
 
     def fit_folds(self, sets: Sequence[TrainingSet]) -> list[Self]:
         jobs = [(flat(training.x), y) for training in sets for y in training.y.T]
-        regressor, label = self._configured(), type(self.regressor).__name__
+        regressor = self._configured()
+        label = type(self.regressor).__name__
         fits = iter(map_threads(lambda job: _fit(regressor, *job), jobs, threads=self.threads, label=label))
         return [self._holding([next(fits) for _ in training.y.T]) for training in sets]
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         if len(self.fits_) == 1:
-            return self.fits_[0].predict(flat(x)).astype(float).reshape(-1, 1)
+            return _predict(self.fits_[0], x).astype(float).reshape(-1, 1)
         threads = threads_for(10 * x.size, self.threads)
-        columns = map_threads(lambda fit: fit.predict(flat(x)), self.fits_, threads=threads, label="Forecasts")
+        columns = map_threads(lambda fit: _predict(fit, x), self.fits_, threads=threads, label="Forecasts")
         return np.column_stack(columns).astype(float)
 
     def joined(self, parts: Sequence[Self]) -> Self:
@@ -55,7 +71,7 @@ class Estimator(Model):
     def to_arrays(self) -> dict[str, np.ndarray]:
         """Bytes in XGBoost's own format or in that of skops; neither is a pickle."""
         if type(self.fits_[0]).__module__.startswith("xgboost."):
-            blobs = {f"xgboost_{i}": fit.get_booster().save_raw("ubj") for i, fit in enumerate(self.fits_)}
+            blobs = {f"xgboost_{number}": fit.get_booster().save_raw("ubj") for number, fit in enumerate(self.fits_)}
         else:
             import skops.io
 
@@ -68,12 +84,13 @@ class Estimator(Model):
 
             blob = arrays["skops"].tobytes()
             types = skops.io.get_untrusted_types(data=blob)
-            return self._holding(skops.io.loads(blob, [t for t in types if t.startswith(_TRUSTED_PACKAGES)]))
+            trusted = [name for name in types if name.startswith(_TRUSTED_PACKAGES)]
+            return self._holding(skops.io.loads(blob, trusted))
         from xgboost import XGBRegressor
 
         fits = [XGBRegressor(n_jobs=1) for _ in arrays]
-        for i, fit in enumerate(fits):
-            fit.load_model(bytearray(arrays[f"xgboost_{i}"].tobytes()))
+        for number, fit in enumerate(fits):
+            fit.load_model(bytearray(arrays[f"xgboost_{number}"].tobytes()))
         return self._holding(fits)
 
     def _holding(self, fits: list[Any]) -> Self:
@@ -84,12 +101,28 @@ class Estimator(Model):
     def _configured(self) -> Any:
         regressor = clone(self.regressor)
         ours = {"random_state": self.seed, "n_jobs": 1}
-        unset = [name for name, value in regressor.get_params().items() if value is None]
-        return regressor.set_params(**{name: ours[key] for name in unset if (key := name.split("__")[-1]) in ours})
+        for name, value in regressor.get_params().items():
+            last_word = name.split("__")[-1]
+            if value is None and last_word in ours:
+                regressor.set_params(**{name: ours[last_word]})
+        return regressor
 
 
 def _fit(regressor: Any, x: np.ndarray, y: np.ndarray) -> Any:
-    try:
+    with _in_one_line(regressor):
         return deepcopy(regressor).fit(x, y)  # `clone` inspects signatures, which takes as long as a small fit
+
+
+def _predict(fit: Any, x: np.ndarray) -> np.ndarray:
+    with _in_one_line(fit):
+        return np.asarray(fit.predict(flat(x)))
+
+
+@contextmanager
+def _in_one_line(regressor: Any) -> Iterator[None]:
+    """Some regressors find fault with their settings only when they meet the data."""
+    try:
+        yield
     except (ValueError, TypeError) as error:
-        raise InputError(f"{type(regressor).__name__}: {str(error).splitlines()[0]}") from error
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(f"{type(regressor).__name__}: {cause}") from error

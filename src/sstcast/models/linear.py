@@ -12,6 +12,8 @@ from sstcast.verify.scores import mean
 
 
 class Linear(Model):
+    """The base of linear models. A subclass gives `coefficients`, and perhaps its own `features`."""
+
     coef_: np.ndarray  # [feature, target]
     intercept_: np.ndarray
     threads: int | None = None
@@ -46,11 +48,3 @@ class Linear(Model):
         return parts[0].with_arrays(
             {name: np.hstack([part.to_arrays()[name] for part in parts]) for name in ("coef", "intercept")}
         )
-
-
-def mode_numbers(training: TrainingSet) -> np.ndarray:
-    """For each predictor, its number among the EOFs next to it; 1 for any other."""
-    numbers = np.ones(training.x.shape[2])
-    for place in training.playing("later mode"):
-        numbers[place] = numbers[place - 1] + 1 if place else 2
-    return numbers

@@ -9,8 +9,15 @@ import numpy as np
 from sstcast.models.base import Model
 
 # The only classes that a stored run can name. A new model is listed here; its module is imported on demand.
-MODEL_MODULES = dict.fromkeys(("Stepwise", "Estimator", "Ridge", "Lim", "Cca", "Blend"), "sstcast.models") | {
-    "Net": "sstcast.models.nets"
+MODEL_MODULES = {
+    "Blend": "sstcast.models",
+    "Cca": "sstcast.models",
+    "Estimator": "sstcast.models",
+    "Lim": "sstcast.models",
+    "MultipleRegression": "sstcast.models",
+    "Net": "sstcast.models.nets",
+    "Ridge": "sstcast.models",
+    "Stepwise": "sstcast.models",
 }
 
 

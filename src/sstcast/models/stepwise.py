@@ -8,19 +8,27 @@ from scipy.special import fdtrc
 from sstcast.errors import InputError
 from sstcast.models.base import TrainingSet
 from sstcast.models.linear import Linear
+from sstcast.settings import models as settings
 
 # A predictor with less than this share of its variance left unexplained by those chosen is redundant.
 _TOLERANCE = 1e-8
 _BATCH_FLOATS = 2**18
 
 
-class Stepwise(Linear):
-    """A predictor enters at p < `p_enter` and leaves at p > `p_leave`. A lone predictor is always kept."""
+class Stepwise(settings.Stepwise, Linear):
+    """Least squares on the predictors that pass partial F tests. A lone predictor is always kept.
 
-    def __init__(self, p_enter: float = 0.05, p_leave: float = 0.10, threads: int | None = None) -> None:
-        self.p_enter = p_enter
-        self.p_leave = p_leave
-        self.threads = threads
+    Parameters
+    ----------
+    p_enter, p_leave : float
+        A predictor enters below the first p-value, and leaves above the second.
+    threads : int, optional
+
+    Examples
+    --------
+    >>> Stepwise(p_enter=0.01)
+    Stepwise(p_enter=0.01)
+    """
 
     def check(self, sets: Sequence[TrainingSet]) -> None:
         if self.p_enter > self.p_leave:
@@ -33,20 +41,27 @@ class Stepwise(Linear):
         return np.isin(np.arange(predictors), np.flatnonzero(self.coef_.any(axis=1)) % predictors)
 
     def coefficients(self, features: np.ndarray, training: TrainingSet) -> np.ndarray:
-        y, products = training.y - training.y.mean(axis=0), features.T @ features
+        y = training.y - training.y.mean(axis=0)
+        products = features.T @ features
         stride = max(_BATCH_FLOATS // products.size, 1)
         batches = (y[:, first : first + stride] for first in range(0, y.shape[1], stride))
-        return np.hstack([self._selected(products, own.T @ features, (own**2).sum(axis=0), len(y)) for own in batches])
+        parts = [self._selected(products, batch.T @ features, (batch**2).sum(axis=0), len(y)) for batch in batches]
+        return np.hstack(parts)
 
     def _selected(self, products: np.ndarray, with_y: np.ndarray, squares: np.ndarray, rows: int) -> np.ndarray:
         """All targets move at once, each until it has no move left. Arrays are [target, ...]."""
         swept = np.empty((len(squares), len(products) + 1, len(products) + 1))
-        swept[:, :-1, :-1], swept[:, -1, :-1], swept[:, :-1, -1], swept[:, -1, -1] = products, with_y, with_y, squares
+        swept[:, :-1, :-1] = products
+        swept[:, -1, :-1] = swept[:, :-1, -1] = with_y
+        swept[:, -1, -1] = squares
         floor = _TOLERANCE * swept.diagonal(axis1=1, axis2=2)
-        chosen, targets, coef = np.zeros(with_y.shape, bool), np.arange(len(squares)), np.zeros(with_y.shape)
+        chosen = np.zeros(with_y.shape, bool)
+        targets = np.arange(len(squares))  # those that are still moving
+        coef = np.zeros(with_y.shape)
         while True:
             move = self._next_moves(swept, floor, chosen, rows)
-            if not (going := move >= 0).all():
+            going = move >= 0
+            if not going.all():
                 coef[targets] = np.where(chosen, swept[:, :-1, -1], 0)
                 swept, floor, chosen = swept[going], floor[going], chosen[going]
                 targets, move = targets[going], move[going]
@@ -57,13 +72,16 @@ class Stepwise(Linear):
 
     def _next_moves(self, swept: np.ndarray, floor: np.ndarray, chosen: np.ndarray, rows: int) -> np.ndarray:
         """The predictor that enters or leaves; -1 for none."""
-        pivots, residual = swept.diagonal(axis1=1, axis2=2)[:, :-1], np.maximum(swept[:, -1, -1], floor[:, -1])
+        pivots = swept.diagonal(axis1=1, axis2=2)[:, :-1]
+        residual = np.maximum(swept[:, -1, -1], floor[:, -1])
         free = ~chosen & (pivots > floor[:, :-1])
         if chosen.shape[1] == 1:
             return np.where(free[:, 0], 0, -1)
         # By how much the residual sum of squares changes if each predictor enters, or leaves.
         change = swept[:, :-1, -1] ** 2 / np.where(chosen | free, pivots, np.inf)
-        losses, gains, dof = np.where(chosen, change, np.inf), np.where(free, change, 0), rows - 1 - chosen.sum(axis=1)
+        losses = np.where(chosen, change, np.inf)
+        gains = np.where(free, change, 0)
+        dof = rows - 1 - chosen.sum(axis=1)
         gain = gains.max(axis=1)
         with np.errstate(divide="ignore", invalid="ignore"):  # a constant target, or no freedom left: p is NaN
             leaves = fdtrc(1, dof, losses.min(axis=1) * dof / residual) > self.p_leave

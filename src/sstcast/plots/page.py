@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from functools import cache
 from io import BytesIO
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -42,9 +42,12 @@ class Page:
 
     def figure(self, figure: Figure, name: str, title: str, caption: str) -> None:
         """It is drawn by another process while the next is made; do not change it afterwards."""
-        (folder := self.folder.absolute() / "figures").mkdir(parents=True, exist_ok=True)
-        taken, wanted = {block.get("stem") for block in self.blocks}, file_name(name)
-        stem = next(each for number in count(1) if (each := wanted + f"-{number}" * (number > 1)) not in taken)
+        folder = self.folder.absolute() / "figures"
+        folder.mkdir(parents=True, exist_ok=True)
+        taken = {block.get("stem") for block in self.blocks}
+        wanted = file_name(name)
+        numbered = (f"{wanted}-{number}" for number in count(2))
+        stem = next(choice for choice in chain([wanted], numbered) if choice not in taken)
         drawing = _painters().submit(_draw, figure, title, folder / stem, PRINT_DPI)
         self.blocks.append(
             {

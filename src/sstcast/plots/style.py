@@ -2,8 +2,10 @@
 
 import textwrap
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
+from io import BytesIO
 from pathlib import Path
 from typing import Any, ParamSpec
 
@@ -53,18 +55,38 @@ def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
     return wrapper
 
 
+class NotebookFigure(Figure):
+    """A notebook shows it by itself, although pyplot knows nothing of it."""
+
+    def _repr_png_(self) -> bytes:
+        with _drawing():
+            self.savefig(image := BytesIO(), format="png", dpi=100)
+        return image.getvalue()
+
+
 def new_figure(width: float, height: float) -> Figure:
-    return Figure(figsize=(width, height), layout="constrained")
+    return NotebookFigure(figsize=(width, height), layout="constrained")
+
+
+def titled(figure: Figure, title: str) -> Figure:
+    width = int(12 * figure.get_figwidth())  # matplotlib's own wrapping reads dollar signs as mathematics
+    with _drawing():
+        figure.suptitle("\n".join(textwrap.fill(line, width) for line in title.splitlines()))
+    return figure
 
 
 def save(figure: Figure, title: str, path: Path, dpi: int = 130) -> None:
+    quicker: dict[str, Any] = {"pil_kwargs": {"compress_level": 3}} if path.suffix == ".png" else {}
+    with _drawing():
+        titled(figure, title).savefig(path, dpi=dpi, **quicker)
+        figure.set_layout_engine("none")  # the layout is the slow part, and another format can reuse it
+
+
+@contextmanager
+def _drawing() -> Iterator[None]:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a pair of lines for each character
-        width = int(12 * figure.get_figwidth())  # matplotlib's own wrapping reads dollar signs as mathematics
-        figure.suptitle("\n".join(textwrap.fill(line, width) for line in title.splitlines()))
-        quicker: dict[str, Any] = {"pil_kwargs": {"compress_level": 3}} if path.suffix == ".png" else {}
-        figure.savefig(path, dpi=dpi, **quicker)
-        figure.set_layout_engine("none")  # the layout is the slow part, and another format can reuse it
+        yield
 
 
 def panels(figure: Figure | SubFigure, count: int, columns: int, **options: Any) -> list[Axes]:

@@ -1,4 +1,4 @@
-"""The report of `evaluate.py`. It reads only what the runs stored."""
+"""The report of `evaluate.py`. It refits nothing."""
 
 import json
 from collections.abc import Callable
@@ -9,18 +9,21 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from sstcast.climate.months import months_of
-from sstcast.climate.regions import INDO_PACIFIC, NINO34, Box
+from sstcast.climate.regions import Box
+from sstcast.data.datasets import study_of
 from sstcast.explain.collinearity import correlation_p_values, variance_inflation
 from sstcast.parallel import progress_bar
 from sstcast.plots import comparison, hindcast, leads, maps, predictors
 from sstcast.plots.page import Page
 from sstcast.plots.probabilities import probabilities_figure
 from sstcast.reports.audit import AuditSection
+from sstcast.reports.figures import cases_figure
 from sstcast.reports.ranking import PROBABILISTIC, Ranking
-from sstcast.runs.stored import StoredRun
+from sstcast.reports.skill import skill_table
+from sstcast.runs.result import Result
 from sstcast.runs.tables import write_csv
+from sstcast.verify.cases import by_target_month, flat_scores
 from sstcast.verify.distribution import INTERVAL
-from sstcast.verify.leads import by_lead_scores, by_target_month
 from sstcast.verify.predictions import REFERENCE_WORDS
 
 DRAWN_INDICES = 12
@@ -32,35 +35,21 @@ Add = Callable[[Figure, str, str, str], None]
 def write_report(folder: Path, rankings: list[Ranking], audit: AuditSection | None = None) -> None:
     runs = list({run.id: run for ranking in rankings for run in ranking.runs}.values())
     simulated = all(run.simulated for run in runs)
-    page = Page(
-        folder,
-        (runs[0].label if len(runs) == 1 else f"{len(runs)} hindcasts")
-        + " (simulated)" * (simulated and len(runs) > 1),
-    )
+    title = runs[0].label
+    if len(runs) > 1:
+        title = f"{len(runs)} hindcasts (simulated)" if simulated else f"{len(runs)} hindcasts"
+    page = Page(folder, title)
+    for run in runs[:DETAILED_RUNS]:
+        if run.case.season:
+            page.heading(f"{run.label}: skill by season and lead", 3)
+            page.table(skill_table(run).round(3))
     for ranking in rankings:
         page.text(f"{ranking.heading.rpartition(':')[0]}. {ranking.verdict()}", "verdict")
     for verdict in audit.verdicts() if audit else ():
         page.text(f"Audit. {verdict}", "verdict")
-    with progress_bar("Figures of runs", sum(len(each.runs[:DETAILED_RUNS]) for each in rankings)) as bar:
+    with progress_bar("Figures of runs", sum(len(ranking.runs[:DETAILED_RUNS]) for ranking in rankings)) as bar:
         for ranking in rankings:
-            add = _section(page, ranking)
-            first = ranking.runs[0]
-            later_lead = first.lead in first.leads[1:]  # it has the first lead's data, and only its best run is drawn
-            if first.leads and not later_lead:
-                _compare_leads(add, ranking)
-            _compare(add, ranking, taylor=not later_lead)
-            if not later_lead:
-                page.heading("The data", 3)
-                _describe_data(add, ranking)
-            shown = ranking.runs[: 1 if later_lead else DETAILED_RUNS]
-            if not first.gridded or first.predictions.odds:
-                page.heading(
-                    "Each run" if shown == ranking.runs else f"The best {len(shown)} of {len(ranking.runs)}", 3
-                )
-            for run in shown:
-                if not run.gridded:
-                    _describe_run(add, run, inner=not later_lead)
-                _describe_probabilities(add, run)
+            _describe_ranking(page, ranking)
             bar.update(len(ranking.runs[:DETAILED_RUNS]))
     if audit:
         audit.write(page, folder)
@@ -70,24 +59,46 @@ def write_report(folder: Path, rankings: list[Ranking], audit: AuditSection | No
     write_csv(pd.concat([ranking.table for ranking in rankings]), folder / "scores.csv", simulated=simulated)
 
 
-def _section(page: Page, ranking: Ranking) -> Add:
-    """Begins a ranking's section, and returns a function that adds a figure to it."""
+def _describe_ranking(page: Page, ranking: Ranking) -> None:
+    """A later season or lead has the first one's data, and only its best run is drawn."""
+    _write_scores(page, ranking)
+    add = _figure_adder(page, ranking)
+    best = ranking.runs[0]
+    is_first_case = best.case == best.cases[0]
+    if is_first_case and best.case.season:
+        figure, title = cases_figure(best)
+        add(figure, "leads-seasons", title.splitlines()[-1], "Each cell has one sample a year, and is noisy.")
+    elif is_first_case and best.case.lead:
+        _compare_leads(add, ranking)
+    _compare(add, ranking, taylor=is_first_case)
+    if is_first_case:
+        page.heading("The data", 3)
+        _describe_data(add, ranking)
+    shown = ranking.runs[: DETAILED_RUNS if is_first_case else 1]
+    if not best.gridded or best.predictions.odds:
+        page.heading("Each run" if shown == ranking.runs else f"The best {len(shown)} of {len(ranking.runs)}", 3)
+    for run in shown:
+        if not run.gridded:
+            _describe_run(add, run, inner=is_first_case)
+        _describe_probabilities(add, run)
+
+
+def _write_scores(page: Page, ranking: Ranking) -> None:
     first = ranking.runs[0]
     page.heading(ranking.heading)
     page.table(ranking.shown())
+    over_places = " Scores are means over the places." if first.gridded else ""
     page.text(
-        f"Tested on {first.tags['tested']}. In brackets, 95% block-bootstrap intervals; rmse and mae are in "
+        f"Tested on {first.tested}. In brackets, 95% block-bootstrap intervals; rmse and mae are in "
         f"{first.units}. msss is the share that the model removes of the squared error of "
         f"{REFERENCE_WORDS[first.predictions.reference]}, the harder of the two to beat. p tests whether a "
-        "run's squared error differs from the best run's, allowing for autocorrelation."
-        + " Scores are means over the places."
-        * first.gridded,
+        f"run's squared error differs from the best run's, allowing for autocorrelation.{over_places}",
         "note",
     )
     if "rpss" in ranking.table:
         groc = [
-            f"{own:.3f}\n(baseline {theirs:.3f})" * pd.notna(own)
-            for own, theirs in ranking.table[["groc", "baseline/groc"]].to_numpy()
+            "" if pd.isna(ours) else f"{ours:.3f}\n(baseline {theirs:.3f})"
+            for ours, theirs in ranking.table[["groc", "baseline/groc"]].to_numpy()
         ]
         page.table(ranking.shown(PROBABILISTIC).assign(groc=groc).drop(columns="p (gap)", errors="ignore"))
         page.text(
@@ -96,34 +107,42 @@ def _section(page: Page, ranking: Ranking) -> Add:
             f"the {INTERVAL:.0%} intervals. A groc of 0.5 discriminates nothing.",
             "note",
         )
+
+
+def _figure_adder(page: Page, ranking: Ranking) -> Add:
+    """A function that adds a figure to the ranking's section, under a file name that no other section has."""
+    first = ranking.runs[0]
     data = first.config["data"]["name"]  # the names of runs begin with it already
-    prefix = f"{data}-{first.config['protocol']['name']}" + "-simulated" * first.simulated
+    prefix = f"{data}-{first.config['protocol']['name']}"
+    if first.simulated:
+        prefix += "-simulated"
+    of_case = "".join(f"-{name}-{label}" for name, label in first.case.labels.items())
 
     def add(figure: Figure, name: str, title: str, caption: str) -> None:
-        name = (name if name.startswith(data) else f"{prefix}-{name}") + f"-lead-{first.lead}" * bool(first.lead)
-        heading = first.tags["task"] if "-leads" in name else ranking.heading
+        name = (name if name.startswith(data) else f"{prefix}-{name}") + of_case
+        heading = first.heading if "-leads" in name else ranking.heading
         page.figure(figure, name, f"{heading}\n{title}", caption)
 
     return add
 
 
 def _compare_leads(add: Add, ranking: Ranking) -> None:
-    scores = {run.id: by_lead_scores(run.predictions_by_lead) for run in ranking.runs}
-    runs = sorted(ranking.runs, key=lambda run: -scores[run.id]["msss"])[:DETAILED_RUNS]
-    figure = leads.leads_figure({run.label: scores[run.id] for run in runs}, runs[0].leads)
+    runs = sorted(ranking.runs, key=lambda run: -flat_scores(run.contents.by_case)["msss"])[:DETAILED_RUNS]
+    scores = {run.label: flat_scores(run.contents.by_case) for run in runs}
+    figure = leads.leads_figure(scores, [case.lead for case in runs[0].cases])
     add(figure, "leads", "Skill by lead", "The references are scored on the same samples.")
-    figure = leads.months_figure(by_target_month(runs[0].predictions_by_lead))
-    add(
-        figure,
-        "leads-months",
-        f"{runs[0].label}: skill by lead and target month",
-        "Each cell has one sample a year, and is noisy.",
-    )
+    if runs[0].has_monthly_leads:
+        figure = leads.months_figure(by_target_month(runs[0].contents.by_case))
+        title = f"{runs[0].label}: skill by lead and target month"
+        add(figure, "leads-months", title, "Each cell has one sample a year, and is noisy.")
 
 
-def _describe_probabilities(add: Add, run: StoredRun) -> None:
+def _describe_probabilities(add: Add, run: Result) -> None:
     predictions = run.predictions
-    if predictions.odds and (known := np.isfinite(predictions.category + predictions.odds["p_below"])).any():
+    if not predictions.odds:
+        return
+    known = np.isfinite(predictions.category + predictions.odds["p_below"])
+    if known.any():
         chances, reference = (predictions.chances(prefix)[:, known] for prefix in ("", "baseline_"))
         figure = probabilities_figure(chances, reference, predictions.category[known])
         caption = "Dotted: the baseline's own distribution. A reliable forecast lies on the diagonal."
@@ -131,14 +150,11 @@ def _describe_probabilities(add: Add, run: StoredRun) -> None:
 
 
 def _compare(add: Add, ranking: Ranking, *, taylor: bool) -> None:
-    runs, first = ranking.runs[:DETAILED_RUNS], ranking.runs[0]
+    runs = ranking.runs[:DETAILED_RUNS]
+    first = ranking.runs[0]
     if len(runs) > 1:
-        add(
-            comparison.ranking_figure(ranking.table),
-            "ranking",
-            "Skill",
-            "A line that crosses zero shows no clear skill.",
-        )
+        figure = comparison.ranking_figure(ranking.table)
+        add(figure, "ranking", "Skill", "A line that crosses zero shows no clear skill.")
     if first.gridded:
         figure = maps.skill_maps(
             {run.label: (run.maps.cor, run.maps.rmse) for run in runs},
@@ -157,69 +173,82 @@ def _of_one_target(pair: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.
 
 def _describe_data(add: Add, ranking: Ranking) -> None:
     first = ranking.runs[0]
-    overview, months = first.overview, months_of(first.overview.time)
-    if "sst_correlation" not in overview:
-        series = (
-            overview.predictors.to_pandas()
-            .drop(columns=["month_cos", "month_sin"], errors="ignore")
-            .iloc[:, :DRAWN_INDICES]
-        )
-        inflation = variance_inflation(series)
-        if "target" in overview:
-            name = "pdo" if first.config["data"]["name"] in ("pdo", "pdo_full") else "target"
-            series.insert(0, name + "_" * (name in series), overview.target_anomaly.values)
-        add(
-            predictors.indices_figure(months, series),
-            "indices",
-            "The indices",
-            "The drivers' anomalies are the last fold's.",
-        )
-        figure = predictors.collinearity_figure(series.corr(), correlation_p_values(series), inflation)
-        caption = "Over all samples. The p-values allow for autocorrelation. A factor near 1 means little collinearity."
-        add(figure, "collinearity", "Correlations and variance inflation", caption)
-        return
+    if "sst_correlation" in first.overview:
+        _describe_field(add, ranking)
+    else:
+        _describe_indices(add, first)
 
+
+def _describe_indices(add: Add, run: Result) -> None:
+    overview = run.overview
+    series = overview.predictors.to_pandas().drop(columns=["month_cos", "month_sin"], errors="ignore")
+    series = series.iloc[:, :DRAWN_INDICES]
+    inflation = variance_inflation(series)
+    if "target" in overview:
+        name = study_of(run.config["data"]["name"]).target_name
+        series.insert(0, f"{name}_" if name in series else name, overview.target_anomaly.values)
+    figure = predictors.indices_figure(months_of(overview.time), series)
+    add(figure, "indices", "The indices", "The drivers' anomalies are the last fold's.")
+    figure = predictors.collinearity_figure(series.corr(), correlation_p_values(series), inflation)
+    caption = "Over all samples. The p-values allow for autocorrelation. A factor near 1 means little collinearity."
+    add(figure, "collinearity", "Correlations and variance inflation", caption)
+
+
+def _describe_field(add: Add, ranking: Ranking) -> None:
+    first = ranking.runs[0]
+    overview = first.overview
+    target = "Mean target" if first.gridded else "Target"
     series = {
         "Mean of the field in the box": (overview.sst.values, overview.sst_anomaly.values),
-        f"{'Mean target' if first.gridded else 'Target'} ({first.units})": (
-            overview.target.values,
-            overview.target_anomaly.values,
-        ),
+        f"{target} ({first.units})": (overview.target.values, overview.target_anomaly.values),
     }
+    figure = predictors.detrending_figure(months_of(overview.time), series)
     caption = f"Detrended over the whole record, for display. The box is that of {first.label}."
-    add(predictors.detrending_figure(months, series), "detrending", "Raw and detrended series", caption)
-    extractors = {
+    add(figure, "detrending", "Raw and detrended series", caption)
+
+    # Worst first, so that the best run of an extractor is the one that stays.
+    by_extractor = {
         json.dumps(run.config["extractor"]): run for run in reversed(ranking.runs) if "weight" in run.overview
-    }.values()
-    boxes = {NINO34: "nino34", INDO_PACIFIC: "eofp"} if first.config["data"]["name"] == "wpshrl" else {}
-    for run in extractors:
-        box, name = (
-            Box(*(run.config["data"].get("field", {}).get("box") or run.config["extractor"]["box"])),
-            run.config["extractor"]["name"],
-        )
-        boxes[box] = ", ".join(dict.fromkeys([*boxes.get(box, name).split(", "), name]))
+    }
+    runs = list(by_extractor.values())
+    boxes = _named_boxes(first.config["data"]["name"], runs)
     figure = maps.correlation_map(overview.sst_correlation, boxes, simulated=first.simulated)
     caption = "Over the whole record, for display: choosing a box from this map would leak the test years."
     add(figure, "correlation", "The field that is read, against the target", caption)
-    for run in extractors:
-        own, name = run.overview, run.config["extractor"]["name"]
-        own = own.isel(predictor=own.weight.notnull().any(["lat", "lon"]).values)  # the first field's
-        caption = "Patterns of the last fold. In detail, those that correlate best with the target over all years."
-        if "explained_variance" in own:
-            add(
-                predictors.eofs_figure(months_of(own.time), own, simulated=run.simulated),
-                name,
-                f"EOFs: {name}",
-                caption,
-            )
-        elif "zones" in run.config["extractor"]:
-            add(predictors.zones_figure(months_of(own.time), own, simulated=run.simulated), name, "Zones", caption)
+    for run in runs:
+        _describe_patterns(add, run)
 
 
-def _describe_run(add: Add, run: StoredRun, *, inner: bool) -> None:
-    """`inner` adds what the run kept of its first lead's models."""
+def _named_boxes(dataset: str, runs: list[Result]) -> dict[Box, str]:
+    """The paper's boxes and the runs', with the names of the extractors that read them."""
+    boxes = dict(study_of(dataset).boxes)
+    for run in runs:
+        name = run.config["extractor"]["name"]
+        stated = run.config["data"].get("field", {}).get("box") or run.config["extractor"].get("box")
+        if stated:
+            box = Box(*stated)
+            names = [*boxes.get(box, name).split(", "), name]
+            boxes[box] = ", ".join(dict.fromkeys(names))
+    return boxes
+
+
+def _describe_patterns(add: Add, run: Result) -> None:
+    name = run.config["extractor"]["name"]
+    of_first_field = run.overview.weight.notnull().any(["lat", "lon"]).values
+    patterns = run.overview.isel(predictor=of_first_field)
+    months = months_of(patterns.time)
+    caption = "Patterns of the last fold. In detail, those that correlate best with the target over all years."
+    if "explained_variance" in patterns:
+        add(predictors.eofs_figure(months, patterns, simulated=run.simulated), name, f"EOFs: {name}", caption)
+    elif "zones" in run.config["extractor"]:
+        add(predictors.zones_figure(months, patterns, simulated=run.simulated), name, "Zones", caption)
+
+
+def _describe_run(add: Add, run: Result, *, inner: bool) -> None:
+    """`inner` adds what the run kept of its first case's models."""
     predictions, overview = run.predictions, run.overview
-    time, scores = predictions.time, predictions.scores()
+    time = predictions.time
+    scores = predictions.scores()
     alarms = scores["events_forecast"]
     summary = (
         f"{run.label}: Cor {scores['cor']:.2f}, RMSE {scores['rmse']:.2f}, MAE {scores['mae']:.2f}, "
@@ -232,7 +261,7 @@ def _describe_run(add: Add, run: StoredRun, *, inner: bool) -> None:
         summary += f", Study A's FAR {scores['events_opposite']:.0f}/{alarms:.0f}"
         caption += " Study A's FAR counts only events forecast when the opposite one came."
     observed, forecast = _of_one_target(predictions.departures)
-    figure = hindcast.forecast_figure(time, observed, forecast, units=run.units, kind=run.tags["kind"])
+    figure = hindcast.forecast_figure(time, observed, forecast, units=run.units, kind=run.kind)
     add(figure, f"{run.label}-hindcast", summary, caption)
     if inner and "sst_correlation" in overview and not overview.used.all():
         caption = "A year with no mark is forecast as its baseline. Under strict, each fold has its own zones and EOFs."
@@ -246,5 +275,5 @@ def _describe_run(add: Add, run: StoredRun, *, inner: bool) -> None:
         add(figure, f"{run.label}-seeds", f"{run.label}: stability across seeds", caption)
 
 
-def _inputs(run: StoredRun) -> str:
+def _inputs(run: Result) -> str:
     return "\n".join(f"{name} {entry['sha256'][:8]}" for name, entry in run.manifest["inputs"].items())

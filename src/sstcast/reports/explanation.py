@@ -1,7 +1,7 @@
 """The page of `explain.py`."""
 
 import calendar
-from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -12,34 +12,83 @@ from matplotlib.figure import Figure
 from sstcast.explain.attribution import Attribution
 from sstcast.plots import comparison, maps, shapley
 from sstcast.plots.page import Page
-from sstcast.runs.outputs import write_shapley_tables
-from sstcast.runs.stored import StoredRun
-from sstcast.runs.tables import write_csv, write_netcdf
+from sstcast.runs.result import Result
+from sstcast.runs.tables import dated, write_csv, write_netcdf
+from sstcast.settings.commands import Explain
 from sstcast.verify.scores import correlation
 
 
-class Explanation:
-    """Each method adds a section to the page, and writes its data beside it."""
+@dataclass
+class Findings:
+    """What drives one case and one place of a run."""
 
-    def __init__(self, folder: Path, run: StoredRun, subject: str) -> None:
-        self.folder, self.run, self.subject = folder, run, subject
-        self.page = Page(folder, f"What drives {subject}")
-        skill = f"This explains the model, which need not have skill: its msss is {run.msss:.2f}."
-        self.page.text(" ".join([f"{run.tags['task']}.", skill, *run.manifest["caveats"]]), "verdict")
+    run: Result
+    subject: str
+    settings: Explain
+    shapley: Attribution  # of the test samples
+    seasons: dict[int, Attribution] = field(default_factory=dict)  # by the year in which each begins
+    sensitivities: dict[str, xr.Dataset] = field(default_factory=dict)  # by model; the run's own comes last
+    sensitivity_years: list[int] = field(default_factory=list)  # to draw
+    selection: pd.DataFrame | None = None
+    selection_cut: int = 0  # its first test year
+    notes: list[str] = field(default_factory=list)
 
-    def shapley_values(self, found: Attribution, background: int) -> pd.DataFrame:
-        """Returns the table of importances."""
-        write_shapley_tables(self.folder, found, simulated=self.run.simulated)
-        values, predictors, units = found.values[found.importance.index], found.predictors, self.run.units
-        table = pd.DataFrame(
+    @property
+    def importances(self) -> pd.DataFrame:
+        """As text, largest first."""
+        importance = self.shapley.importance
+        values, predictors = self.shapley.values[importance.index], self.shapley.predictors[importance.index]
+        return pd.DataFrame(
             {
-                "predictor": values.columns,
-                f"mean absolute value ({units})": found.importance.map("{:.3f}".format).to_numpy(),
+                "predictor": importance.index,
+                f"mean absolute value ({self.run.units})": importance.map("{:.3f}".format).to_numpy(),
                 "correlation with the predictor": [
-                    f"{r:+.2f}" for r in correlation(values.to_numpy(), predictors[values.columns].to_numpy())
+                    f"{r:+.2f}" for r in correlation(values.to_numpy(), predictors.to_numpy())
                 ],
             }
         )
+
+    @property
+    def caveat(self) -> str:
+        skill = f"This explains the model, which need not have skill: its msss is {self.run.msss:z.2f}."
+        return " ".join([f"{self.run.heading}.", skill, *self.run.manifest["caveats"]])
+
+
+def write_explanation(folder: Path, found: Findings) -> None:
+    """explanation.html, with its data beside it."""
+    sections = _Sections(folder, found)
+    sections.shapley_values()
+    if found.seasons:
+        sections.seasons()
+    if found.sensitivities:
+        sections.sensitivity()
+    if found.selection is not None:
+        sections.selection(found.selection, found.selection_cut)
+    for note in found.notes:
+        sections.page.text(note, "note")
+    sections.page.write("explanation.html")
+
+
+def write_shapley_tables(folder: Path, found: Attribution, *, simulated: bool) -> None:
+    months = found.values.index.to_numpy()
+    table = pd.concat([found.samples[["base", "prediction"]], found.values], axis=1)
+    write_csv(dated(months, table), folder / "shap.csv", simulated=simulated)
+    if found.errors.any(axis=None):
+        write_csv(dated(months, found.errors), folder / "shap_error.csv", simulated=simulated)
+
+
+class _Sections:
+    def __init__(self, folder: Path, found: Findings) -> None:
+        self.folder = folder
+        self.found = found
+        self.run = found.run
+        self.page = Page(folder, f"What drives {found.subject}")
+        self.page.text(found.caveat, "verdict")
+
+    def shapley_values(self) -> None:
+        found, background = self.found.shapley, self.found.settings.shap.background
+        write_shapley_tables(self.folder, found, simulated=self.run.simulated)
+        values, predictors, units = found.values[found.importance.index], found.predictors, self.run.units
         method = "exact"
         if found.errors.any(axis=None):
             error = np.sqrt((found.errors**2).mean(axis=None))
@@ -57,7 +106,7 @@ class Explanation:
             self.page.text(
                 "Each fold finds its own patterns, so a number need not mean the same one in every year.", "note"
             )
-        self.page.table(table.head(shapley.SHOWN))
+        self.page.table(self.found.importances.head(shapley.SHOWN))
         shown = "A predictor's anomaly is its season's mean, or its last usable month."
         self._add(shapley.importance_figure(values, units=units), "shap-importance", "Importance", "")
         self._add(shapley.beeswarm_figure(values, predictors, units=units), "shap-beeswarm", "Every sample", shown)
@@ -65,20 +114,16 @@ class Explanation:
         self._add(figure, "shap-dependence", "Dependence", f"{shown} Grey bars count the samples.")
         if values.shape[1] > 1:
             self._add(shapley.pairs_figure(values, predictors, units=units), "shap-pairs", "Pairs of predictors", shown)
-        return table
 
-    def seasons(self, by_year: dict[int, Attribution], months: Sequence[int]) -> None:
+    def seasons(self) -> None:
+        months = self.found.settings.force.months
         season = "-".join(dict.fromkeys(calendar.month_abbr[month] for month in (months[0], months[-1])))
         rows = {}
-        for year, found in by_year.items():
+        for year, found in self.found.seasons.items():
             samples = found.samples
-            period = (
-                "test years"
-                if samples.tested.all()
-                else "partly training years"
-                if samples.tested.any()
-                else "training years"
-            )
+            period = "training years"
+            if samples.tested.any():
+                period = "test years" if samples.tested.all() else "partly training years"
             label = f"{season} from {year} ({period})"
             levels = samples[["base", "prediction", "observed"]].sub(samples.baseline, axis=0)
             rows[label] = pd.concat([levels.mean(), found.values.mean()])
@@ -89,12 +134,12 @@ class Explanation:
         caption = "Means over the samples whose predictors end in the season. The model has seen its training years."
         self._add(figure, "shap-force", "What pushed each season's prediction", caption)
 
-    def sensitivity(self, models: dict[str, xr.Dataset], years: Sequence[int]) -> None:
-        """The run's own comes last in `models`."""
-        write_netcdf(list(models.values())[-1], self.folder / "sensitivity.nc", self.run.tags["task"])
+    def sensitivity(self) -> None:
+        models, years = self.found.sensitivities, self.found.sensitivity_years
+        write_netcdf(list(models.values())[-1], self.folder / "sensitivity.nc", self.run.heading)
         self.page.heading("Sensitivity to SST")
         figure = maps.sensitivity_figure(
-            {name: each.sel(year=list(years)) for name, each in models.items()},
+            {name: slopes.sel(year=years) for name, slopes in models.items()},
             units=self.run.units,
             simulated=self.run.simulated,
         )
@@ -110,8 +155,5 @@ class Explanation:
         )
         self._add(comparison.selection_figure(table, units=self.run.units), "selection", "Forward selection", caption)
 
-    def write(self) -> None:
-        self.page.write("explanation.html")
-
     def _add(self, figure: Figure, name: str, title: str, caption: str) -> None:
-        self.page.figure(figure, name, f"{self.subject}: {title[0].lower()}{title[1:]}", caption)
+        self.page.figure(figure, name, f"{self.found.subject}: {title[0].lower()}{title[1:]}", caption)

@@ -7,8 +7,8 @@ from typing import Self
 import pandas as pd
 
 from sstcast.reports.verdict import verdict
-from sstcast.runs.ranking import REFERENCES, comparable
-from sstcast.runs.stored import StoredRun
+from sstcast.runs.result import Result
+from sstcast.verify.predictions import REFERENCES
 from sstcast.verify.uncertainty import gap_p_value, interval_bounds
 
 SHOWN = ("msss", "cor", "abs_cor", "cor_detrended", "rmse", "rmse_std", "mae", "pod", "false_alarm_ratio", "far")
@@ -17,38 +17,44 @@ PROBABILISTIC = ("rpss", "rpss_beyond_trend", "crpss", "crpss_beyond_trend", "cr
 
 @dataclass(frozen=True)
 class Ranking:
-    runs: list[StoredRun]  # best first
+    runs: list[Result]  # best first
     table: pd.DataFrame  # a row for each: every score with its `_low` and `_high`, and `p_gap_to_best`
 
     @classmethod
-    def of(cls, runs: list[StoredRun]) -> Self:
+    def of(cls, runs: list[Result]) -> Self:
         runs = sorted(runs, key=lambda run: -run.msss)
         rows = []
         for rank, run in enumerate(runs, 1):
-            row = {"task": run.tags["task"], "tested": run.tags["tested"], "rank": rank, "run": run.label, "id": run.id}
-            row |= ({"lead": run.lead} if run.lead else {}) | {"msss_reference": run.predictions.reference}
+            row = {"task": run.heading, "tested": run.tested, "rank": rank, "run": run.label, "id": run.id}
+            row |= run.case.labels | {"msss_reference": run.predictions.reference}
             row |= run.predictions.scores() | interval_bounds(run.predictions)
-            rows.append(
-                row | {"p_gap_to_best": gap_p_value(run.predictions, runs[0].predictions) if rank > 1 else None}
-            )
+            p_gap = gap_p_value(run.predictions, runs[0].predictions) if rank > 1 else None
+            rows.append(row | {"p_gap_to_best": p_gap})
         return cls(runs, pd.DataFrame(rows))
 
     @property
     def heading(self) -> str:
-        return self.runs[0].tags["task"] + f", lead {self.runs[0].lead}" * bool(self.runs[0].lead)
+        best = self.runs[0]
+        of_case = [f"{name} {label}" for name, label in best.case.labels.items()]
+        return ", ".join([best.heading, *of_case])
 
     @cached_property
     def references(self) -> pd.DataFrame:
         """As rows like the table's, on the best run's samples."""
         best = self.runs[0].predictions
-        own = {name: best.as_reference(name) for name in REFERENCES if name in best.references}
+        references = {name: best.as_reference(name) for name in reversed(REFERENCES) if name in best.references}
         return pd.DataFrame(
-            {"rank": "", "run": name} | each.own_scores() | interval_bounds(each) for name, each in own.items()
+            {"rank": "", "run": name} | found.own_scores() | interval_bounds(found)
+            for name, found in references.items()
         )
 
     def verdict(self) -> str:
-        run, others = self.runs[0], len(self.runs) - 1
-        subject = f"{'the' if run.lead else 'The'} best of {others + 1} runs, {run.label}," if others else run.label
+        run = self.runs[0]
+        others = len(self.runs) - 1
+        subject = run.label
+        if others:
+            article = "the" if run.case.labels else "The"  # a case's name opens the sentence
+            subject = f"{article} best of {others + 1} runs, {run.label},"
         text = verdict(run, subject, run.predictions, self.table.iloc[0].to_dict())
         if others:
             worse = int((self.table.p_gap_to_best < 0.05).sum())
@@ -59,22 +65,32 @@ class Ranking:
     def shown(self, scores: tuple[str, ...] = SHOWN, between: str = "\n") -> pd.DataFrame:
         """As text, each score with its interval; then the references."""
         table = pd.concat([self.table, self.references]) if "msss" in scores else self.table
-        cells = {
-            name: [
-                f"{value:z.3f}{between}({low:z.2f}, {high:z.2f})" * bool(pd.notna(value))
-                for value, low, high in table.reindex(columns=[name, f"{name}_low", f"{name}_high"]).to_numpy(float)
+        shown = table[["rank", "run"]].copy()
+        for name in scores:
+            if name not in table:
+                continue
+            rows = table.reindex(columns=[name, f"{name}_low", f"{name}_high"]).to_numpy(float)
+            shown[name] = [
+                "" if pd.isna(value) else f"{value:z.3f}{between}({low:z.2f}, {high:z.2f})" for value, low, high in rows
             ]
-            for name in scores
-            if name in table
-        }
-        gaps = ["" if pd.isna(p) else "<0.001" if p < 0.001 else f"{p:.3f}" for p in table.p_gap_to_best]
-        return table[["rank", "run"]].assign(**cells, **({"p (gap)": gaps} if len(self.table) > 1 else {}))
+        if len(self.table) > 1:
+            shown["p (gap)"] = [_p_value_text(p_value) for p_value in table.p_gap_to_best]
+        return shown
 
 
-def rankings(runs: list[StoredRun]) -> list[Ranking]:
-    """One for each target, period, protocol and lead; those that cannot leak come first."""
-    sets: dict[tuple[str, str, str], list[StoredRun]] = {}
+def _p_value_text(p_value: float) -> str:
+    if pd.isna(p_value):
+        return ""
+    return "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
+
+
+def rankings(runs: list[Result]) -> list[Ranking]:
+    """One for each target, period, protocol and case; those that cannot leak come first."""
+    sets: dict[tuple[str, str, str], list[Result]] = {}
     for run in sorted(runs, key=lambda run: run.config["protocol"]["name"] != "strict"):
-        sets.setdefault(comparable(run.mlflow_run), []).append(run)
-    by_lead = [zip(*(run.by_lead() for run in alike), strict=True) for alike in sets.values()]
-    return [Ranking.of(list(alike)) for leads in by_lead for alike in leads]
+        sets.setdefault(run.comparable, []).append(run)
+    found = []
+    for alike in sets.values():
+        for of_case in zip(*(run.by_case() for run in alike), strict=True):
+            found.append(Ranking.of(list(of_case)))
+    return found

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from sstcast.climate.months import month_label
-from sstcast.runs.stored import StoredRun
+from sstcast.runs.result import Result
 from sstcast.verify.distribution import INTERVAL
 from sstcast.verify.predictions import REFERENCE_WORDS, Predictions, left_out_in_words
 from sstcast.verify.uncertainty import gap_p_value
@@ -13,15 +13,19 @@ from sstcast.verify.uncertainty import gap_p_value
 PERSISTENCES = {"damped_persistence": "damped persistence", "persistence": "persistence"}
 
 
-def verdict(run: StoredRun, subject: str, predictions: Predictions, scores: Mapping[str, float]) -> str:
+def verdict(run: Result, subject: str, predictions: Predictions, scores: Mapping[str, float]) -> str:
     """`scores` are those of the predictions, each with its `_low` and `_high`."""
-    protocol, msss, time = run.config["protocol"]["name"], scores["msss"], predictions.time
+    protocol = run.config["protocol"]["name"]
+    msss = scores["msss"]
+    time = predictions.time
     if scores["msss_low"] > 0:
         finding = "has skill" if protocol == "strict" else "appears to have skill"
+    elif scores["msss_high"] < 0:
+        finding = "is worse than climatology"
     else:
-        finding = "is worse than climatology" if scores["msss_high"] < 0 else "shows no clear skill"
+        finding = "shows no clear skill"
     origin = "the simulated ocean" if run.simulated else "observations"
-    opening = f"At lead {run.lead}, {subject}" if run.lead else subject
+    opening = f"{_capitalised(run.case.words.strip())}, {subject}" if run.case.labels else subject
     sentences = [
         f"{opening} {finding} under the {protocol} protocol, on {origin} "
         f"({len(time)} samples, {month_label(time[0])} to {month_label(time[-1])}).",
@@ -43,19 +47,24 @@ def verdict(run: StoredRun, subject: str, predictions: Predictions, scores: Mapp
     return " ".join(sentences)
 
 
-def _against_persistence(run: StoredRun, predictions: Predictions, scores: Mapping[str, float]) -> list[str]:
+def _against_persistence(run: Result, predictions: Predictions, scores: Mapping[str, float]) -> list[str]:
     """Of the better kind. A reconstruction is set against it only when it loses."""
     skill = {name: scores[f"{name}/msss"] for name in PERSISTENCES if name in predictions.references}
     if not skill:
         return []
     name = max(skill, key=skill.__getitem__)
     is_beaten = skill[name] > scores["msss"]
-    if not is_beaten and run.tags["kind"] != "forecast":
+    if not is_beaten and run.kind != "forecast":
         return []
-    p = gap_p_value(predictions, predictions.as_reference(name))
-    gap = f"msss {skill[name]:z.2f} ({'p < 0.01' if p < 0.01 else f'p = {p:z.2f}'} for the gap)"
+    p_value = gap_p_value(predictions, predictions.as_reference(name))
+    significance = "p < 0.01" if p_value < 0.01 else f"p = {p_value:z.2f}"
+    gap = f"msss {skill[name]:z.2f} ({significance} for the gap)"
     words = PERSISTENCES[name].capitalize()
     return [f"{words} beats it, with {gap}." if is_beaten else f"{words} has {gap}."]
+
+
+def _capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def _interval(scores: Mapping[str, float], name: str) -> str:

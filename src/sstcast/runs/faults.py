@@ -72,7 +72,7 @@ def check_room(folder: Path) -> None:
 
 def _refusal(folder: Path) -> OSError | None:
     """Only writing shows a quota, or a file system that is mounted read-only."""
-    existing = next(each for each in (folder, *folder.absolute().parents) if os.path.exists(each))  # noqa: PTH110
+    existing = next(path for path in (folder, *folder.absolute().parents) if os.path.exists(path))  # noqa: PTH110
     try:
         with tempfile.TemporaryFile(dir=existing) as file:
             file.write(os.urandom(LEAST_ROOM))  # zeros take no room on a disk that compresses
@@ -83,7 +83,8 @@ def _refusal(folder: Path) -> OSError | None:
 
 def _first_without_room(folders: tuple[Path, ...]) -> Path | str:
     for folder in folders:
-        if (refusal := _refusal(folder)) and _ADVICE.get(refusal.errno or 0) == _MAKE_ROOM:
+        refusal = _refusal(folder)
+        if refusal and _ADVICE.get(refusal.errno or 0) == _MAKE_ROOM:
             return folder.absolute()
     return "the command's output"
 

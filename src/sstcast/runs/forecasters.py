@@ -8,39 +8,43 @@ from pathlib import Path
 import numpy as np
 
 from sstcast.climate.anomalies import Baseline, CentredMean, Climatology
+from sstcast.data.task import Case
 from sstcast.errors import InputError
 from sstcast.hindcast.forecaster import Forecaster
 from sstcast.models.registry import restored
 from sstcast.models.scaling import Scaling
-from sstcast.runs import FORMAT_VERSION
+from sstcast.settings.base import plain
+from sstcast.upgrade import FORMAT_VERSION, upgraded_fold_header
 
 BASELINES: dict[str, Callable[..., Baseline]] = {"Climatology": Climatology, "CentredMean": CentredMean}
 
 
-def save_forecasters(path: Path, forecasters: Sequence[Forecaster], leads: Sequence[int] = ()) -> None:
-    """All are of one class of model: the folds of a run. `leads` has one for each, if the run has leads."""
+def save_forecasters(path: Path, forecasters: Sequence[Forecaster], cases: Sequence[Case] | None = None) -> None:
+    """All are of one class of model: the folds of a run. `cases` has one for each, if the run has several."""
     model = forecasters[0].model
     header = {
         "format_version": FORMAT_VERSION,
         "model": type(model).__name__,
         "baseline": type(forecasters[0].baseline).__name__,
-        "leads": list(leads),
+        "cases": [case.labels for case in cases or [Case()] * len(forecasters)],
         "folds": [
-            {"names": each.names, "steps": each.steps, "settings": each.model.settings()} for each in forecasters
+            {"names": fold.names, "steps": fold.steps, "settings": plain(fold.model.settings())} for fold in forecasters
         ],
     }
     arrays = {"header": np.array(json.dumps(header))}
-    for number, each in enumerate(forecasters):
-        parts = {name: vars(getattr(each, name)) for name in ("predictor_scaling", "target_scaling", "baseline")}
-        parts |= {"model": each.model.to_arrays(), "limits": {"floor": each.floor, "ceiling": each.ceiling}}
+    for number, fold in enumerate(forecasters):
+        parts = {name: vars(getattr(fold, name)) for name in ("predictor_scaling", "target_scaling", "baseline")}
+        parts |= {"model": fold.model.to_arrays(), "limits": {"floor": fold.floor, "ceiling": fold.ceiling}}
         for part, values in parts.items():
             arrays |= {f"{number}/{part}/{name}": value for name, value in values.items()}
     np.savez_compressed(path, allow_pickle=False, **arrays)
 
 
-def load_leads(path: Path) -> list[int]:
+def load_cases(path: Path) -> list[Case]:
+    """One for each forecaster."""
     with np.load(path, allow_pickle=False) as file:
-        return json.loads(str(file["header"])).get("leads", [])
+        header = upgraded_fold_header(json.loads(str(file["header"])))
+    return [Case(**labels) for labels in header["cases"]]
 
 
 def load_forecasters(path: Path) -> list[Forecaster]:

@@ -46,7 +46,8 @@ def file_of(uri: str) -> Path | None:
 def database_file() -> Path | None:
     """None for a server."""
     uri = tracking_uri()
-    database, pasted = file_of(uri), as_a_plain_path(uri)
+    database = file_of(uri)
+    pasted = as_a_plain_path(uri)
     if given_uri() and database and pasted and _was_meant(pasted, database):
         raise InputError(
             f"MLFLOW_TRACKING_URI is read as an address, in which {uri} means {database}; "
@@ -65,7 +66,8 @@ def _was_meant(pasted: Path, database: Path) -> bool:
 
 def as_a_plain_path(uri: str) -> Path | None:
     """What the address names if `%` and `?` are mere letters, where that lies in another folder."""
-    database, plain = file_of(uri), Path(uri.removeprefix(SQLITE)).absolute()
+    database = file_of(uri)
+    plain = Path(uri.removeprefix(SQLITE)).absolute()
     if database and uri.startswith(SQLITE) and plain.parent != database.parent:
         return plain
     return None

@@ -32,7 +32,8 @@ def gather(database: Path) -> None:
 
 
 def _gather_runs(database: Path) -> None:
-    if not (other := misplaced_database(database)):
+    other = misplaced_database(database)
+    if other is None:
         return
     if holds_anything(database):
         log.warning("More runs of this folder are in %s; to use them, set MLFLOW_TRACKING_URI=%s", other, uri_of(other))
@@ -49,7 +50,8 @@ def _gather_studies(database: Path) -> None:
     if plain is None or plain.exists():  # then that folder is a store in its own right
         return
     for study in plain.parent.glob("studies/*"):
-        if not (new_place := database.parent / "studies" / study.name).exists():
+        new_place = database.parent / "studies" / study.name
+        if not new_place.exists():
             new_place.parent.mkdir(exist_ok=True)
             shutil.move(study, new_place)
             log.warning("Moved the study %s to %s", study, new_place)

@@ -13,25 +13,31 @@ from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, Schema
 
 from sstcast.climate.months import from_dates
+from sstcast.data.task import Case
 from sstcast.errors import InputError
 from sstcast.hindcast.forecaster import Forecaster
-from sstcast.runs.forecasters import load_forecasters, load_leads, save_forecasters
+from sstcast.runs.forecasters import load_cases, load_forecasters, save_forecasters
 
 _DATA, _EXAMPLE = "data/forecaster.npz", "input_example.json"
 
 
 class TableModel:
-    def __init__(self, by_lead: dict[int | None, Forecaster]) -> None:
-        self.by_lead = by_lead
+    def __init__(self, by_case: dict[Case, Forecaster]) -> None:
+        self.by_case = by_case
 
     def predict(self, table: pd.DataFrame) -> pd.DataFrame:
         """The `anomaly` for each row of predictors and, given a `time` column, the `forecast` itself."""
-        if None in self.by_lead:
-            return _predict(self.by_lead[None], table)
-        if unknown := set(table["lead"]) - set(self.by_lead):
-            raise InputError(f"lead {min(unknown)} is not among the model's {list(self.by_lead)}")
-        leads = table.reset_index(drop=True).groupby("lead")
-        return pd.concat(_predict(self.by_lead[lead], rows) for lead, rows in leads).sort_index().set_axis(table.index)
+        names = list(next(iter(self.by_case)).labels)
+        if not names:
+            return _predict(self.by_case[Case()], table)
+        parts = []
+        for labels, rows in table.reset_index(drop=True).groupby(names):
+            case = Case(**dict(zip(names, labels, strict=True)))
+            if case not in self.by_case:
+                known = ",".join(known.words for known in self.by_case)
+                raise InputError(f"the model has no forecast{case.words}; it has those{known}")
+            parts.append(_predict(self.by_case[case], rows))
+        return pd.concat(parts).sort_index().set_axis(table.index)
 
 
 def _predict(forecaster: Forecaster, table: pd.DataFrame) -> pd.DataFrame:
@@ -54,18 +60,20 @@ def _per_target(name: str, forecaster: Forecaster) -> list[str]:
     return [name] if targets == 1 else [f"{name}_{number}" for number in range(targets)]
 
 
-def save_model(folder: Path, by_lead: dict[int | None, Forecaster]) -> None:
-    forecasters, leads = list(by_lead.values()), [lead for lead in by_lead if lead]
-    columns = list(dict.fromkeys(name for each in forecasters for name in each.columns))
-    inputs = [ColSpec("double", name) for name in columns] + [ColSpec("long", "lead")] * bool(leads)
+def save_model(folder: Path, by_case: dict[Case, Forecaster]) -> None:
+    forecasters = list(by_case.values())
+    labels = next(iter(by_case)).labels
+    columns = list(dict.fromkeys(name for forecaster in forecasters for name in forecaster.columns))
+    inputs = [ColSpec("double", name) for name in columns]
+    inputs += [ColSpec("long" if name == "lead" else "string", name) for name in labels]
     outputs = [
         ColSpec("double", column, required=name == "anomaly")
         for name in ("forecast", "anomaly")
         for column in _per_target(name, forecasters[0])
     ]
     (folder / "data").mkdir(parents=True)
-    save_forecasters(folder / _DATA, forecasters, leads)
-    example = dict.fromkeys(columns, 0.0) | ({"lead": leads[0]} if leads else {})
+    save_forecasters(folder / _DATA, forecasters, list(by_case))
+    example = dict.fromkeys(columns, 0.0) | labels
     (folder / _EXAMPLE).write_text(json.dumps({"columns": list(example), "data": [list(example.values())]}))
 
     # The layout of `mlflow.pyfunc.save_model`, which itself spends half a second listing every installed file.
@@ -90,5 +98,4 @@ def save_model(folder: Path, by_lead: dict[int | None, Forecaster]) -> None:
 
 
 def _load_pyfunc(path: str) -> TableModel:
-    leads: list[int | None] = [*load_leads(Path(path))]
-    return TableModel(dict(zip(leads or [None], load_forecasters(Path(path)), strict=True)))
+    return TableModel(dict(zip(load_cases(Path(path)), load_forecasters(Path(path)), strict=True)))

@@ -14,8 +14,7 @@ from typing import Any, Self
 
 from sstcast.data.task import Task
 from sstcast.hindcast.pipeline import Pipeline
-from sstcast.runs import FORMAT_VERSION
-from sstcast.runs.location import local_folder
+from sstcast.upgrade import FORMAT_VERSION, without_later_keys
 
 PACKAGES = (
     "sstcast", "numpy", "scipy", "pandas", "xarray", "scikit-learn", "skops",
@@ -32,16 +31,6 @@ _WITHOUT_EFFECT = (
     "tune.name",
 )
 _FREE_IN_A_STUDY = ("tune.trials", "tune.batch", "tune.prune", "tracking.cell_models", "probabilities")
-# Keys that earlier formats lacked, by their last words. At these values they leave a study's subject as it was.
-_AS_IF_UNSET = {
-    "extractor.window": "null",
-    "probabilities": "False",
-    "baseline": "trend",
-    "tuned_before": "null",
-    "target.bounds": "null",
-    "running_mean": "null",
-    "centred": "True",
-}
 
 
 @dataclass(frozen=True)
@@ -56,7 +45,9 @@ class RunRecord:
     def name(self) -> str:
         """`pdo-gru`, `wpshrl-eofp-lr`; what is tuned, not real, or leaks, says so."""
         parts = [self.config[group]["name"] for group in ("data", "extractor", "model", "protocol")]
-        parts += [self.config["tune"]["method"], *["simulated"] * self.task.simulated]
+        parts.append(self.config["tune"]["method"])
+        if self.task.simulated:
+            parts.append("simulated")
         return "-".join(part for part in parts if part not in ("lags", "eof_pacific", "strict", "none"))
 
     @property
@@ -81,17 +72,19 @@ class RunRecord:
     @property
     def study_folder(self) -> Path:
         """Without a name, the same command still finds its own study again."""
+        from sstcast.runs.location import local_folder  # SQLAlchemy is slow to import, and only a store needs it
+
         return local_folder() / "studies" / (self.config["tune"]["name"] or _digest(self.study_subject))
 
     def params(self) -> dict[str, str]:
         """The config under the keys that users type, less those that a search has yet to choose."""
-        tune = {{"method": "name", "name": "study"}.get(key, key): value for key, value in self.config["tune"].items()}
-        params = flattened(self.config | {"tune": tune})
-        return {
-            key.replace("tune.study", "tune.name"): value
-            for key, value in params.items()
-            if key not in tune.get("space", {})
-        }
+        # `flattened` gives a group's `name` the group's own key, and `tune` is chosen by its method.
+        tune = dict(self.config["tune"])
+        method = tune.pop("method")
+        params = flattened(self.config | {"tune": tune | {"name": method}})
+        if "name" in tune:
+            params |= flattened({"tune.name": tune["name"]})
+        return {key: value for key, value in params.items() if key not in tune.get("space", {})}
 
     def won_by(self, best: Pipeline) -> Self:
         """With the settings that a search gave to a pipeline."""
@@ -99,11 +92,12 @@ class RunRecord:
         for key, value in best.changed.items():
             *sections, last = key.split(".")
             reduce(getitem, sections, config)[last] = value
-        config |= {"tuned": [each._asdict() for each in best.tuned], "tuned_before": best.tuned_before}
+        config |= {"tuned": [tuned._asdict() for tuned in best.tuned], "tuned_before": best.tuned_before}
         return replace(self, config=config, searched=self.config)
 
     def manifest(self) -> dict[str, Any]:
         task = self.task
+        cases = [of_case.case for of_case in task.by_case()]
         return {
             "format_version": FORMAT_VERSION,
             "name": self.name,
@@ -114,7 +108,10 @@ class RunRecord:
                 "units": task.units,
                 "simulated": task.simulated,
                 "gridded": task.gridded,
-                "leads": task.leads,
+                "labelling": list(task.target.labelling),
+                "seasonal": task.is_seasonal,
+                "cases": [case.labels for case in cases],
+                "leads": sorted({case.lead for case in cases if case.lead}),
             },
             "read": task.notes,
             "folder": str(Path.cwd()),
@@ -126,11 +123,8 @@ class RunRecord:
         }
 
     def _decisive(self) -> dict[str, str]:
-        params = {
-            key: value
-            for key, value in self.params().items()
-            if not key.startswith(_WITHOUT_EFFECT) and not _is_as_if_unset(key, value)
-        }
+        params = {key: value for key, value in self.params().items() if not key.startswith(_WITHOUT_EFFECT)}
+        params = without_later_keys(params)
         return params | {f"the SHA-256 of {name}": entry["sha256"] for name, entry in self.inputs.items()}
 
 
@@ -143,10 +137,6 @@ def flattened(config: dict[str, Any], prefix: str = "") -> dict[str, str]:
         elif key != "_target_" and value != []:
             params[prefix[:-1] if key == "name" else prefix + key] = "null" if value is None else str(value)
     return params
-
-
-def _is_as_if_unset(key: str, value: str) -> bool:
-    return any(f".{key}".endswith(f".{ending}") and value == unset for ending, unset in _AS_IF_UNSET.items())
 
 
 def _digest(values: dict[str, str]) -> str:

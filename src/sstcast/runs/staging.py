@@ -21,7 +21,8 @@ def staged_files(folder: Path, log_file: Callable[[Path, Path], None], run_name:
     scratch = Path(tempfile.mkdtemp(prefix="sstcast-", dir=_roomy_place(folder)))
     is_the_only_copy = False
     try:
-        (staging := scratch / "files").mkdir()  # with the usual permissions, unlike `scratch`
+        staging = scratch / "files"
+        staging.mkdir()  # with the usual permissions, unlike `scratch`
         try:
             yield staging
         except Exception as error:

@@ -35,7 +35,8 @@ class Store:
     """`MLFLOW_TRACKING_URI`, or mlruns/mlflow.db under the working folder."""
 
     def __init__(self, *, create: bool = True) -> None:
-        self.uri, database = tracking_uri(), database_file()
+        self.uri = tracking_uri()
+        database = database_file()
         if database and not create and not database.exists() and not misplaced_database(database):
             raise InputError(f"there are no runs in {database}; train one first, or change to the folder where you did")
         self.folder = database.parent if database else None  # its artifacts and locks lie beside a database file
@@ -57,7 +58,9 @@ class Store:
             experiment = self.client.get_experiment_by_name(name)
             if experiment is None:
                 artifacts = self._artifacts.as_uri() if self._artifacts else None
-                tags = {"mlflow.experimentKind": "custom_model_development"} | ({BESIDE: "true"} if artifacts else {})
+                tags = {"mlflow.experimentKind": "custom_model_development"}
+                if artifacts:
+                    tags[BESIDE] = "true"
                 with suppress(RestException):  # on a server, another process may have made it meanwhile
                     return self.client.create_experiment(name, artifacts, tags)
                 experiment = self.client.get_experiment_by_name(name)
@@ -118,7 +121,7 @@ class Store:
         terms = [f"{'attributes' if key == 'status' else 'tags'}.{key} = '{value}'" for key, value in tags.items()]
         with self._one_line_errors("search"):
             experiments = _all_pages(self.client.search_experiments)
-            ids = [each.experiment_id for each in experiments if experiment in (None, each.name)]
+            ids = [found.experiment_id for found in experiments if experiment in (None, found.name)]
             runs = _all_pages(partial(self.client.search_runs, ids, " and ".join(terms)), limit) if ids else []
         # A run that begins between two pages pushes the last of one onto the next.
         return list({run.info.run_id: run for run in runs}.values())
@@ -141,7 +144,8 @@ class Store:
         except Exception as error:
             if any(isinstance(cause, KeyboardInterrupt) for cause in causes(error)):
                 raise KeyboardInterrupt from error  # Ctrl-C within a transaction comes out as SQLAlchemy's error
-            if fault := as_storage_error(error, *filter(None, [self._artifacts, self.folder])):
+            folders = [folder for folder in (self._artifacts, self.folder) if folder]
+            if fault := as_storage_error(error, *folders):
                 raise fault from error
             if isinstance(error, STORE_ERRORS):
                 if action != "open" and any(isinstance(cause, requests.ConnectionError) for cause in causes(error)):
@@ -169,7 +173,9 @@ class Store:
 
     def _mark_abandoned_runs(self) -> None:
         """A process that was killed outright, or found the disk full, could not mark its own run."""
-        for marker in self.folder.glob("locks/*.running") if self.folder else ():
+        if self.folder is None:
+            return
+        for marker in self.folder.glob("locks/*.running"):
             with suppress(Timeout), FileLock(marker.with_suffix(".lock"), blocking=False):
                 try:
                     if self.client.get_run(marker.stem).info.status == "RUNNING":

@@ -1,19 +1,22 @@
 """Predictions as files, both ways, and the one place that writes CSV."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from sstcast.climate.months import from_dates, months_of, to_dates
-from sstcast.data.task import Task
+from sstcast.climate.months import from_dates, to_dates
+from sstcast.data.record import Columns
+from sstcast.data.task import Case
+from sstcast.runs.result import Result
+from sstcast.upgrade import upgraded_maps
 from sstcast.verify.distribution import CATEGORIES
-from sstcast.verify.leads import ByLead
-from sstcast.verify.predictions import SERIES, Predictions, Scoring
+from sstcast.verify.labelled import of_case, predictions_of
+from sstcast.verify.predictions import REFERENCES, SERIES, Predictions, Scoring
 
-ISSUED = (*SERIES, *CATEGORIES, "lower", "upper")
+ISSUED = (*SERIES, *CATEGORIES, "lower", "upper")  # in predictions.csv; the rest is in references.csv
 MAPPED = ("cor", "msss", "rmse", "rpss")
 CF_UNITS = {"°C": "degC", "°N": "degrees_north"}
 
@@ -29,11 +32,11 @@ def write_csv(table: pd.DataFrame, path: Path, *, simulated: bool) -> None:
 
 
 def write_netcdf(dataset: xr.Dataset, path: Path, title: str) -> None:
-    dataset = dataset.copy()
+    dataset = dataset.drop_indexes(set(dataset.xindexes) - set(dataset.dims)).copy()
     for variable in dataset.data_vars.values():
         if "units" in variable.attrs:
             variable.attrs["units"] = CF_UNITS.get(variable.units, variable.units)
-    fields = [name for name, each in dataset.data_vars.items() if "lat" in each.dims and each.dtype.kind == "f"]
+    fields = [name for name, array in dataset.data_vars.items() if "lat" in array.dims and array.dtype.kind == "f"]
     packed = {name: {"zlib": True, "complevel": 1, "dtype": "float32"} for name in fields}
     axes = {name: {"_FillValue": None} for name in ("lat", "lon") if name in dataset}
     dataset.assign_attrs(title=title, Conventions="CF-1.10").to_netcdf(path, encoding=packed | axes)
@@ -43,71 +46,64 @@ def dated(months: np.ndarray, table: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([pd.DataFrame({"time": to_dates(months)}), table.reset_index(drop=True)], axis=1)
 
 
-def with_leads(tables: Mapping[int | None, pd.DataFrame]) -> pd.DataFrame:
-    """One below another, with the `lead`, if there is one, as the second column."""
-    if None in tables:
-        return tables[None]
-    table = pd.concat(tables, names=["lead"]).reset_index("lead")
-    return table[[table.columns[1], "lead", *table.columns[2:]]]
+def one_below_another(tables: Mapping[Case, pd.DataFrame]) -> pd.DataFrame:
+    """With the `season` and the `lead`, where there are any, after the time or the place."""
+    table = pd.concat([table.assign(**case.labels) for case, table in tables.items()], ignore_index=True)
+    labels = list(next(iter(tables)).labels)
+    others = table.columns.drop(labels).tolist()
+    leading = others.index("lon") + 1 if others[:2] == ["lat", "lon"] else 1
+    return table[[*others[:leading], *labels, *others[leading:]]]
 
 
-def units_of(name: str, task: Task) -> str:
-    return "1" if name.endswith((*CATEGORIES, "cor", "ss")) else task.units
+def table_by_place(dataset: xr.Dataset, places: Columns) -> pd.DataFrame:
+    """A row for each place that is forecast, from a Dataset that has no other dimension."""
+    values = {str(name): places.gathered(variable.to_numpy()) for name, variable in dataset.data_vars.items()}
+    return pd.DataFrame(places.labels() | values)
 
 
-def write_predictions(folder: Path, by_lead: ByLead, task: Task, title: str) -> None:
+def write_predictions(folder: Path, run: Result) -> None:
     """Two CSV files for one target. For stations or cells, one netCDF file, and each one's scores."""
-    if not task.gridded:
-        for file, issued in (("predictions.csv", True), ("references.csv", False)):
-            tables = {
-                lead: dated(
-                    own.time, pd.DataFrame({k: v[:, 0] for k, v in own.arrays.items() if (k in ISSUED) == issued})
-                )
-                for lead, own in by_lead.items()
-            }
-            write_csv(with_leads(tables), folder / file, simulated=task.simulated)
+    predictions, places = run.contents.predictions, run.places
+    if places is None:
+        tables = {case: of_case(predictions, case).to_dataframe().dropna(subset="observed") for case in run.cases}
+        table = one_below_another({case: table.reset_index() for case, table in tables.items()})
+        issued = table.columns.intersection(ISSUED, sort=False)
+        labels = ["time", *run.case.labels]
+        write_csv(table[[*labels, *issued]], folder / "predictions.csv", simulated=run.simulated)
+        write_csv(table.drop(columns=issued), folder / "references.csv", simulated=run.simulated)
         return
-    cells, datasets, scores = task.target.columns, {}, {lead: own.column_scores() for lead, own in by_lead.items()}
-    for lead, own in by_lead.items():
-        fields = {name: cells.placed(values, "time") for name, values in own.arrays.items()}
-        fields |= {name: cells.placed(scores[lead][name]) for name in MAPPED if name in scores[lead]}
-        fields = {name: field.assign_attrs(units=units_of(name, task)) for name, field in fields.items()}
-        datasets[lead] = xr.Dataset(fields, {"time": to_dates(own.time)})
-    whole = datasets.get(None) or xr.concat(list(datasets.values()), pd.Index(datasets, name="lead"), join="outer")
-    whole["target"] = cells.placed(np.ones(task.target.values.shape[1])).assign_attrs(
-        long_name="1 where it is forecast"
-    )
-    whole["msss"].attrs["reference"] = next(iter(by_lead.values())).reference
-    write_netcdf(whole, folder / "predictions.nc", title)
-    skill = {lead: pd.DataFrame(cells.labels() | own) for lead, own in scores.items()}
-    write_csv(with_leads(skill), folder / "skill.csv", simulated=task.simulated)
+
+    scores = run.contents.scores
+    maps = scores[[name for name in MAPPED if name in scores]]
+    if "season" in maps.dims:  # that name labels the times
+        maps = maps.rename(season="scored_season")
+    target = places.placed(np.ones(run.predictions.observed.shape[1])).assign_attrs(long_name="1 where it is forecast")
+    write_netcdf(predictions.assign({**maps.data_vars, "target": target}), folder / "predictions.nc", run.heading)
+
+    names = {name.replace("/", "_"): name for name in run.predictions.all_scores_by_place}
+    names = {plain: name for plain, name in names.items() if not name.startswith(REFERENCES) or name.endswith("rps")}
+    tables = {case: table_by_place(of_case(scores[list(names)], case), places) for case in run.cases}
+    write_csv(one_below_another(tables).rename(columns=names), folder / "skill.csv", simulated=run.simulated)
 
 
-def read_predictions(
-    file: Callable[[str], Path], *, gridded: bool, lead: int | None = None, scoring: Scoring | None = None
-) -> Predictions:
-    """`file` gives the path of a file by its name."""
-    if gridded:
-        dataset = read_maps(file, lead)
-        places, dataset = places_of(dataset), dataset.dropna("time", how="all", subset=["observed"])
-        arrays = {
-            str(k): v.to_numpy()[:, places].astype(float) for k, v in dataset.data_vars.items() if "time" in v.dims
-        }
-        return Predictions.of(months_of(dataset.time), arrays, scoring)
-    table = pd.read_csv(file("predictions.csv")).merge(pd.read_csv(file("references.csv")))
-    table = table if lead is None else table[table.lead == lead]
-    numbers = table.drop(columns=["time", "lead", "source"], errors="ignore")
-    return Predictions.of(
-        from_dates(table.time.to_numpy(str)), {name: numbers[[name]].to_numpy(float) for name in numbers}, scoring
-    )
+def read_series(issued: Path, references: Path, cases: Sequence[Case], scoring: Scoring) -> list[Predictions]:
+    """Of each case, from the two CSV files."""
+    table = pd.read_csv(issued).merge(pd.read_csv(references))
+    found = []
+    for case in cases:
+        rows = table
+        for name, label in case.labels.items():
+            rows = rows[rows[name] == label]
+        numbers = rows.drop(columns=["time", "source", *case.labels], errors="ignore")
+        arrays = {name: numbers[[name]].to_numpy(float) for name in numbers}
+        found.append(Predictions.of(from_dates(rows.time.to_numpy(str)), arrays, scoring))
+    return found
 
 
-def places_of(maps: xr.Dataset) -> np.ndarray:
-    """A mask of the stations or cells that were targets."""
-    return maps["target"].to_numpy() == 1 if "target" in maps else maps.cor.notnull().to_numpy()
-
-
-def read_maps(file: Callable[[str], Path], lead: int | None, *, series: bool = True) -> xr.Dataset:
-    with xr.open_dataset(file("predictions.nc")) as dataset:
-        wanted = dataset if series else dataset.drop_dims("time")
-        return (wanted if lead is None else wanted.sel(lead=lead, drop=True)).load()
+def read_maps(path: Path, cases: Sequence[Case], scoring: Scoring) -> tuple[list[Predictions], Columns]:
+    """Of each case, from predictions.nc; and the places that were forecast."""
+    with xr.open_dataset(path) as stored:
+        target = upgraded_maps(stored).target
+        places = Columns.of_map(target).take(np.flatnonzero(target.to_numpy() == 1))
+        series = stored[[name for name, variable in stored.data_vars.items() if "time" in variable.dims]]
+        return [predictions_of(series, case, places, scoring) for case in cases], places

@@ -12,30 +12,25 @@ from optuna.storages import JournalStorage
 from optuna.storages.journal import JournalFileBackend
 
 from sstcast.errors import InputError
+from sstcast.upgrade import STUDY_FORMAT_VERSION, upgraded_subject
 
-FORMAT_VERSION = 2
 
-
-def _note_of(folder: Path) -> dict[str, Any] | None:
-    if not (note := folder / "study.json").exists():
+def note_of(folder: Path) -> dict[str, Any] | None:
+    """Its study.json; None if there is no such study yet."""
+    note = folder / "study.json"
+    if not note.exists():
         return None
     with _refusing_damage(note):
         return json.loads(note.read_text(encoding="utf-8"))
 
 
-def had_no_choice_of_baseline(folder: Path) -> bool:
-    """Whether there is a study of format 1, whose trials all had `baseline=trend`."""
-    stored = _note_of(folder)
-    return stored is not None and stored["format_version"] == 1
-
-
 def check_same(folder: Path, subject: Mapping[str, str]) -> None:
     """Scores of other data, or from another space, cannot be compared with the stored ones."""
-    if (stored := _note_of(folder)) is None:
+    if (stored := note_of(folder)) is None:
         return
-    if stored["format_version"] > FORMAT_VERSION:
+    if stored["format_version"] > STUDY_FORMAT_VERSION:
         raise InputError(f"the study {folder} was stored by a later sstcast; upgrade")
-    then, now = ({"baseline": "trend"} | dict(each) for each in (stored["subject"], subject))
+    then, now = upgraded_subject(stored["subject"]), upgraded_subject(subject)
     if differing := sorted({key for key, _ in then.items() ^ now.items()}):
         key = differing[0]
         raise InputError(
@@ -56,13 +51,9 @@ def open_journal(folder: Path, subject: Mapping[str, str]) -> Iterator[tuple[Jou
         raise InputError(f"another process is working on the study {folder}; wait, or set another tune.name") from None
     try:
         check_same(folder, subject)
-        if not (note := folder / "study.json").exists():
-            content = json.dumps(
-                {"format_version": FORMAT_VERSION, "id": uuid.uuid4().hex, "subject": subject}, indent=2
-            )
-            with _naming(note):
-                (draft := note.with_suffix(".tmp")).write_text(content, encoding="utf-8")
-            draft.replace(note)
+        note = folder / "study.json"
+        if not note.exists():
+            _write_note(note, subject)
         journal = folder / "journal.log"
         with _refusing_damage(journal):
             _drop_unfinished_line(journal)
@@ -70,6 +61,14 @@ def open_journal(folder: Path, subject: Mapping[str, str]) -> Iterator[tuple[Jou
         yield storage, json.loads(note.read_text(encoding="utf-8"))["id"]
     finally:
         lock.release()
+
+
+def _write_note(note: Path, subject: Mapping[str, str]) -> None:
+    content = {"format_version": STUDY_FORMAT_VERSION, "id": uuid.uuid4().hex, "subject": subject}
+    draft = note.with_suffix(".tmp")
+    with _naming(note):
+        draft.write_text(json.dumps(content, indent=2), encoding="utf-8")
+    draft.replace(note)
 
 
 class _Backend(JournalFileBackend):

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sstcast.data.task import Fold, Timing
+from sstcast.data.samples import Fold, Timing
+from sstcast.data.task import Case
 from sstcast.errors import InputError
 from sstcast.hindcast import Plan
 from sstcast.hindcast.loop import MIN_TRAINING_YEARS
@@ -27,14 +28,14 @@ class Period(Split):
     blocks: list[list[int]]
     outer_test: list[int]  # the years next to them, that its rows must keep clear of
     serves: list[int]  # the first test year of each fold that uses its settings
-    lead: int | None = None
+    case: Case = Case()
 
     trains_on_later_years = False
 
     @property
     def label(self) -> str:
         runs = np.split(self.years, np.flatnonzero(np.diff(self.years) > 1) + 1)
-        return ", ".join(f"{run[0]}-{run[-1]}" for run in runs) + f" at lead {self.lead}" * bool(self.lead)
+        return ", ".join(f"{run[0]}-{run[-1]}" for run in runs) + self.case.words
 
     def test_blocks(self, years: np.ndarray) -> list[tuple[np.ndarray, Side]]:
         return [(np.flatnonzero(np.isin(years, block)), "earlier") for block in self.blocks]
@@ -42,7 +43,8 @@ class Period(Split):
     def folds(self, timing: Timing, protocol: Protocol) -> list[Fold]:
         years = timing.time // 12
         allowed = np.isin(years, self.years)
-        if len(outer := np.flatnonzero(np.isin(years, self.outer_test))):
+        outer = np.flatnonzero(np.isin(years, self.outer_test))
+        if len(outer):
             allowed &= np.logical_or(*protocol.clear_of(timing, outer))
         rows = np.flatnonzero(allowed)
         if not all(np.isin(years[rows], block).any() for block in self.blocks):
@@ -52,16 +54,18 @@ class Period(Split):
 
 def periods(plan: Plan, inner_folds: int) -> list[Period]:
     years = plan.samples.timing.time // 12
-    anchor_of, found = anchors(plan.folds), []
+    anchor_of = anchors(plan.folds)
+    found = []
     for anchor in np.unique(anchor_of):
         serves = np.array(plan.first_years)[anchor_of == anchor].tolist()
         trained, tested = (np.unique(years[rows]) for rows in plan.folds[anchor])
         start = max(len(trained) // 2, MIN_TRAINING_YEARS + SPARE_YEARS)
-        if len(trained) < (needed := start + max(inner_folds, 4)):
+        needed = start + max(inner_folds, 4)
+        if len(trained) < needed:
             raise InputError(
                 f"tuning with tune.folds={inner_folds} needs {needed} training years, "
                 f"and the fold that tests {tested[0]} has {len(trained)}; change the split or widen data.years"
             )
         blocks = [block.tolist() for block in np.array_split(trained[start:], inner_folds)]
-        found.append(Period(trained.tolist(), blocks, tested.tolist(), serves, plan.task.lead))
+        found.append(Period(trained.tolist(), blocks, tested.tolist(), serves, plan.task.case))
     return found

@@ -19,6 +19,7 @@ from sstcast.hindcast.forecaster import Forecaster
 from sstcast.hindcast.pipeline import Pipeline, Settings, Tuned
 from sstcast.models.base import FitJob
 from sstcast.models.fitting import Fitter, fit_here
+from sstcast.settings.commands import Bayes, Grid
 from sstcast.tuning.periods import Period, periods
 from sstcast.tuning.space import Space, axes, grid, suggest
 
@@ -32,11 +33,11 @@ KEPT_PERCENT = 65  # a trial goes on if its first inner fold is among this share
 class Search:
     space: Space
     method: Literal["grid", "bayes"] = "bayes"
-    trials: int | None = 50  # for a grid, None is all of it
-    points: int = 3  # that a grid takes from a range
-    folds: int = 5
-    batch: int = 16  # trials fitted together
-    prune: bool = True
+    trials: int | None = Bayes.trials  # for a grid, None is all of it
+    points: int = Grid.points  # that a grid takes from a range
+    folds: int = Bayes.folds
+    batch: int = Bayes.batch  # trials fitted together
+    prune: bool = Bayes.prune
     seed: int = 0
     defaults: Settings = field(default_factory=dict)  # `bayes` tries these first, where the space holds them
 
@@ -49,31 +50,35 @@ def tune(
     fit: Fitter = fit_here,
     report: Callable[[Study], None] = lambda study: None,
 ) -> tuple[Pipeline, list[Study]]:
-    """The pipeline with the best settings, and a study for each lead and period. No test year is scored.
+    """The pipeline with the best settings, and a study for each case and period. No test year is scored.
 
     A `storage` that holds these studies already is continued. `report` is called whenever trials have finished.
     """
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    storage, (widest, found) = storage or InMemoryStorage(), search_periods(pipeline, search)
-    studies = [_search(own, period, search, storage, fit, report) for own, period in found]
-    history: dict[str, Any] = {"tuned_before": found[-1][1].serves[0], "untuned": (pipeline.extractor, pipeline.model)}
+    storage = storage or InMemoryStorage()
+    widest, found = search_periods(pipeline, search)
+    studies = [_search(of_case, period, search, storage, fit, report) for of_case, period in found]
+    last_periods = {period.case: period for _, period in found}
+    tuned_before = max(period.serves[0] for period in last_periods.values())
+    history: dict[str, Any] = {"tuned_before": tuned_before, "untuned": (pipeline.extractor, pipeline.model)}
     if len(found) == 1:
         return replace(pipeline.with_settings(studies[0].best_params), **history), studies
     tuned = tuple(
-        Tuned(period.serves, study.best_params, period.lead) for (_, period), study in zip(found, studies, strict=True)
+        Tuned(period.serves, study.best_params, **period.case.labels)
+        for (_, period), study in zip(found, studies, strict=True)
     )
     return replace(widest, tuned=tuned, **history), studies
 
 
 def search_periods(pipeline: Pipeline, search: Search) -> tuple[Pipeline, list[tuple[Pipeline, Period]]]:
-    """The pipeline of the longest window in the space, whose folds they serve; and each with its lead's pipeline.
+    """The pipeline of the longest window in the space, whose folds they serve; and each with its case's pipeline.
 
     Were it the longest window that wins, one period's winner would change another's rows.
     """
     longest = {key: max(values) for key, values in axes(search.space, 2).items() if key == "extractor.window"}
     widest = pipeline.with_settings(longest)
-    leads = zip(pipeline.by_lead(), widest.by_lead(), strict=True)
-    return widest, [(own, period) for own, wide in leads for period in periods(wide.plan(), search.folds)]
+    cases = zip(pipeline.by_case(), widest.by_case(), strict=True)
+    return widest, [(of_case, period) for of_case, wide in cases for period in periods(wide.plan(), search.folds)]
 
 
 def _search(
@@ -89,17 +94,18 @@ def _search(
         storage=storage, study_name=period.label, direction="maximize", pruner=pruner, load_if_exists=True
     )
     points = grid(search.space, search.points) if search.method == "grid" else None
-    total = min(search.trials or len(points), len(points)) if points else search.trials or 0
+    total = search.trials or 0
+    if points:
+        total = min(search.trials or len(points), len(points))
     study_id = storage.get_study_id_from_name(period.label)
 
     def open_trial(number: int) -> tuple[Trial, Settings]:
         """Seeded by its number, so that a search that was stopped goes on as it would have."""
         seed = int(np.random.SeedSequence([search.seed, number]).generate_state(1)[0])
-        study.sampler = (
-            optuna.samplers.PartialFixedSampler(points[number], optuna.samplers.RandomSampler())
-            if points
-            else optuna.samplers.TPESampler(seed=seed, n_startup_trials=STARTUP_TRIALS, constant_liar=True)
-        )
+        if points:
+            study.sampler = optuna.samplers.PartialFixedSampler(points[number], optuna.samplers.RandomSampler())
+        else:
+            study.sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=STARTUP_TRIALS, constant_liar=True)
         if number == 0 and not points:
             start = {key: value for key, value in search.defaults.items() if value in search.space[key]}
             study.sampler = optuna.samplers.PartialFixedSampler(start, study.sampler)
@@ -154,36 +160,34 @@ def _score(
         except InputError as error:
             fail(trial, error)
     for stage in stages:
-        outcomes = fit([FitJob(own.model, plan.sets[stage]) for _, own, plan, _ in alive])
+        outcomes = fit([FitJob(variant.model, plan.sets[stage]) for _, variant, plan, _ in alive])
         current, alive = alive, []
-        for (trial, own, plan, done), outcome in zip(current, outcomes, strict=True):
+        for (trial, variant, plan, done), outcome in zip(current, outcomes, strict=True):
             if isinstance(outcome, Exception):
                 fail(trial, outcome)
                 continue
             done += plan.only(stage).forecasters(outcome)
             predictions = plan.only(slice(len(done))).forecast(done, persistence=False).predictions
-            values = [predictions.take(slice(n)).msss() for n in (len(plan.folds[0].test), None)]
-            if not np.isfinite(values).all():
+            first_fold_msss = predictions.take(slice(len(plan.folds[0].test))).msss()
+            msss = predictions.msss()
+            if not np.isfinite([first_fold_msss, msss]).all():
                 fail(trial, ValueError("its forecasts are not finite"))
                 continue
             with warnings.catch_warnings(action="ignore"):  # the second stage, and a resumed trial, report it again
-                trial.report(values[0], step=0)
+                trial.report(first_fold_msss, step=0)
             if len(done) == len(plan.folds):
-                study.tell(trial, values[1])
+                study.tell(trial, msss)
             elif trial.should_prune():
                 study.tell(trial, state=TrialState.PRUNED)
             else:
-                alive.append((trial, own, plan, done))
+                alive.append((trial, variant, plan, done))
 
 
 def _log_progress(study: Study, total: int) -> None:
     trials = study.get_trials(deepcopy=False)
     pruned, failed = (sum(trial.state == state for trial in trials) for state in (TrialState.PRUNED, TrialState.FAIL))
-    best = (
-        f"; best inner msss {study.best_value:.3f}"
-        if pruned + failed < sum(t.state.is_finished() for t in trials)
-        else ""
-    )
+    has_a_score = any(trial.state == TrialState.COMPLETE for trial in trials)
+    best = f"; best inner msss {study.best_value:.3f}" if has_a_score else ""
     log.info(
         "Tuning on %s: %d of %d trials, %d pruned, %d failed%s",
         study.study_name,

@@ -1,6 +1,5 @@
 """What may be searched."""
 
-from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
@@ -8,15 +7,11 @@ import numpy as np
 from optuna import Trial
 
 from sstcast.hindcast.pipeline import Settings
+from sstcast.settings import commands as settings
 
 
-@dataclass(frozen=True)
-class Range:
+class Range(settings.Range):
     """Of whole numbers if both ends are."""
-
-    low: float
-    high: float
-    log: bool = False
 
     @property
     def whole(self) -> bool:
@@ -27,27 +22,26 @@ class Range:
 
     def points(self, count: int) -> list[float]:
         values = (np.geomspace if self.log else np.linspace)(self.low, self.high, count)
-        # Rounded to be readable, but never out of the range.
-        tidy = [
-            round(value) if self.whole else float(np.clip(float(f"{value:.3g}"), self.low, self.high))
-            for value in values
-        ]
-        return list(dict.fromkeys(tidy))
+        if self.whole:
+            rounded = [round(value) for value in values]
+        else:  # to be readable, but never out of the range
+            rounded = [float(np.clip(float(f"{value:.3g}"), self.low, self.high)) for value in values]
+        return list(dict.fromkeys(rounded))
 
 
 Space = dict[str, Range | list[Any]]
 
 
 def suggest(trial: Trial, space: Space) -> Settings:
-    settings: Settings = {}
+    chosen: Settings = {}
     for key, values in space.items():
         if isinstance(values, list):
-            settings[key] = trial.suggest_categorical(key, values)
+            chosen[key] = trial.suggest_categorical(key, values)
         elif values.whole:
-            settings[key] = trial.suggest_int(key, int(values.low), int(values.high), log=values.log)
+            chosen[key] = trial.suggest_int(key, int(values.low), int(values.high), log=values.log)
         else:
-            settings[key] = trial.suggest_float(key, values.low, values.high, log=values.log)
-    return settings
+            chosen[key] = trial.suggest_float(key, values.low, values.high, log=values.log)
+    return chosen
 
 
 def axes(space: Space, points: int) -> dict[str, list[Any]]:

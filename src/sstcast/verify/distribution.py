@@ -1,6 +1,8 @@
 """From a forecast and its past errors to a distribution, and to probabilities. Arrays are [sample, target]."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -15,6 +17,8 @@ TRUST_CHANCES = np.array([0.7, *[0.03] * 10])
 LEAST_ROOM = 0.05  # between a mean and a bound, as a share of the usual distance
 OFTEN_AT_BOUND = 0.05  # a target that lies on a bound this often has an interval that begins there
 MIN_ERRORS = 5
+# The parameters of a distribution that a run keeps only where a target has that bound, with their values otherwise.
+_UNBOUNDED = {"floor": -np.inf, "at_floor": 0.0, "ceiling": np.inf, "at_ceiling": 0.0}
 _TINY = 1e-12
 
 
@@ -24,11 +28,27 @@ class Distribution:
 
     mean: np.ndarray
     spread: np.ndarray
-    low: np.ndarray  # [target]
+    low: np.ndarray  # [target], or [sample, target]
     high: np.ndarray
     # How often it has lain exactly on each bound, as rain does on zero and those shapes never do.
     at_low: np.ndarray | float = 0.0
     at_high: np.ndarray | float = 0.0
+
+    @classmethod
+    def of(cls, arrays: Mapping[str, np.ndarray]) -> Self:
+        """From its `parameters`."""
+        found = {name: np.asarray(arrays.get(name, value)) for name, value in _UNBOUNDED.items()}
+        mean, spread = arrays["distribution_mean"], arrays["distribution_spread"]
+        return cls(mean, spread, found["floor"], found["ceiling"], found["at_floor"], found["at_ceiling"])
+
+    def parameters(self) -> dict[str, np.ndarray]:
+        """[sample, target] arrays, by the names that a run keeps them under."""
+        found = {"distribution_mean": self.mean, "distribution_spread": self.spread}
+        for name, bound, share in (("floor", self.low, self.at_low), ("ceiling", self.high, self.at_high)):
+            if np.isfinite(bound).any():
+                found[name] = np.broadcast_to(bound, self.mean.shape)
+                found[f"at_{name}"] = np.broadcast_to(share, self.mean.shape)
+        return found
 
     def cdf(self, values: np.ndarray) -> np.ndarray:
         return self._by_shape("cdf", values)
@@ -46,12 +66,15 @@ class Distribution:
         return np.where(from_low & exists, self.low, lower), np.where(to_high & exists, self.high, upper)
 
     def _by_shape(self, method: str, values: np.ndarray) -> np.ndarray:
-        result, values = np.empty(self.mean.shape), np.broadcast_to(values, self.mean.shape)
-        bounds = np.isfinite(self.low).astype(int) + np.isfinite(self.high)
+        mean, spread, low, high, values = np.broadcast_arrays(self.mean, self.spread, self.low, self.high, values)
+        bounds = np.isfinite(low).astype(int) + np.isfinite(high)
+        if bounds.min() == bounds.max():  # as is usual, and it needs no copies
+            return getattr(SHAPES[bounds.max()](mean, spread, low, high), method)(values)
+        result = np.empty(mean.shape)
         for count in np.unique(bounds):
-            targets = bounds == count
-            shape = SHAPES[count](self.mean[:, targets], self.spread[:, targets], self.low[targets], self.high[targets])
-            result[:, targets] = getattr(shape, method)(values[:, targets])
+            alike = bounds == count
+            shape = SHAPES[count](mean[alike], spread[alike], low[alike], high[alike])
+            result[alike] = getattr(shape, method)(values[alike])
         return result
 
 
@@ -68,11 +91,14 @@ class Errors:
         self, time: np.ndarray, forecast: np.ndarray, baseline: np.ndarray, doubt: np.ndarray | float = 0.0
     ) -> Distribution:
         """`doubt` is a variance that the past errors could not show."""
-        month, low, high = time % 12, self.bounds.low, self.bounds.high
+        month = time % 12
+        low = self.bounds.low
+        high = self.bounds.high
         mean = baseline + self.trust * (forecast - baseline)
         variance = self.variance[month] + doubt
         for bound, direction in ((low, 1), (high, -1)):
-            if (bounded := np.isfinite(bound)).any():
+            bounded = np.isfinite(bound)
+            if bounded.any():
                 edge = np.where(bounded, bound, 0)
                 usual_room = np.maximum(direction * (self.usual[month] - edge), _TINY * (1 + np.abs(edge)))
                 room = np.maximum(direction * (mean - edge), LEAST_ROOM * usual_room)
@@ -86,7 +112,8 @@ def fit_errors(
 ) -> Errors:
     """From forecasts made out of sample. A sample with a gap in any of the three is left out."""
     known = np.isfinite(observed + forecast + baseline)
-    happened, called = (np.where(known, each - baseline, 0) for each in (observed, forecast))
+    happened = np.where(known, observed - baseline, 0)
+    called = np.where(known, forecast - baseline, 0)
     months = (time % 12 == np.arange(12)[:, None]).astype(float)
     counts = months @ known
 
@@ -95,14 +122,22 @@ def fit_errors(
 
     # Each month has the same say, however much it varies.
     weights = 1 / (monthly_mean(happened**2 + called**2) + _TINY**2)[time % 12]
-    squares, hits, calls = ((weights * each).sum(axis=0) for each in (happened**2, happened * called, called**2))
-    misses = (squares - 2 * np.outer(TRUSTS, hits) + np.outer(TRUSTS**2, calls)).clip(min=_TINY)
-    posterior = TRUST_CHANCES[:, None] * (misses / misses.min(axis=0)) ** (-known.sum(axis=0) / 2)
-    trust = TRUSTS @ posterior / posterior.sum(axis=0)
+    trust = _trust(happened, called, weights, known.sum(axis=0))
     # Two fewer than the count widens a short record's distribution as Student's t would.
     variance = months @ (happened - trust * called) ** 2 / np.where(counts >= MIN_ERRORS, counts - 2, np.nan)
     at_low, at_high = monthly_mean(observed <= bounds.low), monthly_mean(observed >= bounds.high)
     return Errors(trust, variance.clip(min=_TINY**2), monthly_mean(observed), at_low, at_high, bounds)
+
+
+def _trust(happened: np.ndarray, called: np.ndarray, weights: np.ndarray, samples: np.ndarray) -> np.ndarray:
+    """[target]: the posterior mean of the factor that takes the anomalies that were called to those that happened."""
+    observed_squares = (weights * happened**2).sum(axis=0)
+    products = (weights * (happened * called)).sum(axis=0)
+    forecast_squares = (weights * called**2).sum(axis=0)
+    # [trust, target]: the weighted sum of (happened - trust * called) ** 2.
+    misses = (observed_squares - 2 * np.outer(TRUSTS, products) + np.outer(TRUSTS**2, forecast_squares)).clip(min=_TINY)
+    posterior = TRUST_CHANCES[:, None] * (misses / misses.min(axis=0)) ** (-samples / 2)
+    return TRUSTS @ posterior / posterior.sum(axis=0)
 
 
 def terciles(time: np.ndarray, observed: np.ndarray, wanted: np.ndarray) -> np.ndarray:
@@ -117,11 +152,12 @@ def terciles(time: np.ndarray, observed: np.ndarray, wanted: np.ndarray) -> np.n
     return limits[:, wanted % 12]
 
 
-def odds(
+def issued(
     forecast: Distribution, baseline: Distribution, climatology: Distribution, limits: np.ndarray, observed: np.ndarray
 ) -> dict[str, np.ndarray]:
     """What is issued and what is scored; the baseline's under `baseline_`."""
     result = {"tercile_lower": limits[0], "tercile_upper": limits[1], "climatology_crps": climatology.crps(observed)}
+    result |= forecast.parameters()
     for prefix, distribution in (("", forecast), ("baseline_", baseline)):
         below, not_above = distribution.cdf(limits[0]), distribution.cdf(limits[1])
         parts = dict(zip(CATEGORIES, (below, (not_above - below).clip(min=0), 1 - not_above), strict=True))
@@ -129,3 +165,19 @@ def odds(
         parts["crps"] = distribution.crps(observed)
         result |= {prefix + name: values for name, values in parts.items()}
     return result
+
+
+def with_the_same_bounds(parts: Sequence[Mapping[str, np.ndarray]]) -> list[dict[str, np.ndarray]]:
+    """Of [sample, target] arrays by name. A target may have a bound in some folds or seasons only."""
+    names = [name for name in _UNBOUNDED if any(name in part for part in parts)]
+    completed = []
+    for part in parts:
+        shape = next(iter(part.values())).shape
+        missing = {name: np.full(shape, _UNBOUNDED[name]) for name in names if name not in part}
+        completed.append({**part, **missing})
+    return completed
+
+
+def concatenated(parts: Sequence[Mapping[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    completed = with_the_same_bounds(parts)
+    return {name: np.concatenate([part[name] for part in completed]) for name in completed[0]}

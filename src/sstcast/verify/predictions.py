@@ -7,8 +7,9 @@ from typing import Self
 
 import numpy as np
 
+from sstcast.data.datasets import study_of
 from sstcast.verify import probabilistic, scores
-from sstcast.verify.distribution import CATEGORIES
+from sstcast.verify.distribution import CATEGORIES, Distribution, concatenated
 
 COUNTS = ("events", "events_forecast", "events_hit", "events_opposite")
 SERIES = ("observed", "forecast", "baseline")
@@ -25,20 +26,30 @@ class Scoring:
     """Where the scores depend on more than the forecasts."""
 
     papers_anomalies: bool = False  # correlations and events are of anomalies from the baseline, as in both papers
-    study_a: bool = False  # adds that paper's `far`
+    opposite_events: bool = False  # adds Study A's `far`
     networks: int = 1  # equal groups of targets, each scored as a run of its own
-    against_trend: np.ndarray | None = None  # [target]: the reference of `msss`, where other leads had a say in it
+    against_trend: np.ndarray | None = None  # [target]: the reference of `msss`, where other cases had a say in it
 
     @classmethod
     def of(cls, data: str, protocol: str, networks: int = 1) -> Self:
-        return cls(protocol == "paper", data == "wpshrl", networks)
+        return cls(protocol == "paper", study_of(data).scores_opposite_events, networks)
 
 
 @dataclass(frozen=True)
 class Predictions:
-    """Arrays are [sample, target], in the target's units and in time order.
+    """What a hindcast predicted. Arrays are [sample, target], in the target's units and in time order.
 
     Where the observation or the forecast is missing, the sample is left out of every score of that target.
+    `references` has the four forecasts that need no model. `odds` has the chances of the terciles, the interval, and
+    the parameters of the `distribution`.
+
+    Examples
+    --------
+    >>> observed = np.array([[1.0], [3.0], [2.0], [6.0]])
+    >>> flat = np.full((4, 1), 3.0)
+    >>> found = Predictions(12 * np.arange(4), observed, observed + 1, flat, {"climatology": flat, "trend": flat})
+    >>> round(found.scores()["msss"], 3)
+    0.714
     """
 
     time: np.ndarray  # months
@@ -46,7 +57,7 @@ class Predictions:
     forecast: np.ndarray
     baseline: np.ndarray
     references: dict[str, np.ndarray]  # each from its fold's training rows
-    odds: dict[str, np.ndarray] = field(default_factory=dict)  # see `distribution.odds`
+    odds: dict[str, np.ndarray] = field(default_factory=dict)  # see `distribution.issued`
     scoring: Scoring = field(default_factory=Scoring)
 
     @classmethod
@@ -55,6 +66,17 @@ class Predictions:
         references = {name: values for name, values in arrays.items() if name in REFERENCES}
         odds = {name: values for name, values in arrays.items() if name not in SERIES + REFERENCES}
         return cls(time, observed, forecast, baseline, references, odds, scoring or Scoring())
+
+    @classmethod
+    def joined(cls, parts: Sequence["Predictions"]) -> Self:
+        """One after another."""
+        arrays = concatenated([part.arrays for part in parts])
+        return cls.of(np.concatenate([part.time for part in parts]), arrays)
+
+    @property
+    def distribution(self) -> Distribution:
+        """Of each forecast, if the hindcast has probabilities."""
+        return Distribution.of(self.odds)
 
     @property
     def arrays(self) -> dict[str, np.ndarray]:
@@ -103,7 +125,8 @@ class Predictions:
         """Not the baseline, but for the papers: its errors would be in both series, and would correlate."""
         if self.scoring.papers_anomalies:
             return self._where_scored(self.baseline)
-        if 1 < len(np.unique(self.time % 12)) > len(self.time) / MIN_CYCLE_YEARS:
+        calendar_months = len(np.unique(self.time % 12))
+        if calendar_months > 1 and len(self.time) < MIN_CYCLE_YEARS * calendar_months:
             return self._where_scored(self.references["climatology"])
         return self._where_scored(scores.annual_cycle(self._where_scored(values), self.time))
 
@@ -160,7 +183,8 @@ class Predictions:
             covered = (lower <= self.observed) & (self.observed <= upper)
             result[prefix + "coverage"] = np.where(self.scored & np.isfinite(lower), covered, np.nan)
             result[prefix + "rps"] = probabilistic.ranked_probability_score(self.chances(prefix), category)
-        return result | {name: self._where_scored(each) for name, each in self.odds.items() if name.endswith("crps")}
+        crps = {name: self._where_scored(values) for name, values in self.odds.items() if name.endswith("crps")}
+        return result | crps
 
     def column_scores(self, weights: np.ndarray | None = None) -> dict[str, np.ndarray]:
         """[target] scores; or, with [resample, sample] weights that sum to 1, [resample, target].
@@ -168,7 +192,7 @@ class Predictions:
         NaN for a target that has no sample to score.
         """
         result = scores.scores({name: scores.mean(values, weights) for name, values in self.statistics.items()})
-        if not self.scoring.study_a:
+        if not self.scoring.opposite_events:
             del result["far"]
         if self.observed.shape[1] > 1:
             result["abs_cor"] = np.abs(result["cor"])
@@ -186,30 +210,41 @@ class Predictions:
         scoring = replace(self.scoring, against_trend=self._against_trend)
         return replace(self, forecast=self._where_scored(self.references[name]), odds={}, scoring=scoring)
 
-    def own_scores(self) -> dict[str, float]:
-        """Each score's mean over the targets that have it. Only `false_alarm_ratio` may be NaN."""
+    def scores_by_place(self) -> dict[str, np.ndarray]:
+        """`column_scores`, with the counts of events and `groc`, which no resampling needs."""
         columns = self.column_scores()
         for name in COUNTS:
             columns[name] = np.where(self.scored.any(axis=0), np.nansum(self.statistics[name], axis=0), np.nan)
-        for name, prefix in (("groc", ""), ("baseline/groc", "baseline_")) if self.odds else ():
-            columns[name] = probabilistic.generalised_roc(self.chances(prefix), self.category)
-        means = {name: float(scores.mean(values)) for name, values in columns.items()}
-        kept = {name: value for name, value in means.items() if np.isfinite(value) or name == "false_alarm_ratio"}
-        return {"n": len(self.time)} | kept
+        if self.odds:
+            columns["groc"] = probabilistic.generalised_roc(self.chances(), self.category)
+            columns["baseline/groc"] = probabilistic.generalised_roc(self.chances("baseline_"), self.category)
+        return columns
+
+    def own_scores(self) -> dict[str, float]:
+        """Each score's mean over the targets that have it. Only `false_alarm_ratio` may be NaN."""
+        return {"n": len(self.time)} | _means(self.scores_by_place())
 
     @cached_property
-    def _scores(self) -> dict[str, float]:
-        result = self.own_scores()
-        if (places := self.observed.shape[1]) > 1:
-            result |= {"places": places - self.places_left_out, "places_left_out": self.places_left_out}
+    def all_scores_by_place(self) -> dict[str, np.ndarray]:
+        """With each reference's, as in `persistence/cor`."""
+        result = self.scores_by_place()
         for reference in self.references:
-            theirs = self.as_reference(reference).own_scores()
-            result |= {f"{reference}/{name}": value for name, value in theirs.items() if name not in ("n", *COUNTS)}
+            theirs = self.as_reference(reference).column_scores()
+            result |= {f"{reference}/{name}": values for name, values in theirs.items()}
         return result
 
     def scores(self) -> dict[str, float]:
-        """With each reference's, as in `persistence/cor`."""
-        return dict(self._scores)
+        """The means of `all_scores_by_place`, and how many places they are of."""
+        result = {"n": len(self.time)} | _means(self.all_scores_by_place)
+        places = self.observed.shape[1]
+        if places > 1:
+            result |= {"places": places - self.places_left_out, "places_left_out": self.places_left_out}
+        return result
+
+
+def _means(by_place: dict[str, np.ndarray]) -> dict[str, float]:
+    means = {name: float(scores.mean(values)) for name, values in by_place.items()}
+    return {name: value for name, value in means.items() if np.isfinite(value) or name.endswith("false_alarm_ratio")}
 
 
 def left_out_in_words(left_out: int, places: int) -> str:
@@ -217,8 +252,8 @@ def left_out_in_words(left_out: int, places: int) -> str:
     return f"{left_out:,} of the {places:,} places {verb} no score."
 
 
-def with_one_reference(leads: Sequence[Predictions]) -> list[Predictions]:
-    """The leads of one run, with `msss` against the climatology that is the harder to beat over them all."""
-    advantage = np.sum([each.trend_advantage() for each in leads], axis=0)
-    against_trend = np.repeat(advantage > 0, leads[0].observed.shape[1] // len(advantage))
-    return [replace(each, scoring=replace(each.scoring, against_trend=against_trend)) for each in leads]
+def with_one_reference(cases: Sequence[Predictions]) -> list[Predictions]:
+    """The cases of one run, with `msss` against the climatology that is the harder to beat over them all."""
+    advantage = np.sum([case.trend_advantage() for case in cases], axis=0)
+    against_trend = np.repeat(advantage > 0, cases[0].observed.shape[1] // len(advantage))
+    return [replace(case, scoring=replace(case.scoring, against_trend=against_trend)) for case in cases]

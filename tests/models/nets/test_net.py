@@ -6,8 +6,8 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 
 from sstcast.data.datasets import pdo
+from sstcast.data.samples import Fold
 from sstcast.data.simulated import SimulatedOcean
-from sstcast.data.task import Fold
 from sstcast.errors import InputError
 from sstcast.extractors import Lags
 from sstcast.hindcast import Holdout, hindcast

@@ -4,7 +4,6 @@ from sstcast.data.grids.describe import describe_grid
 from sstcast.data.grids.field import Field, open_field, read_calendar_months
 from sstcast.data.grids.series import as_table, read_series
 from sstcast.data.grids.stores import is_grid
-from sstcast.data.grids.variables import variables_in
 
 __all__ = [
     "Field",
@@ -14,5 +13,4 @@ __all__ = [
     "open_field",
     "read_calendar_months",
     "read_series",
-    "variables_in",
 ]

@@ -5,17 +5,10 @@ import re
 import xarray as xr
 
 from sstcast.data.grids.axes import Axes, attribute
-from sstcast.data.grids.stores import Grid, stores_of
 from sstcast.data.smoothing import RunningMean, running_mean_in
 from sstcast.errors import InputError
 
 _SST_NAMES = ("sst", "tos", "sstk", "analysed_sst", "sea_surface_temperature")
-
-
-def variables_in(path: Grid) -> list[str]:
-    """The fields of a file, or of the first of several: maps that change with time."""
-    with stores_of(path)[0].opened() as dataset:
-        return fields_of(dataset)
 
 
 def fields_of(dataset: xr.Dataset) -> list[str]:

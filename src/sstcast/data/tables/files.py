@@ -54,14 +54,18 @@ def read_sheets(path: Path) -> list[Sheet]:
     for start, what in OTHER_FORMATS.items():
         if raw.startswith(start):
             raise InputError(f"{path} is {what}")
-    text = _plain(UnicodeDammit(raw, user_encodings=ENCODINGS).unicode_markup or "")
+    return [sheet_of(UnicodeDammit(raw, user_encodings=ENCODINGS).unicode_markup or "", path)]
+
+
+def sheet_of(text: str, path: Path) -> Sheet:
+    text = _plain(text)
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(f"{path}, line {line}: a zero byte, so the file is damaged or is not text; save it as UTF-8")
     if re.search(r"<(?:!doctype|html|body)\b", text[:5000], re.IGNORECASE):
         raise InputError(f"{path} is a web page, not a table")
     lines = text.split("\n")
-    return [Sheet(path, _join_quoted(lines) if '"' in text else lines)]
+    return Sheet(path, _join_quoted(lines) if '"' in text else lines)
 
 
 def _read_bytes(path: Path) -> bytes:

@@ -11,7 +11,7 @@ import xarray as xr
 from sstcast.data.flags import Flags, doubt
 from sstcast.data.tables.cpt_blocks import is_cpt, read_cpt
 from sstcast.data.tables.dates import DateOrder
-from sstcast.data.tables.files import read_sheets
+from sstcast.data.tables.files import Sheet, read_sheets, sheet_of
 from sstcast.data.tables.finding import find_tables
 from sstcast.data.tables.headers import distinct, without_units
 from sstcast.data.tables.layouts import to_dataset
@@ -72,7 +72,15 @@ def refuse_doubts(columns: xr.Dataset, label: str, key: str = "") -> None:
 
 def read_with_doubts(path: Path, date_order: DateOrder | None, flags: Flags) -> xr.Dataset:
     """A value that may be a flag is left in, and named in its column's `attrs["doubtful"]`: it may go unused."""
-    sheets = read_sheets(path)
+    return _read(read_sheets(path), path, date_order, flags)
+
+
+def read_text(text: str, label: str, date_order: DateOrder | None, flags: Flags) -> xr.Dataset:
+    """The same, of a table that is in no file."""
+    return _read([sheet_of(text, Path(label))], Path(label), date_order, flags)
+
+
+def _read(sheets: list[Sheet], path: Path, date_order: DateOrder | None, flags: Flags) -> xr.Dataset:
     if len(sheets) == 1 and is_cpt(sheets[0]):
         return read_cpt(sheets[0], flags)
     found: list[tuple[Table, xr.Dataset]] = []

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from sstcast.data.task import Fold
+from sstcast.data.samples import Fold
 from sstcast.models.base import TrainingSet, flat
 from sstcast.models.scaling import Scaling
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self, cast
 import numpy as np
 import torch
 
-from sstcast.data.task import Fold
+from sstcast.data.samples import Fold
 from sstcast.errors import InputError
 from sstcast.models.base import FitJob, Model, Outcome, TrainingSet, attempt, flat
 from sstcast.models.fitting import fitted
@@ -19,6 +19,7 @@ from sstcast.models.nets.devices import CPU_PREDICT_FLOATS, one_thread
 from sstcast.models.nets.inputs import Shared
 from sstcast.models.nets.members import Group, Schedule, Trained
 from sstcast.models.scaling import Scaling
+from sstcast.settings import models as settings
 
 MIN_PREDICT_ROWS = 64
 WAVE_FLOATS = 2**27  # of training state at a time, however many jobs there are
@@ -42,13 +43,39 @@ class _Entry:
     groups: list[Group]
 
 
-class Net(Model):
-    """Trains `seeds` networks for each target and averages the best `keep` (None: all).
+class Net(settings.Net, Model):
+    """An ensemble of networks for each target. Its defaults are those of `model=ann`, `cnn`, `gru` or `lstm`.
 
-    Seeds take turns at holding out one of `blocks` blocks of the training rows, to stop on and to be ranked
-    on. With `screen`, only that many inputs are read: those that correlate best with the target.
-    `architecture` is a name in ARCHITECTURES or a class's import path; `options` go to that class.
     Data are standardised on the training rows, so a learning rate or a decay means the same on any scale.
+
+    Parameters
+    ----------
+    architecture : str
+        "mlp", "cnn", "gru", "lstm", or the import path of an `Architecture`.
+    hidden : int
+        Units, or filters.
+    options : dict
+        Further arguments of the architecture: `kernel` and `pool`, or `memory`.
+    screen : int, optional
+        Read only this many inputs, those that correlate best with the target.
+    seeds, keep : int
+        Networks that are trained, and how many of the best are averaged; by default all.
+    blocks : int
+        Of the training rows. Seeds take turns at holding one out, to stop on and to be ranked on.
+    epochs, batch_size, patience : int
+        The most epochs, the most rows in a batch, and the epochs without progress before a network stops. None is
+        all the rows, and never stopping.
+    learning_rate, weight_decay : float
+        For Adam.
+    init_scale : float
+        Multiplies torch's usual initial weights.
+    seed, device, threads
+        As in `sstcast.train`.
+
+    Examples
+    --------
+    >>> Net("lstm").hidden
+    32
     """
 
     weights_: np.ndarray  # [target, member, weight]
@@ -57,32 +84,6 @@ class Net(Model):
     y_scaling_: np.ndarray
     train_loss_: np.ndarray  # [member, epoch], for the first target
     held_loss_: np.ndarray
-
-    def __init__(
-        self,
-        architecture: str = "gru",
-        *,
-        hidden: int = 16,
-        options: dict[str, Any] | None = None,
-        screen: int | None = None,
-        seeds: int = 10,
-        keep: int | None = None,
-        blocks: int = 10,
-        epochs: int = 100,
-        batch_size: int | None = 128,
-        patience: int | None = 15,
-        learning_rate: float = 0.01,
-        weight_decay: float = 0.1,
-        init_scale: float = 1.0,
-        seed: int = 0,
-        device: str = "auto",
-        threads: int | None = None,
-    ) -> None:
-        self.architecture, self.hidden, self.options, self.screen = architecture, hidden, options, screen
-        self.seeds, self.keep, self.blocks = seeds, keep, blocks
-        self.epochs, self.batch_size, self.patience = epochs, batch_size, patience
-        self.learning_rate, self.weight_decay, self.init_scale = learning_rate, weight_decay, init_scale
-        self.seed, self.device, self.threads = seed, device, threads
 
     @property
     def reads_sequence(self) -> bool:
@@ -115,14 +116,22 @@ class Net(Model):
         for entries in stacks.values():
             for wave in _waves(entries):
                 outcomes.update(zip(wave, _train(wave), strict=True))
-        return [job if isinstance(job, Exception) else _all_or_error([outcomes[e] for e in job]) for job in enlisted]
+        results: list[Outcome] = []
+        for job in enlisted:
+            if isinstance(job, Exception):
+                results.append(job)
+            else:
+                results.append(_all_or_error([outcomes[entry] for entry in job]))
+        return results
 
     def _enlist(self, sets: Sequence[TrainingSet], shared: Shared) -> list[_Entry]:
         self._check(sets, shared)
-        schedule, entries = Schedule(self.epochs, self.batch_size, self.patience, self.init_scale), []
+        schedule = Schedule(self.epochs, self.batch_size, self.patience, self.init_scale)
+        entries = []
         seeds = np.random.SeedSequence(self.seed).generate_state(self.seeds)
         for training in sets:
-            (x_scaling, x), (y_scaling, y) = shared.standardised(training.x), shared.standardised(training.y)
+            x_scaling, x = shared.standardised(training.x)
+            y_scaling, y = shared.standardised(training.y)
             inputs = shared.ranked_inputs(x, y, self.screen) if self.screen else np.empty((y.shape[1], 0), int)
             groups = self._groups(x, y, inputs, self._inner_folds(training, shared), seeds)
             arrays = {
@@ -142,8 +151,10 @@ class Net(Model):
 
     def with_settings(self, settings: Mapping[str, Any]) -> Self:
         options = {key.partition(".")[2]: value for key, value in settings.items() if key.startswith("options.")}
-        own = {key: value for key, value in settings.items() if not key.startswith("options.")}
-        return super().with_settings(own | ({"options": (self.options or {}) | options} if options else {}))
+        changes = {key: value for key, value in settings.items() if not key.startswith("options.")}
+        if options:
+            changes["options"] = {**(self.options or {}), **options}
+        return super().with_settings(changes)
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         return self.predict_members(x).mean(axis=0)
@@ -159,14 +170,17 @@ class Net(Model):
         return slope.numpy() * y_scaling.scale[0] / x_scaling.scale
 
     def predictors_read(self, predictors: int) -> np.ndarray:
-        return np.isin(np.arange(predictors), self.inputs_[0] % predictors) | (not self.screen)
+        if not self.screen:
+            return np.ones(predictors, bool)
+        return np.isin(np.arange(predictors), self.inputs_[0] % predictors)
 
     def _forward(self, x: torch.Tensor) -> torch.Tensor:
         """Standardised [row, step, predictor] to [member, row, target], in pieces that fit the cache."""
         targets, members, _ = self.weights_.shape
         # [input, step, predictor, row]: one input for each target if they were screened, else one for all.
         inputs = x.flatten(1).T[torch.tensor(self.inputs_)][:, None] if self.screen else x.movedim(0, -1)[None]
-        net, weights = self._net(inputs.shape), torch.tensor(self.weights_)
+        net = self._net(inputs.shape)
+        weights = torch.tensor(self.weights_)
         floats = net.width() * members
         rows = min(max(CPU_PREDICT_FLOATS // floats, MIN_PREDICT_ROWS), len(x))
         stride = max(CPU_PREDICT_FLOATS // (floats * rows), 1)
@@ -179,7 +193,10 @@ class Net(Model):
         return torch.cat(parts).unflatten(0, (targets, members)).permute(1, 2, 0)
 
     def loss_curves(self) -> dict[str, np.ndarray]:
-        return {"train_loss": self.train_loss_} | ({"held_out_loss": self.held_loss_} if self._holds_out else {})
+        curves = {"train_loss": self.train_loss_}
+        if self._holds_out:
+            curves["held_out_loss"] = self.held_loss_
+        return curves
 
     @property
     def _kept(self) -> int:
@@ -219,12 +236,13 @@ class Net(Model):
         targets = np.arange(y.shape[1]).reshape(len(views), -1)
         groups = []
         for block, fold in enumerate(folds):
-            own = seeds[block :: len(folds)]
-            seed = np.tile(own, targets.shape[1])
-            rate, decay = np.full(len(seed), self.learning_rate), np.full(len(seed), self.weight_decay)
+            of_block = seeds[block :: len(folds)]
+            seed = np.tile(of_block, targets.shape[1])
+            rate = np.full(len(seed), self.learning_rate)
+            decay = np.full(len(seed), self.weight_decay)
             groups += [
-                Group(view, y, fold.train, fold.test, int(own[0]), target, seed, rate, decay)
-                for view, target in zip(views, targets.repeat(len(own), axis=1), strict=True)
+                Group(view, y, fold.train, fold.test, int(of_block[0]), target, seed, rate, decay)
+                for view, target in zip(views, targets.repeat(len(of_block), axis=1), strict=True)
             ]
         return groups
 
@@ -232,9 +250,10 @@ class Net(Model):
         """Losses on different blocks cannot be compared, so seeds are ranked within their own block."""
         target = np.concatenate([group.target for group in groups])
         block = np.repeat(np.arange(len(groups)), [len(group.target) for group in groups])
-        joined = Trained(*(np.concatenate(parts) for parts in zip(*(vars(t).values() for t in trained), strict=True)))
+        by_field = zip(*(vars(of_group).values() for of_group in trained), strict=True)
+        joined = Trained(*map(np.concatenate, by_field))
         order = np.lexsort((joined.held_loss, target, block))
-        rivals = (block * (target.max() + 1) + target)[order]
+        rivals = (block * (target.max() + 1) + target)[order]  # equal for the seeds of one block and target
         rank = np.empty_like(order)
         rank[order] = np.arange(len(order)) - rivals.searchsorted(rivals)
         best = np.lexsort((rank, target)).reshape(-1, self.seeds)[:, : self._kept]
@@ -256,12 +275,12 @@ def _waves(entries: list[_Entry]) -> Iterator[list[_Entry]]:
     wave: list[_Entry] = []
     floats = 0
     for entry in entries:
-        own = sum(group.x.size + len(group.seed) * (member_floats + len(group.x)) for group in entry.groups)
-        if wave and floats + own > WAVE_FLOATS:
+        needed = sum(group.x.size + len(group.seed) * (member_floats + len(group.x)) for group in entry.groups)
+        if wave and floats + needed > WAVE_FLOATS:
             yield wave
             wave, floats = [], 0
         wave.append(entry)
-        floats += own
+        floats += needed
     yield wave
 
 
@@ -275,8 +294,15 @@ def _train(wave: list[_Entry]) -> list[Net | Exception]:
     except MemoryError:
         message = f"networks of model.hidden={net.hidden} do not fit in memory; lower it, or model.seeds"
         return [InputError(message)] * len(wave)
-    return [attempt(e.model._with_best_members, e.groups, list(islice(trained, len(e.groups)))) for e in wave]
+    outcomes = []
+    for entry in wave:
+        of_entry = list(islice(trained, len(entry.groups)))
+        outcomes.append(attempt(entry.model._with_best_members, entry.groups, of_entry))
+    return outcomes
 
 
 def _all_or_error(outcomes: list[Net | Exception]) -> Outcome:
-    return next((each for each in outcomes if isinstance(each, Exception)), cast(list[Model], outcomes))
+    for outcome in outcomes:
+        if isinstance(outcome, Exception):
+            return outcome
+    return cast(list[Model], outcomes)

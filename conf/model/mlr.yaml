@@ -1,0 +1,2 @@
+name: mlr
+_target_: sstcast.models.MultipleRegression

@@ -1,0 +1,1 @@
+"""What `import sstcast` gives: arguments become settings, and results come back labelled."""

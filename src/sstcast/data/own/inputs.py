@@ -1,0 +1,172 @@
+"""A user's input: what to take from it and, once it is opened, which months it holds and how to read them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from sstcast.climate.months import month_label
+from sstcast.climate.seasons import Season
+from sstcast.data.flags import Flags
+from sstcast.data.own.columns import Name
+from sstcast.data.record import Record
+from sstcast.data.smoothing import RunningMean
+from sstcast.data.summary import contents
+from sstcast.errors import InputError
+from sstcast.settings import data as settings
+
+
+@dataclass(frozen=True)
+class Input(settings.Input):
+    """What to take from a file or an object, where the path or the object alone does not say.
+
+    Parameters
+    ----------
+    path : str, Path, DataArray, Dataset, Series or DataFrame
+        A file, a folder, a pattern or an OPeNDAP address. An object has a dimension or an index of dates or of years,
+        and perhaps one of stations or two of a grid; a DataFrame may also be laid out like any table in a file.
+    season : str, int or list
+        Such as "DJF", "jun", "Jun-Sep" or [12, 1, 2].
+    column : str, int or list
+        Of a table: names, numbers from 1, or "all".
+    variable, level
+        Of a grid.
+    box : (south, north, west, east)
+    units : str
+        Of a target. With `total`, a rate here states what the file holds.
+    total : bool
+        Whether a target's season is summed, and not averaged.
+    previous_year : bool
+        Lets a predictor's season share months with the target's, and takes it from the year before.
+    year_of : "first" or "last"
+        Which of its two years names a winter. By default the last.
+    date_order : "dmy" or "mdy"
+    missing, real : lists of numbers
+        More flags for gaps, and values that only look like flags.
+    bounds : (low, high)
+        Of a target; either may be None.
+    running_mean : int
+        The months in each value of a monthly file. By default as the file says, or 1.
+    centred : bool
+        Whether such a mean is dated by its middle month, and not by its last.
+
+    Examples
+    --------
+    >>> Input("sst.nc", season="MAM", box=(-30, 30, 40, 290)).season
+    'MAM'
+    """
+
+    @classmethod
+    def of(cls, given: "Input | Mapping[str, Any] | None") -> "Input":
+        return given if isinstance(given, Input) else cls.from_config(given or {})
+
+    @property
+    def wanted(self) -> Name | Sequence[Name] | None:
+        """Of a table's columns."""
+        return self.variable if self.column is None else self.column
+
+    @property
+    def flags(self) -> Flags:
+        return Flags(self.missing, self.real)
+
+
+@dataclass(frozen=True)
+class Opened:
+    key: str  # in the config, for messages
+    label: str
+    given: Input
+    months: np.ndarray  # the last month of each value that it holds
+    span: int
+    read: Callable[[np.ndarray], Record]
+    name: str
+    units: str = ""
+    remarks: Sequence[str] = ()
+    provenance: Callable[[], dict[str, dict[str, str]]] = dict
+    step: str = "monthly"  # or what its months are means of: `daily`, `hourly`, `6-hourly`, `10-day`
+    # Of a target's table: those of its other columns that a key names, or all.
+    other_columns: Callable[[Name | Sequence[Name] | None, str], list["Opened"]] | None = None
+    has_other_series: bool = False
+    moved_by: int | None = None  # months from each value's own date to its last, where only the `season` tells
+    labelling: tuple[str, ...] = ()  # see `Target`
+    is_one_column: bool = True  # so that its name, such as rain_mm, may stand for units that are not given
+    is_one_variable: bool = False  # its table has no other, though it may have many stations
+
+    @property
+    def season(self) -> Season | None:
+        """As given or, where it holds means of one season, that."""
+        held = [Season(last, self.span) for last in sorted(set((self.months % 12).tolist()))]
+        if self.given.season is None:
+            return held[0] if len(held) == 1 else None
+        season = Season.parse(self.given.season, f"{self.key}.season")
+        if self.span > 1 and season not in held:
+            raise InputError(
+                f"{self.key}.season={self.given.season}, but {self.label} holds only {', '.join(map(str, held))}"
+            )
+        return season
+
+    def later(self, months: int, span: int, *remarks: str) -> Self:
+        """With each value's last month that much later than its date."""
+
+        def read(wanted: np.ndarray) -> Record:
+            return replace(self.read(wanted - months), months=wanted, span=span)
+
+        return replace(self, months=self.months + months, span=span, read=read, remarks=[*self.remarks, *remarks])
+
+    def in_seasons(self) -> Self:
+        """A date a year, or a season apart, does not say which months a value covers. The season must."""
+        step = int(np.gcd.reduce(np.diff(self.months), initial=12))
+        if self.span > 1 or step == 1:
+            return self
+        if self.given.season is None:
+            raise InputError(
+                f"{self.label} has a value every {step} months, and does not say which months each covers; "
+                f"name them, as in {self.key}.season=JJAS"
+            )
+        season = Season.parse(self.given.season, f"{self.key}.season")
+        stamp = int(self.months[0] % 12)
+        if step not in (12, season.length):
+            raise InputError(f"{self.key}.season={self.given.season}, but {self.label} has a value every {step} months")
+        ahead = (season.last - stamp) % step
+        crosses = season.length > season.last + 1  # the new year
+        is_year_end = step == 12 and stamp == 11
+        if crosses and is_year_end and self.given.year_of is None:
+            raise InputError(
+                f"{self.label} is dated in December, which may begin its {season} or end the year that {season} "
+                f"ended in; set {self.key}.year_of=first or {self.key}.year_of=last"
+            )
+        if step == 12 and (ahead >= season.length or self.given.year_of):  # only the date's year counts
+            ahead = season.last - stamp
+            if crosses and self.given.year_of == "first":
+                ahead += 12
+        first = self.months[0] + ahead - season.length + 1
+        if season.length == 1:
+            return replace(self.later(ahead, 1), moved_by=ahead)
+        reading = f"its {self.months[0] // 12} is {month_label(first)} to {month_label(first + season.length - 1)}"
+        return replace(self.later(ahead, season.length, reading), moved_by=ahead)
+
+    def as_running_means(self, said: RunningMean | None) -> Self:
+        """As the user declares them or, failing that, as the file has `said`."""
+        length, setting = self.given.running_mean, f"{self.key}.running_mean"
+        is_monthly = self.span == 1 and (np.diff(self.months) == 1).any()
+        if length not in (None, self.span) and not is_monthly:
+            raise InputError(f"{setting}={length} is for a file of every month, and {self.label} gives seasons")
+        mean = said if length is None else RunningMean(length, self.given.centred)
+        if mean is None or mean.length == 1 or not is_monthly:
+            return self
+        if mean.centred is None:
+            raise InputError(
+                f"{self.label} speaks of running means of {mean.length} months; set {setting}={mean.length}, with "
+                f"{self.key}.centred=false if they are dated by their last month, or {setting}=1 if it has none"
+            )
+        kind = "centred" if mean.centred else "trailing"
+        return self.later(mean.months_ahead, mean.span, f"read as {kind} means of {mean.length} months")
+
+    @property
+    def period(self) -> str:
+        return f"{self.label} covers {month_label(self.months[0] - self.span + 1)} to {month_label(self.months[-1])}"
+
+    def note(self, record: Record, season: Season | None = None) -> str:
+        when = [str(season)] if season else []
+        title = self.name if self.units in self.name else f"{self.name} ({self.units})"
+        return f"{self.label}: {'; '.join([title, *when, contents(record), *self.remarks])}"

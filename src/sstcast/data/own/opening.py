@@ -1,0 +1,204 @@
+"""Opening a user's file or xarray object."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from sstcast.climate.months import months_of, to_dates
+from sstcast.climate.regions import Box
+from sstcast.climate.seasons import Season
+from sstcast.data.grids import as_table, is_grid, open_field, read_series
+from sstcast.data.grids.stores import Grid, sha256
+from sstcast.data.own.columns import Name, picked, reading, stacked
+from sstcast.data.own.inputs import Input, Opened
+from sstcast.data.own.objects import labelling_of, readable, saved_object, with_plain_places
+from sstcast.data.own.yearly import in_their_own_years, predictor_columns, seasons_as_columns, target_columns
+from sstcast.data.record import Record
+from sstcast.data.smoothing import RunningMean, running_mean_in
+from sstcast.data.source import Source
+from sstcast.data.tables import read_with_doubts, refuse_doubts
+from sstcast.data.tables.reader import read_text
+from sstcast.data.tables.season_names import seasons_of
+from sstcast.errors import InputError
+
+
+def open_target(given: Input) -> Opened:
+    key = "data.target"
+    if not isinstance(content := _read(given, key), _Table):
+        return content
+    table = content.dataset
+    if content.yearly:
+        chosen, content.given = target_columns(table, content.given, content.label)
+    else:
+        chosen = picked(table, given.wanted, content.label, f"{key}.column")
+    if len(groups := content.by_running_mean(chosen)) > 1:
+        raise InputError(f"{content.label} has single months and running means; choose one kind in {key}.column")
+    spare = table.drop_vars([*chosen.data_vars, *np.atleast_1d(chosen.coords.get("station", []))], errors="ignore")
+    others = replace(content, dataset=spare, given=given)
+    return replace(groups[0], has_other_series=len(spare) > 0 and len(spare.dims) == 1, other_columns=others.named)
+
+
+def open_predictors(given: Input, key: str, target: Season | None, *, every_column: bool = True) -> list[Opened]:
+    """One for each set of columns that cover the same months. `every_column` reads all where none is named."""
+    if not isinstance(content := _read(given, key), _Table):
+        return [content]
+    wanted = "all" if given.wanted is None and every_column and "lat" not in content.dataset.dims else given.wanted
+    chosen = picked(content.dataset, wanted, content.label, f"{key}.column")
+    if not content.yearly or target is None:
+        return content.by_running_mean(chosen)
+    groups, remarks = predictor_columns(chosen, content.given, content.label, key, target)
+    return [replace(content, given=dated).opened(columns, None, remarks) for columns, dated in groups]
+
+
+def open_sst(given: Input, key: str, source: Source) -> Opened:
+    def read(months: np.ndarray) -> Record:
+        return Record.of_field(source.sst(months, Box(*given.box) if given.box else None), months)
+
+    return Opened(
+        key, "the simulated ocean" if source.simulated else "ERSST", given, source.sst_months(), 1, read, "sst", "°C"
+    )
+
+
+@dataclass
+class _Table:
+    """Read, and yet to have its columns chosen. Its `time` is each value's last month, or January of its year."""
+
+    dataset: xr.Dataset
+    given: Input
+    key: str
+    label: str
+    years_only: bool
+    said_by_label: RunningMean | None  # the name of a file of one column, such as oni.csv
+    labelling: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, dataset: xr.Dataset, given: Input, key: str, label: str) -> "_Table":
+        if years_only := "year" in dataset.dims:
+            given = replace(given, year_of=dataset.attrs.get("year_of", given.year_of))
+            ends, dataset = 12 * dataset.year.to_numpy(), dataset.rename(year="time")
+        else:
+            ends = months_of(dataset.time) + int(dataset.attrs.get("span", 1)) - 1
+        dataset = dataset.assign_coords(time=to_dates(ends)).sortby("time").transpose("time", ...)
+        table = cls(dataset, given, key, label, years_only, running_mean_in([label]) if len(dataset) == 1 else None)
+        if table.yearly:
+            table.dataset = in_their_own_years(seasons_as_columns(dataset))
+        return table
+
+    @property
+    def span(self) -> int:
+        return int(self.dataset.attrs.get("span", 1))
+
+    @property
+    def yearly(self) -> bool:
+        """Whether it has a row a year, whose date does not say which months the values cover."""
+        return self.span == 1 and len(set(months_of(self.dataset.time) % 12)) == 1
+
+    def named(self, names: Name | Sequence[Name] | None, key: str) -> list[Opened]:
+        """Those columns, or all."""
+        return self.by_running_mean(picked(self.dataset, names or "all", self.label, key))
+
+    def by_running_mean(self, chosen: xr.Dataset) -> list[Opened]:
+        groups: dict[RunningMean | None, list[str]] = {}
+        for name in chosen:
+            said = (
+                running_mean_in([str(name)]) or chosen.variables[name].attrs.get("running_mean") or self.said_by_label
+            )
+            groups.setdefault(said if self.given.running_mean is None else None, []).append(str(name))
+        return [self.opened(chosen[names], said) for said, names in groups.items()]
+
+    def opened(self, columns: xr.Dataset, said: RunningMean | None, remarks: Sequence[str] = ()) -> Opened:
+        given, key, label, attrs = self.given, self.key, self.label, self.dataset.attrs
+        if self.years_only:
+            if given.season is None:
+                raise InputError(f"{label} gives years and no months; say which they are, as in {key}.season=JJAS")
+            given = replace(given, year_of=given.year_of or "last")
+        refuse_doubts(columns, label, key)
+        opened = Opened(
+            key,
+            label,
+            given,
+            span=self.span,
+            remarks=[*remarks, "days averaged into months"] if "daily" in attrs else remarks,
+            step=next((step for step in ("hourly", "daily") if step in attrs), "monthly"),
+            provenance=partial(_provenance, given),
+            labelling=self.labelling,
+            is_one_column=len(columns) == 1,
+            is_one_variable=len(self.dataset) == 1,
+            **reading(_in_box(stacked(columns), given, key, label), label, self.span),
+        )
+        return opened.in_seasons().as_running_means(said)
+
+
+def has_stations_for_columns(given: Input) -> bool:
+    """Whether a target's table has several series, which are not the seasons of one."""
+    content = _read(given, "data.target")
+    if not isinstance(content, _Table):
+        return False
+    names = list(map(str, content.dataset))
+    return len(names) > 1 and len(content.dataset.dims) == 1 and not (content.yearly and any(seasons_of(names)))
+
+
+def _read(given: Input, key: str) -> Opened | _Table:
+    if given.path is None:
+        raise InputError(f"{key}.path is not set; name your file, as in {key}.path=rain.csv")
+    if not isinstance(given.path, str | Path):
+        return _read_object(readable(given.path, key), given, key, label=key.rpartition(".")[2])
+    path = Path(given.path).expanduser()
+    if not is_grid(given.path):
+        return _Table.of(read_with_doubts(path, given.date_order, given.flags), given, key, path.name)
+    if path.is_file():
+        if (saved := saved_object(path)) is not None:
+            return _read_object(saved, given, key, label=path.stem.rpartition(".")[2])
+        if (series := read_series(path, given.flags)) is not None:
+            return _Table.of(series, given, key, path.name)
+    return _grid(given.path, given, key, path.name)
+
+
+def _read_object(content: xr.DataArray | xr.Dataset | str, given: Input, key: str, label: str) -> Opened | _Table:
+    if isinstance(content, str):
+        return _Table.of(read_text(content, label, given.date_order, given.flags), given, key, label)
+    content, is_map = with_plain_places(content)
+    if not is_map:
+        table = _Table.of(as_table(content, given.flags, key), given, key, label)
+        return replace(table, labelling=labelling_of(content))
+    opened = replace(_grid(content, given, key, label), labelling=labelling_of(content))
+    return replace(opened, provenance=partial(_provenance, given)) if isinstance(given.path, str | Path) else opened
+
+
+def _provenance(given: Input) -> dict[str, dict[str, str]]:
+    if not isinstance(given.path, str | Path):
+        return {}
+    path = Path(given.path).expanduser()
+    return {path.name: {"sha256": sha256(path)}}
+
+
+def _grid(content: Grid, given: Input, key: str, label: str) -> Opened:
+    variable = given.variable or str(given.column or "") or None
+    field = open_field(content, variable, given.level, key=key, flags=given.flags)
+
+    def read(months: np.ndarray) -> Record:
+        return Record.of_field(field.read(months, Box(*given.box) if given.box else None), months)
+
+    remarks = [*field.notes]
+    if given.box and np.ptp(field.lon) < 340 and not Box(*given.box).holds(field.lat.mean(), np.median(field.lon)):
+        remarks.append(f"the box {list(given.box)} misses the middle of this file, and {key}.box sets another")
+    opened = Opened(key, label, given, field.months, 1, read, field.name, field.units, remarks, field.provenance)
+    opened = replace(opened, step=field.step).later(field.span - 1, field.span)
+    return opened.in_seasons().as_running_means(field.running_mean)
+
+
+def _in_box(chosen: xr.DataArray, given: Input, key: str, label: str) -> xr.DataArray:
+    if not given.box:
+        return chosen
+    box = Box(*given.box)
+    if "lat" in chosen.dims:
+        chosen = chosen.isel(lat=box.holds_lat(chosen.lat.values), lon=box.holds_lon(chosen.lon.values))
+    elif "lat" in chosen.coords:
+        chosen = chosen.isel(station=box.holds(chosen.lat.values, chosen.lon.values))
+    if not chosen.notnull().any():
+        raise InputError(f"{label} has no value in {key}.box={list(given.box)}")
+    return chosen

@@ -1,0 +1,109 @@
+"""The settings of the datasets and of their sources."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+from sstcast.settings.base import Settings, section
+from sstcast.settings.limits import Box, Leads, Period, Seed, at_least, at_most, length
+
+Spelling = str | int | Sequence[int | str]  # of a season
+Columns = str | int | Sequence[str | int]
+
+
+@dataclass(frozen=True)
+class Input(Settings):
+    """`sstcast.Input` documents them."""
+
+    path: Any = None
+    season: Spelling | None = None
+    column: Columns | None = None
+    variable: str | None = None
+    level: float | None = None
+    box: Box | None = None
+    units: Annotated[str, length(0, 200)] | None = None
+    total: bool = False
+    previous_year: bool = False
+    year_of: Literal["first", "last"] | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+    missing: Sequence[float] = ()
+    bounds: Annotated[Sequence[float | None], length(2, 2)] | None = None
+    real: Sequence[float] = ()
+    running_mean: Annotated[int, at_least(1), at_most(120)] | None = None
+    centred: bool = True
+
+
+_OF_ANY_FILE = ("path", "season", "missing", "real", "running_mean", "centred")
+_OF_A_TABLE = ("column", "year_of", "date_order")
+_OF_A_GRID = ("variable", "level", "box")
+_OF_A_TARGET = (*_OF_ANY_FILE, *_OF_A_TABLE, *_OF_A_GRID, "units", "bounds")
+
+
+@dataclass(frozen=True)
+class OwnData(Settings):
+    years: Period | None = None
+    indices: Input = section(Input, *_OF_ANY_FILE, *_OF_A_TABLE, "previous_year")
+    vouch: Columns | None = ()
+    more: Mapping[str, Any] = field(default_factory=dict)
+    field: Input = section(Input, *_OF_ANY_FILE, *_OF_A_GRID, "previous_year")
+
+
+@dataclass(frozen=True)
+class Seasonal(OwnData):
+    target: Input = section(Input, *_OF_A_TARGET, "total")
+    seasons: Annotated[Sequence[Spelling], length(0, 36)] | str | None = ()
+    leads: Leads | None = ()
+
+
+@dataclass(frozen=True)
+class Monthly(OwnData):
+    target: Input = section(Input, *_OF_A_TARGET)
+    predictors: Columns | None = None
+    leads: Leads | None = None
+
+
+@dataclass(frozen=True)
+class Wpshrl(Settings):
+    years: Period = (1961, 2022)
+
+
+@dataclass(frozen=True)
+class Pdo(Settings):
+    years: Period = (1871, 2010)
+
+
+@dataclass(frozen=True)
+class PdoCells(Pdo):
+    box: Box = (20, 60, 120, 255)
+
+
+@dataclass(frozen=True)
+class PdoForecast(Pdo):
+    leads: Leads = (1, 3, 6, 9, 12)
+    box: Box | None = (-30, 60, 110, 290)
+
+
+@dataclass(frozen=True)
+class Grid(Settings):
+    path: Any = None  # None: the source's
+    variable: str | None = None
+    level: float | None = None
+
+
+@dataclass(frozen=True)
+class PdoFull(Pdo):
+    drivers: Sequence[str] = ("nino34", "npi", "ao", "amo", "ssh_koe", "ther_koe")
+    sst: Grid = section(Grid)  # for pdo, nino34 and amo
+    pressure: Grid = section(Grid)  # at sea level, for npi and ao
+    ssh: Grid = section(Grid)  # for ssh_koe
+    temperature: Grid = section(Grid, "path", "variable")  # of the ocean at all depths, for ther_koe
+
+
+@dataclass(frozen=True)
+class Observed(Settings):
+    refresh: bool = False  # fetch again the files that sstcast downloaded
+
+
+@dataclass(frozen=True)
+class SimulatedOcean(Settings):
+    seed: Seed = 0  # another seed is another ocean

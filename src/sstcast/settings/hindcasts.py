@@ -1,0 +1,51 @@
+"""The settings of the extractors and the splits. The classes of those names take them, and document them."""
+
+from dataclasses import dataclass
+
+from sstcast.settings.base import Settings
+from sstcast.settings.limits import Blocks, Box, Count, Probability, Year
+
+NINO34_BOX = (-5, 5, 190, 240)
+GLOBAL_BOX = (-50, 50, 0, 360)
+
+
+@dataclass(eq=False, repr=False)
+class Lags(Settings):
+    window: Count = 24
+
+
+@dataclass(eq=False, repr=False)
+class BoxMean(Settings):
+    box: Box = NINO34_BOX
+    window: Count | None = None
+
+
+@dataclass(eq=False, repr=False)
+class Zones(Settings):
+    box: Box = GLOBAL_BOX
+    zones: Count = 20
+    threshold: Probability = 0.6
+    contiguous: bool = False
+    window: Count | None = None
+
+
+@dataclass(eq=False, repr=False)
+class Eofs(Settings):
+    box: Box = GLOBAL_BOX
+    modes: Count = 20
+    window: Count | None = None
+
+
+@dataclass(frozen=True)
+class FromYear(Settings):
+    first: Year | None = None
+
+
+@dataclass(frozen=True)
+class Blocked(Settings):
+    blocks: Blocks = 5
+
+
+@dataclass(frozen=True)
+class Protocol(Settings):
+    """It is chosen by its name alone."""

@@ -1,0 +1,109 @@
+"""Explaining one run."""
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from sstcast.climate.months import month_label
+from sstcast.data.datasets import study_of
+from sstcast.errors import InputError
+from sstcast.explain.attribution import Attribution, attribute, evenly, season_rows
+from sstcast.explain.selection import forward_selection
+from sstcast.explain.sensitivity import sensitivity
+from sstcast.hindcast import Hindcast, Holdout, Pipeline
+from sstcast.hindcast.splits import FromYear
+from sstcast.models import Stepwise
+from sstcast.reports.explanation import Findings
+from sstcast.runs.result import Result
+from sstcast.settings.commands import Explain
+from sstcast.workflows.building import Objects
+from sstcast.workflows.one_series import chosen_case, one_series
+from sstcast.workflows.rebuilding import as_it_was
+
+log = logging.getLogger(__name__)
+
+
+def explain(run: Result, settings: Explain, objects: Objects = None) -> Findings:
+    """Shapley values, sensitivity to the field, and forward selection. Nothing is written."""
+    run = chosen_case(run, settings.season, settings.lead)
+    subject, pipeline, result = one_series(run, as_it_was(run, settings, objects), settings)
+    log.info("Explaining %s, run %s", subject, run.id)
+    seasons = _seasons(result, settings)
+    years = _sensitivity_years(result, settings)
+
+    def values_of(rows: np.ndarray) -> Attribution:
+        shap = settings.shap
+        return attribute(
+            result,
+            rows,
+            background=shap.background,
+            exact_players=shap.exact_players,
+            orders=shap.orders,
+            seed=settings.seed,
+            threads=settings.threads,
+        )
+
+    forecast_rows = result.plan.tested[np.isfinite(result.predictions.forecast[:, 0])]
+    found = Findings(
+        run, subject, settings, values_of(evenly(forecast_rows, settings.shap.samples or len(forecast_rows)))
+    )
+    found.seasons = {year: values_of(rows) for year, rows in seasons.items()}
+    if years:
+        found.sensitivity_years = years
+        if not isinstance(pipeline.model, Stepwise):
+            found.sensitivities["lr"] = sensitivity(pipeline.with_model(Stepwise()).run())
+        found.sensitivities[run.config["model"]["name"]] = sensitivity(result)
+    if settings.selection.repeats and len(result.forecasters[0].names) > 1:
+        found.selection_cut = _selection_cut(pipeline, result)
+        try:
+            found.selection = _selection(pipeline, found.selection_cut, settings)
+        except InputError as error:
+            cause = str(error).partition(";")[0]
+            found.notes.append(f"Forward selection is left out: cut at {found.selection_cut}, {cause}.")
+            log.warning(found.notes[-1])
+    return found
+
+
+def _selection_cut(pipeline: Pipeline, result: Hindcast) -> int:
+    """Rolling folds share no training years, so selection gets one cut: that of the split, or its last block."""
+    if isinstance(pipeline.split, FromYear):
+        return pipeline.split.first_year(result.plan.samples.timing.time // 12)
+    return result.plan.first_years[-1]
+
+
+def _selection(pipeline: Pipeline, first_tested: int, settings: Explain) -> pd.DataFrame:
+    # The last fold's settings were tuned on rows before that cut.
+    latest = pipeline.with_settings(pipeline.tuned[-1].settings if pipeline.tuned else {})
+    holdout = replace(latest, split=Holdout(first_tested)).plan()
+    return forward_selection(holdout, latest.model, repeats=settings.selection.repeats, steps=settings.selection.steps)
+
+
+def _seasons(result: Hindcast, settings: Explain) -> dict[int, np.ndarray]:
+    """The rows of each: of the paper's winters, those in the record; of the user's, all."""
+    force = settings.force
+    wanted = study_of(result.plan.task.name).winters if force.years is None else force.years
+    seasons = {year: season_rows(result, year, list(force.months)) for year in wanted}
+    lacking = [year for year, rows in seasons.items() if not len(rows)]
+    if force.years and lacking:
+        first, last = result.plan.samples.timing.last_usable[[0, -1]]
+        raise InputError(
+            f"force.years: no sample's predictors end in months {list(force.months)} from {lacking[0]}; "
+            f"they end from {month_label(first)} to {month_label(last)}"
+        )
+    return {year: rows for year, rows in seasons.items() if len(rows)}
+
+
+def _sensitivity_years(result: Hindcast, settings: Explain) -> list[int]:
+    task, wanted = result.plan.task, settings.sensitivity.years
+    tested = result.predictions.time // 12
+    if task.predictors[0].columns.grid is None:
+        if wanted:
+            raise InputError(f"sensitivity.years: data={task.name} reads no field, so it has no such map")
+        return []
+    if wanted is None:
+        return [year for year in study_of(task.name).sensitivity_years if year in tested] or [int(tested[-1])]
+    if lacking := [year for year in wanted if year not in tested]:
+        raise InputError(f"sensitivity.years: {lacking[0]} was not tested; choose from {tested[0]} to {tested[-1]}")
+    return list(dict.fromkeys(wanted))

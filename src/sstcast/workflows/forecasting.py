@@ -1,0 +1,67 @@
+"""Issuing one run's outlook."""
+
+import logging
+from dataclasses import replace
+from datetime import date
+
+from sstcast.climate.months import month_index
+from sstcast.errors import InputError
+from sstcast.explain.drivers import outlook_drivers
+from sstcast.hindcast.outlook import as_known_by, outlook
+from sstcast.hindcast.splits import FromYear
+from sstcast.reports.outlook import Bulletin
+from sstcast.reports.track_record import TrackRecord
+from sstcast.runs.result import Result
+from sstcast.settings.commands import Forecast
+from sstcast.workflows.building import Objects, build_task
+from sstcast.workflows.rebuilding import config_today, objects_today, pipeline_of
+from sstcast.workflows.same_inputs import change_since
+from sstcast.workflows.same_target import places_in_run
+
+log = logging.getLogger(__name__)
+
+
+def forecast(run: Result, settings: Forecast, objects: Objects = None) -> Bulletin:
+    """Fit the run's pipeline again on all the years there are. Nothing is written."""
+    if run.kind != "forecast":
+        raise InputError(
+            f"{run.label} reconstructs its target from the same month, and so cannot look ahead; "
+            "train data=pdo_forecast, or set data.leads"
+        )
+    if run.config["protocol"]["name"] != "strict":
+        raise InputError(
+            f"{run.label} has seen its test years, so it cannot vouch for an outlook; train it under protocol=strict"
+        )
+    config = config_today(run, settings, refresh=settings.refresh)
+    task, inputs = build_task(config, objects_today(run, objects), outlook=True)
+    if untested := [of_case.case for of_case in task.by_case() if of_case.case not in run.cases]:
+        raise InputError(f"{run.label} has no hindcast{untested[0].words or ' of that'}; train again")
+    pipeline = pipeline_of(run, config, task)
+    if isinstance(pipeline.split, FromYear):  # as the record was then: a longer one would move the default
+        first = pipeline.split.first_year(run.overview.time.dt.year.values)
+        pipeline = replace(pipeline, split=replace(pipeline.split, first=first))
+    log.info("Outlook from %s, run %s", run.label, run.id)
+    for note in task.notes:
+        log.info("  %s", note)
+
+    wanted = settings.forecast
+    as_of = month_index(*map(int, wanted.as_of.split("-")[:2])) if wanted.as_of else None
+    normal = (wanted.normal[0], wanted.normal[1]) if wanted.normal else None
+    known = as_known_by(pipeline, as_of)[0][-1].task
+    places = places_in_run(run.of_case(known.case), known, config["data"])
+    found = outlook(pipeline, as_of=as_of, normal=normal, accept_unusual=wanted.accept_unusual)
+
+    def change_of_predictors() -> str | None:
+        is_issued = found.cases[0] == run.cases[0]
+        return change_since(run, found.results[0].plan if is_issued else pipeline.by_case()[0].plan())
+
+    today = date.today()
+    return Bulletin(
+        run,
+        found,
+        TrackRecord.of(run, found, places, change_of_predictors),
+        outlook_drivers(found, seed=config["seed"], threads=settings.threads),
+        inputs,
+        today=month_index(today.year, today.month),
+        backdated=as_of is not None,
+    )

@@ -1,0 +1,110 @@
+"""Training a job as a tracked run, whose results go both to a folder and to MLflow."""
+
+import logging
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+
+from sstcast.data.own.objects import SAVED_INPUTS
+from sstcast.hindcast import Pipeline
+from sstcast.hindcast.pipeline import run_cases
+from sstcast.runs.faults import check_room, storage_errors
+from sstcast.runs.finding import TrackedRun
+from sstcast.runs.record import RunRecord
+from sstcast.runs.result import Result, tested_hash, tested_in_words
+from sstcast.runs.store import Store
+from sstcast.upgrade import FORMAT_VERSION
+from sstcast.workflows.compute import open_fitter
+from sstcast.workflows.outputs import mean_losses, write_outputs, write_search
+from sstcast.workflows.training import Job, Trained
+
+log = logging.getLogger(__name__)
+
+
+def train_tracked(job: Job, folder: Path, command_id: str) -> Result:
+    """With `resume`, a job that has a finished run gives that run."""
+    config, experiment = job.record.config, job.record.config["tracking"]["experiment"]
+    # Put into words here: on its way from a launcher's worker, an error loses its causes.
+    with storage_errors(folder):
+        check_room(folder)
+        store = Store()
+        if config["resume"]:
+            for done in store.training_runs(experiment, limit=1, fingerprint=job.record.fingerprint, status="FINISHED"):
+                log.info("%s: finished already, as run %s", job.record.name, done.info.run_id)
+                store.client.set_tag(done.info.run_id, "resumed_by", command_id)
+                return Result(TrackedRun(store, done), job.record.name)
+
+        tags = _tags(job.record, folder) | _tested(job.pipeline) | {"command_id": command_id}
+        _announce(job, tags["tested"])
+        experiment_id = store.experiment_id(experiment)
+        with store.run(experiment_id, job.record.name, job.record.params(), tags) as run_id:
+            return _train(job, store, experiment_id, run_id, folder)
+
+
+def _train(job: Job, store: Store, experiment_id: str, run_id: str, folder: Path) -> Result:
+    record, trials = job.record, None
+    with open_fitter(record.config, job.pipeline.model) as fit:
+        if record.searches:
+            from sstcast.runs.trials import TrialRuns  # Optuna is slow to import
+            from sstcast.tuning.journal import open_journal
+            from sstcast.workflows.searching import searched
+
+            with open_journal(record.study_folder, record.study_subject) as (storage, study_id):
+                trials = TrialRuns(store, experiment_id, run_id, record.name, study_id)
+                job, studies = searched(job, fit, storage=storage, report=trials.log)
+        trained = Trained(job, run_cases(job.pipeline, fit))
+    trained.id = run_id
+
+    with store.staged(folder, run_id) as staging:
+        scores = write_outputs(staging, trained, folder)
+        if trials:
+            write_search(staging, job.record, studies)
+        if job.has_saved_inputs:
+            shutil.copytree(folder / SAVED_INPUTS, staging / SAVED_INPUTS)
+    first = next(iter(trained.hindcasts.values()))
+    metrics = {name: [score] for name, score in scores.items() if np.isfinite(score)}
+    store.log_series(run_id, metrics | mean_losses(first))
+    store.client.set_tag(run_id, "msss_reference", first.predictions.reference)
+    if trials:
+        trials.log_winner(studies[-1])  # where periods differ, that of the latest test years
+        for key, value in _tested(job.pipeline).items():  # another window has other first samples
+            store.client.set_tag(run_id, key, value)
+    return Result(trained, record.name)
+
+
+def _announce(job: Job, tested: str) -> None:
+    plan = job.pipeline.by_case()[0].plan()
+    folds = "1 fold" if len(plan.folds) == 1 else f"{len(plan.folds)} folds"
+    log.info("%s: testing %s, in %s", job.record.name, tested, folds)
+    for note in job.record.task.notes:
+        log.info("  %s", note)
+    if lost := plan.samples.lost(plan.task):
+        log.info("  Gaps in the predictors cost %d samples, and leave %d", lost, len(plan.samples.rows))
+
+
+def _tested(pipeline: Pipeline) -> dict[str, str]:
+    plans = [of_case.plan() for of_case in pipeline.by_case()]
+    times = {plan.task.case: plan.samples.timing.time[plan.tested] for plan in plans}
+    first = plans[0]
+    return {
+        "tested": tested_in_words(times),
+        "tested_hash": tested_hash(times[first.task.case], first.samples.observed[first.tested]),
+    }
+
+
+def _tags(record: RunRecord, folder: Path) -> dict[str, str]:
+    heading = re.sub(r"([\\`*_<>\[\]])", r"\\\1", record.heading)  # the note is Markdown, and holds the user's names
+    return {
+        "job": "train",
+        "format_version": str(FORMAT_VERSION),
+        "fingerprint": record.fingerprint,
+        "task": record.heading,
+        "kind": record.task.kind,
+        "cases": " ".join(f"{task.case.season}:{task.case.lead}" for task in record.task.by_case()),
+        "caveats": "\n".join(record.caveats),
+        "output_folder": str(folder),
+        "mlflow.note.content": "\n\n".join([f"{heading}.", *record.caveats]),
+        "read": "\n".join(record.task.notes)[:5000],
+    }

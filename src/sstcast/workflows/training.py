@@ -1,0 +1,135 @@
+"""A job: checking it, and training it."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import Any
+
+import xarray as xr
+
+from sstcast.config.overrides import key_of
+from sstcast.data.task import Case
+from sstcast.errors import InputError
+from sstcast.explain.overview import overview
+from sstcast.hindcast import Hindcast, Pipeline
+from sstcast.hindcast.forecaster import Forecaster
+from sstcast.hindcast.pipeline import checked_plans, run_cases
+from sstcast.runs.record import RunRecord
+from sstcast.runs.result import Contents, Result
+from sstcast.upgrade import upgraded_manifest
+from sstcast.verify.cases import ByCase
+from sstcast.verify.labelled import Places
+from sstcast.workflows.building import Config, Objects, build_pipeline, build_task, file_stamps
+from sstcast.workflows.compute import check_compute, open_fitter
+
+
+@dataclass(frozen=True)
+class Job:
+    """Everything has been read, prepared and checked; only the training is left."""
+
+    record: RunRecord
+    pipeline: Pipeline
+    objects: Mapping[str, Any] = field(default_factory=dict)
+    has_saved_inputs: bool = False  # in its output folder; they go to the store with the results
+
+
+class Trained(Contents):
+    """A run that is still in memory."""
+
+    def __init__(self, job: Job, hindcasts: list[Hindcast]) -> None:
+        """The job has the settings that a search chose, if there was one."""
+        self.job = job
+        self.hindcasts = {result.plan.task.case: result for result in hindcasts}
+
+    @cached_property
+    def manifest(self) -> dict[str, Any]:
+        return upgraded_manifest(self.job.record.manifest())
+
+    @property
+    def by_case(self) -> ByCase:
+        return {case: result.predictions for case, result in self.hindcasts.items()}
+
+    @property
+    def places(self) -> Places:
+        task = self.job.record.task
+        return task.target.columns if task.gridded else None
+
+    @cached_property
+    def overview(self) -> xr.Dataset:
+        return overview(self.job.record.task, next(iter(self.hindcasts.values())))
+
+    def forecasters(self, case: Case) -> list[Forecaster]:
+        return self.hindcasts[case].forecasters
+
+
+def build_job(config: Config, objects: Objects = None) -> Job:
+    task, inputs = build_task(config, objects)
+    pipeline = build_pipeline(config, task, objects)
+    for prepared in checked_plans(pipeline):
+        first_tested = prepared.first_years[0]
+        if not pipeline.tuned and first_tested < (pipeline.tuned_before or 0):
+            raise InputError(
+                f"these settings were tuned on the years before {pipeline.tuned_before}, so {first_tested} "
+                "cannot be a test year; keep their split or, for another target, set tuned_before=null"
+            )
+        pipeline.model.check(prepared.sets)
+    check_compute(config, pipeline.model)
+    record = RunRecord(config, task, inputs, _caveats(config, pipeline))
+    if record.searches:
+        from sstcast.workflows.searching import check_search  # Optuna is slow to import
+
+        check_search(config, pipeline)
+    return Job(record, pipeline, objects or {})
+
+
+def build_tracked_job(config: Config, typed: Sequence[str] = (), objects: Objects = None) -> Job:
+    """Its search, if it has one, must agree with the stored study that it goes on with."""
+    if config["tune"]["method"] == "none":
+        return _job_of(config, objects)
+    from sstcast.tuning.journal import check_same, note_of
+    from sstcast.upgrade import baseline_of_study
+
+    if "baseline" not in map(key_of, typed):
+        as_begun = RunRecord(config | {"baseline": "trend"}, *build_task(config, objects), caveats=[])
+        config = config | {"baseline": baseline_of_study(note_of(as_begun.study_folder)) or config["baseline"]}
+    job = _job_of(config, objects)
+    check_same(job.record.study_folder, job.record.study_subject)
+    return job
+
+
+def train(job: Job) -> Result:
+    """Tune if asked to, and train. Nothing is written."""
+    with open_fitter(job.record.config, job.pipeline.model) as fit:
+        if job.record.searches:
+            from sstcast.workflows.searching import searched
+
+            job, _ = searched(job, fit)
+        return Result(Trained(job, run_cases(job.pipeline, fit)), job.record.name)
+
+
+def _job_of(config: Config, objects: Objects) -> Job:
+    """A command checks its job before it trains it, and so asks for it twice."""
+    if objects is None:
+        return _latest_job(json.dumps(config), file_stamps(config))
+    return build_job(config, objects)
+
+
+@lru_cache(maxsize=1)
+def _latest_job(config: str, _stamps: str) -> Job:
+    return build_job(json.loads(config))
+
+
+def _caveats(config: Config, pipeline: Pipeline) -> list[str]:
+    task, protocol = pipeline.task, pipeline.protocol
+    caveats = []
+    if task.simulated:
+        caveats.append("The data are simulated, and say nothing about the real ocean.")
+    if task.kind == "reconstruction":
+        caveats.append(f"data={task.name} is a reconstruction from the same month's drivers, not a forecast.")
+    if pipeline.split.trains_on_later_years:
+        split = config["split"]["name"]
+        caveats.append(f"split={split} also trains on later years, which a forecaster would not have had.")
+    if protocol.sees_whole_record:
+        caveats.append(f"protocol={protocol.name} prepares the whole record before it splits: test years leak in.")
+    return caveats
