@@ -43,7 +43,7 @@ def loop(prepared: Plan, cells: np.ndarray, device: str, epochs: int) -> np.ndar
     (training,), (fold,), (preparation,) = prepared.sets, prepared.folds, prepared.preparations
     x_scaling, y_scaling = Scaling.standard(training.x), Scaling.standard(training.y[:, cells])
     x, y = floats(x_scaling.apply(training.x)).to(device), floats(y_scaling.apply(training.y[:, cells])).to(device)
-    test = x_scaling.apply(preparation.predictor_scaling.apply(preparation.predictors[fold.test]))
+    test = x_scaling.apply(preparation.predictor_scaling.apply(preparation.windows[fold.test]))
     offsets = GRU(*x.shape[1:], HIDDEN, MEMORY).bias_offsets(x)
     return y_scaling.undo(np.hstack([train_one(x, own, offsets, epochs).predict(test) for own in y.split(1, dim=1)]))
 

@@ -45,7 +45,7 @@ def blocks_of(stacked: Hindcast) -> list[Block]:
     for training, fold, preparation, forecaster in zip(
         prepared.sets, prepared.folds, prepared.preparations, stacked.forecasters, strict=True
     ):
-        net, test = forecaster.model, preparation.predictor_scaling.apply(preparation.predictors[fold.test])
+        net, test = forecaster.model, preparation.predictor_scaling.apply(preparation.windows[fold.test])
         x, test = (Scaling(*net.x_scaling_).apply(rows)[:, 0, net.inputs_[0]] for rows in (training.x, test))
         y = Scaling(*net.y_scaling_).apply(training.y)[:, 0]
         blocks += [Block(x[fit], y[fit], x[held], y[held], test) for fit, held in training.inner_folds(BLOCKS)]

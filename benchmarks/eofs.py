@@ -35,7 +35,7 @@ def winter_means() -> Task:
 
 def main() -> None:
     task = winter_means()
-    field = task.predictors
+    field = task.predictors[0]
 
     def ours() -> Plan:
         fresh = replace(task, predictors=replace(field))  # with nothing kept from the last repeat

@@ -56,7 +56,7 @@ def main() -> None:
     with one_core():
         result = hindcast(pdo(SimulatedOcean()), Lags(), Net("gru", epochs=5, device="cpu", threads=1), Holdout(1982))
         (forecaster,), (fold,) = result.forecasters, result.plan.folds
-        predictors = result.plan.preparations[0].predictors
+        predictors = result.plan.preparations[0].windows[:]
         x, background = predictors[evenly(fold.test, SAMPLES)], representative(predictors[fold.train], BACKGROUND)
 
         def predict(rows: np.ndarray) -> np.ndarray:
