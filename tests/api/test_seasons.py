@@ -63,7 +63,7 @@ def test_an_outlook_has_each_coming_season_at_its_shortest_lead():
     outlook = job.forecast(as_of="2005-05")
     assert outlook.predictions.season.to_numpy().tolist() == ["JJA", "JASO"]
     assert outlook.predictions.lead.to_numpy().tolist() == [1, 2]
-    assert "The next MAM lies beyond the run's leads" in repr(outlook)
+    assert "beyond the run's leads: the next MAM." in repr(outlook)
     hindcast = job.predictions.forecast.sel(season="JASO", lead=2).sel(time="2005")
     assert_allclose(outlook.predictions.forecast.sel(season="JASO"), hindcast)
 

@@ -86,6 +86,16 @@ def test_units_that_may_be_a_rate_are_asked_about(units):
         assert_totals(rain(units))
 
 
+@pytest.mark.parametrize("column", ["b", ["a", "b"]])
+def test_stations_that_are_picked_by_name_keep_their_rate(column):
+    time = pd.date_range("1981", "2010-12", freq="MS")
+    values = np.random.default_rng(0).gamma(4, 1, (len(time), 3))
+    rain = xr.DataArray(values, {"time": time, "station": list("abc")}, name="rain", attrs={"units": "mm/day"})
+    task = seasonal(Input(rain, "jun", column=column, total=True), indices=Input(rain.isel(station=2, drop=True)))
+    assert task.units == "mm"
+    assert_allclose(task.target.values[:, -1], 30 * values[5::12, 1])
+
+
 def test_days_are_summed_whatever_they_are_called():
     rain("", step="D").to_series().rename("daily rain (mm)").to_csv("days.csv")
     assert_totals("days.csv")

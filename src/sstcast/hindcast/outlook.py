@@ -156,7 +156,7 @@ def _coming_seasons(cases: list[Pipeline], as_of: int) -> tuple[list[Pipeline], 
     coming = [pipeline for ends, pipeline in in_order if ends > as_of] or [in_order[-1][1]]
     issued = {pipeline.task.case.season for pipeline in coming}
     if too_far := [season for season in freshest if season not in issued]:
-        return coming, [f"The next {', '.join(too_far)} lies beyond the run's leads, and is not forecast yet."]
+        return coming, [f"Not forecast yet, being beyond the run's leads: the next {', '.join(too_far)}."]
     return coming, []
 
 

@@ -24,7 +24,8 @@ def picked(table: xr.Dataset, wanted: Name | Sequence[Name] | None, label: str, 
         (only,) = table.values()
         if str(wanted).casefold() != str(only.name).casefold():  # it names stations
             table = only.drop_vars(["lat", "lon"], errors="ignore").to_dataset("station")
-            table = table.map(lambda station: station.assign_attrs(only.attrs), keep_attrs=False)
+            for station in table.data_vars:
+                table.variables[station].attrs = dict(only.attrs)
     file = Path(label)
     names: Sequence[Name | None]
     if len(table.dims) > 1:
