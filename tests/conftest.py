@@ -1,3 +1,5 @@
+"""MLflow and Hydra are imported where they are used, so that the networks' tests run on a box without them."""
+
 import logging
 import shutil
 import signal
@@ -6,7 +8,6 @@ from functools import partial
 
 import pytest
 from matplotlib.figure import Figure
-from mlflow import MlflowClient
 
 from sstcast.cli.main import main
 from sstcast.plots import page
@@ -47,6 +48,8 @@ def train(sstcast):
 
 @pytest.fixture
 def stored_runs(tmp_path):
+    from mlflow import MlflowClient
+
     def stored_runs():
         client = MlflowClient(f"sqlite:///{tmp_path}/mlruns/mlflow.db")
         return client, client.search_runs([client.get_experiment_by_name("sstcast").experiment_id])
@@ -56,6 +59,8 @@ def stored_runs(tmp_path):
 
 @pytest.fixture(scope="session")
 def empty_database(tmp_path_factory):
+    from mlflow import MlflowClient
+
     path = tmp_path_factory.mktemp("store") / "mlflow.db"
     MlflowClient(f"sqlite:///{path}").search_experiments()
     return path
