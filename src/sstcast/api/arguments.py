@@ -1,7 +1,7 @@
 """From a caller's arguments to settings, and to the objects that settings cannot hold."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any
@@ -16,8 +16,9 @@ from sstcast.config.overrides import CHOICE_KEYS, flattened
 from sstcast.data.own import Input
 from sstcast.data.own.opening import has_stations_for_columns
 from sstcast.errors import InputError
-from sstcast.settings.base import Settings, plain
+from sstcast.settings.base import Settings, plain, under
 from sstcast.settings.declared import DECLARED
+from sstcast.workflows.building import RUN_WIDE
 
 _INPUT_KEYS = tuple(f"data.{name}" for name in INPUTS)
 _OF_PARTS = {
@@ -27,7 +28,6 @@ _OF_PARTS = {
     for key in kind.config_keys()
     if target.startswith(f"sstcast.{package}.")
 }
-_RUN_WIDE = ("seed", "device", "threads")
 
 
 @dataclass
@@ -51,12 +51,12 @@ class Arguments:
         return arguments
 
     @classmethod
-    def of_data(cls, given: Mapping[str, Any]) -> "Arguments":
-        """Changes to a finished run's data."""
+    def of_data(cls, given: Mapping[str, Any], other_names: Iterable[str]) -> "Arguments":
+        """Changes to a finished run's data. A mistyped name may also be one of the caller's `other_names`."""
         arguments = cls()
         for name in sorted(given, key=lambda name: name not in INPUTS):
             if (key := data_key(name)) is None:
-                raise unknown_argument(name, DATA_NAMES)
+                raise unknown_argument(name, [*other_names, *DATA_NAMES])
             arguments._add(key, given[name])
         return arguments
 
@@ -64,7 +64,7 @@ class Arguments:
         """With what the objects imply: a wide frame's columns are stations, and our models have a space to search."""
         settings = dict(self.settings)
         prefix = "data.target."
-        target = {key.removeprefix(prefix): value for key, value in settings.items() if key.startswith(prefix)}
+        target = under(prefix, settings)
         frame = self.objects.get(str(target.get("path")))
         has_season = target.get("season") is not None or "data.seasons" in settings
         if isinstance(frame, pd.DataFrame) and has_season and not {"column", "variable"} & target.keys():
@@ -133,4 +133,4 @@ class Arguments:
         self.objects[group] = part
         if type(part).__module__.startswith("sstcast.models"):
             stated = part.get_params(deep=False)
-            self.settings |= {name: stated[name] for name in _RUN_WIDE if name in stated}
+            self.settings |= {name: stated[name] for name in RUN_WIDE if name in stated}

@@ -9,14 +9,11 @@ from typing import Any
 from sklearn.base import BaseEstimator
 
 from sstcast.errors import InputError
-from sstcast.extractors import Extractor
 from sstcast.hindcast.protocols import Protocol
-from sstcast.hindcast.splits import Split
 from sstcast.settings.base import Settings, plain
 from sstcast.settings.declared import DECLARED
-from sstcast.workflows.building import OPAQUE
+from sstcast.workflows.building import OPAQUE, PART_CLASSES
 
-_KINDS = {"model": BaseEstimator, "extractor": Extractor, "split": Split, "protocol": Protocol}
 _WANTED = {"model": "a scikit-learn regressor", "extractor": "an extractor", "split": "a split", "protocol": "Strict()"}
 # For the run's name, where that of the class would not do.
 _NAMES = {"Stepwise": "lr", "MultipleRegression": "mlr", "Zones": "zone", "BoxMean": "box_mean", "TwoWay": "two_way"}
@@ -29,11 +26,11 @@ class _IndescribableError(Exception):
 
 def described(group: str, part: Any) -> dict[str, Any]:
     """Its section of the config. If settings cannot hold it, the run works all the same, but cannot be repeated."""
-    if group not in _KINDS:
+    if group not in PART_CLASSES:
         raise InputError(f"{group} has the type {type(part).__name__}; give a name, or a dictionary of settings")
     if inspect.isclass(part):
         raise InputError(f"{group}={part.__name__} is a class; call it, as in {group}={part.__name__}()")
-    if not isinstance(part, _KINDS[group]):
+    if not isinstance(part, PART_CLASSES[group]):
         raise InputError(f"{group} has the type {type(part).__name__}; give a name, or {_WANTED[group]}")
     section = {"name": _name_of(part), "_target_": _path_of(part)}
     try:

@@ -10,17 +10,16 @@ import pandas as pd
 import xarray as xr
 
 from sstcast.api.arguments import Arguments
-from sstcast.api.names import unknown_argument, with_plain_errors
+from sstcast.api.names import with_plain_errors
 from sstcast.api.showing import Summarised, chance_above, for_the_user, written
-from sstcast.climate.seasons import Spelling
 from sstcast.config.files import short_settings
-from sstcast.config.names import DATA_NAMES, data_key
 from sstcast.errors import InputError
 from sstcast.reports.skill import skill_table
 from sstcast.runs.result import UNTRACKED, Result
 from sstcast.runs.stored import StoredFiles
 from sstcast.settings import commands
 from sstcast.settings.base import Settings, plain
+from sstcast.settings.data import Spelling
 from sstcast.verify.cases import flat_scores
 from sstcast.verify.predictions import REFERENCE_WORDS, left_out_in_words
 
@@ -262,9 +261,6 @@ def _settings_from(kind: type[Settings], options: dict[str, Any]) -> tuple[dict[
     keys: dict[str, str] = {}
     for key, default in defaults.items():
         keys |= {f"{key}_{inner}": f"{key}.{inner}" for inner in default} if isinstance(default, dict) else {key: key}
-    for name in options:
-        if name not in keys and data_key(name) is None:
-            raise unknown_argument(name, [*keys, *DATA_NAMES])
-    arguments = Arguments.of_data({name: value for name, value in options.items() if name not in keys})
+    arguments = Arguments.of_data({name: value for name, value in options.items() if name not in keys}, keys)
     arguments.settings |= {keys[name]: value for name, value in options.items() if name in keys}
     return arguments.nested, arguments.objects

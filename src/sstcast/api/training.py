@@ -16,8 +16,7 @@ from sstcast.api.arguments import Arguments
 from sstcast.api.names import with_plain_errors
 from sstcast.api.run import Run
 from sstcast.api.showing import path_of
-from sstcast.climate.seasons import Spelling
-from sstcast.config.checks import checked_training
+from sstcast.config.checks import Config, checked_training
 from sstcast.config.composing import composed
 from sstcast.config.files import read_settings, with_dataset, with_paths
 from sstcast.config.overrides import key_of, overrides_of
@@ -25,8 +24,8 @@ from sstcast.data.own import Input
 from sstcast.data.own.objects import SAVED_INPUTS, save_object
 from sstcast.errors import InputError
 from sstcast.runs.result import Result
+from sstcast.settings.data import Spelling
 from sstcast.workflows import training
-from sstcast.workflows.building import Config
 
 Data: TypeAlias = str | PathLike[str] | xr.DataArray | xr.Dataset | pd.Series | pd.DataFrame | Input | dict[str, Any]
 

@@ -1,14 +1,13 @@
 """The climatologies of a target: flat, trended, and with as much trend as it has earned."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 
 from sstcast.climate.anomalies import Climatology, Lines
 from sstcast.climate.trends import Slopes, earned_slopes
-
-BaselineName = Literal["auto", "flat", "trend"]
+from sstcast.settings.commands import BaselineName
 
 QUIET_SHARE = 0.5  # a calendar month with less than this share of the usual spread is scaled up to it
 LEAST_SCALE = 1e-6

@@ -1,12 +1,12 @@
 """Runs of calendar months, as users spell them."""
 
 import re
-from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from sstcast.errors import InputError
+from sstcast.settings.data import Spelling
 
 MONTHS = (
     "january", "february", "march", "april", "may", "june",
@@ -14,8 +14,6 @@ MONTHS = (
 )  # fmt: skip
 _INITIALS = "".join(name[0] for name in MONTHS) * 2  # two years, for the seasons that span New Year
 _NO_MONTH = -1
-
-Spelling = str | int | Sequence[int | str]
 
 
 class Season(NamedTuple):

@@ -1,5 +1,6 @@
 """A short YAML file of settings: reading a user's, and writing the one that repeats a run."""
 
+import os
 import re
 from collections.abc import Callable, Mapping
 from functools import cache
@@ -15,7 +16,7 @@ from sstcast.config.names import training_key
 from sstcast.config.overrides import flattened
 from sstcast.errors import InputError
 from sstcast.settings import commands
-from sstcast.settings.base import plain
+from sstcast.settings.base import plain, under
 from sstcast.settings.declared import DECLARED
 from sstcast.upgrade import upgraded_config
 
@@ -41,7 +42,8 @@ def read_settings(path: Path) -> dict[str, Any]:
         if name != "defaults":
             settings |= flattened({training_key(str(name), has_target="target" in content) or str(name): value})
     for key, value in settings.items():
-        if key.endswith(".path") and isinstance(value, str) and path.parent != Path() and _exists(path.parent / value):
+        is_a_path = key.endswith(".path") and isinstance(value, str)
+        if is_a_path and path.parent != Path() and os.path.exists(path.parent / value):  # noqa: PTH110 (too long a name)
             settings[key] = str(path.parent / value)
     return settings
 
@@ -54,16 +56,14 @@ def with_dataset(settings: Mapping[str, Any], objects: Mapping[str, Any] | None 
     """Dotted settings that name no dataset are `seasonal` if their target is of one season, and else `monthly`."""
     if "data.target.path" not in settings or {"data.name", "data._target_"} & settings.keys():
         return dict(settings)
-    is_seasonal = settings.get("data.target.season") is not None or plain(settings.get("data.seasons")) not in (
-        None,
-        [],
-    )
+    has_seasons = plain(settings.get("data.seasons")) not in (None, [])
+    is_seasonal = has_seasons or settings.get("data.target.season") is not None
     if not is_seasonal:
         from sstcast.data.own import Input
         from sstcast.data.own.arguments import opened_target
 
         prefix = "data.target."
-        target = {key.removeprefix(prefix): value for key, value in settings.items() if key.startswith(prefix)}
+        target = under(prefix, settings)
         target["path"] = (objects or {}).get(str(target["path"]), target["path"])
         Input.from_config(target, prefix)
         is_seasonal = opened_target(target).season is not None
@@ -134,10 +134,3 @@ def preset(group: str, name: str) -> dict[str, Any]:
             content = yaml.safe_load(file.read_text(encoding="utf-8"))
             return content.get(group, content)
     return {}
-
-
-def _exists(path: Path) -> bool:
-    try:
-        return path.exists()
-    except OSError:  # a name that is too long
-        return False

@@ -7,7 +7,6 @@ from typing import TypeVar, get_args
 
 import numpy as np
 
-from sstcast.climate.baselines import BaselineName
 from sstcast.climate.months import month_label
 from sstcast.data.samples import Fold, Samples, Timing
 from sstcast.data.task import Task
@@ -22,7 +21,7 @@ from sstcast.hindcast.splits import Blocked, Split, require_training_years
 from sstcast.models.base import FitJob, Model, TrainingSet
 from sstcast.models.fitting import Fitter, fit_here, fitted
 from sstcast.parallel import map_threads, threads_for
-from sstcast.settings.commands import Train
+from sstcast.settings.commands import BaselineName, Train
 from sstcast.verify.predictions import MIN_TEST_SAMPLES, Predictions, Scoring
 
 Part = TypeVar("Part")

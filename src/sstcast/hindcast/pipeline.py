@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, Self
 
 from sklearn.base import clone
 
-from sstcast.climate.baselines import BaselineName
 from sstcast.data.task import Case, Task
 from sstcast.extractors import Extractor
 from sstcast.hindcast.calibration import Calibration
@@ -18,7 +17,8 @@ from sstcast.hindcast.splits import Split
 from sstcast.models import Estimator, Model
 from sstcast.models.fitting import Fitter, fit_here
 from sstcast.parallel import map_threads, threads_for
-from sstcast.settings.commands import Train
+from sstcast.settings.base import under
+from sstcast.settings.commands import BaselineName, Train
 from sstcast.verify.predictions import with_one_reference
 
 Settings = dict[str, Any]  # by the keys that users type: `model.hidden`, `extractor.window`
@@ -89,8 +89,8 @@ class Pipeline:
     def with_settings(self, settings: Settings) -> Self:
         return replace(
             self,
-            extractor=clone(self.extractor).set_params(**_under("extractor.", settings)),
-            model=self.model.with_settings(_under("model.", settings)),
+            extractor=clone(self.extractor).set_params(**under("extractor.", settings)),
+            model=self.model.with_settings(under("model.", settings)),
             tuned=(),
             changed=self.changed | settings,
         )
@@ -272,7 +272,3 @@ def _pipeline(
 ) -> Pipeline:
     model = model if isinstance(model, Model) else Estimator(model)
     return Pipeline(task, extractor, model, split, protocol or Strict(), probabilities=probabilities, baseline=baseline)
-
-
-def _under(prefix: str, settings: Settings) -> Settings:
-    return {key.removeprefix(prefix): value for key, value in settings.items() if key.startswith(prefix)}

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from sstcast.climate.anomalies import Baseline
-from sstcast.climate.baselines import BaselineName, Baselines
+from sstcast.climate.baselines import Baselines
 from sstcast.climate.bounds import Bounds
 from sstcast.data.record import take_rows
 from sstcast.data.samples import Samples
@@ -17,6 +17,7 @@ from sstcast.hindcast.extraction import extract, extractor_for
 from sstcast.hindcast.protocols import Protocol
 from sstcast.models.base import Feature
 from sstcast.models.scaling import Scaling
+from sstcast.settings.commands import BaselineName
 
 
 @dataclass(frozen=True)

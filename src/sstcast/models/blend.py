@@ -14,6 +14,7 @@ from sstcast.models.registry import described, restored
 from sstcast.models.ridge import Ridge
 from sstcast.models.scaling import Scaling
 from sstcast.settings import models as settings
+from sstcast.settings.base import under
 
 
 class Blend(settings.Blend, Model):
@@ -111,7 +112,7 @@ class Blend(settings.Blend, Model):
 
     def with_settings(self, settings: Mapping[str, Any]) -> Self:
         members = {
-            name: member.with_settings(_under(f"members.{name}.", settings)) for name, member in self._members.items()
+            name: member.with_settings(under(f"members.{name}.", settings)) for name, member in self._members.items()
         }
         of_members = tuple(f"members.{name}." for name in members)
         of_blend = {key: value for key, value in settings.items() if not key.startswith(of_members)}
@@ -130,7 +131,7 @@ class Blend(settings.Blend, Model):
 
     def with_arrays(self, arrays: Mapping[str, np.ndarray]) -> Self:
         """Of a blend that was made from `settings`."""
-        members = [restored(member, _under(f"{name}.", arrays)) for name, member in (self.members or {}).items()]
+        members = [restored(member, under(f"{name}.", arrays)) for name, member in (self.members or {}).items()]
         scaling = Scaling(*arrays["season_scaling"]) if "season_scaling" in arrays else None
         return self._of(members, arrays["weights"], scaling)
 
@@ -146,7 +147,3 @@ def _as_alone(member: Model, training: TrainingSet) -> TrainingSet:
     if member.reads_sequence:
         return training
     return replace(training, x=_read_by(member, training.x, training.season_scaling), season_scaling=None)
-
-
-def _under(prefix: str, values: Mapping[str, Any]) -> dict[str, Any]:
-    return {key.removeprefix(prefix): value for key, value in values.items() if key.startswith(prefix)}

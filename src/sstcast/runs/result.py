@@ -96,7 +96,7 @@ class Result:
     @cached_property
     def maps(self) -> xr.Dataset:
         """Of its case's main scores."""
-        scores = self.predictions.column_scores()
+        scores = self.predictions.all_scores_by_place
         return xr.Dataset({name: placed(scores[name], self.places) for name in ("msss", "cor", "rmse")})
 
     @property

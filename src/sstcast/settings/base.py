@@ -79,6 +79,11 @@ def plain(value: Any) -> Any:
     return value
 
 
+def under(prefix: str, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Those whose dotted keys begin with the prefix, without it."""
+    return {key.removeprefix(prefix): value for key, value in values.items() if key.startswith(prefix)}
+
+
 def unknown_key(prefix: str, key: str, known: Iterable[str]) -> InputError:
     choices = ", ".join(name for name in known if name not in ("name", "_target_", "hydra"))
     owner = f"this {prefix[:-1]}" if prefix else "the config"

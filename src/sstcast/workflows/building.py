@@ -11,6 +11,7 @@ from typing import Any
 
 from sklearn.base import BaseEstimator, clone, is_regressor
 
+from sstcast.config.checks import Config
 from sstcast.config.files import with_paths
 from sstcast.data.task import Task
 from sstcast.errors import InputError
@@ -22,13 +23,14 @@ from sstcast.hindcast.splits import Split
 from sstcast.models import Estimator, Model
 from sstcast.settings.base import unknown_key
 
-Config = dict[str, Any]
 Inputs = dict[str, dict[str, str]]  # by name, each with its `sha256`
 # What a caller in Python passed and a config cannot hold: data, by the `path` that stands for them, and parts, by
 # their group. A command has None.
 Objects = Mapping[str, Any] | None
 
 OPAQUE = "_object_"  # in the section of a part that settings cannot describe: its repr
+PART_CLASSES = {"model": BaseEstimator, "extractor": Extractor, "split": Split, "protocol": Protocol}
+RUN_WIDE = ("seed", "device", "threads")  # a model takes them from the run
 
 
 def build_task(config: Config, objects: Objects = None, *, outlook: bool = False) -> tuple[Task, Inputs]:
@@ -78,7 +80,7 @@ def build_model(config: Config, section: Config, key: str, given: Any = None) ->
             raise InputError(f"{key}: {section['_target_']} is not a scikit-learn regressor")
         model = Estimator(model)
     taken = model.get_params(deep=False)
-    return model.set_params(**{name: config[name] for name in ("seed", "device", "threads") if name in taken})
+    return model.set_params(**{name: config[name] for name in RUN_WIDE if name in taken})
 
 
 def build_part(group: str, section: Config, **given: Any) -> Any:
@@ -147,5 +149,5 @@ def _can_serve_as(group: str, target: Any) -> bool:
         return inspect.isfunction(target) and inspect.signature(target).return_annotation in (Task, "Task")
     if group == "source":
         return inspect.isclass(target) and hasattr(target, "provenance")
-    base = {"extractor": Extractor, "split": Split, "protocol": Protocol}.get(group, BaseEstimator)
+    base = PART_CLASSES.get(group, BaseEstimator)
     return inspect.isclass(target) and issubclass(target, base)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sstcast.climate.seasons import Season, Spelling
+from sstcast.climate.seasons import Season
 from sstcast.data.datasets import study_of
 from sstcast.data.task import Neighbours, Task
 from sstcast.errors import InputError
@@ -12,6 +12,7 @@ from sstcast.hindcast import Hindcast, Pipeline, Plan
 from sstcast.models.parts import OneTarget
 from sstcast.runs.result import Result
 from sstcast.settings.commands import Explain
+from sstcast.settings.data import Spelling
 
 FARTHEST_CELL = 5  # degrees from the one asked for
 

@@ -7,13 +7,13 @@ from typing import Any
 
 from optuna import Study
 
+from sstcast.config.checks import Config
 from sstcast.errors import InputError
 from sstcast.hindcast import Pipeline
 from sstcast.models.fitting import Fitter
 from sstcast.settings.commands import MAX_TRIALS
 from sstcast.tuning.search import Search, search_periods, tune
 from sstcast.tuning.space import Range, axes
-from sstcast.workflows.building import Config
 from sstcast.workflows.training import Job
 
 log = logging.getLogger(__name__)

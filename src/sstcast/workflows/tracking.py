@@ -31,7 +31,9 @@ def train_tracked(job: Job, folder: Path, command_id: str) -> Result:
         check_room(folder)
         store = Store()
         if config["resume"]:
-            for done in store.training_runs(experiment, limit=1, fingerprint=job.record.fingerprint, status="FINISHED"):
+            finished = store.training_runs(experiment, limit=1, fingerprint=job.record.fingerprint, status="FINISHED")
+            if finished:
+                done = finished[0]
                 log.info("%s: finished already, as run %s", job.record.name, done.info.run_id)
                 store.client.set_tag(done.info.run_id, "resumed_by", command_id)
                 return Result(TrackedRun(store, done), job.record.name)

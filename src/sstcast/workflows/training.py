@@ -8,6 +8,7 @@ from typing import Any
 
 import xarray as xr
 
+from sstcast.config.checks import Config
 from sstcast.config.overrides import key_of
 from sstcast.data.task import Case
 from sstcast.errors import InputError
@@ -20,7 +21,7 @@ from sstcast.runs.result import Contents, Result
 from sstcast.upgrade import upgraded_manifest
 from sstcast.verify.cases import ByCase
 from sstcast.verify.labelled import Places
-from sstcast.workflows.building import Config, Objects, build_pipeline, build_task, file_stamps
+from sstcast.workflows.building import Objects, build_pipeline, build_task, file_stamps
 from sstcast.workflows.compute import check_compute, open_fitter
 
 

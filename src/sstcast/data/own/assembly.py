@@ -47,7 +47,6 @@ def driver_of(opened: Opened, months: np.ndarray, **reading: Any) -> Driver:
             f"{opened.label} has no month with every column, and {str(emptiest)!r} lacks the most; "
             f"name those to read in {'data.predictors' if opened.key == 'data.target' else f'{opened.key}.column'}"
         )
-    box = Box(*opened.given.box) if opened.given.box else None
     name, prefix = opened.label, ""
     if opened.key.startswith(MORE):
         name = opened.key.removeprefix(MORE)
@@ -55,7 +54,7 @@ def driver_of(opened: Opened, months: np.ndarray, **reading: Any) -> Driver:
         if record.columns.names is not None and opened.is_one_variable and len(record.columns.names) == 1:
             record = replace(record, columns=Columns(np.array([name])))
     units, ends = opened.units or "units", int(opened.months[-1])
-    return Driver.of(record, name=name, prefix=prefix, units=units, box=box, ends=ends, **reading)
+    return Driver.of(record, name=name, prefix=prefix, units=units, box=opened.given.region, ends=ends, **reading)
 
 
 def varying(record: Record) -> np.ndarray:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sstcast.climate.seasons import Season, Spelling
+from sstcast.climate.seasons import Season
 from sstcast.data.own.arguments import Given, as_leads, as_names, opened_predictors, opened_target, period
 from sstcast.data.own.assembly import NO_PREDICTOR, description_of, driver_of, task_of, varying
 from sstcast.data.own.columns import Name
@@ -17,6 +17,7 @@ from sstcast.data.source import Source
 from sstcast.data.task import Case, Driver, Task
 from sstcast.errors import InputError
 from sstcast.settings import data as settings
+from sstcast.settings.data import Spelling
 
 DEFAULT_SEASON = 3  # months of a predictor
 MOST_CASES = 150  # twelve seasons at twelve leads, and a few to spare

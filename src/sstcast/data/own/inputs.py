@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from sstcast.climate.months import month_label
+from sstcast.climate.regions import Box
 from sstcast.climate.seasons import Season
 from sstcast.data.flags import Flags
 from sstcast.data.own.columns import Name
@@ -65,6 +66,10 @@ class Input(settings.Input):
     def wanted(self) -> Name | Sequence[Name] | None:
         """Of a table's columns."""
         return self.variable if self.column is None else self.column
+
+    @property
+    def region(self) -> Box | None:
+        return Box(*self.box) if self.box else None
 
     @property
     def flags(self) -> Flags:

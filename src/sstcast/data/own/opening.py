@@ -56,7 +56,7 @@ def open_predictors(given: Input, key: str, target: Season | None, *, every_colu
 
 def open_sst(given: Input, key: str, source: Source) -> Opened:
     def read(months: np.ndarray) -> Record:
-        return Record.of_field(source.sst(months, Box(*given.box) if given.box else None), months)
+        return Record.of_field(source.sst(months, given.region), months)
 
     return Opened(
         key, "the simulated ocean" if source.simulated else "ERSST", given, source.sst_months(), 1, read, "sst", "°C"
@@ -181,7 +181,7 @@ def _grid(content: Grid, given: Input, key: str, label: str) -> Opened:
     field = open_field(content, variable, given.level, key=key, flags=given.flags)
 
     def read(months: np.ndarray) -> Record:
-        return Record.of_field(field.read(months, Box(*given.box) if given.box else None), months)
+        return Record.of_field(field.read(months, given.region), months)
 
     remarks = [*field.notes]
     if given.box and np.ptp(field.lon) < 340 and not Box(*given.box).holds(field.lat.mean(), np.median(field.lon)):
