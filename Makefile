@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 PEERS := .venv/.peers
 
-.PHONY: setup demo test test-slow test-install lint docs ui bench reproduce reproduce-cells
+.PHONY: setup demo test test-slow test-install lint docs ui bench skill reproduce reproduce-cells
 
 setup: $(INSTALLED)
 
@@ -68,3 +68,7 @@ BENCHMARKS ?= ensemble cells one_gru trials eofs ridge shapley
 # All of them run, whichever fails.
 bench: $(PEERS)
 	status=0; for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py || status=1; done; exit $$status
+
+# SSTCAST_SKILL_DATA is the folder that holds countries/. ARGS='--methods auto --records 1950' takes a few seconds.
+skill: $(INSTALLED)
+	$(BIN)/python benchmarks/skill.py $(ARGS)

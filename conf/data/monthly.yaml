@@ -4,7 +4,7 @@ defaults:
   - /declared/Monthly@data
   - override /extractor: lags
   - override /split: holdout
-  - override /model: ridge
+  - override /model: auto
 
 first_tested: null  # the split chooses by the length of the record
 

@@ -2,7 +2,7 @@
 # The unsmoothed PDO index, months ahead, from its own past and the SST field.
 defaults:
   - /declared/PdoForecast@data
-  - override /extractor: eof_pacific
+  - override /extractor: ${sstcast.extractor:${model},eof_pacific}
   - override /split: holdout
   - override /model: lim
 

@@ -2,7 +2,7 @@
 # Study A: June's ridge line of the Western Pacific subtropical high, from the winter's SST.
 defaults:
   - /declared/Wpshrl@data
-  - override /extractor: eofp
+  - override /extractor: ${sstcast.extractor:${model},eofp}
   - override /split: two_way
   - override /model: cca
 

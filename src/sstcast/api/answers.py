@@ -89,6 +89,8 @@ class Explanation(Summarised):
         Each predictor's mean absolute value, largest first.
     sensitivity : Dataset or None
         How each year's forecast would change with the field in each cell.
+    patterns : DataArray or None
+        For `model=auto`, whose predictors are named sources such as "tropical Pacific": the field's pattern for each.
     selection : DataFrame or None
         Forward selection, by repeat and step.
 
@@ -115,6 +117,7 @@ class Explanation(Summarised):
         )
         self.importance = shapley.importance
         self.sensitivity = next(reversed(found.sensitivities.values()), None)
+        self.patterns = found.patterns
         self.selection = found.selection
 
     def plot(self) -> Figure:

@@ -54,9 +54,15 @@ class Baselines:
         """
         distance = np.abs(months - self.lines.origin)[:, None]
         of_slope = self.earned.variance * (distance**2 - self.half_length**2).clip(min=0)
-        unfollowed = self.earned.value * (distance - self._reach).clip(min=0)
-        scale = self.scale[months % 12] if isinstance(self.scale, np.ndarray) else 1.0
-        return (of_slope + unfollowed**2) * scale**2
+        return of_slope * self._scale_at(months) ** 2 + self.unfollowed(months) ** 2
+
+    def unfollowed(self, months: np.ndarray) -> np.ndarray:
+        """[month, column]: how far the earned trend would have gone on, since the baseline stopped following it."""
+        distance = np.abs(months - self.lines.origin)[:, None]
+        return self.earned.value * (distance - self._reach).clip(min=0) * self._scale_at(months)
+
+    def _scale_at(self, months: np.ndarray) -> np.ndarray | float:
+        return self.scale[months % 12] if isinstance(self.scale, np.ndarray) else 1.0
 
     @property
     def _reach(self) -> float:

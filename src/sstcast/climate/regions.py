@@ -48,6 +48,33 @@ NINO34 = Box(-5, 5, 190, 240)
 GLOBAL_OCEAN = Box(-50, 50, 0, 360)
 INDO_PACIFIC = Box(-50, 30, 40, 290)
 PACIFIC = Box(-30, 60, 110, 290)
+TROPICS = Box(-25, 25, 0, 360)
+TROPICAL_NORTH_ATLANTIC = Box(10, 20, 280, 340)
+
+# They cover the globe, land too. Where boxes overlap, the first counts.
+BASINS = {
+    "tropical Atlantic": (Box(-25, 25, 290, 30), Box(10, 25, 275, 290), Box(17, 25, 260, 275)),
+    "tropical Indian Ocean": (Box(-25, 25, 30, 120),),
+    "tropical Pacific": (TROPICS,),
+    "North Pacific": (Box(25, 90, 100, 260),),
+    "North Atlantic": (Box(25, 90, 0, 360),),
+    "southern oceans": (Box(-90, -25, 0, 360),),
+}
+EARTH_RADIUS = 6371  # km
+
+
+def basin_of(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
+    """Each point's number among the `BASINS`."""
+    lat = lat.clip(-90, 90)
+    return np.argmax([np.any([box.holds(lat, lon) for box in boxes], axis=0) for boxes in BASINS.values()], axis=0)
+
+
+def distances(lat: np.ndarray, lon: np.ndarray, other_lat: np.ndarray, other_lon: np.ndarray) -> np.ndarray:
+    """[point, other] kilometres along great circles."""
+    north, other_north = np.deg2rad(lat)[:, None], np.deg2rad(other_lat)
+    east_apart = np.deg2rad(lon[:, None] - other_lon)
+    cosine = np.sin(north) * np.sin(other_north) + np.cos(north) * np.cos(other_north) * np.cos(east_apart)
+    return EARTH_RADIUS * np.arccos(cosine.clip(-1, 1))
 
 
 def cell_areas(lat: np.ndarray) -> np.ndarray:

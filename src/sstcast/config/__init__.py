@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hydra.core.config_store import ConfigStore
+from omegaconf import OmegaConf
 
 from sstcast.settings import commands, models
 from sstcast.settings.declared import DECLARED
@@ -18,7 +19,13 @@ GROUPS = ("data", "source", "extractor", "model", "split", "protocol")  # each o
 CUSTOM = "_custom"  # an empty choice in each of them, for settings that bring their own `_target_`
 
 
+def _usual_extractor(model: str, of_other_models: str) -> str:
+    """Of a dataset with a field, unless one is named."""
+    return "oceans" if model == "auto" else of_other_models
+
+
 def _register() -> None:
+    OmegaConf.register_new_resolver("sstcast.extractor", _usual_extractor, replace=True)
     store = ConfigStore.instance()
     of_commands = (commands.Train, commands.Evaluate, commands.Explain, commands.Forecast)
     kinds: list[Any] = [*DECLARED.values(), *of_commands, commands.Bayes, commands.Grid, commands.Dask]

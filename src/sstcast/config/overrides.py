@@ -43,6 +43,9 @@ def overrides_of(settings: Mapping[str, Any]) -> list[str]:
     values = flattened(settings)
     if "tune.method" not in values and values.get("tune.name") in ("none", "grid", "bayes"):  # as for other groups
         values["tune.method"] = values.pop("tune.name")
+    if values.get("model._target_") == "sstcast.models.Auto":  # only by its name does it get its own extractor
+        del values["model._target_"]
+        values["model.name"] = "auto"
     words = [f"{key}={quoted(values.pop(key))}" for key in _PLAIN_CHOICES if key in values]
     for group, choice_key in CHOICE_KEYS.items():
         if f"{group}._target_" in values:
@@ -67,7 +70,7 @@ def with_implied_choices(words: Sequence[str]) -> list[str]:
     """A monthly task reads no field by default. One that is given a field reads it as a seasonal task would."""
     keys = {key_of(word) for word in words if not word.endswith("=null")}
     if "data=monthly" in words and "data.field.path" in keys and "extractor" not in keys:
-        return ["extractor=eofp", *words]
+        return ["extractor='${sstcast.extractor:${model},eofp}'", *words]
     return list(words)
 
 

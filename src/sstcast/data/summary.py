@@ -21,7 +21,9 @@ def contents(record: Record) -> str:
     months = record.months[inside]
     parts = [f"{month_label(months[0] - record.span + 1)} to {month_label(months[-1])}"]
     if cells.lat is not None and cells.lon is not None:
-        kind = "stations" if cells.grid is None else f"cells of {len(cells.grid[0])} × {len(cells.grid[1])}"
+        kind = "station" if ever.sum() == 1 else "stations"
+        if cells.grid is not None:
+            kind = f"cells of {len(cells.grid[0])} × {len(cells.grid[1])}"
         parts.append(f"{ever.sum():,} {kind} in {_extent(cells.lat[ever], cells.lon[ever])}")
     empty_months = [month_label(month) for month in months[~dated[inside]]]
     parts.append(_gaps(empty_months, dated.sum() * ever.sum() - known.sum()))

@@ -2,14 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
 from sstcast.climate.regions import Box
+from sstcast.data.localities import Localities
 from sstcast.data.record import Columns, Record
 
-Role = Literal["", "own past", "calendar"]
+# A lone monthly target has its "own past". The last three are added for `model=auto`; see `hindcast.surroundings`.
+Role = Literal["", "own past", "calendar", "last months", "near", "time"]
+SURROUNDINGS = ("last months", "near", "time")
 
 
 class Case(NamedTuple):
@@ -55,6 +59,7 @@ class Driver(Record):
     prefix: str = ""  # of the names of a field's predictors
     vouched: tuple[str, ...] = ()  # names, its own or its predictors', that may pass the last guard
     ends: int | None = None  # the last month of its file, where that may lie past the months read
+    localities: Localities | None = None  # near which a field of that role is read
     shared: dict[Any, Any] = field(default_factory=dict, init=False, repr=False, compare=False)  # between hindcasts
 
     @classmethod
@@ -71,6 +76,11 @@ class Driver(Record):
     @property
     def is_field(self) -> bool:
         return self.columns.lat is not None
+
+    @cached_property
+    def present(self) -> np.ndarray:
+        """A gap in the target's last months costs no sample."""
+        return np.ones(len(self.months), bool) if self.role == "last months" else super().present
 
     @property
     def last_month(self) -> int:
@@ -95,6 +105,7 @@ class Target(Record):
 
     bounds: tuple[float, float] | None = None  # as the user stated them
     by_month: Record | None = None  # of a seasonal target, where its file has every month
+    read_months: Callable[[np.ndarray], np.ndarray] | None = None  # of the same: any months' [month, place] values
     networks: int = 1  # equal groups of its columns that share nothing, as surrogates side by side
     neighbours: Neighbours | None = None
     # Where the user's object labels its places otherwise than we do: by "negative longitudes" or "numbers".
@@ -210,6 +221,10 @@ class Task:
     def is_seasonal(self) -> bool:
         """Whether a sample reads each predictor as a season, and not as a window of single months."""
         return self.predictors[0].season_length is not None
+
+    @cached_property
+    def localities(self) -> Localities:
+        return Localities.of(self.target.columns, self.target.values.shape[1] // self.target.networks)
 
     @property
     def gridded(self) -> bool:

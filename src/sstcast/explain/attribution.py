@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sstcast.explain.shapley import EXACT_PLAYERS, shapley
+from sstcast.explain.sources import by_source, source_members
 from sstcast.hindcast import Hindcast
 from sstcast.models.base import flat
 from sstcast.models.scaling import Scaling
@@ -56,25 +57,30 @@ def attribute(
         forecast_here = np.isfinite(baselines[0])
         weights = (forecast_here / max(forecast_here.sum(), 1) * forecaster.baseline.scale_at(time[piece[:1]])).ravel()
         baseline = mean(baselines.T)
-        found = shapley(
-            lambda batch: forecaster.anomaly(batch) @ weights,
-            x,
-            representative(prepared.windows[plan.folds[number].train], background),
-            players=forecaster.predictors_read(),
-            exact_players=exact_players,
-            orders=orders,
-            seed=seed,
-        )
+        trained = prepared.windows[plan.folds[number].train]
         shown = x.mean(axis=1) if plan.task.is_seasonal else x[:, -1]
+
+        def anomaly(batch: np.ndarray) -> np.ndarray:
+            return forecaster.anomaly(batch) @ weights
+
+        names, is_read = forecaster.names, forecaster.predictors_read()
+        if sources := forecaster.model.sources:
+            members = source_members(sources, prepared.features)
+            found = by_source(anomaly, x, trained, list(members.values()))
+            # Each source is shown by the first of its predictors that is read.
+            names, shown = list(members), shown[:, [own[is_read[own].argmax()] for own in members.values()]]
+        else:
+            usual = representative(trained, background)
+            found = shapley(anomaly, x, usual, players=is_read, exact_players=exact_players, orders=orders, seed=seed)
         samples = {
             "base": baseline + found.base,
-            "prediction": baseline + forecaster.anomaly(x) @ weights,
+            "prediction": baseline + anomaly(x),
             "observed": mean(prepared.samples.observed[piece].T),
             "baseline": baseline,
             "tested": tested[piece],
         }
         values, errors, predictors = (
-            pd.DataFrame(table, time[piece], forecaster.names) for table in (found.values, found.error, shown)
+            pd.DataFrame(table, time[piece], names) for table in (found.values, found.error, shown)
         )
         # What clipping the forecast adds is no predictor's doing, so it gets a column of its own.
         moved = forecaster.forecast(time[piece], x) - baselines - forecaster.anomaly(x, time[piece])

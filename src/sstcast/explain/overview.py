@@ -20,12 +20,12 @@ def overview(task: Task, result: Hindcast) -> xr.Dataset:
     last = result.plan.preparations[-1]
     time = plan.samples.timing.time
     observed = last.samples.observed
-    names = last.names
+    names = np.array(last.names)[last.is_shown]
     anomalies = observed - plan.protocol.target.detrending(task).fit(time, observed).at(time)
     used = [np.isin(names, np.array(fitted.names)[fitted.predictors_read()]) for fitted in result.forecasters]
     dataset = xr.Dataset(
         {
-            "predictors": (("time", "predictor"), last.latest_predictors),
+            "predictors": (("time", "predictor"), last.latest_predictors[:, last.is_shown]),
             "used": (("fold", "predictor"), used),
             "target": ("time", mean(observed.T)),
             "target_anomaly": ("time", np.nan_to_num(mean(anomalies.T))),

@@ -29,6 +29,11 @@ def sensitivity(result: Hindcast) -> xr.Dataset:
         first = prepared.windows.extractions[0]
         anomaly = np.hstack([first.view.anomalies(block)[inputs].mean(axis=1) for block in record.blocks()])
         extractions = [replace(first, series=first.kept_trend), *prepared.windows.extractions[1:]]
+        roles = np.array([feature.role for feature in prepared.features])
+        for number, driver in enumerate(plan.task.predictors):
+            if driver.role == "near":  # the same field, read again
+                slopes += extractions[number].extractor().to_columns(gradient[:, roles == "near"])
+                extractions[number] = replace(extractions[number], series=extractions[number].kept_trend)
         without_field = replace(prepared.windows, extractions=extractions)[test]
         intercept = (forecaster.baseline.at(time[test]) + forecaster.anomaly(without_field, time[test]))[:, 0]
         parts.append((np.where(np.isnan(anomaly), np.nan, slopes), anomaly, intercept))

@@ -50,7 +50,7 @@ class Eofs(settings.Eofs, FieldExtractor):
         return dict(zip(_mode_names(len(eofs)), eofs * np.sqrt(areas), strict=True))
 
     def describe(self, names: Sequence[str]) -> list[Feature]:
-        return [Feature(name, rank=rank) for rank, name in enumerate(names, 1)]
+        return [Feature(name, rank=rank, weight=rank**-0.5) for rank, name in enumerate(names, 1)]
 
     def floats_per_fold(self, driver: Driver) -> int:
         return min(driver.values.size, len(driver.months) ** 2)

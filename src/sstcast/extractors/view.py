@@ -19,11 +19,12 @@ class Detrending(NamedTuple):
     """How the curve that anomalies are measured from is fitted."""
 
     centred_years: int | None = None  # of a running mean; None: monthly means and a least-squares line
+    trend: bool = True  # without it, monthly means alone
 
     def fit(self, months: np.ndarray, values: np.ndarray) -> Baseline:
         if self.centred_years:
             return CentredMean(months, values, self.centred_years)
-        return Climatology.fit(months, values)
+        return Climatology.fit(months, values, trend=self.trend)
 
 
 @dataclass(frozen=True)
@@ -63,14 +64,14 @@ class TrainingView:
             return np.zeros(values.shape[1])
         return Lines.fit(self.months[self._baseline_rows], values[self._baseline_rows]).slope
 
-    def unearned(self, series: np.ndarray, slopes: np.ndarray) -> np.ndarray:
-        """[month, predictor]: the part of each detrended series' trend that is more likely its noise."""
+    def unearned(self, series: np.ndarray, slopes: np.ndarray, keeps_all: np.ndarray | bool = False) -> np.ndarray:
+        """[month, predictor]: the part of each detrended series' trend that is more likely its noise, or else all."""
         if not slopes.any():
             return np.zeros(series.shape)
         months, residuals = self.months[self._baseline_rows], series[self._baseline_rows]
         lines = Lines.fit(months, residuals)
         earned = earned_slopes(months, residuals, slopes, lines.leverage, networks=len(slopes))
-        return np.outer(self.months - lines.origin, slopes - earned.value)
+        return np.outer(self.months - lines.origin, slopes - np.where(keeps_all, 0, earned.value))
 
     def examples(self, anomalies: np.ndarray) -> np.ndarray:
         """What patterns are found from: the seasons' means, or single months."""

@@ -6,9 +6,11 @@ from functools import partial
 
 import numpy as np
 
+from sstcast.data.record import take_rows
 from sstcast.data.samples import Fold
 from sstcast.hindcast.loop import Hindcast, Plan, inner_folds
 from sstcast.hindcast.splits import anchors, contained, require_training_years
+from sstcast.parallel import map_threads, threads_for
 from sstcast.verify.distribution import Distribution, concatenated, fit_errors, issued, terciles
 from sstcast.verify.predictions import Predictions
 
@@ -56,6 +58,7 @@ class Calibration:
         # For each outer forecast, its fold; for each inner one, the outer fold whose training rows it lies in.
         made_by = np.repeat(np.arange(len(plan.folds)), [len(fold.test) for fold in plan.folds])
         divides = self.of_fold.repeat([len(fold.test) for fold in self.plan.folds])
+        own_variances = _own_variances(result)
         for number, (anchor, within) in enumerate(zip(anchors(plan.folds), contained(plan.folds), strict=True)):
             earlier = within[made_by] & np.isin(plan.tested, plan.folds[number].train)
             of_anchor = divides == anchor
@@ -69,8 +72,34 @@ class Calibration:
             doubt = prepared.climatologies.doubt(now.time)
             normal = now.references["climatology"]
             errors = partial(fit_errors, time, observed, bounds=prepared.bounds)
+            own_variance = own_variances[number]
+            if own_variance is None:
+                issued_now = errors(forecast, baseline).around(now.time, now.forecast, now.baseline, doubt)
+            else:
+                scale = prepared.baseline.scale_at(np.arange(12))
+                unfollowed = prepared.climatologies.unfollowed(now.time) ** 2
+                issued_now = errors(forecast, forecast).by_month(
+                    now.time, now.forecast, own_variance, scale, unfollowed
+                )
             yield (
-                errors(forecast, baseline).around(now.time, now.forecast, now.baseline, doubt),
+                issued_now,
                 errors(baseline, baseline).around(now.time, now.baseline, now.baseline, doubt),
                 errors(flat, flat).around(now.time, normal, normal),
             )
+
+
+def _own_variances(result: Hindcast) -> list[np.ndarray | None]:
+    """For each fold, those of a model that gives a distribution itself."""
+    plan = result.plan
+
+    def of_fold(number: int) -> np.ndarray | None:
+        (train, test), prepared = plan.folds[number], plan.preparations[number]
+        variance = result.forecasters[number].variance(prepared.windows[test])
+        if variance is None:
+            return None
+        # The model saw a place's values enlarged, to make up for its gaps, and took the gaps for samples.
+        known = np.isfinite(take_rows(prepared.samples.observed, train)).sum(axis=0).clip(min=1)
+        return variance * known / len(train) * (1 + 4 / known) / (1 + 4 / len(train))
+
+    threads = threads_for(plan.samples.observed.size * 16, plan.threads)
+    return map_threads(of_fold, range(len(plan.folds)), threads=threads, label="Distributions")

@@ -13,14 +13,19 @@ from sstcast.climate.regions import Box
 from sstcast.data.task import Driver, Task
 from sstcast.errors import InputError
 from sstcast.extractors import Extractor, FieldExtractor, Lags
+from sstcast.extractors.oceans import SeaNear
 from sstcast.extractors.view import Extraction, TrainingView
 from sstcast.hindcast.protocols import Protocol
+from sstcast.hindcast.surroundings import LastMonths, Time
 
 KEPT_FLOATS = 2**24  # of series, for each driver
+_OF_SURROUNDINGS = {"last months": LastMonths(), "near": SeaNear(), "time": Time()}
 
 
 def extractor_for(driver: Driver, extractor: Extractor) -> Extractor:
     """Indices are read as they are, and a field in its own box if it has one."""
+    if driver.role in _OF_SURROUNDINGS:
+        return _OF_SURROUNDINGS[driver.role]
     if not driver.is_field:
         return Lags() if isinstance(extractor, FieldExtractor) else extractor
     if driver.box and hasattr(extractor, "box"):

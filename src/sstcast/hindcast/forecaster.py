@@ -19,6 +19,7 @@ class Forecaster:
     baseline: Baseline
     floor: np.ndarray | float = -np.inf  # such as 0 for rain
     ceiling: np.ndarray | float = np.inf
+    least_room: np.ndarray | float = 0.0  # the share of the baseline's distance from a bound that the forecast keeps
 
     @property
     def columns(self) -> list[str]:
@@ -36,7 +37,16 @@ class Forecaster:
         return ordinary if time is None else ordinary * self.baseline.scale_at(time)
 
     def forecast(self, time: np.ndarray, predictors: np.ndarray) -> np.ndarray:
-        return np.clip(self.baseline.at(time) + self.anomaly(predictors, time), self.floor, self.ceiling)
+        baseline = self.baseline.at(time)
+        floor, ceiling = self.floor, self.ceiling
+        if self.least_room:
+            floor, ceiling = ((1 - self.least_room) * bound + self.least_room * baseline for bound in (floor, ceiling))
+        return np.clip(baseline + self.anomaly(predictors, time), floor, ceiling)
+
+    def variance(self, predictors: np.ndarray) -> np.ndarray | None:
+        """[row, target]: of the anomaly in an ordinary month, if the model gives a distribution."""
+        variance = self.model.variance(self.predictor_scaling.apply(predictors))
+        return None if variance is None else variance * self.target_scaling.scale**2
 
     def gradient(self, predictors: np.ndarray, time: np.ndarray) -> np.ndarray:
         """Of the first target's forecast with respect to the predictors, in the units of both."""

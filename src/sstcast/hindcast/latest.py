@@ -131,11 +131,14 @@ def refuse_unusual(plan: Plan) -> None:
     """Of a plan whose last sample is an outlook."""
     train = plan.folds[-1].train
     for driver, inputs in zip(plan.task.predictors, plan.samples.inputs, strict=True):
-        if driver.role == "calendar":
+        if driver.role in ("calendar", "time", "near"):
             continue
         latest = inputs[-1]
         months = driver.months[latest]
         yardstick, earliest = _yardsticks(driver.months, np.setdiff1d(inputs[train], latest))
+        if driver.role == "last months":  # as for the target itself, a flood is no fault
+            _refuse_beyond_doubt(driver.name, months, Comparison.of(driver, earliest, latest))
+            continue
         for name, record in _checked_apart(driver):
             found = Comparison.of(record, yardstick, latest)
             _refuse_missing_cells(name, months, found)
@@ -143,6 +146,23 @@ def refuse_unusual(plan: Plan) -> None:
                 raise _refusal(name, months, found, int(found.is_unusual.argmax()))
             _refuse_beyond_doubt(name, months, Comparison.of(record, earliest, latest))
     _refuse_changed_target(plan)
+
+
+def last_months_lacking(plan: Plan) -> str | None:
+    """A remark, if the outlook has to do without a last month of the target that the year before had."""
+    for driver, inputs in zip(plan.task.predictors, plan.samples.inputs, strict=True):
+        if driver.role != "last months":
+            continue
+        latest = inputs[-1, -1]
+        year_before = driver.values[driver.months == driver.months[latest] - 12]
+        lacking = np.isnan(driver.values[latest]) & np.isfinite(year_before).any(axis=0)
+        if lacking.any():
+            where = "" if lacking.all() else f" at {lacking.mean():.0%} of its places"
+            return (
+                f"The target lacks {month_label(driver.months[latest])}{where}, so that month counts as ordinary; "
+                "the hindcast could read it."
+            )
+    return None
 
 
 def _refuse_changed_target(plan: Plan) -> None:

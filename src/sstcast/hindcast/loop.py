@@ -8,6 +8,7 @@ from typing import TypeVar, get_args
 import numpy as np
 
 from sstcast.climate.months import month_label
+from sstcast.data.localities import Localities
 from sstcast.data.samples import Fold, Samples, Timing
 from sstcast.data.task import Task
 from sstcast.errors import InputError
@@ -18,10 +19,12 @@ from sstcast.hindcast.preparation import Preparation
 from sstcast.hindcast.protocols import Protocol
 from sstcast.hindcast.references import climatologies, persistences
 from sstcast.hindcast.splits import Blocked, Split, require_training_years
+from sstcast.hindcast.surroundings import with_surroundings
 from sstcast.models.base import FitJob, Model, TrainingSet
 from sstcast.models.fitting import Fitter, fit_here, fitted
 from sstcast.parallel import map_threads, threads_for
 from sstcast.settings.commands import BaselineName, Train
+from sstcast.verify.distribution import LEAST_ROOM
 from sstcast.verify.predictions import MIN_TEST_SAMPLES, Predictions, Scoring
 
 Part = TypeVar("Part")
@@ -48,6 +51,7 @@ class Plan:
     baseline: BaselineName
     samples: Samples
     by_month: bool
+    localities: Localities | None  # for a model that reads its surroundings
     threads: int | None
     folds: list[Fold]
     extractors: list[Extractor]
@@ -85,7 +89,8 @@ class Plan:
             )
             timing = self.samples.timing.take(train)
             divide = partial(inner_folds, self.protocol)
-            return preparation, TrainingSet(x, y, timing, divide, preparation.features, preparation.season_scaling)
+            features, season_scaling = preparation.features, preparation.season_scaling
+            return preparation, TrainingSet(x, y, timing, divide, features, season_scaling, self.localities)
 
         floats = sum(extractor_for(driver, extractors[0]).floats_per_fold(driver) for driver in self.task.predictors)
         threads = threads_for(self.samples.observed.size + floats, self.threads)
@@ -111,6 +116,7 @@ class Plan:
                 baseline=prepared.baseline,
                 floor=prepared.bounds.low,
                 ceiling=prepared.bounds.high,
+                least_room=LEAST_ROOM if model.reads_surroundings else 0.0,
             )
             for prepared, training, model in zip(self.preparations, self.sets, models, strict=True)
         ]
@@ -128,7 +134,7 @@ class Plan:
             return {
                 "observed": prepared.samples.observed[fold.test],
                 "forecast": forecaster.forecast(time[fold.test], prepared.windows[fold.test]),
-                "baseline": forecaster.baseline.at(time[fold.test]),
+                "baseline": prepared.reference.at(time[fold.test]),
                 **climatologies(prepared, fold),
                 **(persistences(prepared, fold) if persistence else {}),
             }
@@ -160,19 +166,23 @@ def plan(
     protocol: Protocol,
     *,
     by_month: bool,
+    surroundings: bool = False,
     baseline: BaselineName = Train.baseline,
     threads: int | None = None,
     by_year: Mapping[int, Extractor] | None = None,
 ) -> Plan:
     """Divide the samples and prepare each fold. No model is involved, so several can share the result.
 
-    `by_year` has another extractor for each fold, with the same box and a window at most as long.
+    `by_year` has another extractor for each fold, with the same box and a window at most as long. `by_month` and
+    `surroundings` are the model's `reads_sequence` and `reads_surroundings`.
     """
     if baseline not in get_args(BaselineName):
         raise InputError(f"baseline={baseline} does not exist; choose from {', '.join(get_args(BaselineName))}")
     if task.other_cases:
         raise InputError("each of the task's seasons and leads has a hindcast of its own; call `hindcasts`")
     task = cropped(task, extractor)
+    if surroundings:
+        task = with_surroundings(task, extractor, time=baseline == "auto" and not protocol.target.as_published)
     samples = _samples(task, extractor)
     timing = samples.timing
     folds = split.folds(timing, protocol)
@@ -184,8 +194,19 @@ def plan(
     if tested < MIN_TEST_SAMPLES and not task.awaited:
         raise InputError(f"{tested} test samples cannot be scored; lower split.first to get {MIN_TEST_SAMPLES} or more")
     extractors = each_folds(extractor, by_year, _first_years(folds, timing))
+    localities = task.localities if surroundings else None
     unprepared = Plan(
-        task, protocol, baseline, samples, by_month, threads, folds=[], extractors=[], preparations=[], sets=[]
+        task,
+        protocol,
+        baseline,
+        samples,
+        by_month,
+        localities,
+        threads,
+        folds=[],
+        extractors=[],
+        preparations=[],
+        sets=[],
     )
     return unprepared.with_folds(folds, extractors)
 

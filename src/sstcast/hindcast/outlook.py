@@ -8,7 +8,7 @@ from sstcast.climate.months import month_label
 from sstcast.data.task import Case, Task
 from sstcast.errors import InputError
 from sstcast.hindcast.guard import refuse_giveaways
-from sstcast.hindcast.latest import refuse_unusual
+from sstcast.hindcast.latest import last_months_lacking, refuse_unusual
 from sstcast.hindcast.loop import Hindcast
 from sstcast.hindcast.pipeline import Pipeline, plan_together, run_together
 from sstcast.hindcast.protocols import Strict
@@ -92,6 +92,7 @@ def outlook(
         normal_rows.append(rows[time[rows] % 12 == time[-1] % 12])
     years = normal or (int(time[rows[0]] // 12), int(time[rows[-1]] // 12))
     last_read = max(int(result.plan.samples.timing.last_usable[-1]) for result in results)
+    remarks = [*remarks, *dict.fromkeys(filter(None, (last_months_lacking(result.plan) for result in results)))]
     return Outlook(last_read, results, normal_rows, years, remarks, pipelines)
 
 

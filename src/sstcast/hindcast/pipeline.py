@@ -112,6 +112,7 @@ class Pipeline:
                 self.split,
                 self.protocol,
                 by_month=self.model.reads_sequence,
+                surroundings=self.model.reads_surroundings,
                 baseline=self.baseline,
                 threads=self.threads,
                 by_year={year: variant.extractor for year, variant in self._by_year().items()},

@@ -10,9 +10,9 @@ from sstcast.climate.baselines import Baselines
 from sstcast.climate.bounds import Bounds
 from sstcast.data.record import take_rows
 from sstcast.data.samples import Samples
-from sstcast.data.task import Task
+from sstcast.data.task import SURROUNDINGS, Driver, Task
 from sstcast.extractors.base import Extractor
-from sstcast.extractors.view import Extraction, TrainingView
+from sstcast.extractors.view import Detrending, Extraction, TrainingView
 from sstcast.hindcast.extraction import extract, extractor_for
 from sstcast.hindcast.protocols import Protocol
 from sstcast.models.base import Feature
@@ -79,12 +79,13 @@ class Preparation:
         bounds = Bounds.of(take_rows(samples.observed, for_target), task.target.bounds, task.units)
         samples = replace(samples, observed=bounds.without_rounding(samples.observed))
         climatologies = _climatologies(task, samples, train)
+        weighs_trend = _weighs_trend(task)
         baseline: Baseline
         if protocol.target.as_published:
             time, observed = samples.timing.time[for_target], samples.observed[for_target]
             baseline = protocol.target.detrending(task).fit(time, observed)
         else:
-            baseline = climatologies.named(baseline_name)
+            baseline = climatologies.named("flat" if weighs_trend else baseline_name)
 
         earned_trend = not protocol.predictors.as_published and baseline_name != "trend"
         extractions, inputs = [], []
@@ -99,6 +100,8 @@ class Preparation:
                 protocol.patterns.area_weights,
                 earned_trend,
             )
+            if weighs_trend and driver.role:  # a place's warming shows in its last months, and in the sea near it
+                view = replace(view, detrending=Detrending(trend=False), earned_trend=False)
             extraction = extract(driver, extractor_for(driver, extractor), view)
             if driver.role == "own past" and earned_trend:  # from another curve, its anomaly would not persist
                 extraction = replace(extraction, series=np.nan_to_num(driver.values - baseline.at(driver.months)))
@@ -106,7 +109,8 @@ class Preparation:
             inputs.append(read)
         windows = Windows(extractions, inputs, averaged=task.is_seasonal and not by_month)
 
-        x, y = windows[for_scaling], _anomalies(samples, baseline, for_scaling)
+        x = windows[for_scaling]
+        y = _anomalies(samples, baseline, for_scaling, climatologies if weighs_trend else None)
         x_scaling, y_scaling = protocol.scaler.fit(x), protocol.scaler.fit(y)
         season_scaling = None
         if task.is_seasonal and by_month:
@@ -122,7 +126,7 @@ class Preparation:
         described = []
         for driver, extraction in zip(self.task.predictors, self.windows.extractions, strict=True):
             prefix = driver.prefix if driver.is_field else ""
-            described.append([Feature(prefix + found.name, driver.role, found.rank) for found in extraction.features])
+            described.append([_of_driver(feature, driver, prefix) for feature in extraction.features])
         return described
 
     @property
@@ -132,6 +136,21 @@ class Preparation:
     @property
     def names(self) -> list[str]:
         return [feature.name for feature in self.features]
+
+    @property
+    def is_shown(self) -> np.ndarray:
+        """A mask of the predictors that describe the data. The surroundings are as many as the places."""
+        return np.array([feature.role not in SURROUNDINGS for feature in self.features])
+
+    @property
+    def weighs_trend(self) -> bool:
+        """Whether the trend is left in the target's anomalies, for the model."""
+        return _weighs_trend(self.task)
+
+    @property
+    def reference(self) -> Baseline:
+        """What is forecast without any predictor: the baseline or, if the model weighs the trend, the earned one."""
+        return self.climatologies.named("auto") if self.weighs_trend else self.baseline
 
     @property
     def latest_predictors(self) -> np.ndarray:
@@ -146,7 +165,7 @@ class Preparation:
 
     def scaled(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The inputs and targets of some rows, as a model sees them."""
-        anomalies = _anomalies(self.samples, self.baseline, rows)
+        anomalies = _anomalies(self.samples, self.baseline, rows, self.climatologies if self.weighs_trend else None)
         return self.predictor_scaling.apply(self.windows[rows]), self.target_scaling.apply(anomalies)
 
     def signed_like(self, other: "Preparation") -> Self:
@@ -160,6 +179,21 @@ class Preparation:
         return replace(self, windows=replace(self.windows, extractions=extractions), predictor_scaling=scaling)
 
 
+def _weighs_trend(task: Task) -> bool:
+    return any(driver.role == "time" for driver in task.predictors)
+
+
+def _of_driver(feature: Feature, driver: Driver, prefix: str) -> Feature:
+    if driver.role == "own past":
+        return feature._replace(role=driver.role, source="its own last months", kind="own past")
+    source = feature.source
+    if driver.is_field and not source:
+        source = driver.name or "the field"
+    elif prefix:
+        source = f"{driver.name}: {source}"
+    return feature._replace(name=prefix + feature.name, role=driver.role, source=source)
+
+
 def _climatologies(task: Task, samples: Samples, train: np.ndarray) -> Baselines:
     time, neighbours = samples.timing.time[train], task.target.neighbours
     if neighbours is None:
@@ -167,8 +201,11 @@ def _climatologies(task: Task, samples: Samples, train: np.ndarray) -> Baselines
     return Baselines.fit(time, neighbours.values[samples.rows[train]]).of_column(neighbours.place)
 
 
-def _anomalies(samples: Samples, baseline: Baseline, rows: np.ndarray) -> np.ndarray:
-    """A gap counts as no anomaly, and its column's other values for more, so that a regression is not weakened."""
+def _anomalies(samples: Samples, baseline: Baseline, rows: np.ndarray, with_trend: Baselines | None) -> np.ndarray:
+    """A gap counts as no anomaly, and its column's other values for more, so that a regression is not weakened.
+
+    Where the trend is left in the anomalies, a gap lies on the earned one of `with_trend`.
+    """
     anomalies = baseline.at(samples.timing.time[rows])
     np.subtract(take_rows(samples.observed, rows), anomalies, out=anomalies)
     scale = baseline.scale_at(samples.timing.time[rows])
@@ -176,5 +213,8 @@ def _anomalies(samples: Samples, baseline: Baseline, rows: np.ndarray) -> np.nda
         anomalies /= scale
     if np.isfinite(anomalies.sum()):
         return anomalies
+    if with_trend:
+        time, earned = samples.timing.time[rows], with_trend.named("auto")
+        return np.nan_to_num((earned.at(time) - baseline.at(time)) / scale) + _anomalies(samples, earned, rows, None)
     known = np.isfinite(anomalies)
     return np.where(known, anomalies, 0) * len(rows) / known.sum(axis=0).clip(min=1)

@@ -1,5 +1,6 @@
 """Regressors that fit all the folds of a hindcast in one call. Networks are in `sstcast.models.nets`."""
 
+from sstcast.models.auto import Auto
 from sstcast.models.base import Model, TrainingSet
 from sstcast.models.blend import Blend
 from sstcast.models.cca import Cca
@@ -8,4 +9,15 @@ from sstcast.models.lim import Lim
 from sstcast.models.ridge import MultipleRegression, Ridge
 from sstcast.models.stepwise import Stepwise
 
-__all__ = ["Blend", "Cca", "Estimator", "Lim", "Model", "MultipleRegression", "Ridge", "Stepwise", "TrainingSet"]
+__all__ = [
+    "Auto",
+    "Blend",
+    "Cca",
+    "Estimator",
+    "Lim",
+    "Model",
+    "MultipleRegression",
+    "Ridge",
+    "Stepwise",
+    "TrainingSet",
+]

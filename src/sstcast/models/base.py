@@ -4,17 +4,32 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, Literal, NamedTuple, Self, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
+from sstcast.data.localities import Localities
 from sstcast.data.samples import Fold, Timing
 from sstcast.data.task import Role
 from sstcast.errors import InputError
 from sstcast.models.scaling import Scaling
 
 Result = TypeVar("Result")
+
+Kind = Literal[
+    "given",
+    "enso",
+    "ocean index",
+    "tropical basin",
+    "other basin",
+    "warming",
+    "near",
+    "own past",
+    "trend",
+    "recent trend",
+    "drift",
+]
 
 SLOPE_STEP = 0.25  # in scaled units; wide, because a tree's forecast is flat between its splits
 
@@ -25,6 +40,10 @@ class Feature(NamedTuple):
     name: str
     role: Role = ""
     rank: int = 1  # among the EOFs of its field; 1 for any other predictor
+    # For `Auto`, which weighs the predictors of one source and kind together:
+    source: str = ""  # in words, such as "tropical Pacific"; by default its name
+    kind: Kind = "given"
+    weight: float = 1.0  # the expected size of its effect, beside the others'
 
 
 @dataclass(frozen=True)
@@ -37,6 +56,7 @@ class TrainingSet:
     divide: Callable[[Timing, int], list[Fold]]
     features: tuple[Feature, ...] = ()  # one for each predictor; or none, if nothing is known of them
     season_scaling: Scaling | None = None  # where the steps are a season's months: how their mean would be scaled
+    localities: Localities | None = None  # of one network of the targets, for a model that `reads_surroundings`
 
     def inner_folds(self, blocks: int) -> list[Fold]:
         """That many contiguous blocks of these rows, with the protocol's gaps."""
@@ -85,6 +105,16 @@ class Model(RegressorMixin, BaseEstimator, ABC):
         return False
 
     @property
+    def reads_surroundings(self) -> bool:
+        """Whether it also gets the time, each place's last months and the sea near it, and weighs the trend itself."""
+        return False
+
+    @property
+    def sources(self) -> list[str] | None:
+        """For each predictor, the source that it is explained under; None if each stands for itself."""
+        return None
+
+    @property
     def separable(self) -> bool:
         """Whether each target column gets the forecast that it would get alone."""
         return True
@@ -113,6 +143,16 @@ class Model(RegressorMixin, BaseEstimator, ABC):
     def predict_members(self, x: np.ndarray) -> np.ndarray:
         """[member, row, target]: the forecasts that `predict` averages."""
         return self.predict(x)[None]
+
+    def variance(self, x: np.ndarray) -> np.ndarray | None:
+        """[row, target]: of the distribution whose mean is `predict`; None if only its past errors can tell."""
+        return None
+
+    def of_target(self, column: int) -> "Model":
+        """Of a fitted model: one that forecasts only that target."""
+        from sstcast.models.parts import OneTarget  # which is a model too
+
+        return OneTarget(self, column)
 
     def check(self, sets: Sequence[TrainingSet]) -> None:
         """Raise InputError if the settings cannot work, before anything is trained."""

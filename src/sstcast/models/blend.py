@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from sstcast.errors import InputError
 from sstcast.models.base import Model, TrainingSet
 from sstcast.models.estimator import Estimator
 from sstcast.models.lim import Lim
@@ -55,7 +56,9 @@ class Blend(settings.Blend, Model):
         return all(member.separable for member in self._members.values())
 
     def check(self, sets: Sequence[TrainingSet]) -> None:
-        for member in self._members.values():
+        for name, member in self._members.items():
+            if member.reads_surroundings:
+                raise InputError(f"model.members.{name}: auto reads more than a blend's members do; run it by itself")
             member.check([_as_alone(member, training) for training in sets])
 
     def fit_folds(self, sets: Sequence[TrainingSet]) -> list[Self]:

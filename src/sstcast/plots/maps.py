@@ -3,6 +3,7 @@
 from functools import cache
 from importlib.resources import files
 from itertools import cycle
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from matplotlib.collections import Collection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from sstcast.climate.regions import Box
+from sstcast.climate.regions import BASINS, Box, basin_of
 from sstcast.plots.style import BLACK, DIVERGING, SEQUENTIAL, new_figure, panels, reach, styled
 
 LAND = "#D9D9D9"
@@ -171,6 +172,29 @@ def sensitivity_figure(models: dict[str, xr.Dataset], *, units: str, simulated: 
     figure.colorbar(sst, ax=grid[:, 0], location="bottom", label=f"Anomaly of the field ({field_units})", aspect=25)
     label = f"d forecast / d field (0.001 {units} per {field_units} in one cell)"
     figure.colorbar(slope, ax=grid[:, 1:], location="bottom", label=label, aspect=25 * len(models), extend="both")
+    return figure
+
+
+@styled
+def source_maps(patterns: xr.DataArray, *, units: str, simulated: bool) -> Figure:
+    """A map for each source, with its basin outlined if it has one."""
+    patterns = cropped(patterns, patterns.notnull())
+    count = patterns.sizes["source"]
+    columns = min(count, 2)
+    figure = new_figure(10, 1.2 + ceil(count / columns) * panel_height(patterns, 9 / columns))
+    grid = panels(figure, count, columns, sharex=True, sharey=True)
+    basins = basin_of(*np.meshgrid(patterns.lat, patterns.lon, indexing="ij"))
+    lon = _unbroken(patterns.lon.values)
+    west_to_east = lon.argsort()
+    for axes, pattern in zip(grid, patterns, strict=True):
+        mesh = draw_field(axes, pattern, simulated=simulated, **diverging(reach(patterns)))
+        source = pattern.source.item()
+        axes.set_title(f"{source}: {pattern.effect.item():+.2g} {units}")
+        if source in BASINS and min(basins.shape) > 1:
+            inside = basins[:, west_to_east] == list(BASINS).index(source)
+            axes.contour(lon[west_to_east], patterns.lat, inside, [0.5], colors=BLACK, linewidths=1.2, zorder=3)
+    label = f"Anomaly in the last month read ({patterns.units})"
+    figure.colorbar(mesh, ax=grid, location="bottom", label=label, aspect=45, shrink=0.7)
     return figure
 
 

@@ -17,6 +17,8 @@ from sstcast.runs.tables import dated, write_csv, write_netcdf
 from sstcast.settings.commands import Explain
 from sstcast.verify.scores import correlation
 
+MAPPED = 4  # sources
+
 
 @dataclass
 class Findings:
@@ -29,6 +31,8 @@ class Findings:
     seasons: dict[int, Attribution] = field(default_factory=dict)  # by the year in which each begins
     sensitivities: dict[str, xr.Dataset] = field(default_factory=dict)  # by model; the run's own comes last
     sensitivity_years: list[int] = field(default_factory=list)  # to draw
+    by_source: bool = False  # whether the values are of named sources, and not of single predictors
+    patterns: xr.DataArray | None = None  # of the sources that lie in the field
     selection: pd.DataFrame | None = None
     selection_cut: int = 0  # its first test year
     notes: list[str] = field(default_factory=list)
@@ -58,6 +62,8 @@ def write_explanation(folder: Path, found: Findings) -> None:
     """explanation.html, with its data beside it."""
     sections = _Sections(folder, found)
     sections.shapley_values()
+    if found.patterns is not None:
+        sections.patterns(found.patterns)
     if found.seasons:
         sections.seasons()
     if found.sensitivities:
@@ -94,12 +100,16 @@ class _Sections:
             error = np.sqrt((found.errors**2).mean(axis=None))
             method = f"sampled, with a standard error of {error:.2g} {units} (root mean square; see shap_error.csv)"
         self.page.heading("Shapley values")
+        against, together = f"up to {background} of that fold's training samples", "lags of a predictor"
+        if self.found.by_source:
+            against, together = "all that fold's training samples", "the predictors and months of a source"
         self.page.text(
-            f"For {len(values)} test samples, each from its own fold's model, against up to {background} of that "
-            f"fold's training samples. All lags of a predictor count as one. The values are {method}."
+            f"For {len(values)} test samples, each from its own fold's model, against {against}. "
+            f"All {together} count as one. The values are {method}."
         )
         if (
-            len(self.run.overview.fold) > 1
+            not self.found.by_source
+            and len(self.run.overview.fold) > 1
             and "pattern" in self.run.overview
             and self.run.config["protocol"]["name"] == "strict"
         ):
@@ -108,12 +118,24 @@ class _Sections:
             )
         self.page.table(self.found.importances.head(shapley.SHOWN))
         shown = "A predictor's anomaly is its season's mean, or its last usable month."
+        if self.found.by_source:
+            shown += " A source is shown by its first predictor, such as Niño3.4 for the tropical Pacific."
         self._add(shapley.importance_figure(values, units=units), "shap-importance", "Importance", "")
         self._add(shapley.beeswarm_figure(values, predictors, units=units), "shap-beeswarm", "Every sample", shown)
         figure = shapley.dependence_figure(values, predictors, units=units)
         self._add(figure, "shap-dependence", "Dependence", f"{shown} Grey bars count the samples.")
         if values.shape[1] > 1:
             self._add(shapley.pairs_figure(values, predictors, units=units), "shap-pairs", "Pairs of predictors", shown)
+
+    def patterns(self, patterns: xr.DataArray) -> None:
+        write_netcdf(patterns.to_dataset(), self.folder / "patterns.nc", self.run.heading)
+        self.page.heading("Where the drivers lie")
+        figure = maps.source_maps(patterns[:MAPPED], units=self.run.units, simulated=self.run.simulated)
+        caption = (
+            "The anomalies that go with each source's raising the forecast by one standard deviation, over the test "
+            "samples. The opposite anomalies lower it. A basin's source reads only what lies inside its line."
+        )
+        self._add(figure, "sources", "The seas that raise the forecast", caption)
 
     def seasons(self) -> None:
         months = self.found.settings.force.months

@@ -34,7 +34,8 @@ def save_forecasters(path: Path, forecasters: Sequence[Forecaster], cases: Seque
     arrays = {"header": np.array(json.dumps(header))}
     for number, fold in enumerate(forecasters):
         parts = {name: vars(getattr(fold, name)) for name in ("predictor_scaling", "target_scaling", "baseline")}
-        parts |= {"model": fold.model.to_arrays(), "limits": {"floor": fold.floor, "ceiling": fold.ceiling}}
+        parts["model"] = fold.model.to_arrays()
+        parts["limits"] = {"floor": fold.floor, "ceiling": fold.ceiling, "least_room": fold.least_room}
         for part, values in parts.items():
             arrays |= {f"{number}/{part}/{name}": value for name, value in values.items()}
     np.savez_compressed(path, allow_pickle=False, **arrays)

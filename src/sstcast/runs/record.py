@@ -48,7 +48,7 @@ class RunRecord:
         parts.append(self.config["tune"]["method"])
         if self.task.simulated:
             parts.append("simulated")
-        return "-".join(part for part in parts if part not in ("lags", "eof_pacific", "strict", "none"))
+        return "-".join(part for part in parts if part not in ("lags", "eof_pacific", "oceans", "strict", "none"))
 
     @property
     def heading(self) -> str:

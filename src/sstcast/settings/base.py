@@ -87,7 +87,8 @@ def under(prefix: str, values: Mapping[str, Any]) -> dict[str, Any]:
 def unknown_key(prefix: str, key: str, known: Iterable[str]) -> InputError:
     choices = ", ".join(name for name in known if name not in ("name", "_target_", "hydra"))
     owner = f"this {prefix[:-1]}" if prefix else "the config"
-    return InputError(f"unknown key {prefix}{key}; {owner} has {choices or 'no settings'}")
+    advice = "; for another model's, name it, as in model=ridge" if prefix == "model." else ""
+    return InputError(f"unknown key {prefix}{key}; {owner} has {choices or 'no settings'}{advice}")
 
 
 def _fields(kind: Any) -> tuple[Field[Any], ...]:

@@ -17,6 +17,8 @@ DECLARED: dict[str, type[Settings]] = {
     "sstcast.extractors.BoxMean": hindcasts.BoxMean,
     "sstcast.extractors.Zones": hindcasts.Zones,
     "sstcast.extractors.Eofs": hindcasts.Eofs,
+    "sstcast.extractors.Oceans": hindcasts.Oceans,
+    "sstcast.models.Auto": models.Auto,
     "sstcast.models.Stepwise": models.Stepwise,
     "sstcast.models.MultipleRegression": models.MultipleRegression,
     "sstcast.models.Ridge": models.Ridge,

@@ -7,6 +7,7 @@ from sstcast.settings.limits import Blocks, Box, Count, Probability, Year
 
 NINO34_BOX = (-5, 5, 190, 240)
 GLOBAL_BOX = (-50, 50, 0, 360)
+ICE_FREE_BOX = (-55, 65, 0, 360)
 
 
 @dataclass(eq=False, repr=False)
@@ -34,6 +35,13 @@ class Eofs(Settings):
     box: Box = GLOBAL_BOX
     modes: Count = 20
     window: Count | None = None
+
+
+@dataclass(eq=False, repr=False)
+class Oceans(Settings):
+    box: Box = ICE_FREE_BOX
+    modes: Count | None = None
+    window: Count | None = 12
 
 
 @dataclass(frozen=True)

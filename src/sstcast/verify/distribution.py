@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from sstcast.climate.bounds import Bounds
+from sstcast.verify import scores
 from sstcast.verify.shapes import SHAPES
 
 INTERVAL = 0.8
@@ -92,16 +93,31 @@ class Errors:
     ) -> Distribution:
         """`doubt` is a variance that the past errors could not show."""
         month = time % 12
+        return self._bounded(
+            month, baseline + self.trust * (forecast - baseline), self.variance[month] + doubt, LEAST_ROOM
+        )
+
+    def by_month(
+        self, time: np.ndarray, mean: np.ndarray, variance: np.ndarray, scale: np.ndarray | float, doubt: np.ndarray
+    ) -> Distribution:
+        """A model's own distribution, of an ordinary month. The errors say only how the months differ from that.
+
+        `scale` is the baseline's, for each calendar month.
+        """
+        month = time % 12
+        share = self.variance / scores.mean(self.variance / scale**2)
+        share = np.where(np.isfinite(share), share, scale**2)  # with too few errors
+        return self._bounded(month, mean, variance * share[month] + doubt + _TINY**2, least_room=_TINY)
+
+    def _bounded(self, month: np.ndarray, mean: np.ndarray, variance: np.ndarray, least_room: float) -> Distribution:
         low = self.bounds.low
         high = self.bounds.high
-        mean = baseline + self.trust * (forecast - baseline)
-        variance = self.variance[month] + doubt
         for bound, direction in ((low, 1), (high, -1)):
             bounded = np.isfinite(bound)
             if bounded.any():
                 edge = np.where(bounded, bound, 0)
                 usual_room = np.maximum(direction * (self.usual[month] - edge), _TINY * (1 + np.abs(edge)))
-                room = np.maximum(direction * (mean - edge), LEAST_ROOM * usual_room)
+                room = np.maximum(direction * (mean - edge), least_room * usual_room)
                 mean = np.where(bounded, edge + direction * room, mean)
                 variance = variance * np.where(bounded, room / usual_room, 1)  # wet years vary more
         return Distribution(mean, np.sqrt(variance), low, high, self.at_low[month], self.at_high[month])

@@ -12,6 +12,7 @@ from sstcast.errors import InputError
 from sstcast.explain.attribution import Attribution, attribute, evenly, season_rows
 from sstcast.explain.selection import forward_selection
 from sstcast.explain.sensitivity import sensitivity
+from sstcast.explain.sources import source_patterns
 from sstcast.hindcast import Hindcast, Holdout, Pipeline
 from sstcast.hindcast.splits import FromYear
 from sstcast.models import Stepwise
@@ -50,12 +51,16 @@ def explain(run: Result, settings: Explain, objects: Objects = None) -> Findings
         run, subject, settings, values_of(evenly(forecast_rows, settings.shap.samples or len(forecast_rows)))
     )
     found.seasons = {year: values_of(rows) for year, rows in seasons.items()}
+    # A model that weighs its own sources needs no selection beside it, and its inputs would not suit `lr`.
+    found.by_source = result.forecasters[0].model.sources is not None
+    if found.by_source:
+        found.patterns = source_patterns(result.plan, found.shapley.values)
     if years:
         found.sensitivity_years = years
-        if not isinstance(pipeline.model, Stepwise):
+        if not isinstance(pipeline.model, Stepwise) and not found.by_source:
             found.sensitivities["lr"] = sensitivity(pipeline.with_model(Stepwise()).run())
         found.sensitivities[run.config["model"]["name"]] = sensitivity(result)
-    if settings.selection.repeats and len(result.forecasters[0].names) > 1:
+    if settings.selection.repeats and len(result.forecasters[0].names) > 1 and not found.by_source:
         found.selection_cut = _selection_cut(pipeline, result)
         try:
             found.selection = _selection(pipeline, found.selection_cut, settings)

@@ -9,7 +9,6 @@ from sstcast.data.datasets import study_of
 from sstcast.data.task import Neighbours, Task
 from sstcast.errors import InputError
 from sstcast.hindcast import Hindcast, Pipeline, Plan
-from sstcast.models.parts import OneTarget
 from sstcast.runs.result import Result
 from sstcast.settings.commands import Explain
 from sstcast.settings.data import Spelling
@@ -65,8 +64,8 @@ def _refitted(all_places: Pipeline, column: int) -> tuple[Pipeline, Hindcast]:
     if all_places.model.separable:
         return pipeline, pipeline.run()  # a place ends as it would among the others
     plan = pipeline.plan()
-    models = [OneTarget(forecaster.model, column) for forecaster in all_places.run().forecasters]
-    return pipeline, plan.forecast(plan.forecasters(list(models)))
+    models = [forecaster.model.of_target(column) for forecaster in all_places.run().forecasters]
+    return pipeline, plan.forecast(plan.forecasters(models))
 
 
 def _one_place(plan: Plan, column: int) -> Task:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sstcast.climate.months import months_of
+from sstcast.data.task import SURROUNDINGS
 from sstcast.hindcast import Plan
 from sstcast.runs.result import Result
 from sstcast.verify.predictions import MIN_TEST_SAMPLES
@@ -24,7 +25,7 @@ def change_since(run: Result, plan: Plan) -> str | None:
     if len(time) < MIN_TEST_SAMPLES:
         return "its predictors have too few dates in common with the run's"
     then = run.overview.predictors.to_pandas().iloc[rows_then]
-    now = pd.DataFrame(prepared.latest_predictors[rows_now], columns=prepared.names)
+    now = pd.DataFrame(prepared.latest_predictors[rows_now], columns=prepared.names).loc[:, prepared.is_shown]
 
     def likeness(series: pd.Series, candidates: pd.DataFrame) -> pd.Series:
         one, others = series.to_numpy()[:, None], candidates.to_numpy()
@@ -34,13 +35,16 @@ def change_since(run: Result, plan: Plan) -> str | None:
 
     unmatched = set(then.columns)
     for driver, features in zip(plan.task.predictors, prepared.features_by_driver, strict=True):
+        if driver.role in SURROUNDINGS:
+            continue
         names = [feature.name for feature in features]
         # Of a field only the leading pattern is compared: the later ones change places and signs as years are added.
         for name in names[:1] if driver.is_field else names:
             former = name if name in then else str(likeness(now[name], then).abs().idxmax())  # it may be renamed
             if driver.is_field:
                 found, least = likeness(then[former], now[names]).abs().max(), LEAST_FOR_A_FIELD
-                unmatched = {other for other in unmatched if other.rstrip(digits) != former.rstrip(digits)} - set(names)
+                stems = {predictor.rstrip(digits) for predictor in (former, *names)}
+                unmatched = {other for other in unmatched if other.rstrip(digits) not in stems}
             else:
                 found, least = likeness(then[former], now[[name]]).item(), LEAST_CORRELATION
                 unmatched.discard(former)

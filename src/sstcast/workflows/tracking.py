@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sstcast.data.own.objects import SAVED_INPUTS
+from sstcast.data.task import SURROUNDINGS
 from sstcast.hindcast import Pipeline
 from sstcast.hindcast.pipeline import run_cases
 from sstcast.runs.faults import check_room, storage_errors
@@ -82,6 +83,8 @@ def _announce(job: Job, tested: str) -> None:
     log.info("%s: testing %s, in %s", job.record.name, tested, folds)
     for note in job.record.task.notes:
         log.info("  %s", note)
+    if surroundings := [feature.source for feature in plan.preparations[-1].features if feature.role in SURROUNDINGS]:
+        log.info("  Also weighed: %s", ", ".join(dict.fromkeys(surroundings)))
     if lost := plan.samples.lost(plan.task):
         log.info("  Gaps in the predictors cost %d samples, and leave %d", lost, len(plan.samples.rows))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -187,7 +187,8 @@ class _Reading:
             "seasonal", self.goal, self.target, self.predictors, drivers, notes, source, vouched, self.season, places
         )
         task = replace(task, last_usable=self.ends - min(lags), case=self.case)
-        return task.with_target(by_month=self._target_by_month(places))
+        read_months = None if self.goal.moved_by is not None else partial(_values_at, self.goal, places)
+        return task.with_target(by_month=self._target_by_month(places), read_months=read_months)
 
     def _season_of(self, predictor: Opened) -> Season:
         last_usable = (self.season.last - self.least_lag) % 12
@@ -229,6 +230,10 @@ def _refuse_shared_values(readings: list[_Reading]) -> None:
                 f"{goal.label} has one value where data.seasons needs two, for {other} and for {season}; "
                 "give its months, or a column for each season, or choose one data.target.season"
             )
+
+
+def _values_at(file: Opened, places: np.ndarray, months: np.ndarray) -> np.ndarray:
+    return file.read(months).values[:, places]
 
 
 def _months_read(file: Opened, season: Season, ends: np.ndarray) -> np.ndarray:

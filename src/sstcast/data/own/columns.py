@@ -24,8 +24,11 @@ def picked(table: xr.Dataset, wanted: Name | Sequence[Name] | None, label: str, 
         (only,) = table.values()
         if str(wanted).casefold() != str(only.name).casefold():  # it names stations
             table = only.drop_vars(["lat", "lon"], errors="ignore").to_dataset("station")
-            for station in table.data_vars:
-                table.variables[station].attrs = dict(only.attrs)
+            for number, station in enumerate(table.data_vars):
+                position = (
+                    {"position": (only.lat.values[number], only.lon.values[number])} if "lat" in only.coords else {}
+                )
+                table.variables[station].attrs = only.attrs | position
     file = Path(label)
     names: Sequence[Name | None]
     if len(table.dims) > 1:
@@ -51,6 +54,17 @@ def stacked(columns: xr.Dataset) -> xr.DataArray:
     units = {columns.variables[column].attrs.get("units", "") for column in columns}
     array = columns.to_dataarray("station", name).T.drop_attrs()
     return array.assign_attrs(units=units.pop()) if len(units) == 1 else array
+
+
+def with_positions(chosen: xr.DataArray, columns: xr.Dataset) -> xr.DataArray:
+    """Stations that were picked by name get their coordinates back. `chosen` is those columns, stacked."""
+    positions = [columns.variables[column].attrs.get("position") for column in columns]
+    if None in positions:
+        return chosen
+    lat, lon = np.transpose(positions)
+    if "station" in chosen.dims:
+        return chosen.assign_coords(lat=("station", lat), lon=("station", lon))
+    return chosen.assign_coords(lat=lat[0], lon=lon[0])
 
 
 def reading(chosen: xr.DataArray, label: str, span: int) -> dict[str, Any]:

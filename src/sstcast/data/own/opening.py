@@ -13,7 +13,7 @@ from sstcast.climate.regions import Box
 from sstcast.climate.seasons import Season
 from sstcast.data.grids import as_table, is_grid, open_field, read_series
 from sstcast.data.grids.stores import Grid, sha256
-from sstcast.data.own.columns import Name, picked, reading, stacked
+from sstcast.data.own.columns import Name, picked, reading, stacked, with_positions
 from sstcast.data.own.inputs import Input, Opened
 from sstcast.data.own.objects import labelling_of, readable, saved_object, with_plain_places
 from sstcast.data.own.yearly import in_their_own_years, predictor_columns, seasons_as_columns, target_columns
@@ -117,6 +117,7 @@ class _Table:
                 raise InputError(f"{label} gives years and no months; say which they are, as in {key}.season=JJAS")
             given = replace(given, year_of=given.year_of or "last")
         refuse_doubts(columns, label, key)
+        chosen = with_positions(_in_box(stacked(columns), given, key, label), columns)
         opened = Opened(
             key,
             label,
@@ -128,7 +129,7 @@ class _Table:
             labelling=self.labelling,
             is_one_column=len(columns) == 1,
             is_one_variable=len(self.dataset) == 1,
-            **reading(_in_box(stacked(columns), given, key, label), label, self.span),
+            **reading(chosen, label, self.span),
         )
         return opened.in_seasons().as_running_means(said)
 

@@ -1,0 +1,58 @@
+"""Explaining a model that adds up the effects of named sources, such as "tropical Pacific" and "trend"."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from sstcast.explain.shapley import Predict, Shapley
+from sstcast.hindcast import Plan
+from sstcast.hindcast.extraction import view_of_all_years
+from sstcast.models.base import Feature
+
+
+def source_members(sources: Sequence[str], features: Sequence[Feature]) -> dict[str, np.ndarray]:
+    """Each one's predictors. The time of year is no source: it only changes the others' effects."""
+    counts = np.array([feature.role != "calendar" for feature in features])
+    names = np.array(sources)
+    return {name: np.flatnonzero((names == name) & counts) for name in dict.fromkeys(names[counts].tolist())}
+
+
+def by_source(predict: Predict, x: np.ndarray, background: np.ndarray, members: Sequence[np.ndarray]) -> Shapley:
+    """For a linear model these Shapley values are exact: what each source adds to the forecast from the mean inputs."""
+    usual = x.copy()
+    of_any = np.concatenate(members)
+    usual[..., of_any] = background.mean(axis=0)[..., of_any]
+    base = predict(usual)
+    values = np.zeros((len(x), len(members)))
+    for number, predictors in enumerate(members):
+        with_it = usual.copy()
+        with_it[..., predictors] = x[..., predictors]
+        values[:, number] = predict(with_it) - base
+    return Shapley(base, values, np.zeros(values.shape))
+
+
+def source_patterns(plan: Plan, values: pd.DataFrame) -> xr.DataArray | None:
+    """For each source in the first field: the anomalies that go with its raising the forecast by its usual amount.
+
+    They are a regression on its Shapley `values`, which are indexed by month. The strongest source comes first.
+    """
+    field = plan.task.predictors[0]
+    if field.columns.grid is None:
+        return None
+    prepared = plan.preparations[-1]
+    of_field = [*prepared.features_by_driver[0], *(feature for feature in prepared.features if feature.role == "near")]
+    sources = {feature.source for feature in of_field if feature.kind != "warming"}  # the anomalies have no trend
+    spreads = values.std()[lambda spread: spread.index.isin(sources) & (spread > 0)].sort_values(ascending=False)
+    if spreads.empty:
+        return None
+    standard = ((values[spreads.index] - values[spreads.index].mean()) / spreads).to_numpy()
+    inputs = plan.samples.inputs[0]
+    view = view_of_all_years(plan.task, field, inputs, plan.protocol)
+    latest = inputs[plan.samples.timing.time.searchsorted(values.index), -1]
+    patterns = np.hstack([standard.T @ view.anomalies(block)[latest] for block in field.blocks()]) / (len(values) - 1)
+    maps = field.columns.placed(patterns.astype(np.float32), "source").rename("pattern")
+    return maps.assign_coords(source=spreads.index.tolist(), effect=("source", spreads.to_numpy())).assign_attrs(
+        long_name="anomaly in the last month read, when the source raises the forecast by `effect`", units=field.units
+    )

@@ -1,0 +1,155 @@
+"""The model: a posterior mean that is linear in the predictors, and the posterior's variance."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from sstcast.models.auto.posterior import Posterior, is_yearly, terms_of
+from sstcast.models.auto.terms import described, summarised
+from sstcast.models.base import Model, TrainingSet
+from sstcast.parallel import map_threads, threads_for
+from sstcast.settings import models as settings
+
+FIRST_ROWS_PER_SAMPLE = 4.0  # with fewer, a first fit of months would hide its errors
+VARIANCE_FLOATS = 2**20  # of [mix, row, place] at a time
+
+
+class Auto(settings.Auto, Model):
+    """Many regressions on all that is known, averaged by their evidence in the training years.
+
+    Besides the task's predictors it reads the trend, each place's own last months and, with `Oceans`, the sea near it.
+    Where nothing predicts, it gives climatology. Its forecast is the mean of a distribution that it gives itself.
+
+    Parameters
+    ----------
+    strength : float
+        Multiplies the variance that every predictor is expected to explain.
+    sharing : float
+        How much the evidence at other places counts. At 0, each place is forecast as it would be alone.
+    mixes : int
+        Regressions, each with its own groups of predictors and their strengths. A monthly task has a quarter as many.
+    threads : int, optional
+
+    Examples
+    --------
+    >>> Auto(sharing=0)
+    Auto(sharing=0)
+    """
+
+    means_: np.ndarray  # as in `Terms`
+    calendar_: np.ndarray
+    shared_: np.ndarray  # [summary and predictor, term]
+    shared_coef_: np.ndarray  # [term, target]
+    local_summaries_: np.ndarray  # [term]
+    local_predictors_: np.ndarray  # [term, locality]
+    local_coef_: np.ndarray  # [term, target]
+    locality_: np.ndarray  # [target]
+    intercept_: np.ndarray
+    sources_: np.ndarray  # [predictor]
+    rows_per_sample_: np.ndarray
+    training: TrainingSet | None = None  # for `variance`; a stored model has none
+
+    @property
+    def reads_sequence(self) -> bool:
+        return True
+
+    @property
+    def reads_surroundings(self) -> bool:
+        return True
+
+    @property
+    def separable(self) -> bool:
+        return False
+
+    @property
+    def sources(self) -> list[str]:
+        return self.sources_.tolist()
+
+    def check(self, sets: Sequence[TrainingSet]) -> None:
+        terms_of(sets[-1])
+
+    def fit_folds(self, sets: Sequence[TrainingSet]) -> list[Self]:
+        threads = threads_for(self.mixes * sets[0].y.size // 8, self.threads)
+        return map_threads(self._fit, sets, threads=threads, label="Auto")
+
+    def _fit(self, training: TrainingSet) -> Self:
+        if is_yearly(training):
+            return self._fit_with(training, rows_per_sample=1.0)
+        first_try = self._fit_with(training, FIRST_ROWS_PER_SAMPLE)
+        return self._fit_with(training, _rows_per_sample(training, first_try))
+
+    def _fit_with(self, training: TrainingSet, rows_per_sample: float) -> Self:
+        posterior = Posterior(training, self, rows_per_sample)
+        terms, locality = posterior.terms, posterior.locality
+        coef = np.empty((len(terms.weights), len(locality)), np.float32)
+        for places, fits, weights in posterior.blocks():
+            coef[:, places] = fits.coefficients(weights)
+        shared_coef, local_coef = np.split(coef, [len(posterior.shared_centre)])
+        shared_coef /= posterior.shared_scale[:, None]
+        local_coef /= posterior.local_scale[:, 0, locality]
+        at_centre = posterior.shared_centre @ shared_coef + (posterior.local_centre[:, 0, locality] * local_coef).sum(0)
+        sources = ["time of year" if feature.role == "calendar" else feature.source for feature in described(training)]
+        fitted = self.with_arrays(
+            {
+                "means": terms.means,
+                "calendar": terms.calendar,
+                "shared": terms.shared[:2],
+                "shared_coef": shared_coef,
+                "local_summaries": terms.local[0],
+                "local_predictors": terms.local_predictors,
+                "local_coef": local_coef,
+                "locality": locality,
+                "intercept": training.y.mean(axis=0) - at_centre,
+                "sources": np.array(sources),
+                "rows_per_sample": np.array(rows_per_sample),
+            }
+        )
+        fitted.training = training
+        return fitted
+
+    def predict(self, x: np.ndarray) -> np.ndarray:
+        summaries = summarised(x, self.means_, self.calendar_)
+        forecast = summaries[:, self.shared_[0], self.shared_[1]] @ self.shared_coef_ + self.intercept_
+        for summary, predictors, coef in zip(
+            self.local_summaries_, self.local_predictors_, self.local_coef_, strict=True
+        ):
+            forecast += summaries[:, summary, predictors[self.locality_]] * coef
+        return forecast
+
+    def variance(self, x: np.ndarray) -> np.ndarray | None:
+        """The posterior is found again: keeping it would take a hundred times the memory of the coefficients."""
+        if self.training is None:
+            return None
+        posterior = Posterior(self.training, self, float(self.rows_per_sample_))
+        shared, local = posterior.standard_terms(x)
+        variance = np.empty((len(x), len(self.locality_)))
+        for places, fits, weights in posterior.blocks():
+            stride = max(VARIANCE_FLOATS // weights.size, 1)
+            for rows in (slice(first, first + stride) for first in range(0, len(x), stride)):
+                of_places = local[:, rows][:, :, posterior.locality[places]]
+                variance[rows, places] = fits.variance(weights, shared[rows], of_places)
+        return variance
+
+    def of_target(self, column: int) -> Self:
+        of_targets = ("shared_coef", "local_coef", "locality", "intercept")
+        fitted = self.with_arrays({name: self.to_arrays()[name][..., [column]] for name in of_targets})
+        fitted.training = None
+        return fitted
+
+    def predictors_read(self, predictors: int) -> np.ndarray:
+        local = [of_term[self.locality_[0]] for of_term in self.local_predictors_]
+        return np.isin(np.arange(predictors), [*self.shared_[1], *local, *self.calendar_])
+
+    def joined(self, parts: Sequence[Self]) -> Self:
+        (whole,) = parts  # its targets are never cut apart
+        return whole
+
+
+def _rows_per_sample(training: TrainingSet, fitted: Auto) -> float:
+    """How many months count as one sample: the variance of a year's sum of errors, over the sum of their variances."""
+    years = training.timing.time // 12
+    starts = np.flatnonzero(np.diff(years, prepend=-1))
+    errors = training.y - fitted.predict(training.x)
+    ratio = (np.add.reduceat(errors, starts) ** 2).sum() / max((errors**2).sum(), 1e-12)
+    return float(np.clip(ratio, 1, max(len(years) / len(starts), 1)))

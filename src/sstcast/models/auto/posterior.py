@@ -1,0 +1,109 @@
+"""One training set's posterior over the mixes, a block of places at a time."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from sstcast.data.localities import Localities
+from sstcast.errors import InputError
+from sstcast.models.auto.mixes import draw_mixes
+from sstcast.models.auto.regressions import Fits, Regressions
+from sstcast.models.auto.sharing import chances, shared_prior
+from sstcast.models.auto.terms import Terms, summarised
+from sstcast.models.base import TrainingSet
+from sstcast.settings import models as settings
+
+BLOCK = 256  # places, whose arrays fit a core's cache
+MOST_TERMS = 3000
+# A place's own past and the sea near it more often carry on than reverse. Their prior mean is this share of their size.
+LEANING = 0.7
+
+
+class Block(NamedTuple):
+    places: np.ndarray
+    fits: Fits
+    weights: np.ndarray  # [mix, place]
+
+
+def terms_of(training: TrainingSet) -> Terms:
+    terms = Terms.of(training)
+    if len(terms.weights) > MOST_TERMS:
+        raise InputError(
+            f"the predictors make {len(terms.weights):,} terms, and model=auto weighs at most {MOST_TERMS:,}; "
+            "name fewer columns, or choose model=ridge"
+        )
+    return terms
+
+
+def is_yearly(training: TrainingSet) -> bool:
+    return bool(np.diff(training.timing.time // 12).all())
+
+
+class Posterior:
+    def __init__(self, training: TrainingSet, model: settings.Auto, rows_per_sample: float) -> None:
+        self.training = training
+        self.sharing = model.sharing
+        self.terms = terms = terms_of(training)
+        self.localities = training.localities or Localities.unknown(training.y.shape[1])
+        self.networks = training.y.shape[1] // len(self.localities.of_place)
+        self.locality = np.tile(self.localities.of_place, self.networks)  # of each target
+
+        shared, local = self._raw_terms(training.x)
+        self.shared_centre, self.local_centre = shared.mean(axis=0), local.mean(axis=1, keepdims=True)
+        self.shared_scale, self.local_scale = _spread(shared.std(axis=0)), _spread(local.std(axis=1, keepdims=True))
+        shared, self.local = self.standard_terms(training.x)
+
+        mixes = draw_mixes(terms.groups, model.mixes, of_seasons=is_yearly(training))
+        variances = model.strength * mixes.strengths[:, terms.group_of_term] * terms.weights**2
+        order = np.argsort(np.count_nonzero(variances[:, : shared.shape[1]], axis=1), kind="stable")
+        self.log_prior = mixes.log_prior[order, None].astype(np.float32)
+        leaning = LEANING * (terms.local[0] < len(terms.means))  # not the terms that turn with the time of year
+        of_local = variances[:, shared.shape[1] :]
+        local_means = leaning * np.sqrt(of_local / (1 + of_local))
+        of_local *= 1 - leaning**2
+        self.regressions = Regressions(shared, variances[order], local_means[order], rows_per_sample)
+
+    def _raw_terms(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        terms = self.terms
+        summaries = summarised(x, terms.means, terms.calendar)
+        local = summaries[:, terms.local[0][:, None], terms.local_predictors].transpose(1, 0, 2)
+        if not len(local):
+            local = np.empty((0, len(x), len(self.localities.central)))
+        return summaries[:, terms.shared[0], terms.shared[1]], local
+
+    def standard_terms(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The [row, term] shared terms, and the [term, row, locality] local ones."""
+        shared, local = self._raw_terms(x)
+        return (shared - self.shared_centre) / self.shared_scale, (local - self.local_centre) / self.local_scale
+
+    def blocks(self) -> Iterator[Block]:
+        central, per_network = self.localities.central, len(self.localities.of_place)
+        networks_at_once = max(BLOCK // per_network, 1)
+        for first in range(0, self.networks, networks_at_once):
+            networks = np.arange(first, min(first + networks_at_once, self.networks))
+            # Only the central place of each locality lends its evidence.
+            lenders = (per_network * networks[:, None] + central).ravel()
+            y, fits = self._fit(lenders)
+            log_prior = np.broadcast_to(self.log_prior, fits.log_evidence.shape)
+            if self.sharing and len(central) > 1:
+                prior = shared_prior(
+                    self.log_prior, fits.log_evidence, y, self.localities.apart, self.sharing, len(networks)
+                )
+                log_prior = np.log(prior)
+            if len(central) == per_network:
+                yield Block(lenders, fits, chances(log_prior + fits.log_evidence))
+                continue
+            for places in np.array_split(per_network * first + np.arange(per_network), -(-per_network // BLOCK)):
+                _, fits = self._fit(places)
+                yield Block(places, fits, chances(log_prior[:, self.locality[places]] + fits.log_evidence))
+
+    def _fit(self, places: np.ndarray) -> tuple[np.ndarray, Fits]:
+        y = self.training.y[:, places]
+        y = y - y.mean(axis=0)
+        return y, self.regressions.fit(y, self.local[:, :, self.locality[places]])
+
+
+def _spread(spread: np.ndarray) -> np.ndarray:
+    """A term that never varied stays zero, also if it varies later."""
+    return np.where(spread > 1e-9, spread, np.inf)

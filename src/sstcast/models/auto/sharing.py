@@ -1,0 +1,44 @@
+"""How the places of a network lend each other evidence. Arrays are [mix, place]."""
+
+import numpy as np
+
+REACH = 2500  # km, over which a place's say falls by a factor of e
+OWN_WAY = 0.1  # the prior chance that a place is unlike the others
+
+
+def shared_prior(
+    log_prior: np.ndarray,
+    log_evidence: np.ndarray,
+    y: np.ndarray,
+    apart: np.ndarray | None,
+    sharing: float,
+    networks: int,
+) -> np.ndarray:
+    """The chance of each mix at each place, given the evidence at the other places of its network.
+
+    A place has more say the nearer it is, and the more alike its centred [row, place] target. What two places' targets
+    have in common is one piece of evidence, so a hundred copies of a series learn no more than it does alone.
+    """
+    standard = y / np.linalg.norm(y, axis=0).clip(min=1e-9)
+    standard = standard.astype(np.float32).reshape(len(y), networks, -1).transpose(1, 2, 0)
+    squared = (standard @ standard.transpose(0, 2, 1)) ** 2  # [network, other, place]
+    by_chance = 1 / (len(y) - 1)
+    in_common = (squared - by_chance) / (1 - by_chance)
+    copies = in_common.sum(axis=2, keepdims=True).clip(min=1)
+    in_common = in_common.clip(0, 1)
+    closeness = np.sqrt(in_common)
+    if apart is not None:
+        closeness = (closeness + np.exp(-apart / REACH, dtype=np.float32)) / 2
+    say = closeness * (1 - in_common) / copies
+    say *= sharing / np.sqrt(say.sum(axis=1, keepdims=True).clip(min=1))  # many places are not that many times as sure
+
+    by_network = log_evidence.reshape(len(log_evidence), networks, -1).transpose(1, 0, 2)
+    lent = (by_network @ say).transpose(1, 0, 2).reshape(log_evidence.shape)
+    return (1 - OWN_WAY) * chances(log_prior + lent) + OWN_WAY * np.exp(log_prior)
+
+
+def chances(logarithms: np.ndarray) -> np.ndarray:
+    """Over the mixes. Those that are next to nothing become zero, since such numbers are slow to compute with."""
+    below_the_best = logarithms - logarithms.max(axis=0)
+    odds = np.exp(below_the_best.clip(min=-30)) * (below_the_best > -30)
+    return odds / odds.sum(axis=0)
