@@ -129,8 +129,9 @@ def test_every_kind_of_object_is_read_alike(kind):
 
 
 def test_stations_come_back_by_name_and_with_their_units():
-    long = sstcast.train(RAIN, "JJAS", units="mm", **NINO)
-    wide = sstcast.train(RAIN.pivot(index="year", columns="station", values="rain").add_prefix("at "), "JJAS", **NINO)
+    long = sstcast.train(RAIN, "JJAS", units="mm", model="ridge", **NINO)
+    columns = RAIN.pivot(index="year", columns="station", values="rain").add_prefix("at ")
+    wide = sstcast.train(columns, "JJAS", model="ridge", **NINO)  # auto would miss the stations' coordinates
     assert long.predictions.forecast.dims == ("time", "station")
     assert long.scores.lat.sel(station="c") == 12
     assert [long.predictions.forecast.units, long.predictions.p_above.units, long.scores.rmse.units] == [
@@ -188,7 +189,7 @@ def test_an_object_is_tuned_like_its_name_but_for_what_was_set():
 
 def test_a_series_of_every_month_is_forecast_by_month_and_may_read_a_field():
     run = sstcast.train(PDO, field=SST, leads=[1, 6])
-    assert run.name == "monthly-eofp-ridge"
+    assert run.name == "monthly-auto"
     assert run.predictions.forecast.dims == ("lead", "time")
     assert run.scores.msss.sel(lead=1) > 0.5 > run.scores.msss.sel(lead=6)
 
@@ -215,18 +216,20 @@ def test_predictors_keep_the_names_that_they_were_given():
         "other": INDICES[["nino34", "npi"]],
     }
     indices = INDICES[["nino34"]].rename(columns={"nino34": "Niño 3.4"}).assign(npi=np.sin(np.arange(600) ** 2))
-    run = sstcast.train(PDO, "JJAS", field=SST, indices=indices, more=more, extractor_modes=1, split="holdout")
-    names = run.explain(selection_repeats=0).shap.predictor.to_numpy().tolist()
-    assert names == ["eof1", "west_eof1", "Niño 3.4", "npi", "aleutian", "nino34", "other_npi"]
+    common = {"field": SST, "indices": indices, "more": more, "extractor_modes": 1, "split": "holdout"}
+    names = sstcast.train(PDO, "JJAS", model="ridge", **common).explain(selection_repeats=0).importance.index
+    assert set(names) == {"eof1", "west_eof1", "Niño 3.4", "npi", "aleutian", "nino34", "other_npi"}
+    sources = sstcast.train(PDO, "JJAS", **common).explain().importance.index
+    assert {"tropical Pacific", "west: tropical Pacific", "Niño 3.4", "aleutian", "nino34"} < set(sources)
 
 
 MISTAKES = {
     "season=JJSA is no run of consecutive months": {"season": "JJSA"},
     "unknown argument seson; did you mean season": {"seson": "JJA"},
     "overlaps the target's JJAS.* with field_previous_year=True": {"field_season": "JJA"},
-    "model=gur does not exist; choose from ann, blend": {"model": "gur"},
+    "model=gur does not exist; choose from ann, auto, blend": {"model": "gur"},
     "model_alpha=-1: input should be greater than or equal to 0": {"model": {"name": "ridge", "alpha": -1}},
-    "unknown argument model_hidden; this model has alpha": {"model_hidden": 3},
+    "unknown argument model_hidden; this model has strength": {"model_hidden": 3},
     "model=Lasso is a class; call it": {"model": linear_model.Lasso},
     "model: sklearn.linear_model.LogisticRegression is not a scikit-learn regressor": {
         "model": linear_model.LogisticRegression()

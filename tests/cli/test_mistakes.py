@@ -4,7 +4,7 @@ import pytest
 import torch
 
 MISTAKES = {
-    "model=gur": "model=gur does not exist; choose from ann, blend, cca, cnn, gru, lim, lr, lstm, mlr, nn_ensemble",
+    "model=gur": "model=gur does not exist; choose from ann, auto, blend, cca, cnn, gru, lim, lr, lstm, mlr",
     "modle=gru": "unknown key modle; the config has .*model",
     "model.hiden=3": "unknown key model.hiden; this model has .*hidden",
     "+model.hiden=3": "unknown key model.hiden; this model has .*hidden",
@@ -77,7 +77,12 @@ def test_missing_observations_give_a_command_that_works_without_them(train, tmp_
 
 @pytest.mark.parametrize(
     ("command", "shown"),
-    [("train", "model: ann, blend"), ("evaluate", "audit: false"), ("explain", "background"), ("forecast", "as_of")],
+    [
+        ("train", "model: ann, auto, blend"),
+        ("evaluate", "audit: false"),
+        ("explain", "background"),
+        ("forecast", "as_of"),
+    ],
 )
 def test_help_shows_the_choices_and_the_keys(command, shown, sstcast, capsys, tmp_path):
     sstcast(command, "--help")

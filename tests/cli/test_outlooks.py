@@ -96,7 +96,7 @@ def test_skill_is_borrowed_neither_by_a_like_target_nor_by_other_predictors(sstc
     table.loc[:"2009", ["nino34", "alike"]].to_csv("target.csv")
     table[["nino34"]].rename(columns={"nino34": "enso"}).to_csv("indices.csv")
     target = ["data.target.path=target.csv", "data.target.column=nino34", "data.target.season=JJAS"]
-    sstcast("train", "data=seasonal", *target, "extractor=lags", "data.indices.path=indices.csv", "shap=false")
+    sstcast("train", "data=seasonal", *target, "extractor=lags", "data.indices.path=indices.csv", "model=ridge")
     with pytest.raises(SystemExit, match=r"another series.*correlate only 0\.9"):
         sstcast("forecast", "+data.target.column=alike")
     with pytest.raises(SystemExit, match="it is of JJASO, and the run's of JJAS"):

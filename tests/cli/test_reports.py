@@ -137,9 +137,9 @@ def test_a_run_that_cannot_be_read_gets_one_line(command, sstcast, train, stored
     refused("unknown key rnu", "rnu=latest")
 
 
-@pytest.mark.parametrize("model", options("model"))
+@pytest.mark.parametrize("model", [name for name in options("model") if name != "auto"])
 @pytest.mark.usefixtures("ready_store")
-def test_every_model_is_explained(model, sstcast, train, stored_runs, undrawn):
+def test_every_model_of_single_predictors_is_explained(model, sstcast, train, stored_runs, undrawn):
     train("source=simulated", "data=wpshrl", "split=holdout", "extractor.modes=3", *shortened(model), "hydra.run.dir=t")
     sstcast("explain", "selection.repeats=2", "shap.background=4", "hydra.run.dir=out")
     values, forecasts = pd.read_csv("out/shap.csv"), pd.read_csv("t/predictions.csv")

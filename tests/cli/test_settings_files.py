@@ -77,9 +77,9 @@ def test_what_is_typed_wins_and_what_a_file_sets_is_not_tuned():
 
 
 def test_a_file_may_use_the_names_of_pythons_arguments():
-    Path("mine.yaml").write_text("target: rain.csv\nseason: OND\nfield_season: JAS\nleads: []\nmodel_alpha: 3")
+    Path("mine.yaml").write_text("target: rain.csv\nseason: OND\nfield_season: JAS\nleads: []\nmodel_sharing: 3")
     typed = ["data=seasonal", "data.target.path=rain.csv", "data.target.season=OND", "data.field.season=JAS"]
-    assert config_from("mine.yaml") == config_from(*typed, "model.alpha=3")
+    assert config_from("mine.yaml") == config_from(*typed, "model.sharing=3")
 
 
 def test_the_winner_of_an_earlier_release_keeps_its_baseline():

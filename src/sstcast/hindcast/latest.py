@@ -148,23 +148,6 @@ def refuse_unusual(plan: Plan) -> None:
     _refuse_changed_target(plan)
 
 
-def last_months_lacking(plan: Plan) -> str | None:
-    """A remark, if the outlook has to do without a last month of the target that the year before had."""
-    for driver, inputs in zip(plan.task.predictors, plan.samples.inputs, strict=True):
-        if driver.role != "last months":
-            continue
-        latest = inputs[-1, -1]
-        year_before = driver.values[driver.months == driver.months[latest] - 12]
-        lacking = np.isnan(driver.values[latest]) & np.isfinite(year_before).any(axis=0)
-        if lacking.any():
-            where = "" if lacking.all() else f" at {lacking.mean():.0%} of its places"
-            return (
-                f"The target lacks {month_label(driver.months[latest])}{where}, so that month counts as ordinary; "
-                "the hindcast could read it."
-            )
-    return None
-
-
 def _refuse_changed_target(plan: Plan) -> None:
     """A real flood can lie as far out as a wrong unit, so the target is refused only for a cause that is known."""
     target = plan.task.target

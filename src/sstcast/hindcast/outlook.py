@@ -8,11 +8,12 @@ from sstcast.climate.months import month_label
 from sstcast.data.task import Case, Task
 from sstcast.errors import InputError
 from sstcast.hindcast.guard import refuse_giveaways
-from sstcast.hindcast.latest import last_months_lacking, refuse_unusual
+from sstcast.hindcast.latest import refuse_unusual
 from sstcast.hindcast.loop import Hindcast
 from sstcast.hindcast.pipeline import Pipeline, plan_together, run_together
 from sstcast.hindcast.protocols import Strict
 from sstcast.hindcast.splits import Forward, FromYear, Holdout, Split, TwoWay
+from sstcast.hindcast.surroundings import lacking_in_words
 from sstcast.verify.predictions import ENOUGH_TEST_YEARS, Predictions, with_one_reference
 from sstcast.verify.scores import mean
 
@@ -92,7 +93,9 @@ def outlook(
         normal_rows.append(rows[time[rows] % 12 == time[-1] % 12])
     years = normal or (int(time[rows[0]] // 12), int(time[rows[-1]] // 12))
     last_read = max(int(result.plan.samples.timing.last_usable[-1]) for result in results)
-    remarks = [*remarks, *dict.fromkeys(filter(None, (last_months_lacking(result.plan) for result in results)))]
+    if pipeline.model.reads_surroundings:
+        lacking = [lacking_in_words(of_case.task, of_case.extractor) for of_case in pipelines]
+        remarks = [*remarks, *dict.fromkeys(filter(None, lacking))]
     return Outlook(last_read, results, normal_rows, years, remarks, pipelines)
 
 

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from sstcast.climate.baselines import FOLLOWED_PAST_THE_END, Baselines
+from sstcast.climate.months import month_label
 from sstcast.data.localities import Localities
 from sstcast.data.record import Columns
 from sstcast.data.task import Driver, Task
@@ -27,15 +28,39 @@ def with_surroundings(task: Task, extractor: Extractor, *, time: bool) -> Task:
         return task
     roles = {driver.role for driver in task.predictors}
     localities, first = task.localities, task.predictors[0]
-    added: list[Driver | None] = []
+    added = []
     if isinstance(extractor, Oceans) and first.is_field and localities.lat is not None and "near" not in roles:
         added.append(_near(first, localities))
     if task.kind == "forecast" and not roles & {"own past", "last months"}:
-        added.append(_last_months(task, localities, extractor.steps))
+        last_months = _last_months(task, extractor.steps)
+        # An outlook that lacks them is made without: the other predictors then stand in, and its spread allows for it.
+        if last_months and not (task.awaited and _share_lacking(last_months) > 1 / 2):
+            added.append(last_months)
     if time and "time" not in roles:
         months = np.unique(task.last_usable)
         added.append(Driver(months, months[:, None] / 12, Columns(np.array(["year"])), season_length=1, role="time"))
-    return replace(task, predictors=(*task.predictors, *(driver for driver in added if driver)))
+    return replace(task, predictors=(*task.predictors, *added))
+
+
+def lacking_in_words(task: Task, extractor: Extractor) -> str | None:
+    """Of an outlook's task: a remark, if it has to do without the target's last month."""
+    has_own_past = any(driver.role == "own past" for driver in task.predictors)
+    last_months = None if has_own_past else _last_months(task, extractor.steps)
+    if not last_months or not (share := _share_lacking(last_months)):
+        return None
+    month = month_label(task.last_usable[-1])
+    if share > 1 / 2:
+        return (
+            f"The target lacks {month}, so this does without its last months. The hindcast had them, and may be better."
+        )
+    return f"The target lacks {month} at {share:.0%} of its places, where that month counts as ordinary."
+
+
+def _share_lacking(last_months: Driver) -> float:
+    """Of the localities that ever have that calendar month, in the last sample."""
+    latest = last_months.values[(last_months.months - last_months.months[-1]) % 12 == 0]
+    expected = np.isfinite(latest).any(axis=0)
+    return float(np.isnan(latest[-1, expected]).mean()) if expected.any() else 0.0
 
 
 def _near(field: Driver, localities: Localities) -> Driver:
@@ -45,9 +70,9 @@ def _near(field: Driver, localities: Localities) -> Driver:
     return field.shared[key]
 
 
-def _last_months(task: Task, localities: Localities, window: int) -> Driver | None:
+def _last_months(task: Task, window: int) -> Driver | None:
     """Up to each sample's last usable month. None if the target's file has no such months."""
-    target = task.target
+    target, localities = task.target, task.localities
     length = LAST_MONTHS if task.is_seasonal else window
     months = np.unique(task.last_usable[:, None] - np.arange(length))
     if not task.is_seasonal:

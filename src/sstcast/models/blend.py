@@ -45,6 +45,9 @@ class Blend(settings.Blend, Model):
     @property
     def _members(self) -> dict[str, Model]:
         members = self.members or {"ridge": Ridge(), "lim": Lim()}
+        for name, member in members.items():
+            if isinstance(member, Model) and member.reads_surroundings:
+                raise InputError(f"model.members.{name}: auto reads more than a blend's members do; run it by itself")
         return {name: member if isinstance(member, Model) else Estimator(member) for name, member in members.items()}
 
     @property
@@ -56,9 +59,7 @@ class Blend(settings.Blend, Model):
         return all(member.separable for member in self._members.values())
 
     def check(self, sets: Sequence[TrainingSet]) -> None:
-        for name, member in self._members.items():
-            if member.reads_surroundings:
-                raise InputError(f"model.members.{name}: auto reads more than a blend's members do; run it by itself")
+        for member in self._members.values():
             member.check([_as_alone(member, training) for training in sets])
 
     def fit_folds(self, sets: Sequence[TrainingSet]) -> list[Self]:

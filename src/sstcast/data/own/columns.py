@@ -16,6 +16,7 @@ from sstcast.errors import InputError
 Name = str | int
 
 MOST_IN_A_NAME = 6  # columns
+_POSITION = "sstcast_position"  # an attribute of a station that has become a column
 
 
 def picked(table: xr.Dataset, wanted: Name | Sequence[Name] | None, label: str, key: str) -> xr.Dataset:
@@ -26,7 +27,7 @@ def picked(table: xr.Dataset, wanted: Name | Sequence[Name] | None, label: str, 
             table = only.drop_vars(["lat", "lon"], errors="ignore").to_dataset("station")
             for number, station in enumerate(table.data_vars):
                 position = (
-                    {"position": (only.lat.values[number], only.lon.values[number])} if "lat" in only.coords else {}
+                    {_POSITION: (only.lat.values[number], only.lon.values[number])} if "lat" in only.coords else {}
                 )
                 table.variables[station].attrs = only.attrs | position
     file = Path(label)
@@ -58,10 +59,10 @@ def stacked(columns: xr.Dataset) -> xr.DataArray:
 
 def with_positions(chosen: xr.DataArray, columns: xr.Dataset) -> xr.DataArray:
     """Stations that were picked by name get their coordinates back. `chosen` is those columns, stacked."""
-    positions = [columns.variables[column].attrs.get("position") for column in columns]
-    if None in positions:
+    attrs = [columns.variables[column].attrs for column in columns]
+    if not all(_POSITION in of_column for of_column in attrs):
         return chosen
-    lat, lon = np.transpose(positions)
+    lat, lon = np.transpose([of_column[_POSITION] for of_column in attrs])
     if "station" in chosen.dims:
         return chosen.assign_coords(lat=("station", lat), lon=("station", lon))
     return chosen.assign_coords(lat=lat[0], lon=lon[0])

@@ -19,17 +19,19 @@ def shared_prior(
     A place has more say the nearer it is, and the more alike its centred [row, place] target. What two places' targets
     have in common is one piece of evidence, so a hundred copies of a series learn no more than it does alone.
     """
-    standard = y / np.linalg.norm(y, axis=0).clip(min=1e-9)
+    sizes = np.linalg.norm(y, axis=0)
+    standard = y / np.where(sizes > 1e-6, sizes, np.inf)
     standard = standard.astype(np.float32).reshape(len(y), networks, -1).transpose(1, 2, 0)
     squared = (standard @ standard.transpose(0, 2, 1)) ** 2  # [network, other, place]
     by_chance = 1 / (len(y) - 1)
-    in_common = (squared - by_chance) / (1 - by_chance)
+    varies = standard.any(axis=2, keepdims=True)  # a place without values, or always dry, has no say
+    in_common = (squared - by_chance) / (1 - by_chance) * varies.transpose(0, 2, 1)
     copies = in_common.sum(axis=2, keepdims=True).clip(min=1)
     in_common = in_common.clip(0, 1)
     closeness = np.sqrt(in_common)
     if apart is not None:
         closeness = (closeness + np.exp(-apart / REACH, dtype=np.float32)) / 2
-    say = closeness * (1 - in_common) / copies
+    say = varies * closeness * (1 - in_common) / copies
     say *= sharing / np.sqrt(say.sum(axis=1, keepdims=True).clip(min=1))  # many places are not that many times as sure
 
     by_network = log_evidence.reshape(len(log_evidence), networks, -1).transpose(1, 0, 2)
