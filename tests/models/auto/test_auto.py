@@ -163,7 +163,7 @@ def test_an_outlook_without_the_targets_last_months_says_so_and_is_wider():
     assert "does without its last months" in repr(late)
     assert "last months" not in repr(whole)
     assert (late.predictions.distribution_spread > 1.1 * whole.predictions.distribution_spread).all()
-    with pytest.raises(InputError, match="2020-05.*kelvin"):
+    with pytest.raises(InputError, match=r"2020-05.*kelvin"):
         run.forecast(as_of="2020-05", target=target + 273.15 * (target.time >= pd.Timestamp("2020-05")))
 
 
