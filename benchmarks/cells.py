@@ -64,7 +64,7 @@ def main() -> None:
     some = np.linspace(0, arguments.cells - 1, arguments.peer_cells).astype(int)
     net = Net(
         "gru", hidden=HIDDEN, options={"memory": MEMORY}, seeds=1, epochs=1, batch_size=BATCH, patience=None,
-        learning_rate=RATE, weight_decay=DECAY, device=device, threads=1,
+        learning_rate=RATE, weight_decay=DECAY, device=device, threads=1, linear_start=False,
     )  # fmt: skip
     torch.manual_seed(0)
     with one_core():

@@ -7,6 +7,7 @@ import argparse
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -78,6 +79,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", choices=["pdo_forecast", "wpshrl"])
     equal = Ridge(mode_decay=0, lag_decay=0, own_weight=1, seasonal=0)
+    plain = partial(Net, linear_start=False)
     models = {"lr": Stepwise(), "lim": Lim(), "ridge": Ridge(), "ridge, equal penalties": equal, "cca": Cca()}
     if parser.parse_args().data == "pdo_forecast":
         task = pdo_forecast(Observed(), (1871, LAST_YEAR), leads=(3, 6, 9, 12))
@@ -88,9 +90,9 @@ def main() -> None:
             "lim, little penalty": Lim(10),
             "ridge, lag_decay 0": Ridge(lag_decay=0),
             "ridge, lag_decay 2": Ridge(lag_decay=2),
-            "gru": Net("gru", seeds=3, blocks=3),
-            "a net on lim's residuals": OnResiduals(Net("gru", seeds=3, blocks=3)),
-            "a net on long runs of lim": OnLongRuns(Net("gru", seeds=3, patience=None, epochs=8)),
+            "gru": plain("gru", seeds=3, blocks=3),
+            "a net on lim's residuals": OnResiduals(plain("gru", seeds=3, blocks=3)),
+            "a net on long runs of lim": OnLongRuns(plain("gru", seeds=3, patience=None, epochs=8)),
         }
     else:
         task, extractor, split = wpshrl(Observed(), (1951, LAST_YEAR)), Eofs(INDO_PACIFIC), Forward(1962)
@@ -98,8 +100,8 @@ def main() -> None:
         models |= {
             "ridge, mode_decay 1.5": Ridge(mode_decay=1.5),
             "svr": Estimator(SVR(C=10, epsilon=0.3, gamma=0.01)),
-            "gru": Net("gru"),
-            "nn_ensemble": Net("mlp", batch_size=None, patience=None, weight_decay=0.3, **ensemble),
+            "gru": plain("gru"),
+            "nn_ensemble": plain("mlp", batch_size=None, patience=None, weight_decay=0.3, **ensemble),
         }
     models["blend"] = Blend()
 

@@ -129,6 +129,7 @@ def main() -> None:
     net = Net(
         "mlp", hidden=HIDDEN, screen=INPUTS, seeds=SEEDS, keep=KEEP, blocks=BLOCKS, epochs=1, batch_size=None,
         patience=None, learning_rate=RATE, weight_decay=DECAY, init_scale=INIT_SCALE, device=device, threads=1,
+        linear_start=False,
     )  # fmt: skip
     torch.manual_seed(0)
     with one_core():

@@ -51,7 +51,7 @@ Fit = Callable[[TrainingSet, int, int], Predict]  # from a training set, epochs 
 def fit_stack(training: TrainingSet, epochs: int, seed: int) -> Predict:
     net = Net(
         "gru", hidden=HIDDEN, seeds=1, epochs=epochs, batch_size=BATCH, patience=None, learning_rate=RATE,
-        weight_decay=DECAY, seed=seed, device="cpu", threads=1,
+        weight_decay=DECAY, seed=seed, device="cpu", threads=1, linear_start=False,
     )  # fmt: skip
     return net.fit_folds([training])[0].predict
 

@@ -54,7 +54,8 @@ def shaps_explainer(predict: Predict, x: np.ndarray, background: np.ndarray) -> 
 
 def main() -> None:
     with one_core():
-        result = hindcast(pdo(SimulatedOcean()), Lags(), Net("gru", epochs=5, device="cpu", threads=1), Holdout(1982))
+        net = Net("gru", linear_start=False, epochs=5, device="cpu", threads=1)
+        result = hindcast(pdo(SimulatedOcean()), Lags(), net, Holdout(1982))
         (forecaster,), (fold,) = result.forecasters, result.plan.folds
         predictors = result.plan.preparations[0].windows[:]
         x, background = predictors[evenly(fold.test, SAMPLES)], representative(predictors[fold.train], BACKGROUND)

@@ -83,7 +83,10 @@ def main() -> None:
         SPACE.update({"model.hidden": [16], "model.weight_decay": Range(0.01, 0.3, log=True).points(8)})
     wall = arguments.device != "cpu"
 
-    net = Net("gru", seeds=1, epochs=EPOCHS, batch_size=BATCH, patience=None, device=arguments.device, threads=1)
+    net = Net(
+        "gru", linear_start=False, seeds=1, epochs=EPOCHS, batch_size=BATCH, patience=None,
+        device=arguments.device, threads=1,
+    )  # fmt: skip
     pipeline = Pipeline(pdo(SimulatedOcean()), Lags(), net, Holdout(1982), Strict(), threads=1)
     search = Search(SPACE, "grid", trials=None, folds=3, batch=64, prune=False)
     inner, points = replace(pipeline, split=periods(pipeline.plan(), search.folds)[0]).plan(), grid(SPACE, 0)

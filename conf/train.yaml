@@ -14,6 +14,8 @@ defaults:
   - data: pdo
   # Where a model has other defaults on one dataset.
   - optional pairing: ${data}/${model}
+  # For the papers' experiments, which switch off what their networks did not have.
+  - optional pairing/plain: null
   - size: null
   - experiment: null
 

@@ -1,5 +1,9 @@
 # @package _global_
 # Study A: four ways to extract predictors, for the linear and the network model.
+defaults:
+  # The paper's networks have no linear start.
+  - override /pairing/plain: ${model}
+
 resume: true
 probabilities: false
 tracking:

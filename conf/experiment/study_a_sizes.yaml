@@ -1,5 +1,9 @@
 # @package _global_
 # Study A: ten sizes of network, as inputs-hidden units.
+defaults:
+  # The paper's networks have no linear start.
+  - override /pairing/plain: ${model}
+
 resume: true
 probabilities: false
 tracking:

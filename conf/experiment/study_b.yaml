@@ -1,5 +1,9 @@
 # @package _global_
 # Study B: six models of the PDO index.
+defaults:
+  # The paper's networks have no linear start.
+  - override /pairing/plain: ${model}
+
 resume: true
 probabilities: false
 tracking:

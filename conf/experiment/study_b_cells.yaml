@@ -1,5 +1,9 @@
 # @package _global_
 # Study B: the six models for each cell of the North Pacific.
+defaults:
+  # The paper's networks have no linear start.
+  - override /pairing/plain: ${model}
+
 resume: true
 probabilities: false
 tracking:

@@ -1,6 +1,7 @@
 defaults: [/declared/mlp@_here_]
 name: nn_ensemble
 _target_: sstcast.models.nets.Net
+linear_start: false
 hidden: 4
 screen: 6
 seeds: 200

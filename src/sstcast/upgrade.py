@@ -1,10 +1,10 @@
 """Everything that is known about earlier formats of runs and studies. The rest of sstcast reads today's only."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 FORMAT_VERSION = 3  # of runs
-STUDY_FORMAT_VERSION = 2
+STUDY_FORMAT_VERSION = 3
 
 # A stored config, or its winner.yaml, that lacks one of these keys was run with this value.
 _BEFORE_THEY_EXISTED: dict[str, Any] = {"probabilities": False, "baseline": "trend", "tuned_before": None}
@@ -17,11 +17,38 @@ _AS_IF_UNSET = {
     "target.bounds": "null",
     "running_mean": "null",
     "centred": "True",
+    "linear_start": "False",
 }
+# Whatever sstcast wrote of a network states all of these. If it states no `linear_start`, the network was plain.
+_OF_A_STORED_NETWORK = {
+    "architecture", "hidden", "screen", "seeds", "keep", "blocks",
+    "epochs", "batch_size", "patience", "learning_rate", "weight_decay", "init_scale",
+}  # fmt: skip
 
 
 def upgraded_config(config: Mapping[str, Any]) -> dict[str, Any]:
-    return _BEFORE_THEY_EXISTED | dict(config)
+    return _BEFORE_THEY_EXISTED | upgraded_networks(config)
+
+
+def upgraded_networks(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Of anything that holds stored models' settings, at any depth: a config, a winner.yaml, or a fold."""
+    return _with_each_network(settings, lambda network: {"linear_start": False} | network)
+
+
+def with_plain_networks(config: Mapping[str, Any]) -> dict[str, Any]:
+    """What the same command meant before networks had a linear start."""
+    return _with_each_network(config, lambda network: network | {"linear_start": False})
+
+
+def _with_each_network(
+    settings: Mapping[str, Any], change: Callable[[dict[str, Any]], dict[str, Any]]
+) -> dict[str, Any]:
+    if settings.keys() >= _OF_A_STORED_NETWORK:
+        return change(dict(settings))
+    return {
+        key: _with_each_network(value, change) if isinstance(value, Mapping) else value
+        for key, value in settings.items()
+    }
 
 
 def upgraded_manifest(manifest: Mapping[str, Any]) -> dict[str, Any]:
@@ -35,13 +62,16 @@ def upgraded_manifest(manifest: Mapping[str, Any]) -> dict[str, Any]:
     advice = None
     if manifest["format_version"] < 3 and (config["data"].get("target") or {}).get("total"):
         advice = "Before this release total=true added up rates as they were, and now it gives amounts; train again"
-    return {"folder": "", "read": [], **manifest, "config": config, "task": task, "if_another_target": advice}
+    upgraded = {"config": config, "task": task, "if_another_target": advice}
+    if "searched" in manifest:
+        upgraded["searched"] = upgraded_networks(manifest["searched"])
+    return {"folder": "", "read": [], **manifest, **upgraded}
 
 
 def upgraded_fold_header(header: Mapping[str, Any]) -> dict[str, Any]:
     """Of a folds.npz, with the labels of each fold's case."""
     cases = [{"lead": lead} for lead in header.get("leads", [])] or [{}] * len(header["folds"])
-    return {"cases": cases, **header}
+    return {"cases": cases, **header, "folds": [upgraded_networks(fold) for fold in header["folds"]]}
 
 
 def upgraded_maps(maps: Any) -> Any:
@@ -50,8 +80,9 @@ def upgraded_maps(maps: Any) -> Any:
 
 
 def upgraded_subject(subject: Mapping[str, str]) -> dict[str, str]:
-    """Of a study: with the key that `without_later_keys` drops, and that a user may have changed."""
-    return {"baseline": "trend"} | dict(subject)
+    """Of a study: with the keys that `without_later_keys` drops, and that a user may have changed."""
+    networks = [key.removesuffix(".architecture") for key in subject if key.endswith(".architecture")]
+    return {"baseline": "trend"} | {f"{network}.linear_start": "False" for network in networks} | dict(subject)
 
 
 def without_later_keys(params: Mapping[str, str]) -> dict[str, str]:
@@ -66,3 +97,8 @@ def without_later_keys(params: Mapping[str, str]) -> dict[str, str]:
 def baseline_of_study(note: Mapping[str, Any] | None) -> str | None:
     """From its study.json: the baseline that it must go on with, if it had no choice of one."""
     return "trend" if note is not None and note["format_version"] == 1 else None
+
+
+def has_plain_networks(note: Mapping[str, Any] | None) -> bool:
+    """From its study.json: whether it began before networks had a linear start."""
+    return note is not None and note["format_version"] < 3

@@ -84,6 +84,8 @@ def _train(hydra_config: DictConfig) -> None:
     job = build_tracked_job(config, typed)
     if job.record.config["baseline"] != config["baseline"]:
         log.info("This study goes on with baseline=trend, as it began; baseline=auto begins another.")
+    if job.record.config["model"] != config["model"]:
+        log.info("This study goes on with plain networks, as it began; linear_start=true on each begins another.")
     train_tracked(job, output_folder(), os.environ.setdefault(COMMAND_ID, uuid.uuid4().hex))
 
 

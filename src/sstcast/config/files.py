@@ -18,7 +18,7 @@ from sstcast.errors import InputError
 from sstcast.settings import commands
 from sstcast.settings.base import plain, under
 from sstcast.settings.declared import DECLARED
-from sstcast.upgrade import upgraded_config
+from sstcast.upgrade import upgraded_config, upgraded_networks
 
 MOST_BYTES = 1_000_000
 
@@ -35,12 +35,13 @@ def read_settings(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not YAML: {in_plain_words(error)}") from error
     if not isinstance(content, dict) or not content or None in (content.get("data", ""), content.get("model", "")):
         raise InputError(f"{path} must hold settings as `key: value`, such as `model: ridge`")
-    if "defaults" in content and "tuned" in content:  # a winner.yaml, perhaps of an earlier release
-        content = upgraded_config({str(key): value for key, value in content.items()})
+    stated = upgraded_networks({str(key): value for key, value in content.items()})
+    if "defaults" in stated and "tuned" in stated:  # a winner.yaml, perhaps of an earlier release
+        stated = upgraded_config(stated)
     settings: dict[str, Any] = {}
-    for name, value in content.items():
+    for name, value in stated.items():
         if name != "defaults":
-            settings |= flattened({training_key(str(name), has_target="target" in content) or str(name): value})
+            settings |= flattened({training_key(name, has_target="target" in stated) or name: value})
     for key, value in settings.items():
         is_a_path = key.endswith(".path") and isinstance(value, str)
         if is_a_path and path.parent != Path() and os.path.exists(path.parent / value):  # noqa: PTH110 (too long a name)

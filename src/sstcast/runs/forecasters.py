@@ -52,6 +52,7 @@ def load_forecasters(path: Path) -> list[Forecaster]:
         header = json.loads(str(file["header"]))
         if header["format_version"] > FORMAT_VERSION:
             raise InputError(f"{path} has format {header['format_version']}, from a later sstcast; upgrade")
+        header = upgraded_fold_header(header)
         parts: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
         for key in file:
             part, _, name = key.rpartition("/")

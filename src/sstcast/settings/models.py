@@ -95,6 +95,7 @@ BY_ARCHITECTURE: Any = None  # as a default: the one in the tables above
 class Net(Settings):
     architecture: str = "gru"
     _: KW_ONLY
+    linear_start: bool = True
     hidden: Annotated[int, at_least(1), at_most(4096)] = BY_ARCHITECTURE
     options: Mapping[str, Any] | None = BY_ARCHITECTURE
     screen: Count | None = None

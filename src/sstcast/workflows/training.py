@@ -18,7 +18,7 @@ from sstcast.hindcast.forecaster import Forecaster
 from sstcast.hindcast.pipeline import checked_plans, run_cases
 from sstcast.runs.record import RunRecord
 from sstcast.runs.result import Contents, Result
-from sstcast.upgrade import upgraded_manifest
+from sstcast.upgrade import baseline_of_study, has_plain_networks, upgraded_manifest, with_plain_networks
 from sstcast.verify.cases import ByCase
 from sstcast.verify.labelled import Places
 from sstcast.workflows.building import Objects, build_pipeline, build_task, file_stamps
@@ -88,15 +88,28 @@ def build_tracked_job(config: Config, typed: Sequence[str] = (), objects: Object
     """Its search, if it has one, must agree with the stored study that it goes on with."""
     if config["tune"]["method"] == "none":
         return _job_of(config, objects)
-    from sstcast.tuning.journal import check_same, note_of
-    from sstcast.upgrade import baseline_of_study
+    from sstcast.tuning.journal import check_same
 
-    if "baseline" not in map(key_of, typed):
-        as_begun = RunRecord(config | {"baseline": "trend"}, *build_task(config, objects), caveats=[])
-        config = config | {"baseline": baseline_of_study(note_of(as_begun.study_folder)) or config["baseline"]}
-    job = _job_of(config, objects)
+    job = _job_of(_as_its_study_began(config, typed, objects), objects)
     check_same(job.record.study_folder, job.record.study_subject)
     return job
+
+
+def _as_its_study_began(config: Config, typed: Sequence[str], objects: Objects) -> Config:
+    """A study of an earlier format keeps the defaults of its day, unless the command states others."""
+    from sstcast.tuning.journal import note_of
+
+    task, inputs = build_task(config, objects)
+
+    def note(candidate: Config) -> dict[str, Any] | None:
+        return note_of(RunRecord(candidate, task, inputs, caveats=[]).study_folder)
+
+    keys = [key_of(word) for word in typed]
+    states_start = "model" in (objects or {}) or any(key.endswith(".linear_start") for key in keys)
+    earlier = config if states_start else with_plain_networks(config)
+    if "baseline" not in keys and (baseline := baseline_of_study(note(earlier | {"baseline": "trend"}))):
+        return earlier | {"baseline": baseline}
+    return earlier if has_plain_networks(note(earlier)) else config
 
 
 def train(job: Job) -> Result:

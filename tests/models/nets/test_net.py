@@ -6,7 +6,7 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 
 from sstcast.data.datasets import pdo
-from sstcast.data.samples import Fold
+from sstcast.data.samples import Fold, Timing
 from sstcast.data.simulated import SimulatedOcean
 from sstcast.errors import InputError
 from sstcast.extractors import Lags
@@ -23,13 +23,16 @@ def training_set(rows=80, predictors=5, targets=slice(None)):
     y = np.column_stack([x[:, 1, 2], -x[:, 0, 0]]) + 0.3 * rng.normal(size=(rows, 2))
 
     def divide(timing, blocks):
-        return [Fold(np.setdiff1d(np.arange(rows), held), held) for held in np.array_split(np.arange(rows), blocks)]
+        every = np.arange(len(timing.time))
+        return [Fold(np.setdiff1d(every, held), held) for held in np.array_split(every, blocks)]
 
-    return TrainingSet(x, y[:, targets], None, divide)
+    return TrainingSet(x, y[:, targets], Timing(*[np.arange(rows)] * 5), divide)
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("settings", [{"architecture": "gru"}, {"architecture": "mlp", "screen": 2, "keep": 3}])
+@pytest.mark.parametrize(
+    "settings", [{"architecture": "gru"}, {"architecture": "mlp", "linear_start": False, "screen": 2, "keep": 3}]
+)
 def test_folds_and_targets_in_one_stack_equal_each_on_its_own(settings, device):
     net = Net(**settings, seeds=7, epochs=12, batch_size=16, patience=2, weight_decay=0.01, device=device)
     sets = [training_set(60), training_set(80), training_set(70, predictors=3)]
@@ -68,7 +71,7 @@ def test_jobs_too_many_for_memory_train_in_waves_and_none_notices(monkeypatch):
 
 
 def test_screening_picks_each_targets_own_inputs():
-    (fitted,) = Net("mlp", screen=1, epochs=1).fit_folds([training_set()])
+    (fitted,) = Net("mlp", linear_start=False, screen=1, epochs=1).fit_folds([training_set()])
     assert fitted.inputs_.tolist() == [[7], [0]]
 
 
@@ -85,7 +88,7 @@ def test_the_seeds_kept_are_the_best_of_each_block():
 def test_without_patience_every_epoch_trains_on_every_row():
     training = training_set()
     whole = replace(training, divide=None)
-    curves = Net("mlp", epochs=7, patience=None).fit_folds([whole])[0].loss_curves()
+    curves = Net("mlp", linear_start=False, epochs=7, patience=None).fit_folds([whole])[0].loss_curves()
     assert list(curves) == ["train_loss"]
     assert np.isfinite(curves["train_loss"]).sum(axis=1).tolist() == [7] * 10
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from sstcast.data.samples import Fold
 from sstcast.models.base import TrainingSet, flat
+from sstcast.models.nets.start import LinearStart
 from sstcast.models.scaling import Scaling
 
 Result = TypeVar("Result")
@@ -20,6 +21,10 @@ class Shared:
 
     def standardised(self, values: np.ndarray) -> tuple[Scaling, np.ndarray]:
         return self._once(lambda: _standardised(values), "standardised", values)
+
+    def linear_start(self, training: TrainingSet, threads: int | None) -> tuple[LinearStart, np.ndarray]:
+        """With what it leaves of the targets."""
+        return self._once(lambda: _linear_start(training, threads), "linear start", training)
 
     def ranked_inputs(self, x: np.ndarray, y: np.ndarray, count: int) -> np.ndarray:
         """[target, count]: the columns of the flat window that correlate best with each standardised target."""
@@ -41,6 +46,11 @@ class Shared:
 def _standardised(values: np.ndarray) -> tuple[Scaling, np.ndarray]:
     scaling = Scaling.standard(values)
     return scaling, scaling.apply(values).astype(np.float32)
+
+
+def _linear_start(training: TrainingSet, threads: int | None) -> tuple[LinearStart, np.ndarray]:
+    start = LinearStart.fit(training, threads)
+    return start, training.y - start.predict(training.x)
 
 
 def _standardised_columns(x: np.ndarray) -> np.ndarray:

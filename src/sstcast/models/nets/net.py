@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from itertools import chain, islice
 from pkgutil import resolve_name
@@ -18,8 +19,10 @@ from sstcast.models.nets.architectures import ARCHITECTURES, Architecture
 from sstcast.models.nets.devices import CPU_PREDICT_FLOATS, one_thread
 from sstcast.models.nets.inputs import Shared
 from sstcast.models.nets.members import Group, Schedule, Trained
+from sstcast.models.nets.start import LinearStart
 from sstcast.models.scaling import Scaling
 from sstcast.settings import models as settings
+from sstcast.settings.base import under
 
 MIN_PREDICT_ROWS = 64
 WAVE_FLOATS = 2**27  # of training state at a time, however many jobs there are
@@ -52,6 +55,9 @@ class Net(settings.Net, Model):
     ----------
     architecture : str
         "mlp", "cnn", "gru", "lstm", or the import path of an `Architecture`.
+    linear_start : bool
+        Start from a blend of `Stepwise` and `Ridge`, and train the networks on what it leaves. A network adds to it
+        only if that lowers the error on the block that it held out. False gives the plain architecture.
     hidden : int
         Units, or filters.
     options : dict
@@ -81,9 +87,12 @@ class Net(settings.Net, Model):
     weights_: np.ndarray  # [target, member, weight]
     inputs_: np.ndarray  # [target, input]: the columns of the flat window that are read; empty for all
     x_scaling_: np.ndarray  # [centre and scale, predictor]
-    y_scaling_: np.ndarray
+    y_scaling_: np.ndarray  # of what the networks learn
     train_loss_: np.ndarray  # [member, epoch], for the first target
     held_loss_: np.ndarray
+    # Only with `linear_start`:
+    start: LinearStart | None = None
+    adds_: np.ndarray  # [target, member]: whether the network is added to the start
 
     @property
     def reads_sequence(self) -> bool:
@@ -100,6 +109,8 @@ class Net(settings.Net, Model):
         for training in sets:
             self._net(training.x.shape)
             self._inner_folds(training, shared)
+            if self.linear_start:
+                shared.inner_folds(training, settings.INNER_BLOCKS)
 
     def fit_folds(self, sets: Sequence[TrainingSet]) -> list[Self]:
         return cast(list[Self], fitted(self.fit_jobs([FitJob(self, sets)])[0]))
@@ -131,7 +142,8 @@ class Net(settings.Net, Model):
         seeds = np.random.SeedSequence(self.seed).generate_state(self.seeds)
         for training in sets:
             x_scaling, x = shared.standardised(training.x)
-            y_scaling, y = shared.standardised(training.y)
+            start, left = shared.linear_start(training, self.threads) if self.linear_start else (None, training.y)
+            y_scaling, y = shared.standardised(left)
             inputs = shared.ranked_inputs(x, y, self.screen) if self.screen else np.empty((y.shape[1], 0), int)
             groups = self._groups(x, y, inputs, self._inner_folds(training, shared), seeds)
             arrays = {
@@ -140,14 +152,32 @@ class Net(settings.Net, Model):
                 "y_scaling": np.array([y_scaling.centre, y_scaling.scale]),
             }
             program = _Program(self._net(groups[0].x.shape), schedule, self.device, self.threads)
-            entries.append(_Entry(self.with_arrays(arrays), program, groups))
+            entries.append(_Entry(self.with_arrays(arrays)._with_start(start), program, groups))
         return entries
 
     def joined(self, parts: Sequence[Self]) -> Self:
-        arrays = parts[0].to_arrays()
-        for name, axis in (("weights", 0), ("inputs", 0), ("y_scaling", 1)):
-            arrays[name] = np.concatenate([part.to_arrays()[name] for part in parts], axis)
-        return self.with_arrays(arrays)
+        of_parts = [part.to_arrays() for part in parts]
+        arrays = dict(of_parts[0])
+        for name, axis in (("weights", 0), ("inputs", 0), ("adds", 0), ("y_scaling", 1)):
+            if name in arrays:
+                arrays[name] = np.concatenate([of_part[name] for of_part in of_parts], axis)
+        starts = [part.start for part in parts if part.start]
+        return self.with_arrays(arrays)._with_start(LinearStart.joined(starts) if starts else None)
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        of_start = self.start.to_arrays() if self.start else {}
+        return super().to_arrays() | {f"start.{name}": array for name, array in of_start.items()}
+
+    def with_arrays(self, arrays: Mapping[str, np.ndarray]) -> Self:
+        own = {name: array for name, array in arrays.items() if not name.startswith("start.")}
+        of_start = under("start.", arrays)
+        start = LinearStart.from_arrays(of_start) if of_start else self.start
+        return super().with_arrays(own)._with_start(start)
+
+    def _with_start(self, start: LinearStart | None) -> Self:
+        model = copy(self)
+        model.start = start
+        return model
 
     def with_settings(self, settings: Mapping[str, Any]) -> Self:
         options = {key.partition(".")[2]: value for key, value in settings.items() if key.startswith("options.")}
@@ -161,16 +191,18 @@ class Net(settings.Net, Model):
 
     def predict_members(self, x: np.ndarray) -> np.ndarray:
         outputs = self._forward(torch.tensor(Scaling(*self.x_scaling_).apply(x), dtype=torch.float32))
-        return Scaling(*self.y_scaling_).undo(outputs.double().numpy())
+        forecasts = Scaling(*self.y_scaling_).undo(outputs.double().numpy())
+        return forecasts + self.start.predict(x) if self.start else forecasts
 
     def gradient(self, x: np.ndarray) -> np.ndarray:
         x_scaling, y_scaling = Scaling(*self.x_scaling_), Scaling(*self.y_scaling_)
         inputs = torch.tensor(x_scaling.apply(x), dtype=torch.float32, requires_grad=True)
         (slope,) = torch.autograd.grad(self._forward(inputs)[..., 0].mean(dim=0).sum(), inputs)
-        return slope.numpy() * y_scaling.scale[0] / x_scaling.scale
+        gradient = slope.numpy() * y_scaling.scale[0] / x_scaling.scale
+        return gradient + self.start.gradient(x) if self.start else gradient
 
     def predictors_read(self, predictors: int) -> np.ndarray:
-        if not self.screen:
+        if self.linear_start or not self.screen:
             return np.ones(predictors, bool)
         return np.isin(np.arange(predictors), self.inputs_[0] % predictors)
 
@@ -190,7 +222,10 @@ class Net(settings.Net, Model):
                 some = slice(first, first + stride)
                 batches = (inputs[some] if self.screen else inputs).split(rows, dim=-1)
                 parts.append(torch.cat([net(weights[some].flatten(0, 1), batch) for batch in batches], dim=1))
-        return torch.cat(parts).unflatten(0, (targets, members)).permute(1, 2, 0)
+        outputs = torch.cat(parts).unflatten(0, (targets, members))
+        if self.linear_start:
+            outputs = outputs * torch.tensor(self.adds_)[..., None]
+        return outputs.permute(1, 2, 0)
 
     def loss_curves(self) -> dict[str, np.ndarray]:
         curves = {"train_loss": self.train_loss_}
@@ -259,13 +294,22 @@ class Net(settings.Net, Model):
         best = np.lexsort((rank, target)).reshape(-1, self.seeds)[:, : self._kept]
         if not np.isfinite(joined.held_loss[best]).all():
             raise InputError(f"training diverged at model.learning_rate={self.learning_rate}; lower it")
-        return self.with_arrays(
-            {
-                "weights": joined.weights[best],
-                "train_loss": joined.train_curve[best[0]],
-                "held_loss": joined.held_curve[best[0]],
-            }
-        )
+        arrays = {
+            "weights": joined.weights[best],
+            "train_loss": joined.train_curve[best[0]],
+            "held_loss": joined.held_curve[best[0]],
+        }
+        if self.linear_start:
+            to_beat = np.concatenate([_loss_of_nothing(group) for group in groups])
+            arrays["adds"] = (joined.held_loss < to_beat)[best]
+        return self.with_arrays(arrays)
+
+
+def _loss_of_nothing(group: Group) -> np.ndarray:
+    """Each member's held-out loss if it added nothing to the start. Without held-out rows there is none to beat."""
+    if not len(group.held):
+        return np.full(len(group.target), np.inf)
+    return np.mean(group.y[group.held] ** 2, axis=0)[group.target]
 
 
 def _waves(entries: list[_Entry]) -> Iterator[list[_Entry]]:

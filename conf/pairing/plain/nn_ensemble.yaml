@@ -1,0 +1,2 @@
+# @package model
+linear_start: false
