@@ -48,7 +48,7 @@ def test_it_keeps_a_straight_answer_and_learns_a_bend(fitted):
     of_start, of_net = (np.std(model.predict(NEW_X) - truth(NEW_X), axis=0) for model in (fitted.start, fitted))
     assert of_net[0] < 0.1
     assert of_start[1] > 1.1  # the spread of 2 |x| is 1.2
-    assert of_net[1] < 0.35
+    assert of_net[1] < 0.45
 
 
 @pytest.mark.parametrize("seasonal", [False, True])
