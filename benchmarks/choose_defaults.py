@@ -29,15 +29,17 @@ from sstcast.models.base import Model
 from sstcast.models.estimator import Estimator
 from sstcast.models.nets.net import Net
 
+# Sizes and penalties are chosen for the papers' plain networks. choose_start.py then tries a linear start on them.
+PLAIN = partial(Net, linear_start=False)
 NET_GRID = [
     {"hidden": [8, 16, 32], "weight_decay": [0.03, 0.1, 0.3], "seeds": [blocks], "blocks": [blocks]}
     for blocks in (5, 10)
 ]
 SEARCHES: dict[str, tuple[Callable[..., Model], object]] = {
-    "ann": (partial(Net, "mlp"), NET_GRID),
-    "cnn": (partial(Net, "cnn"), NET_GRID),
-    "lstm": (partial(Net, "lstm"), NET_GRID),
-    "gru": (partial(Net, "gru"), NET_GRID),
+    "ann": (partial(PLAIN, "mlp"), NET_GRID),
+    "cnn": (partial(PLAIN, "cnn"), NET_GRID),
+    "lstm": (partial(PLAIN, "lstm"), NET_GRID),
+    "gru": (partial(PLAIN, "gru"), NET_GRID),
     "svr": (
         lambda **settings: Estimator(SVR(**settings)),
         {"C": [0.3, 1, 3, 10], "gamma": [0.0003, 0.001, 0.003, 0.01, "scale"], "epsilon": [0.1, 0.3]},
@@ -47,7 +49,7 @@ SEARCHES: dict[str, tuple[Callable[..., Model], object]] = {
         {"n_estimators": [100, 300], "max_depth": [1, 2, 4], "learning_rate": [0.02, 0.05]},
     ),
     "nn_ensemble": (
-        partial(Net, "mlp", hidden=4, screen=6, seeds=200, keep=10, epochs=300, batch_size=None, init_scale=0.3),
+        partial(PLAIN, "mlp", hidden=4, screen=6, seeds=200, keep=10, epochs=300, batch_size=None, init_scale=0.3),
         {"weight_decay": [0.1, 0.3, 0.6, 1], "patience": [None, 30]},
     ),
 }
@@ -57,10 +59,10 @@ SEARCHES: dict[str, tuple[Callable[..., Model], object]] = {
 FIXED = {"patience": [None], "epochs": [15, 30], "learning_rate": [0.003]}
 LONG_MEMORY = FIXED | {"weight_decay": [0.03, 0.1], "options": [{"memory": 1}, {"memory": 3}]}
 SEARCHES |= {
-    "ann_cells": (partial(Net, "mlp", weight_decay=0.3, seeds=1), [{}, FIXED]),
-    "cnn_cells": (partial(Net, "cnn", weight_decay=0.3, seeds=1, blocks=5), [{}, FIXED]),
-    "lstm_cells": (partial(Net, "lstm", seeds=1), [{}, LONG_MEMORY]),
-    "gru_cells": (partial(Net, "gru", seeds=1), [{}, LONG_MEMORY]),
+    "ann_cells": (partial(PLAIN, "mlp", weight_decay=0.3, seeds=1), [{}, FIXED]),
+    "cnn_cells": (partial(PLAIN, "cnn", weight_decay=0.3, seeds=1, blocks=5), [{}, FIXED]),
+    "lstm_cells": (partial(PLAIN, "lstm", seeds=1), [{}, LONG_MEMORY]),
+    "gru_cells": (partial(PLAIN, "gru", seeds=1), [{}, LONG_MEMORY]),
 }
 
 

@@ -1,4 +1,5 @@
 # @package model
+linear_start: false
 seeds: 1
 patience: null
 epochs: 30

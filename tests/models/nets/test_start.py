@@ -18,7 +18,7 @@ from sstcast.models.nets.start import LinearStart
 from sstcast.models.registry import described, restored
 from sstcast.models.scaling import Scaling
 
-QUICK = {"seeds": 3, "blocks": 3, "epochs": 30, "batch_size": None, "learning_rate": 0.1, "weight_decay": 0.003}
+QUICK = {"seeds": 3, "blocks": 3, "epochs": 30, "batch_size": None, "learning_rate": 0.1, "weight_decay": 0.01}
 NEW_X = np.random.default_rng(1).normal(size=(200, 2, 3))
 
 

@@ -26,6 +26,9 @@ from sstcast.settings.base import under
 
 MIN_PREDICT_ROWS = 64
 WAVE_FLOATS = 2**27  # of training state at a time, however many jobs there are
+# The share of `weight_decay` that applies after a linear start. A plain network needs it all to stay near a line;
+# here it would flatten what is left to learn.
+DECAY_AFTER_START = 0.3
 
 
 class _Program(NamedTuple):
@@ -56,14 +59,15 @@ class Net(settings.Net, Model):
     architecture : str
         "mlp", "cnn", "gru", "lstm", or the import path of an `Architecture`.
     linear_start : bool
-        Start from a blend of `Stepwise` and `Ridge`, and train the networks on what it leaves. A network adds to it
-        only if that lowers the error on the block that it held out. False gives the plain architecture.
+        Start from a blend of `Stepwise` and `Ridge`, and train the networks on what it leaves. A network that held
+        a block out adds to it only if that lowers the error there. False gives the plain architecture.
     hidden : int
         Units, or filters.
     options : dict
         Further arguments of the architecture: `kernel` and `pool`, or `memory`.
     screen : int, optional
-        Read only this many inputs, those that correlate best with the target.
+        Read only this many inputs, those that correlate best with the target, or with what a linear start leaves
+        of it. The start itself reads them all.
     seeds, keep : int
         Networks that are trained, and how many of the best are averaged; by default all.
     blocks : int
@@ -72,7 +76,7 @@ class Net(settings.Net, Model):
         The most epochs, the most rows in a batch, and the epochs without progress before a network stops. None is
         all the rows, and never stopping.
     learning_rate, weight_decay : float
-        For Adam.
+        For Adam. After a linear start, 0.3 of the decay applies.
     init_scale : float
         Multiplies torch's usual initial weights.
     seed, device, threads
@@ -238,6 +242,10 @@ class Net(settings.Net, Model):
         return self.keep or self.seeds
 
     @property
+    def _decay(self) -> float:
+        return self.weight_decay * DECAY_AFTER_START if self.linear_start else self.weight_decay
+
+    @property
     def _holds_out(self) -> bool:
         return self.patience is not None or self._kept < self.seeds
 
@@ -274,7 +282,7 @@ class Net(settings.Net, Model):
             of_block = seeds[block :: len(folds)]
             seed = np.tile(of_block, targets.shape[1])
             rate = np.full(len(seed), self.learning_rate)
-            decay = np.full(len(seed), self.weight_decay)
+            decay = np.full(len(seed), self._decay)
             groups += [
                 Group(view, y, fold.train, fold.test, int(of_block[0]), target, seed, rate, decay)
                 for view, target in zip(views, targets.repeat(len(of_block), axis=1), strict=True)
