@@ -14,6 +14,8 @@ from sstcast.hindcast.protocols import Strict
 from sstcast.models import Blend, Ridge, Stepwise, TrainingSet
 from sstcast.models.base import FitJob
 from sstcast.models.nets import Net
+from sstcast.models.nets.evidence import improves_on_start
+from sstcast.models.nets.members import Group, Trained
 from sstcast.models.nets.start import LinearStart
 from sstcast.models.registry import described, restored
 from sstcast.models.scaling import Scaling
@@ -46,6 +48,8 @@ def fitted(training):
 
 def test_it_keeps_a_straight_answer_and_learns_a_bend(fitted):
     of_start, of_net = (np.std(model.predict(NEW_X) - truth(NEW_X), axis=0) for model in (fitted.start, fitted))
+    assert fitted.adds_.tolist() == [False, True]
+    assert of_net[0] == pytest.approx(of_start[0])
     assert of_net[0] < 0.1
     assert of_start[1] > 1.1  # the spread of 2 |x| is 1.2
     assert of_net[1] < 0.45
@@ -57,9 +61,26 @@ def test_networks_that_lose_on_their_held_out_blocks_leave_the_blend_of_lr_and_r
     training = replace(training, y=standardised(training.y), season_scaling=season_scaling)
     (wild,) = Net("gru", seeds=2, epochs=1, init_scale=30).fit_folds([training])
     (blend,) = Blend({"lr": Stepwise(), "ridge": Ridge()}).fit_folds([training])
-    assert not wild.adds_.any()
+    assert wild.stays_linear
     assert_allclose(wild.predict_members(NEW_X), [blend.predict(NEW_X)] * 2, atol=1e-9)
     assert_allclose(wild.gradient(NEW_X), blend.gradient(NEW_X), atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("losses", "expected"),
+    [
+        ([[0.9], [0.8], [1.05]], True),  # a gain of 0.083 ± 0.073
+        ([[0.5], [1.1], [1.1]], False),  # 0.1 ± 0.2
+        ([[0.5, 1.1, 1.2]] * 2, False),  # only the best seeds gain
+        ([[0.9], [np.inf]], False),
+        ([[0.99]], True),
+    ],
+)
+def test_a_gain_must_exceed_its_standard_error_over_the_blocks(losses, expected):
+    y, rows = np.array([[1.0], [-1.0]]), np.arange(2)  # the start's loss is 1
+    groups = [Group(None, y, rows, rows, 0, np.zeros(len(seeds), int), None, None, None) for seeds in losses]
+    trained = [Trained(None, np.array(seeds), None, None) for seeds in losses]
+    assert improves_on_start(groups, trained).tolist() == [expected]
 
 
 def test_the_gradient_is_that_of_the_start_and_the_networks_together(training):

@@ -17,6 +17,7 @@ from sstcast.models.base import FitJob, Model, Outcome, TrainingSet, attempt, fl
 from sstcast.models.fitting import fitted
 from sstcast.models.nets.architectures import ARCHITECTURES, Architecture
 from sstcast.models.nets.devices import CPU_PREDICT_FLOATS, one_thread
+from sstcast.models.nets.evidence import improves_on_start
 from sstcast.models.nets.inputs import Shared
 from sstcast.models.nets.members import Group, Schedule, Trained
 from sstcast.models.nets.start import LinearStart
@@ -59,8 +60,9 @@ class Net(settings.Net, Model):
     architecture : str
         "mlp", "cnn", "gru", "lstm", or the import path of an `Architecture`.
     linear_start : bool
-        Start from a blend of `Stepwise` and `Ridge`, and train the networks on what it leaves. A network that held
-        a block out adds to it only if that lowers the error there. False gives the plain architecture.
+        Start from a blend of `Stepwise` and `Ridge`, and train the networks on what it leaves. They are added only if
+        their gain on the held-out blocks exceeds its standard error, or if no block is held out. False gives the
+        plain architecture.
     hidden : int
         Units, or filters.
     options : dict
@@ -96,11 +98,16 @@ class Net(settings.Net, Model):
     held_loss_: np.ndarray
     # Only with `linear_start`:
     start: LinearStart | None = None
-    adds_: np.ndarray  # [target, member]: whether the network is added to the start
+    adds_: np.ndarray  # [target]: whether its networks are added to the start
 
     @property
     def reads_sequence(self) -> bool:
         return self._class().reads_sequence and not self.screen
+
+    @property
+    def stays_linear(self) -> bool:
+        """Whether, once fitted, it forecasts every target by the linear start alone."""
+        return self.linear_start and not self.adds_.any()
 
     def check(self, sets: Sequence[TrainingSet]) -> None:
         self._check(sets, Shared())
@@ -194,7 +201,10 @@ class Net(settings.Net, Model):
         return self.predict_members(x).mean(axis=0)
 
     def predict_members(self, x: np.ndarray) -> np.ndarray:
-        outputs = self._forward(torch.tensor(Scaling(*self.x_scaling_).apply(x), dtype=torch.float32))
+        if self.stays_linear:
+            outputs = torch.zeros(self.weights_.shape[1], len(x), len(self.weights_))
+        else:
+            outputs = self._forward(torch.tensor(Scaling(*self.x_scaling_).apply(x), dtype=torch.float32))
         forecasts = Scaling(*self.y_scaling_).undo(outputs.double().numpy())
         return forecasts + self.start.predict(x) if self.start else forecasts
 
@@ -228,7 +238,7 @@ class Net(settings.Net, Model):
                 parts.append(torch.cat([net(weights[some].flatten(0, 1), batch) for batch in batches], dim=1))
         outputs = torch.cat(parts).unflatten(0, (targets, members))
         if self.linear_start:
-            outputs = outputs * torch.tensor(self.adds_)[..., None]
+            outputs = outputs * torch.tensor(self.adds_)[:, None, None]
         return outputs.permute(1, 2, 0)
 
     def loss_curves(self) -> dict[str, np.ndarray]:
@@ -308,16 +318,8 @@ class Net(settings.Net, Model):
             "held_loss": joined.held_curve[best[0]],
         }
         if self.linear_start:
-            to_beat = np.concatenate([_loss_of_nothing(group) for group in groups])
-            arrays["adds"] = (joined.held_loss < to_beat)[best]
+            arrays["adds"] = improves_on_start(groups, trained)
         return self.with_arrays(arrays)
-
-
-def _loss_of_nothing(group: Group) -> np.ndarray:
-    """Each member's held-out loss if it added nothing to the start. Without held-out rows there is none to beat."""
-    if not len(group.held):
-        return np.full(len(group.target), np.inf)
-    return np.mean(group.y[group.held] ** 2, axis=0)[group.target]
 
 
 def _waves(entries: list[_Entry]) -> Iterator[list[_Entry]]:
