@@ -58,6 +58,7 @@ def _train(job: Job, store: Store, experiment_id: str, run_id: str, folder: Path
                 job, studies = searched(job, fit, storage=storage, report=trials.log)
         trained = Trained(job, run_cases(job.pipeline, fit))
     trained.id = run_id
+    _announce_linear_folds(trained)
 
     with store.staged(folder, run_id) as staging:
         scores = write_outputs(staging, trained, folder)
@@ -74,6 +75,15 @@ def _train(job: Job, store: Store, experiment_id: str, run_id: str, folder: Path
         for key, value in _tested(job.pipeline).items():  # another window has other first samples
             store.client.set_tag(run_id, key, value)
     return Result(trained, record.name)
+
+
+def _announce_linear_folds(trained: Trained) -> None:
+    """Or it would be a puzzle that two architectures score exactly alike."""
+    models = [forecaster.model for result in trained.hindcasts.values() for forecaster in result.forecasters]
+    if linear := sum(getattr(model, "stays_linear", False) for model in models):
+        log.info(
+            "  The networks did not beat their linear start, which stands alone in %d of %d folds", linear, len(models)
+        )
 
 
 def _announce(job: Job, tested: str) -> None:
