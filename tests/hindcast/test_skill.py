@@ -27,7 +27,7 @@ def shortfall(target, smoothing, seeds, *overrides):
 @pytest.mark.slow
 def test_the_pdo_comes_near_the_best_attainable_and_no_further(model):
     gap = shortfall("pdo", 6, range(2), "data=pdo", "data.years=[1851,2024]", "split.first=1951", f"model={model}")
-    assert 0 < gap < 0.1
+    assert 0 < gap < (0.1 if model in ("svr", "xgboost") else 0.03)
 
 
 @pytest.mark.parametrize(
