@@ -78,7 +78,7 @@ class Net(settings.Net, Model):
         The most epochs, the most rows in a batch, and the epochs without progress before a network stops. None is
         all the rows, and never stopping.
     learning_rate, weight_decay : float
-        For Adam. After a linear start, 0.3 of the decay applies.
+        For Adam. With a linear start and held-out blocks, 0.3 of the decay applies.
     init_scale : float
         Multiplies torch's usual initial weights.
     seed, device, threads
@@ -253,7 +253,8 @@ class Net(settings.Net, Model):
 
     @property
     def _decay(self) -> float:
-        return self.weight_decay * DECAY_AFTER_START if self.linear_start else self.weight_decay
+        must_show_evidence = self.linear_start and self._holds_out  # else only the decay stops it fitting noise
+        return self.weight_decay * DECAY_AFTER_START if must_show_evidence else self.weight_decay
 
     @property
     def _holds_out(self) -> bool:
