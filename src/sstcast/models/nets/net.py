@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from itertools import chain, islice
 from pkgutil import resolve_name
@@ -16,13 +17,19 @@ from sstcast.models.base import FitJob, Model, Outcome, TrainingSet, attempt, fl
 from sstcast.models.fitting import fitted
 from sstcast.models.nets.architectures import ARCHITECTURES, Architecture
 from sstcast.models.nets.devices import CPU_PREDICT_FLOATS, one_thread
+from sstcast.models.nets.evidence import improves_on_start
 from sstcast.models.nets.inputs import Shared
 from sstcast.models.nets.members import Group, Schedule, Trained
+from sstcast.models.nets.start import LinearStart
 from sstcast.models.scaling import Scaling
 from sstcast.settings import models as settings
+from sstcast.settings.base import under
 
 MIN_PREDICT_ROWS = 64
 WAVE_FLOATS = 2**27  # of training state at a time, however many jobs there are
+# The share of `weight_decay` that applies after a linear start. A plain network needs it all to stay near a line;
+# here it would flatten what is left to learn.
+DECAY_AFTER_START = 0.3
 
 
 class _Program(NamedTuple):
@@ -52,12 +59,17 @@ class Net(settings.Net, Model):
     ----------
     architecture : str
         "mlp", "cnn", "gru", "lstm", or the import path of an `Architecture`.
+    linear_start : bool
+        Start from a blend of `Stepwise` and `Ridge`, and train the networks on what it leaves. They are added only if
+        their gain on the held-out blocks exceeds its standard error, or if no block is held out. False gives the
+        plain architecture.
     hidden : int
         Units, or filters.
     options : dict
         Further arguments of the architecture: `kernel` and `pool`, or `memory`.
     screen : int, optional
-        Read only this many inputs, those that correlate best with the target.
+        Read only this many inputs, those that correlate best with the target, or with what a linear start leaves
+        of it. The start itself reads them all.
     seeds, keep : int
         Networks that are trained, and how many of the best are averaged; by default all.
     blocks : int
@@ -66,7 +78,7 @@ class Net(settings.Net, Model):
         The most epochs, the most rows in a batch, and the epochs without progress before a network stops. None is
         all the rows, and never stopping.
     learning_rate, weight_decay : float
-        For Adam.
+        For Adam. With a linear start and held-out blocks, 0.3 of the decay applies.
     init_scale : float
         Multiplies torch's usual initial weights.
     seed, device, threads
@@ -81,13 +93,21 @@ class Net(settings.Net, Model):
     weights_: np.ndarray  # [target, member, weight]
     inputs_: np.ndarray  # [target, input]: the columns of the flat window that are read; empty for all
     x_scaling_: np.ndarray  # [centre and scale, predictor]
-    y_scaling_: np.ndarray
+    y_scaling_: np.ndarray  # of what the networks learn
     train_loss_: np.ndarray  # [member, epoch], for the first target
     held_loss_: np.ndarray
+    # Only with `linear_start`:
+    start: LinearStart | None = None
+    adds_: np.ndarray  # [target]: whether its networks are added to the start
 
     @property
     def reads_sequence(self) -> bool:
         return self._class().reads_sequence and not self.screen
+
+    @property
+    def stays_linear(self) -> bool:
+        """Whether, once fitted, it forecasts every target by the linear start alone."""
+        return self.linear_start and not self.adds_.any()
 
     def check(self, sets: Sequence[TrainingSet]) -> None:
         self._check(sets, Shared())
@@ -100,6 +120,8 @@ class Net(settings.Net, Model):
         for training in sets:
             self._net(training.x.shape)
             self._inner_folds(training, shared)
+            if self.linear_start:
+                shared.inner_folds(training, settings.INNER_BLOCKS)
 
     def fit_folds(self, sets: Sequence[TrainingSet]) -> list[Self]:
         return cast(list[Self], fitted(self.fit_jobs([FitJob(self, sets)])[0]))
@@ -131,7 +153,8 @@ class Net(settings.Net, Model):
         seeds = np.random.SeedSequence(self.seed).generate_state(self.seeds)
         for training in sets:
             x_scaling, x = shared.standardised(training.x)
-            y_scaling, y = shared.standardised(training.y)
+            start, left = shared.linear_start(training, self.threads) if self.linear_start else (None, training.y)
+            y_scaling, y = shared.standardised(left)
             inputs = shared.ranked_inputs(x, y, self.screen) if self.screen else np.empty((y.shape[1], 0), int)
             groups = self._groups(x, y, inputs, self._inner_folds(training, shared), seeds)
             arrays = {
@@ -140,14 +163,32 @@ class Net(settings.Net, Model):
                 "y_scaling": np.array([y_scaling.centre, y_scaling.scale]),
             }
             program = _Program(self._net(groups[0].x.shape), schedule, self.device, self.threads)
-            entries.append(_Entry(self.with_arrays(arrays), program, groups))
+            entries.append(_Entry(self.with_arrays(arrays)._with_start(start), program, groups))
         return entries
 
     def joined(self, parts: Sequence[Self]) -> Self:
-        arrays = parts[0].to_arrays()
-        for name, axis in (("weights", 0), ("inputs", 0), ("y_scaling", 1)):
-            arrays[name] = np.concatenate([part.to_arrays()[name] for part in parts], axis)
-        return self.with_arrays(arrays)
+        of_parts = [part.to_arrays() for part in parts]
+        arrays = dict(of_parts[0])
+        for name, axis in (("weights", 0), ("inputs", 0), ("adds", 0), ("y_scaling", 1)):
+            if name in arrays:
+                arrays[name] = np.concatenate([of_part[name] for of_part in of_parts], axis)
+        starts = [part.start for part in parts if part.start]
+        return self.with_arrays(arrays)._with_start(LinearStart.joined(starts) if starts else None)
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        of_start = self.start.to_arrays() if self.start else {}
+        return super().to_arrays() | {f"start.{name}": array for name, array in of_start.items()}
+
+    def with_arrays(self, arrays: Mapping[str, np.ndarray]) -> Self:
+        own = {name: array for name, array in arrays.items() if not name.startswith("start.")}
+        of_start = under("start.", arrays)
+        start = LinearStart.from_arrays(of_start) if of_start else self.start
+        return super().with_arrays(own)._with_start(start)
+
+    def _with_start(self, start: LinearStart | None) -> Self:
+        model = copy(self)
+        model.start = start
+        return model
 
     def with_settings(self, settings: Mapping[str, Any]) -> Self:
         options = {key.partition(".")[2]: value for key, value in settings.items() if key.startswith("options.")}
@@ -160,17 +201,22 @@ class Net(settings.Net, Model):
         return self.predict_members(x).mean(axis=0)
 
     def predict_members(self, x: np.ndarray) -> np.ndarray:
-        outputs = self._forward(torch.tensor(Scaling(*self.x_scaling_).apply(x), dtype=torch.float32))
-        return Scaling(*self.y_scaling_).undo(outputs.double().numpy())
+        if self.stays_linear:
+            outputs = torch.zeros(self.weights_.shape[1], len(x), len(self.weights_))
+        else:
+            outputs = self._forward(torch.tensor(Scaling(*self.x_scaling_).apply(x), dtype=torch.float32))
+        forecasts = Scaling(*self.y_scaling_).undo(outputs.double().numpy())
+        return forecasts + self.start.predict(x) if self.start else forecasts
 
     def gradient(self, x: np.ndarray) -> np.ndarray:
         x_scaling, y_scaling = Scaling(*self.x_scaling_), Scaling(*self.y_scaling_)
         inputs = torch.tensor(x_scaling.apply(x), dtype=torch.float32, requires_grad=True)
         (slope,) = torch.autograd.grad(self._forward(inputs)[..., 0].mean(dim=0).sum(), inputs)
-        return slope.numpy() * y_scaling.scale[0] / x_scaling.scale
+        gradient = slope.numpy() * y_scaling.scale[0] / x_scaling.scale
+        return gradient + self.start.gradient(x) if self.start else gradient
 
     def predictors_read(self, predictors: int) -> np.ndarray:
-        if not self.screen:
+        if self.linear_start or not self.screen:
             return np.ones(predictors, bool)
         return np.isin(np.arange(predictors), self.inputs_[0] % predictors)
 
@@ -190,7 +236,10 @@ class Net(settings.Net, Model):
                 some = slice(first, first + stride)
                 batches = (inputs[some] if self.screen else inputs).split(rows, dim=-1)
                 parts.append(torch.cat([net(weights[some].flatten(0, 1), batch) for batch in batches], dim=1))
-        return torch.cat(parts).unflatten(0, (targets, members)).permute(1, 2, 0)
+        outputs = torch.cat(parts).unflatten(0, (targets, members))
+        if self.linear_start:
+            outputs = outputs * torch.tensor(self.adds_)[:, None, None]
+        return outputs.permute(1, 2, 0)
 
     def loss_curves(self) -> dict[str, np.ndarray]:
         curves = {"train_loss": self.train_loss_}
@@ -201,6 +250,11 @@ class Net(settings.Net, Model):
     @property
     def _kept(self) -> int:
         return self.keep or self.seeds
+
+    @property
+    def _decay(self) -> float:
+        must_show_evidence = self.linear_start and self._holds_out  # else only the decay stops it fitting noise
+        return self.weight_decay * DECAY_AFTER_START if must_show_evidence else self.weight_decay
 
     @property
     def _holds_out(self) -> bool:
@@ -239,7 +293,7 @@ class Net(settings.Net, Model):
             of_block = seeds[block :: len(folds)]
             seed = np.tile(of_block, targets.shape[1])
             rate = np.full(len(seed), self.learning_rate)
-            decay = np.full(len(seed), self.weight_decay)
+            decay = np.full(len(seed), self._decay)
             groups += [
                 Group(view, y, fold.train, fold.test, int(of_block[0]), target, seed, rate, decay)
                 for view, target in zip(views, targets.repeat(len(of_block), axis=1), strict=True)
@@ -259,13 +313,14 @@ class Net(settings.Net, Model):
         best = np.lexsort((rank, target)).reshape(-1, self.seeds)[:, : self._kept]
         if not np.isfinite(joined.held_loss[best]).all():
             raise InputError(f"training diverged at model.learning_rate={self.learning_rate}; lower it")
-        return self.with_arrays(
-            {
-                "weights": joined.weights[best],
-                "train_loss": joined.train_curve[best[0]],
-                "held_loss": joined.held_curve[best[0]],
-            }
-        )
+        arrays = {
+            "weights": joined.weights[best],
+            "train_loss": joined.train_curve[best[0]],
+            "held_loss": joined.held_curve[best[0]],
+        }
+        if self.linear_start:
+            arrays["adds"] = improves_on_start(groups, trained)
+        return self.with_arrays(arrays)
 
 
 def _waves(entries: list[_Entry]) -> Iterator[list[_Entry]]:
