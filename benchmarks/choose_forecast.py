@@ -17,10 +17,10 @@ from sklearn.svm import SVR
 from sstcast.climate.regions import INDO_PACIFIC, PACIFIC
 from sstcast.data.datasets import pdo_forecast, wpshrl
 from sstcast.data.observed import Observed
-from sstcast.extractors import Eofs
+from sstcast.extractors import Eofs, Oceans
 from sstcast.hindcast import Forward, hindcasts
 from sstcast.hindcast.splits import Side, Split
-from sstcast.models import Blend, Cca, Estimator, Lim, Model, Ridge, Stepwise, TrainingSet
+from sstcast.models import Auto, Blend, Cca, Estimator, Lim, Model, Ridge, Stepwise, TrainingSet
 from sstcast.models.nets import Net
 
 LAST_YEAR = 1981
@@ -83,6 +83,7 @@ def main() -> None:
     models = {"lr": Stepwise(), "lim": Lim(), "ridge": Ridge(), "ridge, equal penalties": equal, "cca": Cca()}
     if parser.parse_args().data == "pdo_forecast":
         task = pdo_forecast(Observed(), (1871, LAST_YEAR), leads=(3, 6, 9, 12))
+        whole = pdo_forecast(Observed(), (1871, LAST_YEAR), leads=(3, 6, 9, 12), box=Oceans().box)
         extractor, split = Eofs(PACIFIC, 30, window=12), Decades()
         models |= {
             "lim, no seasons": Lim(seasonal=0),
@@ -96,6 +97,7 @@ def main() -> None:
         }
     else:
         task, extractor, split = wpshrl(Observed(), (1951, LAST_YEAR)), Eofs(INDO_PACIFIC), Forward(1962)
+        whole = task
         ensemble = {"hidden": 4, "screen": 6, "seeds": 200, "keep": 10, "blocks": 5, "epochs": 300, "init_scale": 0.3}
         models |= {
             "ridge, mode_decay 1.5": Ridge(mode_decay=1.5),
@@ -104,10 +106,11 @@ def main() -> None:
             "nn_ensemble": plain("mlp", batch_size=None, patience=None, weight_decay=0.3, **ensemble),
         }
     models["blend"] = Blend()
+    runs = {name: (task, extractor, model) for name, model in models.items()} | {"auto": (whole, Oceans(), Auto())}
 
     rows = {}
-    for name, model in models.items():
-        for result in hindcasts(task, extractor, model, split):
+    for name, parts in runs.items():
+        for result in hindcasts(*parts, split):
             scores, lead = result.predictions.scores(), result.plan.task.case.lead or ""
             for label, prefix in ((name, ""), ("damped persistence", "damped_persistence/")):
                 rows.setdefault(label, {}).update({f"{each} {lead}": scores[prefix + each] for each in ("cor", "msss")})

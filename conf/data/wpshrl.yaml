@@ -4,7 +4,7 @@ defaults:
   - /declared/Wpshrl@data
   - override /extractor: ${sstcast.extractor:${model},eofp}
   - override /split: two_way
-  - override /model: cca
+  - override /model: auto
 
 data:
   name: wpshrl

@@ -30,7 +30,7 @@ Word = Annotated[str, rule(re.compile(r"\w+").fullmatch, "each name should be on
 class Auto(Settings):
     _: KW_ONLY
     strength: Annotated[float, at_least(0.001), at_most(1000)] = 1.0
-    sharing: Annotated[float, at_least(0), at_most(100)] = 2.0
+    sharing: Annotated[float, at_least(0), at_most(100)] = 4.0
     mixes: Annotated[int, at_least(16), at_most(4096)] = 128
     threads: Threads = run_wide(None)
 

@@ -19,6 +19,7 @@ from sstcast.errors import InputError
 from sstcast.extractors import Lags, Oceans
 from sstcast.hindcast import Forward, Holdout, Pipeline, Strict, hindcast
 from sstcast.models import Auto, Blend, Ridge
+from sstcast.models.auto import posterior
 from tests.configs import config_of
 
 YEARS = np.arange(1961, 2021)
@@ -81,9 +82,9 @@ def test_it_is_near_the_regression_that_was_told_of_nino34(stations):
 
 
 def test_places_share_strength_and_without_sharing_each_is_as_alone():
-    values = 0.35 * may_mean(-20, 20, 45, 100)[:, None] + np.random.default_rng(2).normal(size=(60, 40))
+    values = 0.35 * may_mean(-5, 5, 190, 240)[:, None] + np.random.default_rng(2).normal(size=(60, 40))
     target = summers(values)[-40:]
-    together, apart = (predictions(target, model=Auto(sharing=sharing)) for sharing in (2, 0))
+    together, apart = (predictions(target, model=Auto(sharing=sharing)) for sharing in (4, 0))
     assert together.msss() > apart.msss() + 0.005
     alone = predictions(target[:, [7]])
     np.testing.assert_allclose(alone.forecast[:, 0], apart.forecast[:, 7], atol=1e-4)
@@ -245,3 +246,14 @@ def test_a_large_grid_has_few_localities_whose_cells_lie_together():
     assert (found.of_place[found.central] == np.arange(len(found.central))).all()
     assert np.hypot(cells.lat - found.lat[found.of_place], cells.lon - found.lon[found.of_place]).max() < 1
     np.testing.assert_allclose(found.means(cells.lat[None])[0], found.lat, atol=0.3)
+
+
+def test_a_grid_gets_the_same_forecasts_however_its_cells_are_batched(monkeypatch):
+    values = may_mean(-5, 5, 190, 240)[:, None, None] + np.random.default_rng(9).normal(size=(60, 20, 40))
+    grid = xr.DataArray(values, {"year": YEARS, "lat": np.linspace(-5, 5, 20), "lon": np.linspace(30, 45, 40)})
+    together = predictions(grid, Holdout(), probabilities=True)
+    monkeypatch.setattr(posterior, "LARGE_LOCALITY", 1)
+    by_locality = predictions(grid, Holdout(), probabilities=True)
+    for name in ("forecast", "distribution_spread"):
+        np.testing.assert_allclose(by_locality.arrays[name], together.arrays[name], atol=1e-4)
+    assert together.msss() > 0.3

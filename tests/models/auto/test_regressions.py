@@ -25,11 +25,12 @@ def one_by_one(terms, new_terms, y, means, variances):
     return evidence, new_terms @ means + cross @ np.linalg.solve(known, left), noise * doubt
 
 
+@pytest.mark.parametrize("localities", [1, PLACES])
 @pytest.mark.parametrize(("shared_terms", "local_terms"), [(6, 3), (6, 0), (0, 2), (40, 1)])
-def test_evidence_mean_and_variance_are_those_of_a_gaussian_process(shared_terms, local_terms):
+def test_evidence_mean_and_variance_are_those_of_a_gaussian_process(shared_terms, local_terms, localities):
     rng = np.random.default_rng(shared_terms + local_terms)
     shared = rng.normal(size=(ROWS + NEW, shared_terms))
-    local = rng.normal(size=(local_terms, ROWS + NEW, PLACES)) + shared.sum(axis=1)[:, None] / 3
+    local = rng.normal(size=(local_terms, ROWS + NEW, localities)) + shared.sum(axis=1)[:, None] / 3
     shared -= shared[:ROWS].mean(axis=0)
     local -= local[:, :ROWS].mean(axis=1, keepdims=True)
     y = rng.normal(size=(ROWS, PLACES)) + local[:, :ROWS].sum(axis=0) / 2
@@ -44,7 +45,7 @@ def test_evidence_mean_and_variance_are_those_of_a_gaussian_process(shared_terms
     coef, variance = fits.coefficients(weights), fits.variance(weights, shared[ROWS:], local[:, ROWS:])
 
     for place in range(PLACES):
-        terms = np.hstack([shared, local[..., place].T])
+        terms = np.hstack([shared, local[..., place % localities].T])
         found = [
             one_by_one(terms[:ROWS], terms[ROWS:], y[:, place], *mix) for mix in zip(means, variances, strict=True)
         ]

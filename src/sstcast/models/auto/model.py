@@ -127,7 +127,7 @@ class Auto(settings.Auto, Model):
         for places, fits, weights in posterior.blocks():
             stride = max(VARIANCE_FLOATS // weights.size, 1)
             for rows in (slice(first, first + stride) for first in range(0, len(x), stride)):
-                of_places = local[:, rows][:, :, posterior.locality[places]]
+                of_places = local[:, rows][:, :, posterior.localities_of(places)]
                 variance[rows, places] = fits.variance(weights, shared[rows], of_places)
         return variance
 

@@ -1,6 +1,7 @@
 """One training set's posterior over the mixes, a block of places at a time."""
 
 from collections.abc import Iterator
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from sstcast.models.base import TrainingSet
 from sstcast.settings import models as settings
 
 BLOCK = 256  # places, whose arrays fit a core's cache
+LARGE_LOCALITY = 40
 MOST_TERMS = 3000
 # A place's own past and the sea near it more often carry on than reverse. Their prior mean is this share of their size.
 LEANING = 0.7
@@ -94,14 +96,29 @@ class Posterior:
             if len(central) == per_network:
                 yield Block(lenders, fits, chances(log_prior + fits.log_evidence))
                 continue
-            for places in np.array_split(per_network * first + np.arange(per_network), -(-per_network // BLOCK)):
+            for of_network in _grid_blocks(self.localities):
+                places = per_network * first + of_network
                 _, fits = self._fit(places)
                 yield Block(places, fits, chances(log_prior[:, self.locality[places]] + fits.log_evidence))
 
     def _fit(self, places: np.ndarray) -> tuple[np.ndarray, Fits]:
         y = self.training.y[:, places]
         y = y - y.mean(axis=0)
-        return y, self.regressions.fit(y, self.local[:, :, self.locality[places]])
+        return y, self.regressions.fit(y, self.local[:, :, self.localities_of(places)])
+
+    def localities_of(self, places: np.ndarray) -> np.ndarray:
+        """One for each; or one for all, if they share it."""
+        localities = self.locality[places]
+        return localities if np.ptp(localities) else localities[:1]
+
+
+def _grid_blocks(localities: Localities) -> list[np.ndarray]:
+    """Large localities get blocks of their own, in which the work on their local terms is done once."""
+    of_place = localities.of_place
+    parts = [np.arange(len(of_place))]
+    if len(of_place) >= LARGE_LOCALITY * len(localities.central):
+        parts = np.split(of_place.argsort(kind="stable"), np.bincount(of_place).cumsum()[:-1])
+    return [block for part in parts for block in np.array_split(part, ceil(len(part) / BLOCK))]
 
 
 def _spread(spread: np.ndarray) -> np.ndarray:

@@ -65,7 +65,7 @@ class Regressions:
         ]
 
     def fit(self, y: np.ndarray, local: np.ndarray) -> "Fits":
-        """Of centred [row, place] targets, and their [term, row, place] local terms."""
+        """Of centred [row, place] targets, and their [term, row, place] local terms, or [term, row, 1] for all."""
         columns = [(values * self.root).astype(np.float32) for values in (*local, y)]
         whitened = [self.whitened(self.shared.T @ values) for values in columns]
         count = len(columns)
@@ -74,7 +74,7 @@ class Regressions:
         for one in range(count):
             for other in range(one, count):
                 pairs = zip(whitened[one], whitened[other], strict=True)
-                explained = np.vstack([np.einsum("mdp,mdp->mp", first, second) for first, second in pairs])
+                explained = np.vstack([_products(first, second) for first, second in pairs])
                 left[one][other] = np.einsum("rp,rp->p", columns[one], columns[other]) - explained
 
         # What the local terms are expected to explain comes off the target first.
@@ -125,8 +125,12 @@ class Fits:
         of_shared = np.zeros((self.regressions.shared.shape[1], weights.shape[1]), np.float32)
         for number, (mixes, whiteners) in enumerate(self.regressions.stacks):
             unexplained = self.whitened[-1][number] * weights[mixes, None]
-            for term in range(count):
-                unexplained -= self.whitened[term][number] * weighted[term][mixes, None]
+            parts = [of_term[number] for of_term in self.whitened[:-1]]
+            if parts and parts[0].shape[2] == 1:
+                unexplained -= np.dstack(parts) @ np.stack([of_term[mixes] for of_term in weighted], axis=1)
+            else:
+                for part, of_term in zip(parts, weighted, strict=True):
+                    unexplained -= part * of_term[mixes, None]
             directions = whiteners.shape[0] * whiteners.shape[1]
             of_shared += whiteners.reshape(directions, len(of_shared)).T @ unexplained.reshape(
                 directions, weights.shape[1]
@@ -160,6 +164,13 @@ class Fits:
         return np.einsum(
             "mp,mrp->rp", weights, noise[:, None] * (1 + 1 / regressions.samples + leverage) + disagreement
         )
+
+
+def _products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Of [mix, direction, place] arrays, summed over the directions. The first may have one place for all."""
+    if first.shape[2] == 1:
+        return (first.transpose(0, 2, 1) @ second)[:, 0]
+    return np.einsum("mdp,mdp->mp", first, second)
 
 
 def _stacks(has_term: np.ndarray) -> list[slice]:
