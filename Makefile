@@ -69,6 +69,7 @@ BENCHMARKS ?= ensemble cells one_gru trials eofs ridge shapley
 bench: $(PEERS)
 	status=0; for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py || status=1; done; exit $$status
 
-# SSTCAST_SKILL_DATA is the folder that holds countries/. ARGS='--methods auto --records 1950' takes a few seconds.
+# SSTCAST_SKILL_DATA is the folder that holds countries/. ARGS='--methods auto --records 1950' takes ten seconds.
 skill: $(INSTALLED)
 	$(BIN)/python benchmarks/skill.py $(ARGS)
+	$(if $(ARGS),,$(BIN)/python benchmarks/known_truth.py)

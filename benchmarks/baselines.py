@@ -1,4 +1,4 @@
-"""What each `baseline` costs on noise and gains on real temperatures, with the defaults of `data=seasonal`.
+"""What each `baseline` costs on noise and gains on real temperatures, with `data=seasonal model=ridge`.
 
 Give the folder that holds the countries' rain.nc and temperature.nc. The SST is ERSST.
 """

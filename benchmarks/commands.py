@@ -1,6 +1,6 @@
 """Whole commands as processes, against the imports that they cannot avoid; then at ten times each size.
 
-The first part reads the observations. The second makes its own files. Both work in a
+The first two parts read the observations. The last makes its own files. All work in a
 scratch folder. Times are on the wall clock, so run it on a quiet machine.
 """
 
@@ -22,7 +22,7 @@ QUICK = "train data=wpshrl model=lr shap=false probabilities=false"
 SIZES = {"years": 57, "cells": 5200, "stations": 170}
 AT_THE_PAPERS_SIZES = [
     *(f"train data=wpshrl model=lr extractor={name}" for name in ("nino34", "zone", "eofg")),
-    *(f"train data=wpshrl model={name}" for name in ("cca", "ridge", "lim", "blend", "nn_ensemble")),
+    *(f"train data=wpshrl model={name}" for name in ("auto", "cca", "ridge", "lim", "blend", "nn_ensemble")),
     *(f"train data=pdo model={name}" for name in ("lr", "svr", "xgboost", "ann", "cnn", "lstm", "gru")),
     "evaluate",
     "explain",
@@ -77,6 +77,20 @@ def write_files(years: int, cells: int, stations: int) -> None:
     table.assign(rain=rng.gamma(4, 30, len(table)).round(1)).to_csv("rain.csv", index=False)
 
 
+def auto_against_ridge() -> None:
+    """On the observed SST, and 70 years of 150 stations that have every month."""
+    rng, dates = np.random.default_rng(0), xr.date_range("1951-01-01", "2020-12-01", freq="MS")
+    position = {"lat": ("station", rng.uniform(5, 30, 150)), "lon": ("station", rng.uniform(70, 95, 150))}
+    axes = {"time": dates, "station": np.arange(150).astype(str), **position}
+    xr.DataArray(rng.gamma(4, 30, (len(dates), 150)), axes, ("time", "station"), name="rain").to_netcdf("rain.nc")
+    train = "train data=seasonal data.target.path=rain.nc data.target.season=JJAS"
+    (ridge, ridge_audit), (auto, auto_audit) = (
+        (run(f"{train} model={name}", 2), run("evaluate audit=true")) for name in ("ridge", "auto")
+    )
+    for label, ours, peer in (("auto on 150 stations", auto, ridge), ("its audit", auto_audit, ridge_audit)):
+        print(f"{label:60} {ours[0]:6.1f} s  {ours[1]:.1f} GB  {ours[0] / peer[0]:.1f} times ridge's", flush=True)
+
+
 def at_ten_times() -> None:
     train = "train data=seasonal data.target.path=rain.csv data.target.season=JJA data.field.path=sst.nc split=blocked"
     for name in (None, *SIZES):
@@ -95,7 +109,7 @@ def at_ten_times() -> None:
 
 
 def main() -> None:
-    parts = {"papers": against_imports, "larger": at_ten_times}
+    parts = {"papers": against_imports, "auto": auto_against_ridge, "larger": at_ten_times}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
     only = parser.parse_args().only

@@ -71,7 +71,7 @@ def train(
     data : str
         A built-in dataset in place of a `target`, such as "pdo"; or "seasonal" or "monthly", to say which a target is.
     model : str, dict or regressor
-        A name such as "ridge", "mlr", "cca" or "gru"; a dict with that `name` and its settings; a model of
+        A name such as "auto", "ridge", "cca" or "gru"; a dict with that `name` and its settings; a model of
         `sstcast.models`; or any scikit-learn regressor.
     extractor, split : str, dict or object
         Likewise, as in `extractor="nino34"` or `split=Holdout(2001)`.
