@@ -12,10 +12,10 @@ PAGE = Path(__file__).with_name("api.md")
 SECTIONS = {
     "Runs": {"sstcast": "train load_run Run Outlook Explanation Audit Input InputError"},
     "Models": {
-        "sstcast.models": "Ridge MultipleRegression Stepwise Cca Lim Blend Estimator",
+        "sstcast.models": "Auto Ridge MultipleRegression Stepwise Cca Lim Blend Estimator",
         "sstcast.models.nets": "Net",
     },
-    "Extractors": {"sstcast.extractors": "Eofs Zones BoxMean Lags"},
+    "Extractors": {"sstcast.extractors": "Oceans Eofs Zones BoxMean Lags"},
     "Splits and protocols": {"sstcast.hindcast": "Holdout Forward TwoWay Blocked Strict Paper"},
     "The layer below": {
         "sstcast.hindcast": "hindcast hindcasts Pipeline",
