@@ -30,7 +30,7 @@ _WITHOUT_EFFECT = (
     "tracking.experiment",
     "tune.name",
 )
-_FREE_IN_A_STUDY = ("tune.trials", "tune.batch", "tune.prune", "tracking.cell_models", "probabilities")
+_FREE_IN_A_STUDY = ("tune.trials", "tune.batch", "tune.prune", "tune.winner", "tracking.cell_models", "probabilities")
 
 
 @dataclass(frozen=True)

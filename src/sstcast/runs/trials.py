@@ -3,14 +3,18 @@
 import logging
 from typing import Any
 
+import pandas as pd
 from mlflow.entities import Param
 from optuna import Study
 from optuna.trial import FrozenTrial, TrialState
 
 from sstcast.runs.record import flattened
 from sstcast.runs.store import STORE_ERRORS, Store
+from sstcast.tuning.choice import Choice
 
 log = logging.getLogger(__name__)
+
+LONGEST_TAG = 5000  # characters that every MLflow store takes
 
 
 class TrialRuns:
@@ -40,8 +44,18 @@ class TrialRuns:
                 log.warning("The MLflow store takes no more trials. The search goes on, in its journal.")
                 self.has_failed = True
 
-    def log_winner(self, study: Study) -> None:
-        self.store.log_series(self.parent_id, {"inner_msss": [study.best_value]}, _params(study.best_trial))
+    def log_choices(self, studies: list[Study]) -> None:
+        """Where periods differ, the parent's settings and scores are those of the latest test years."""
+        latest = studies[-1]
+        choice = Choice.of(latest)
+        scores = {
+            "inner_msss": choice.value(latest),
+            "defaults_inner_msss": choice.defaults_value,
+            "best_trial_inner_msss": latest.best_value,
+        }
+        self._log_scores(self.parent_id, scores, choice.settings(latest))
+        in_words = "\n".join(Choice.of(study).in_words(study) for study in studies)
+        self.store.client.set_tag(self.parent_id, "tuning", in_words[:LONGEST_TAG])
 
     def _adopt(self) -> None:
         client = self.store.client
@@ -58,18 +72,34 @@ class TrialRuns:
         client.set_tag(self.parent_id, "study_id", self.study_id)
 
     def _log_child(self, study: Study, trial: FrozenTrial, key: str) -> None:
-        row, client = trial_row(study, trial), self.store.client
+        row, client = _trial_row(study, trial), self.store.client
         tags = {"job": "trial", "mlflow.parentRunId": self.parent_id, "study_id": self.study_id, "trial": key}
         tags |= {name: row[name] for name in ("state", "period", "error") if row[name]}
         run_id = client.create_run(self.experiment_id, tags=tags, run_name=f"{self.name}-{trial.number}").info.run_id
         scores = {"inner_msss": row["value"], "first_fold_msss": row["first_fold"]}
-        series = {name: [score] for name, score in scores.items() if score is not None}
-        self.store.log_series(run_id, series, _params(trial))
+        self._log_scores(run_id, scores, trial.params)
         client.set_terminated(run_id, "FAILED" if trial.state == TrialState.FAIL else "FINISHED")
 
+    def _log_scores(self, run_id: str, scores: dict[str, float | None], settings: dict[str, Any]) -> None:
+        series = {name: [score] for name, score in scores.items() if score is not None}
+        params = [Param(key, value) for key, value in flattened(settings).items()]
+        self.store.log_series(run_id, series, params)
 
-def trial_row(study: Study, trial: FrozenTrial) -> dict[str, Any]:
-    """As in trials.csv."""
+
+def trials_table(studies: list[Study]) -> pd.DataFrame:
+    """As in trials.csv. Each period's trials are followed by its defaults, and the row that was chosen says why."""
+    rows = []
+    for study in studies:
+        choice = Choice.of(study)
+        of_study = [_trial_row(study, trial) for trial in study.get_trials(deepcopy=False)]
+        of_study.append(_defaults_row(study, choice))
+        for row in of_study:
+            chosen = row["number"] == choice.trial
+            rows.append(row | {"chosen": chosen, "why": choice.why if chosen else None})
+    return pd.DataFrame(rows).astype({"number": "Int64"})
+
+
+def _trial_row(study: Study, trial: FrozenTrial) -> dict[str, Any]:
     return {
         "number": trial.number,
         "state": trial.state.name,
@@ -81,5 +111,11 @@ def trial_row(study: Study, trial: FrozenTrial) -> dict[str, Any]:
     }
 
 
-def _params(trial: FrozenTrial) -> list[Param]:
-    return [Param(key, value) for key, value in flattened(trial.params).items()]
+def _defaults_row(study: Study, choice: Choice) -> dict[str, Any]:
+    return {
+        "number": None,
+        "state": "DEFAULTS",
+        "value": choice.defaults_value,
+        **choice.defaults,
+        "period": study.study_name,
+    }

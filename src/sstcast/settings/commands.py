@@ -26,6 +26,7 @@ from sstcast.settings.limits import (
 MAX_TRIALS = 20_000
 
 BaselineName = Literal["auto", "flat", "trend"]
+Winner = Literal["evidence", "best"]
 Trials = Annotated[int, at_least(1), at_most(MAX_TRIALS)]
 StudyName = Annotated[
     str, rule(re.compile(r"\w[\w.-]{0,99}").fullmatch, "string should match letters, digits, dots and dashes")
@@ -75,6 +76,7 @@ class Bayes(Settings):
     folds: Annotated[int, at_least(1), at_most(50)] = 5  # inner folds
     batch: Annotated[int, at_least(1), at_most(1024)] = 16  # trials that are fitted together
     prune: bool = True
+    winner: Winner = "evidence"  # the defaults stay unless a gain is unlikely to be luck; `best` takes the best trial
 
 
 @dataclass(frozen=True)

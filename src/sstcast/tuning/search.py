@@ -2,9 +2,8 @@
 
 import logging
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -14,19 +13,19 @@ from optuna.storages import BaseStorage, InMemoryStorage
 from optuna.trial import TrialState
 
 from sstcast.errors import InputError
-from sstcast.hindcast import Plan
-from sstcast.hindcast.forecaster import Forecaster
 from sstcast.hindcast.pipeline import Pipeline, Settings, Tuned
-from sstcast.models.base import FitJob
 from sstcast.models.fitting import Fitter, fit_here
-from sstcast.settings.commands import Bayes, Grid
+from sstcast.settings.commands import Bayes, Grid, Winner
+from sstcast.tuning.choice import Choice, on_evidence
 from sstcast.tuning.periods import Period, periods
+from sstcast.tuning.scoring import YEARLY_ERRORS, Scorer
 from sstcast.tuning.space import Space, axes, grid, suggest
 
 log = logging.getLogger(__name__)
 
 STARTUP_TRIALS = 8  # that are drawn at random and never pruned
 KEPT_PERCENT = 65  # a trial goes on if its first inner fold is among this share of the finished trials'
+WINDOW = "extractor.window"
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,9 @@ class Search:
     batch: int = Bayes.batch  # trials fitted together
     prune: bool = Bayes.prune
     seed: int = 0
-    defaults: Settings = field(default_factory=dict)  # `bayes` tries these first, where the space holds them
+    # The pipeline's own values of the keys in the space. `bayes` tries them first, where the space holds them.
+    defaults: Settings = field(default_factory=dict)
+    winner: Winner = Bayes.winner
 
 
 def tune(
@@ -50,54 +51,66 @@ def tune(
     fit: Fitter = fit_here,
     report: Callable[[Study], None] = lambda study: None,
 ) -> tuple[Pipeline, list[Study]]:
-    """The pipeline with the best settings, and a study for each case and period. No test year is scored.
+    """The pipeline with the chosen settings, and a study for each case and period. No test year is scored.
 
+    The pipeline's own settings, its defaults, are left only for a trial whose gain is unlikely to be luck;
+    `Choice.of(study)` says which were chosen, and why.
     A `storage` that holds these studies already is continued. `report` is called whenever trials have finished.
     """
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     storage = storage or InMemoryStorage()
     widest, found = search_periods(pipeline, search)
-    studies = [_search(of_case, period, search, storage, fit, report) for of_case, period in found]
+    # Where folds differ, the pipeline that they share has the longest window, so the default one must be named.
+    kept = {WINDOW: pipeline.extractor.window} if WINDOW in search.space else {}
+    studies, tuned = [], []
+    for of_case, period in found:
+        scorer = Scorer(of_case, period, fit)
+        study = _search(scorer, period.label, search, storage, report)
+        choice = _choose(study, scorer, search)
+        choice.store(study)
+        studies.append(study)
+        settings = kept if choice.trial is None else choice.settings(study)
+        tuned.append(Tuned(period.serves, dict(settings), **period.case.labels))
+
     last_periods = {period.case: period for _, period in found}
     tuned_before = max(period.serves[0] for period in last_periods.values())
     history: dict[str, Any] = {"tuned_before": tuned_before, "untuned": (pipeline.extractor, pipeline.model)}
     if len(found) == 1:
-        return replace(pipeline.with_settings(studies[0].best_params), **history), studies
-    tuned = tuple(
-        Tuned(period.serves, study.best_params, **period.case.labels)
-        for (_, period), study in zip(found, studies, strict=True)
-    )
-    return replace(widest, tuned=tuned, **history), studies
+        alone = replace(pipeline.with_settings(tuned[0].settings), **history)
+        # A shorter window adds early samples, and a split by shares would then test a year that the search has read.
+        if WINDOW not in search.space or alone.plan().first_years[0] >= tuned_before:
+            return alone, studies
+    return replace(widest, tuned=tuple(tuned), **history), studies
 
 
 def search_periods(pipeline: Pipeline, search: Search) -> tuple[Pipeline, list[tuple[Pipeline, Period]]]:
-    """The pipeline of the longest window in the space, whose folds they serve; and each with its case's pipeline.
+    """The pipeline of the longest window that may be chosen, whose folds they serve; and each with its case's pipeline.
 
     Were it the longest window that wins, one period's winner would change another's rows.
     """
-    longest = {key: max(values) for key, values in axes(search.space, 2).items() if key == "extractor.window"}
-    widest = pipeline.with_settings(longest)
-    cases = zip(pipeline.by_case(), widest.by_case(), strict=True)
-    return widest, [(of_case, period) for of_case, wide in cases for period in periods(wide.plan(), search.folds)]
+
+    def with_longest(windows: list[int]) -> tuple[Pipeline, list[tuple[Pipeline, Period]]]:
+        widest = pipeline.with_settings({WINDOW: max(windows)} if windows else {})
+        cases = zip(pipeline.by_case(), widest.by_case(), strict=True)
+        return widest, [(of_case, period) for of_case, wide in cases for period in periods(wide.plan(), search.folds)]
+
+    windows = axes(search.space, 2).get(WINDOW, [])
+    widest, found = with_longest(windows)
+    if len(found) > 1 and pipeline.extractor.steps > widest.extractor.steps:  # any one of them may keep the defaults
+        return with_longest([pipeline.extractor.steps])
+    return widest, found
 
 
-def _search(
-    pipeline: Pipeline,
-    period: Period,
-    search: Search,
-    storage: BaseStorage,
-    fit: Fitter,
-    report: Callable[[Study], None],
-) -> Study:
+def _search(scorer: Scorer, name: str, search: Search, storage: BaseStorage, report: Callable[[Study], None]) -> Study:
     pruner = optuna.pruners.PercentilePruner(KEPT_PERCENT, n_startup_trials=STARTUP_TRIALS)
     study = optuna.create_study(
-        storage=storage, study_name=period.label, direction="maximize", pruner=pruner, load_if_exists=True
+        storage=storage, study_name=name, direction="maximize", pruner=pruner, load_if_exists=True
     )
     points = grid(search.space, search.points) if search.method == "grid" else None
     total = search.trials or 0
     if points:
         total = min(search.trials or len(points), len(points))
-    study_id = storage.get_study_id_from_name(period.label)
+    study_id = storage.get_study_id_from_name(name)
 
     def open_trial(number: int) -> tuple[Trial, Settings]:
         """Seeded by its number, so that a search that was stopped goes on as it would have."""
@@ -115,14 +128,6 @@ def _search(
             trial = study.ask()
         return trial, suggest(trial, search.space)
 
-    @lru_cache(maxsize=4)
-    def plan_with(extractor_settings: tuple[tuple[str, object], ...]) -> Plan:
-        return replace(pipeline, split=period).with_settings(dict(extractor_settings)).plan()
-
-    def job_of(settings: Settings) -> tuple[Pipeline, Plan]:
-        shared = tuple((key, value) for key, value in settings.items() if key.startswith("extractor."))
-        return pipeline.with_settings(settings), plan_with(shared)
-
     report(study)
     for first in range(0, total, search.batch):
         finished = {trial.number for trial in study.get_trials(deepcopy=False) if trial.state.is_finished()}
@@ -132,7 +137,7 @@ def _search(
                 batch = [open_trial(number) for number in numbers]
             # Until there are trials to compare with, all the inner folds can share one stack.
             staged = search.prune and search.folds > 1 and len(finished) >= STARTUP_TRIALS
-            _score(study, batch, job_of, [slice(1), slice(1, None)] if staged else [slice(None)], fit)
+            scorer.tell(study, batch, [slice(1), slice(1, None)] if staged else [slice(None)])
             report(study)
             _log_progress(study, total)
     if not study.get_trials(deepcopy=False, states=[TrialState.COMPLETE]):
@@ -140,47 +145,39 @@ def _search(
     return study
 
 
-def _score(
-    study: Study,
-    batch: Sequence[tuple[Trial, Settings]],
-    job_of: Callable[[Settings], tuple[Pipeline, Plan]],
-    stages: list[slice],
-    fit: Fitter,
-) -> None:
-    """Each stage fits some inner folds of all the trials that are left. A trial's value is `msss` over them all."""
+def _choose(study: Study, scorer: Scorer, search: Search) -> Choice:
+    # The defaults are scored anew by each command: they may lie outside the space, and are no part of a study.
+    of_defaults = scorer.errors_of({})
+    if isinstance(of_defaults, Exception):
+        cause = str(of_defaults) or type(of_defaults).__name__
+        why = f"it is the best, and the defaults failed on the inner folds ({cause})"
+        return Choice(study.best_trial.number, why, search.defaults, None)
 
-    def fail(trial: Trial, error: Exception) -> None:
-        trial.set_user_attr("error", str(error) or type(error).__name__)
-        study.tell(trial, state=TrialState.FAIL)
+    defaults_value = 1 - sum(of_defaults)
+    if search.winner == "best":
+        values = f"its inner msss is {study.best_value:.3f}, and the defaults' {defaults_value:.3f}"
+        why = f"tune.winner=best takes the best trial; {values}"
+        return Choice(study.best_trial.number, why, search.defaults, defaults_value)
+    trial, why = on_evidence(of_defaults, _errors_of_trials(study, scorer))
+    return Choice(trial, why, search.defaults, defaults_value)
 
-    alive: list[tuple[Trial, Pipeline, Plan, list[Forecaster]]] = []
-    for trial, settings in batch:
-        try:
-            alive.append((trial, *job_of(settings), []))
-        except InputError as error:
-            fail(trial, error)
-    for stage in stages:
-        outcomes = fit([FitJob(variant.model, plan.sets[stage]) for _, variant, plan, _ in alive])
-        current, alive = alive, []
-        for (trial, variant, plan, done), outcome in zip(current, outcomes, strict=True):
-            if isinstance(outcome, Exception):
-                fail(trial, outcome)
+
+def _errors_of_trials(study: Study, scorer: Scorer) -> dict[int, list[float]]:
+    """By number. A complete trial that was stored without them is fitted again, once."""
+    found = {}
+    added = study.user_attrs  # a finished trial takes no more attributes, so the study holds these
+    for trial in study.get_trials(deepcopy=False, states=[TrialState.COMPLETE]):
+        key = f"{YEARLY_ERRORS}/{trial.number}"
+        errors = trial.user_attrs.get(YEARLY_ERRORS) or added.get(key)
+        if errors is None:
+            log.info("Fitting trial %d again, since it was stored without each year's error", trial.number)
+            errors = scorer.errors_of(trial.params)
+            if isinstance(errors, Exception):
+                log.warning("Trial %d cannot win, since it now fails: %s", trial.number, errors)
                 continue
-            done += plan.only(stage).forecasters(outcome)
-            predictions = plan.only(slice(len(done))).forecast(done, persistence=False).predictions
-            first_fold_msss = predictions.take(slice(len(plan.folds[0].test))).msss()
-            msss = predictions.msss()
-            if not np.isfinite([first_fold_msss, msss]).all():
-                fail(trial, ValueError("its forecasts are not finite"))
-                continue
-            with warnings.catch_warnings(action="ignore"):  # the second stage, and a resumed trial, report it again
-                trial.report(first_fold_msss, step=0)
-            if len(done) == len(plan.folds):
-                study.tell(trial, msss)
-            elif trial.should_prune():
-                study.tell(trial, state=TrialState.PRUNED)
-            else:
-                alive.append((trial, variant, plan, done))
+            study.set_user_attr(key, errors)
+        found[trial.number] = errors
+    return found
 
 
 def _log_progress(study: Study, total: int) -> None:

@@ -77,17 +77,18 @@ def write_outputs(folder: Path, trained: Trained, destination: Path) -> dict[str
 
 
 def write_search(folder: Path, record: RunRecord, studies: list["Study"]) -> None:
-    """`record` has the winning settings."""
+    """`record` has the chosen settings."""
     from optuna.importance import get_param_importances
 
-    from sstcast.runs.trials import trial_row
+    from sstcast.runs.trials import trials_table
 
-    table = pd.DataFrame(trial_row(study, trial) for study in studies for trial in study.trials)
+    table = trials_table(studies)
     write_csv(table, folder / "trials.csv", simulated=record.task.simulated)
     winner = {"defaults": ["command", "_self_"], **record.config, "tune": {"method": "none"}}
     (folder / "winner.yaml").write_text(yaml.safe_dump(winner, sort_keys=False, allow_unicode=True), encoding="utf-8")
     save(history_figure(table), f"{record.name}: the search", folder / "tuning_history.png")
-    varied = [study for study in studies if table.value[table.period == study.study_name].nunique() > 1]
+    complete = table[table.state == "COMPLETE"]
+    varied = [study for study in studies if complete.value[complete.period == study.study_name].nunique() > 1]
     if varied:
         with warnings.catch_warnings(action="ignore"):
             shares = pd.DataFrame(get_param_importances(study) for study in varied).mean()

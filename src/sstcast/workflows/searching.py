@@ -1,8 +1,11 @@
 """A job's search for settings."""
 
 import logging
+from contextlib import suppress
 from dataclasses import replace
+from functools import reduce
 from math import prod
+from operator import getitem
 from typing import Any
 
 from optuna import Study
@@ -12,6 +15,7 @@ from sstcast.errors import InputError
 from sstcast.hindcast import Pipeline
 from sstcast.models.fitting import Fitter
 from sstcast.settings.commands import MAX_TRIALS
+from sstcast.tuning.choice import Choice
 from sstcast.tuning.search import Search, search_periods, tune
 from sstcast.tuning.space import Range, axes
 from sstcast.workflows.training import Job
@@ -23,11 +27,11 @@ def search_of(config: Config) -> Search:
     options = {key: value for key, value in config["tune"].items() if key not in ("name", "space")}
     space, defaults = dict(config["tune"]["space"]), {}
     for key, values in space.items():
-        group, _, setting = key.partition(".")
-        defaults[key] = config[group].get(setting)
+        with suppress(LookupError, TypeError):  # a regressor has settings that its config does not name
+            defaults[key] = reduce(getitem, key.split("."), config)
         if not isinstance(values, dict):
             continue
-        if isinstance(defaults[key], float):  # {low:0,high:1} is no choice of two numbers for a setting such as 0.3
+        if isinstance(defaults.get(key), float):  # {low:0,high:1} is no choice of two numbers for a setting such as 0.3
             values = values | {end: float(values[end]) for end in ("low", "high")}
         space[key] = Range(**values)
     return Search(space, **options, seed=config["seed"], defaults=defaults)
@@ -48,12 +52,8 @@ def check_search(config: Config, pipeline: Pipeline) -> None:
 
 
 def searched(job: Job, fit: Fitter, **journal: Any) -> tuple[Job, list[Study]]:
-    """The job with the winning settings. `journal` has the `storage` and the `report` of a tracked search."""
+    """The job with the chosen settings. `journal` has the `storage` and the `report` of a tracked search."""
     best, studies = tune(job.pipeline, search_of(job.record.config), fit=fit, **journal)
     for study in studies:
-        settings = [
-            f"{key}={value:.3g}" if isinstance(value, float) else f"{key}={value}"
-            for key, value in study.best_params.items()
-        ]
-        log.info("Best on %s, trial %d: %s", study.study_name, study.best_trial.number, " ".join(settings))
+        log.info("%s", Choice.of(study).in_words(study))
     return replace(job, record=job.record.won_by(best), pipeline=best), studies

@@ -70,7 +70,7 @@ def _train(job: Job, store: Store, experiment_id: str, run_id: str, folder: Path
     store.log_series(run_id, metrics | mean_losses(first))
     store.client.set_tag(run_id, "msss_reference", first.predictions.reference)
     if trials:
-        trials.log_winner(studies[-1])  # where periods differ, that of the latest test years
+        trials.log_choices(studies)
         for key, value in _tested(job.pipeline).items():  # another window has other first samples
             store.client.set_tag(run_id, key, value)
     return Result(trained, record.name)
