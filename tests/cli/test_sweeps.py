@@ -23,6 +23,12 @@ from tests.cli.test_train import TRAIN
 QUICK = ["source=simulated", "model=svr", "extractor.window=2", "shap=false"]
 
 
+def trials_in(folder):
+    """Without the defaults and the choice, which a longer search may change."""
+    table = pd.read_csv(f"{folder}/trials.csv")
+    return table[table.state != "DEFAULTS"].drop(columns=["chosen", "why"])
+
+
 @pytest.mark.usefixtures("ready_store")
 def test_a_search_is_a_parent_with_a_child_for_each_trial_and_a_winner_that_runs_again(
     undrawn, train, sstcast, stored_runs, monkeypatch
@@ -35,17 +41,25 @@ def test_a_search_is_a_parent_with_a_child_for_each_trial_and_a_winner_that_runs
     assert {child.data.tags["mlflow.parentRunId"] for child in children} == {parent.info.run_id}
     trials = pd.read_csv("first/trials.csv")
     assert list(trials)[:5] == ["number", "state", "value", "extractor.modes", "model.p_enter"]
-    assert sorted(child.data.metrics["inner_msss"] for child in children) == pytest.approx(sorted(trials.value))
-    assert len(trials) == 2 * 6
-    latest = trials[trials.period == "1961-1991"]
-    assert int(parent.data.params["extractor.modes"]) == latest["extractor.modes"][latest.value.idxmax()]
+    values = trials.value[trials.state != "DEFAULTS"]
+    assert sorted(child.data.metrics["inner_msss"] for child in children) == pytest.approx(sorted(values))
+    assert len(trials) == 2 * (6 + 1)
+    earliest, latest = (row for _, row in trials[trials.chosen].iterrows())
+    assert {earliest.state, latest.state} == {"COMPLETE", "DEFAULTS"}  # the winner must repeat both
+    assert int(parent.data.params["extractor.modes"]) == latest["extractor.modes"]
+    assert parent.data.metrics["inner_msss"] == pytest.approx(latest.value)
+    for row, line in zip((earliest, latest), parent.data.tags["tuning"].splitlines(), strict=True):
+        assert line.startswith(f"On {row.period} ")
+        assert line.endswith(f"{row.why}.")
     files = {each.path for each in client.list_artifacts(parent.info.run_id)}
     assert {"trials.csv", "winner.yaml", "tuning_history.png", "tuning_importance.png"} < files
 
     sstcast("explain", "selection.repeats=2", "selection.steps=1", "hydra.run.dir=why")
     train("--config-dir", "first", "--config-name", "winner", "hydra.run.dir=again")
-    first, again = (pd.read_csv(f"{folder}/predictions.csv").forecast for folder in ("first", "again"))
-    assert_allclose(again, first)
+    train("first/settings.yaml", "shap=false", "hydra.run.dir=short")
+    first, again, short = (pd.read_csv(f"{folder}/predictions.csv").forecast for folder in ("first", "again", "short"))
+    assert again.equals(first)
+    assert short.equals(first)
     assert_allclose(pd.read_csv("why/shap.csv").prediction, first)
 
 
@@ -53,8 +67,8 @@ def test_a_search_is_a_parent_with_a_child_for_each_trial_and_a_winner_that_runs
 def test_more_trials_extend_a_study_and_other_data_or_another_space_are_refused(train, stored_runs):
     words = [*QUICK, "tune=bayes", "tune.name=night", "tune.batch=4"]
     train(*words, "tune.trials=6", "hydra.run.dir=a")
-    train(*words, "tune.trials=10", "hydra.run.dir=b")
-    before, after = (pd.read_csv(f"{folder}/trials.csv") for folder in "ab")
+    train(*words, "tune.trials=10", "tune.winner=best", "hydra.run.dir=b")
+    before, after = trials_in("a"), trials_in("b")
     pd.testing.assert_frame_equal(after[:6], before)
     assert len(after) == len(after.drop_duplicates("model.C")) == 10
     assert len(stored_runs()[1]) == 2 + 10
@@ -78,7 +92,7 @@ def test_a_study_of_format_1_goes_on_with_the_baseline_that_it_had(train):
     assert not {"baseline", "tuned_before"} & set(stored["subject"])  # which format 1 lacked
     note.write_text(json.dumps(stored | {"format_version": 1}))
     train(*words, "tune.trials=3", "hydra.run.dir=b")
-    pd.testing.assert_frame_equal(pd.read_csv("b/trials.csv")[:2], pd.read_csv("a/trials.csv"))
+    pd.testing.assert_frame_equal(trials_in("b")[:2], trials_in("a"))
     assert json.loads(Path("b/run.json").read_text())["config"]["baseline"] == "trend"
     with pytest.raises(SystemExit, match="begun with baseline=trend, and now it is auto"):
         train(*words, "baseline=auto", f"tune.name='{note.parent.name}'")
@@ -101,7 +115,7 @@ def test_after_kill_9_the_same_command_goes_on(train, stored_runs):
     train(*words, "hydra.run.dir=resumed")
     assert journal.read_bytes().startswith(finished[-1])
 
-    trials, runs = pd.read_csv("resumed/trials.csv"), stored_runs()[1]
+    trials, runs = trials_in("resumed"), stored_runs()[1]
     assert trials.number.tolist() == list(range(30))
     assert trials.state.isin(["COMPLETE", "PRUNED"]).all()
     assert trials["model.C"].is_unique
@@ -204,7 +218,7 @@ def test_a_real_server_takes_runs_and_its_loss_leaves_the_results_on_disk(train,
         monkeypatch.setattr(Stepwise, "fit_folds", lambda *arguments: stop() or fit(*arguments))
         with pytest.raises(SystemExit, match=f"stopped answering; the results are in {tmp_path}/kept"):
             train("source=simulated", "model=lr", "tune=grid", "hydra.run.dir=kept")
-        assert (len(pd.read_csv("kept/predictions.csv")), len(pd.read_csv("kept/trials.csv"))) == (348, 3)
+        assert (len(pd.read_csv("kept/predictions.csv")), len(trials_in("kept"))) == (348, 3)
     finally:
         stop()
 
@@ -222,7 +236,7 @@ def test_lists_and_ranges_replace_each_other_and_typed_settings_stay(train):
         *space,
         "hydra.sweep.dir=a",
     )
-    trials = pd.read_csv("a/0/trials.csv")
+    trials = trials_in("a/0")
     assert trials.filter(like="model.")[:3].to_dict("list") == {"model.C": [2] * 3, "model.epsilon": [0, 0.5, 1]}
     train("--config-dir", "a/0", "--config-name", "winner", "model.C=7", "hydra.run.dir=b")
     assert [each.model.fits_[0].C for each in load_forecasters(Path("b/folds.npz"))] == [7, 7]

@@ -10,7 +10,7 @@ from optuna import Study
 from sstcast.hindcast.pipeline import Settings
 from sstcast.tuning.evidence import chances_of_luck
 
-MOST_LUCK = 0.3  # stricter gives up real gains, and looser takes noise for them; docs/sweeps.md has the figures
+MOST_LUCK = 0.2  # stricter gives up real gains, and looser takes noise for them; docs/sweeps.md has the figures
 LEAST_GAIN = 0.001  # of msss: rounding can be as steady as a real gain
 
 

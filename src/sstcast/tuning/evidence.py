@@ -4,9 +4,10 @@ import numpy as np
 
 from sstcast.verify.predictions import Predictions
 from sstcast.verify.scores import mean
+from sstcast.verify.uncertainty import MIN_BLOCKS, autocorrelation, memory
 
 FLIPS = 500
-MOST_PERSISTENCE = 0.8  # of gains from one year to the next; nearer 1, no gain of any size could count
+SPELL_MEMORIES = 4  # long, since the luckiest of many trials finds any memory that is left between spells
 
 _TINY = 1e-18
 
@@ -23,30 +24,31 @@ def yearly_errors(predictions: Predictions, years: list[int]) -> list[float]:
 def chances_of_luck(gains: np.ndarray) -> np.ndarray:
     """[trial], from [trial, year]: how often luck would give any of these trials so steady a gain.
 
-    Were no trial better than the defaults, each year's gain might as well have had the other sign. So signs are
+    Were no trial better than the defaults, each spell's gain might as well have had the other sign. So signs are
     flipped at random, and each trial's t is held against the largest of all the trials' (Westfall and Young's max-t).
     All trials share the flips, so that two hundred which forecast alike count as one.
     """
+    by_spell = _in_spells(gains)
+    spells = by_spell.shape[1]
+    signs = np.random.default_rng(0).choice([-1.0, 1.0], (spells, FLIPS))
+    luckiest = np.sort(_t(by_spell, signs).max(axis=0))
+    found = _t(by_spell, np.ones((spells, 1)))[:, 0]
+    beaten = np.searchsorted(luckiest, found - 1e-6 * np.abs(found))  # a tie counts as luck, however it is rounded
+    return 1 - beaten / FLIPS
+
+
+def _in_spells(gains: np.ndarray) -> np.ndarray:
+    """[trial, spell]: summed over runs of years that are about independent. Without memory, each year is one."""
     years = gains.shape[1]
-    signs = np.random.default_rng(0).choice([-1.0, 1.0], (years, FLIPS))
-    luckiest = _t(gains, signs).max(axis=0)
-    persistence = _persistence(gains)
-    independent_share = (1 - persistence) / (1 + persistence)  # of the years, in an AR(1) series
-    found = _t(gains, np.ones((years, 1)))[:, 0] * np.sqrt(independent_share)
-    return 1 - np.searchsorted(np.sort(luckiest), found - 1e-9) / FLIPS  # a tie counts as luck
+    length = 1 + round(SPELL_MEMORIES * (memory(autocorrelation(gains.T)) - 1))
+    length = max(min(length, years // MIN_BLOCKS), 1)
+    starts = np.linspace(0, years, years // length, endpoint=False).astype(int)
+    return np.add.reduceat(gains, starts, axis=1)
 
 
 def _t(gains: np.ndarray, signs: np.ndarray) -> np.ndarray:
-    """[trial, flip]: the mean gain over its standard error, with the [year, flip] signs."""
-    years = gains.shape[1]
-    means = gains @ signs / years
+    """[trial, flip]: the mean gain over its standard error, with the [spell, flip] signs."""
+    spells = gains.shape[1]
+    means = gains @ signs / spells
     variances = (gains**2).mean(axis=1, keepdims=True) - means**2
-    return means * np.sqrt((years - 1) / variances.clip(min=_TINY))
-
-
-def _persistence(gains: np.ndarray) -> np.ndarray:
-    """[trial]: the correlation of one year's gain with the next."""
-    anomalies = gains - gains.mean(axis=1, keepdims=True)
-    lagged = (anomalies[:, 1:] * anomalies[:, :-1]).sum(axis=1)
-    variance = (anomalies**2).sum(axis=1).clip(min=_TINY)
-    return (lagged / variance).clip(0, MOST_PERSISTENCE)
+    return means * np.sqrt((spells - 1) / variances.clip(min=_TINY))
