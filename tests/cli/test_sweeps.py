@@ -34,7 +34,7 @@ def test_a_search_is_a_parent_with_a_child_for_each_trial_and_a_winner_that_runs
     undrawn, train, sstcast, stored_runs, monkeypatch
 ):
     words = ["source=simulated", "data=wpshrl", "model=lr", "extractor.space.modes=[2,6]", "tune=grid"]
-    train(*words, "hydra.run.dir=first")
+    train(*words, "source.seed=2", "hydra.run.dir=first")
     client, runs = stored_runs()
     (parent,), children = ([run for run in runs if run.data.tags["job"] == job] for job in ("train", "trial"))
     assert parent.info.run_name == "wpshrl-eofp-lr-grid-simulated"

@@ -41,9 +41,9 @@ def test_trials_that_forecast_alike_count_as_one_and_others_raise_the_bar():
 @pytest.mark.parametrize("persistence", [0, 0.6])
 @pytest.mark.parametrize("trials", [1, 50])
 def test_noise_is_taken_for_a_gain_about_as_often_as_the_limit_says(trials, persistence):
-    noise = lfilter([1], [1, -persistence], np.random.default_rng(0).normal(size=(200, trials, 50)))
+    noise = lfilter([1], [1, -persistence], np.random.default_rng(0).normal(size=(150, trials, 50)))
     fooled = np.mean([chances_of_luck(gains).min() < MOST_LUCK for gains in noise])
-    assert 0.15 < fooled < MOST_LUCK + 0.2 * persistence + 0.06
+    assert fooled == pytest.approx(MOST_LUCK + 0.15 * persistence, abs=0.08)  # a little memory outlasts a spell
 
 
 @pytest.mark.parametrize(

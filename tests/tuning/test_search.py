@@ -107,7 +107,7 @@ def test_trials_of_one_shape_are_one_stack_and_each_scores_as_it_would_alone(mon
         "train_stack",
         lambda net, groups, *a, **k: stacks.append(sum(len(g.seed) for g in groups)) or train(net, groups, *a, **k),
     )
-    base = pipeline("model=gru", "extractor.window=4", "model.seeds=2", "model.epochs=3")
+    base = pipeline("model=gru", "extractor.window=4", "model.seeds=2", "model.epochs=3", "model.linear_start=false")
     search = Search(
         {"model.hidden": [3, 5], "model.learning_rate": [0.003, 0.03], "model.weight_decay": [0, 0.1]}, "grid"
     )

@@ -59,7 +59,7 @@ def on_evidence(of_defaults: Sequence[float], of_trials: Mapping[int, Sequence[f
     best = int(gains.argmax())
     if not counts.any():
         gain = f"the best trial, {numbers[best]}, gains {gains[best]:.3f} on {start}"
-        return None, f"{gain}, but {_luck_in_words(luck[best])}, and the limit is {MOST_LUCK:.0%}"
+        return None, f"{gain}, but {_luck_in_words(luck[best])}, and under {MOST_LUCK:.0%} is needed"
     winner = int(np.where(counts, gains, -np.inf).argmax())
     why = f"it gains {gains[winner]:.3f} on {start}, and {_luck_in_words(luck[winner])}"
     if winner != best:
