@@ -93,7 +93,7 @@ def scores(words: list[str], start: Settings) -> Scores:
     config = checked_training(composed([*words, *SEARCH]))
     defaults = build_job(config).pipeline.with_settings(start)
     search = search_of(config)
-    search = replace(search, defaults=search.defaults | start)
+    search = replace(search, defaults={key: start.get(key, value) for key, value in search.defaults.items()})
     storage = InMemoryStorage()  # so that both rules choose among the same trials
     tuned, (study,) = tune(defaults, search, storage=storage)
     left_the_defaults = choice.Choice.of(study).trial is not None
@@ -125,6 +125,7 @@ def main() -> None:
     parser.add_argument("--oceans", type=int, help="how many; by default fewer for a slower model")
     parser.add_argument("--tasks", type=int, help="the same, of the countries' seasons")
     parser.add_argument("--wrong", action="store_true", help="begin with wrong settings")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="a further override")
     parser.add_argument("--choosing", action="store_true")
     parser.add_argument("--luck", type=float, default=choice.MOST_LUCK)
     arguments = parser.parse_args()
@@ -142,10 +143,11 @@ def main() -> None:
         if skill_data:
             count = entry.tasks if arguments.tasks is None else arguments.tasks
             samples["countries"] = tasks(Path(skill_data, "countries"), count, choosing=arguments.choosing)
+        of_model = [f"model={model}", *entry.words, *arguments.set]
         start = entry.wrong if arguments.wrong else {}
         for where, sample in samples.items():
             if sample:
-                found = [scores([*words, f"model={model}", *entry.words], start) for words in sample]
+                found = [scores([*words, *of_model], start) for words in sample]
                 print(row(model, where, found), flush=True)
 
 
