@@ -49,5 +49,5 @@ def test_a_study_of_format_2_goes_on_with_plain_networks(train):
     note.write_text(json.dumps(stored | {"format_version": 2}))
     train(*words, "tune.trials=3", "hydra.run.dir=b")
     columns = ["value", "model.hidden", "model.learning_rate"]
-    pd.testing.assert_frame_equal(pd.read_csv("b/trials.csv")[columns][:2], pd.read_csv("a/trials.csv")[columns])
+    pd.testing.assert_frame_equal(pd.read_csv("b/trials.csv")[columns][:2], pd.read_csv("a/trials.csv")[columns][:2])
     assert json.loads(Path("b/run.json").read_text())["config"]["model"]["linear_start"] is False
