@@ -46,6 +46,7 @@ class Entry(NamedTuple):
 
 
 MODELS = {
+    "auto": Entry("wpshrl", 16, 60, {"model.strength": 0.001}, "wpshrl", ("extractor=oceans",)),
     "ridge": Entry("pdo", 24, 100, {"model.mode_decay": 6.0, "model.lag_decay": 6.0}),
     "lr": Entry("pdo", 24, 100, {"model.p_enter": 1e-12}, "wpshrl"),
     "cca": Entry("wpshrl", 24, 100, {"model.x_modes": 1}),

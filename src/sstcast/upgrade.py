@@ -64,7 +64,8 @@ def upgraded_manifest(manifest: Mapping[str, Any]) -> dict[str, Any]:
         advice = "Before this release total=true added up rates as they were, and now it gives amounts; train again"
     upgraded = {"config": config, "task": task, "if_another_target": advice}
     if "searched" in manifest:
-        upgraded["searched"] = upgraded_networks(manifest["searched"])
+        searched = upgraded_networks(manifest["searched"])
+        upgraded["searched"] = searched | {"tune": {"winner": "best"} | searched["tune"]}
     return {"folder": "", "read": [], **manifest, **upgraded}
 
 

@@ -227,10 +227,18 @@ def test_defaults_that_fail_give_way_to_the_best_trial():
     assert "the defaults failed on the inner folds (no)" in Choice.of(study).why
 
 
-def test_folds_keep_a_default_window_that_is_longer_than_any_in_the_space():
+def test_several_searches_cut_a_default_window_to_the_longest_in_the_space():
     base = pipeline("model=ridge", "extractor.window=14", "split=blocked", "split.blocks=2", "data.years=[1930,2015]")
     kept, _ = tune(base, Search({"extractor.window": [1], "model.alpha": [1e9]}, "grid"))
-    np.testing.assert_array_equal(kept.run().predictions.forecast, base.run().predictions.forecast)
+    cut = base.with_settings({"extractor.window": 1})
+    np.testing.assert_array_equal(kept.run().predictions.forecast, cut.run().predictions.forecast)
+
+
+def test_a_range_that_a_study_began_as_whole_numbers_stays_so():
+    base, storage = pipeline("model=ridge", "extractor.window=3"), InMemoryStorage()
+    tune(base, Search({"model.lag_decay": Range(0, 2)}, trials=2), storage=storage)
+    _, (study,) = tune(base, Search({"model.lag_decay": Range(0.0, 2.0)}, trials=4), storage=storage)
+    assert [trial.params["model.lag_decay"] in (0, 1, 2) for trial in study.trials] == [True] * 4
 
 
 def test_a_shorter_window_does_not_move_the_test_into_the_years_of_the_search():

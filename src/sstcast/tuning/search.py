@@ -19,7 +19,7 @@ from sstcast.settings.commands import Bayes, Grid, Winner
 from sstcast.tuning.choice import Choice, on_evidence
 from sstcast.tuning.periods import Period, periods
 from sstcast.tuning.scoring import YEARLY_ERRORS, Scorer
-from sstcast.tuning.space import Space, axes, grid, suggest
+from sstcast.tuning.space import Space, as_begun, axes, grid, suggest
 
 log = logging.getLogger(__name__)
 
@@ -62,11 +62,13 @@ def tune(
     widest, found = search_periods(pipeline, search)
     # Where folds differ, the pipeline that they share has the longest window, so the default one must be named.
     kept = {WINDOW: pipeline.extractor.window} if WINDOW in search.space else {}
+    if len(found) > 1 and pipeline.extractor.steps > widest.extractor.steps:  # the folds have no rows for a longer one
+        kept = {WINDOW: widest.extractor.window}
     studies, tuned = [], []
     for of_case, period in found:
         scorer = Scorer(of_case, period, fit)
         study = _search(scorer, period.label, search, storage, report)
-        choice = _choose(study, scorer, search)
+        choice = _choose(study, scorer, replace(search, defaults=search.defaults | kept), kept)
         choice.store(study)
         studies.append(study)
         settings = kept if choice.trial is None else choice.settings(study)
@@ -84,21 +86,14 @@ def tune(
 
 
 def search_periods(pipeline: Pipeline, search: Search) -> tuple[Pipeline, list[tuple[Pipeline, Period]]]:
-    """The pipeline of the longest window that may be chosen, whose folds they serve; and each with its case's pipeline.
+    """The pipeline of the longest window in the space, whose folds they serve; and each with its case's pipeline.
 
     Were it the longest window that wins, one period's winner would change another's rows.
     """
-
-    def with_longest(windows: list[int]) -> tuple[Pipeline, list[tuple[Pipeline, Period]]]:
-        widest = pipeline.with_settings({WINDOW: max(windows)} if windows else {})
-        cases = zip(pipeline.by_case(), widest.by_case(), strict=True)
-        return widest, [(of_case, period) for of_case, wide in cases for period in periods(wide.plan(), search.folds)]
-
-    windows = axes(search.space, 2).get(WINDOW, [])
-    widest, found = with_longest(windows)
-    if len(found) > 1 and pipeline.extractor.steps > widest.extractor.steps:  # any one of them may keep the defaults
-        return with_longest([pipeline.extractor.steps])
-    return widest, found
+    windows = axes(search.space, 2).get(WINDOW)
+    widest = pipeline.with_settings({WINDOW: max(windows)} if windows else {})
+    cases = zip(pipeline.by_case(), widest.by_case(), strict=True)
+    return widest, [(of_case, period) for of_case, wide in cases for period in periods(wide.plan(), search.folds)]
 
 
 def _search(scorer: Scorer, name: str, search: Search, storage: BaseStorage, report: Callable[[Study], None]) -> Study:
@@ -106,6 +101,7 @@ def _search(scorer: Scorer, name: str, search: Search, storage: BaseStorage, rep
     study = optuna.create_study(
         storage=storage, study_name=name, direction="maximize", pruner=pruner, load_if_exists=True
     )
+    search = replace(search, space=as_begun(search.space, study))
     points = grid(search.space, search.points) if search.method == "grid" else None
     total = search.trials or 0
     if points:
@@ -145,9 +141,9 @@ def _search(scorer: Scorer, name: str, search: Search, storage: BaseStorage, rep
     return study
 
 
-def _choose(study: Study, scorer: Scorer, search: Search) -> Choice:
+def _choose(study: Study, scorer: Scorer, search: Search, kept: Settings) -> Choice:
     # The defaults are scored anew by each command: they may lie outside the space, and are no part of a study.
-    of_defaults = scorer.errors_of({})
+    of_defaults = scorer.errors_of(kept)
     if isinstance(of_defaults, Exception):
         cause = str(of_defaults) or type(of_defaults).__name__
         why = f"it is the best, and the defaults failed on the inner folds ({cause})"

@@ -4,7 +4,8 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from optuna import Trial
+from optuna import Study, Trial
+from optuna.distributions import IntDistribution
 
 from sstcast.hindcast.pipeline import Settings
 from sstcast.settings import commands as settings
@@ -42,6 +43,16 @@ def suggest(trial: Trial, space: Space) -> Settings:
         else:
             chosen[key] = trial.suggest_float(key, values.low, values.high, log=values.log)
     return chosen
+
+
+def as_begun(space: Space, study: Study) -> Space:
+    """A range that a study began with as whole numbers stays so, since Optuna cannot change its kind."""
+    begun = next((trial.distributions for trial in study.get_trials(deepcopy=False)), {})
+    return space | {
+        key: Range(kind.low, kind.high, kind.log)
+        for key, kind in begun.items()
+        if isinstance(kind, IntDistribution) and key in space
+    }
 
 
 def axes(space: Space, points: int) -> dict[str, list[Any]]:

@@ -1,5 +1,6 @@
 """A finished run's pipeline again: on the inputs that it read, or on today's."""
 
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -46,7 +47,7 @@ def objects_today(run: Result, objects: Objects) -> Objects:
 def pipeline_of(run: Result, config: Config, task: Task) -> Pipeline:
     """With what the run's search made of its settings, and those that it began with."""
     if isinstance(run.contents, Trained):
-        return replace(run.contents.job.pipeline, task=task)
+        return replace(_in_memory(run.contents, config["device"], config["threads"]), task=task)
     pipeline = build_pipeline(config, task)
     if before := run.manifest.get("searched"):
         untuned = build_part("extractor", before["extractor"]), build_model(config, before["model"], "model")
@@ -59,7 +60,7 @@ def pipeline_of(run: Result, config: Config, task: Task) -> Pipeline:
 def as_it_was(run: Result, now: OfStoredRuns, objects: Objects) -> Pipeline:
     """Without probabilities, on the files that the run read, also where a refresh has replaced them since."""
     if isinstance(run.contents, Trained) and not now.data:
-        return replace(run.contents.job.pipeline, probabilities=False)
+        return replace(_in_memory(run.contents, now.device, now.threads), probabilities=False)
     recorded = {name: entry["sha256"] for name, entry in run.manifest["inputs"].items()}
 
     def earlier_file(path: str) -> str:  # a path of the user's may lead to one of our downloads
@@ -83,6 +84,13 @@ def as_it_was(run: Result, now: OfStoredRuns, objects: Objects) -> Pipeline:
     if change := change_since(run, pipeline.by_case()[0].plan()):
         raise InputError(f"{run.label} cannot be explained or audited as its files are read now: {change}; train again")
     return pipeline
+
+
+def _in_memory(trained: Trained, device: str, threads: int | None) -> Pipeline:
+    pipeline = trained.job.pipeline
+    taken = pipeline.model.get_params(deep=False)
+    today = {name: value for name, value in {"device": device, "threads": threads}.items() if name in taken}
+    return replace(pipeline, model=copy(pipeline.model).set_params(**today), threads=threads)
 
 
 def _found(run: Result, path: str) -> str:
