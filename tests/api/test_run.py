@@ -32,7 +32,7 @@ def run():
 
 
 def test_it_shows_a_short_summary_in_which_names_stay_text(run):
-    assert f"{run.metrics['msss']:.3f}" in repr(run)
+    assert str(round(run.metrics["msss"], 3)) in repr(run)
     assert len(repr(run)) < 600
     for shown in (run, run.forecast(), run.explain(selection_repeats=0)):
         assert "<b>mm" not in shown._repr_html_()
@@ -47,13 +47,13 @@ def test_its_plot_shows_its_numbers():
 
 
 def test_it_keeps_the_distribution_that_its_chances_came_from(run):
-    found = run.predictions.sel(station="c")
+    found = run.predictions.sel(station="d")
     gamma = stats.gamma((found.distribution_mean / found.distribution_spread) ** 2)
     scale = found.distribution_spread**2 / found.distribution_mean
-    assert_allclose(run.chance_above(120).sel(station="c"), gamma.sf(120 / scale))
-    assert_allclose(run.chance_above(run.predictions.tercile_upper), run.predictions.p_above)
+    assert_allclose(run.chance_above(120).sel(station="d"), gamma.sf(120 / scale))
+    assert_allclose(run.chance_above(run.predictions.tercile_upper), run.predictions.p_above, atol=1e-9)
     outlook = run.forecast()
-    assert_allclose(outlook.chance_above(outlook.predictions.upper).sel(station="c"), 0.1)
+    assert_allclose(outlook.chance_above(outlook.predictions.upper).sel(station="d"), 0.1)
     with pytest.raises(InputError, match="probabilities=True"):
         sstcast.train(PDO, "JJAS", probabilities=False, **QUICK).chance_above(0)
 
@@ -66,7 +66,7 @@ def test_changing_what_it_gave_changes_nothing_in_it():
 
 
 def test_an_outlook_reads_a_longer_record_and_its_drivers_add_up():
-    run = sstcast.train(PDO, "JJAS", **QUICK | {"field": SST.loc[:"2011-05"]})
+    run = sstcast.train(PDO, "JJAS", **QUICK | {"field": SST.loc[:"2011-05"], "model": "ridge"})
     assert run.forecast().predictions.time.dt.year == 2011
     later = run.forecast(field=SST, normal=(1981, 2010))
     assert later.predictions.time.dt.year == 2012

@@ -97,7 +97,7 @@ def test_the_commands_end_with_a_table_and_go_on_from_it(sstcast, capsys):
     INDICES.pdo.to_csv("pdo.csv")
     SST.loc[:"2011-05"].to_netcdf("sst.nc")
     data = ["data=seasonal", "data.target.path=pdo.csv", "data.field.path=sst.nc", "extractor.modes=3", "split=holdout"]
-    search = ["tune=bayes", "tune.trials=2", "tune.folds=2"]
+    search = ["model=ridge", "tune=bayes", "tune.trials=2", "tune.folds=2"]
     sstcast("train", *data, "data.seasons=[JJA,JASO]", "data.leads=[1,2]", *search, "hydra.run.dir=run")
     scores = json.loads(Path("run/metrics.json").read_text())
     shown = re.findall(r"^JASO +(\S+) \((\S+)\) +(\S+) \((\S+)\)$", capsys.readouterr().out, re.MULTILINE)

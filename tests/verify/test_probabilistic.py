@@ -22,7 +22,8 @@ REFERENCE = Distribution(0 * MEAN + 2.5, 0 * MEAN + 1.6, LOW, HIGH)
 CLIMATE = Distribution(0 * MEAN + 3, 0 * MEAN + 2, LOW, HIGH)
 OBSERVED = np.abs(MEAN + RNG.normal(size=MEAN.shape))
 TIME = 12 * np.arange(60)
-ODDS = issued(FORECAST, REFERENCE, CLIMATE, terciles(TIME, OBSERVED, TIME), OBSERVED)
+LIMITS = terciles(TIME, OBSERVED, TIME)
+ODDS = issued(FORECAST, REFERENCE, CLIMATE, LIMITS, LIMITS, OBSERVED)
 PREDICTIONS = Predictions(
     TIME, OBSERVED, MEAN, REFERENCE.mean, {"climatology": CLIMATE.mean, "trend": REFERENCE.mean}, ODDS
 )

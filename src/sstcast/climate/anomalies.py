@@ -15,7 +15,7 @@ class Climatology:
     cycle: np.ndarray  # [12, column], at the month `origin`; NaN for calendar months never seen
     slope: np.ndarray  # [column], per month
     origin: float
-    scale: np.ndarray | float = 1.0  # [12, column]: below 1 in a quiet month, whose trend and anomalies are smaller
+    scale: np.ndarray | float = 1.0  # [12, column]: where months differ much in spread, each one's share of the usual
     reach: np.ndarray | float = np.inf  # months from `origin`, past which the line stays level
 
     @classmethod
@@ -37,6 +37,10 @@ class Climatology:
             curve *= self.scale_at(months)
         curve += self.cycle[months % 12]
         return curve
+
+    def normal_at(self, months: np.ndarray) -> np.ndarray:
+        """Without the trend."""
+        return self.cycle[months % 12]
 
     def scale_at(self, months: np.ndarray) -> np.ndarray | float:
         return np.asarray(self.scale)[months % 12] if np.ndim(self.scale) else 1.0
@@ -116,6 +120,9 @@ class CentredMean:
         known = np.isfinite(self.values)
         with np.errstate(invalid="ignore"):
             return near @ np.where(known, self.values, 0) / (near @ known.astype(float))
+
+    def normal_at(self, months: np.ndarray) -> np.ndarray:
+        return self.at(months)
 
     def scale_at(self, months: np.ndarray) -> float:
         return 1.0

@@ -9,7 +9,7 @@ from sstcast.climate.anomalies import Climatology, Lines
 from sstcast.climate.trends import Slopes, earned_slopes
 from sstcast.settings.commands import BaselineName
 
-QUIET_SHARE = 0.5  # a calendar month with less than this share of the usual spread is scaled up to it
+QUIET_SHARE = 0.5  # if a calendar month has less than this share of the usual spread, all are scaled to the usual
 LEAST_SCALE = 1e-6
 FOLLOWED_PAST_THE_END = 0.5  # of the record's length: how far an earned trend goes on
 
@@ -78,10 +78,11 @@ def _quiet_months(months: np.ndarray, values: np.ndarray, lines: Lines) -> np.nd
         anomalies = values[months % 12 == month] - lines.mean[number]
         counts = np.isfinite(anomalies).sum(axis=0)
         variance[number] = np.nansum(anomalies**2, axis=0) / counts.clip(min=1)
-    quiet_below = QUIET_SHARE**2 * variance.mean(axis=0)
-    is_quiet = (variance < quiet_below) & np.isfinite(lines.mean)
-    if not is_quiet.any():
+    usual = variance.mean(axis=0)
+    has_quiet_month = ((variance < QUIET_SHARE**2 * usual) & np.isfinite(lines.mean)).any(axis=0)
+    if not has_quiet_month.any():
         return 1.0
+    is_scaled = has_quiet_month & np.isfinite(lines.mean)
     scale = np.ones((12, values.shape[1]))
-    scale[lines.calendar] = np.sqrt(np.divide(variance, quiet_below, out=np.ones_like(variance), where=is_quiet))
+    scale[lines.calendar] = np.sqrt(np.divide(variance, usual, out=np.ones_like(variance), where=is_scaled))
     return scale.clip(min=LEAST_SCALE)

@@ -9,6 +9,7 @@ import numpy as np
 ROUNDING = 1e-3  # as a share of its column's largest value
 ROUNDING_OF_ALL = 1e-6  # or of any column's
 PERCENTAGES = ("%", "percent", "percentage", "pct")
+LINEAR_ROOM = 1 / 3  # of the normal's distance from a bound: nearer than that, a mean slows down
 
 
 @dataclass(frozen=True)
@@ -42,3 +43,19 @@ class Bounds:
             return values
         is_at_bound = (values >= self.low - self.rounding) & (values <= self.low + self.noise)
         return np.where(is_at_bound, self.low, values)
+
+
+def kept_clear(mean: np.ndarray, normal: np.ndarray, low: np.ndarray | float, high: np.ndarray | float) -> np.ndarray:
+    """A distribution's mean nears a bound ever more slowly, since one that reached it would be a certainty.
+
+    A linear forecast of no rain at all becomes a sixth of the normal.
+    """
+    for bound, direction in ((low, 1), (high, -1)):
+        is_bounded = np.isfinite(bound)
+        if is_bounded.any():
+            edge = np.where(is_bounded, bound, 0)
+            turn = np.maximum(LINEAR_ROOM * direction * (normal - edge), 1e-12 * (1 + np.abs(edge)))
+            room = direction * (mean - edge)
+            slowed = turn**2 / (2 * turn - np.minimum(room, turn))  # meets the line, and its slope, at `turn`
+            mean = np.where(is_bounded & (room < turn), edge + direction * slowed, mean)
+    return mean

@@ -1,5 +1,6 @@
 """All the oceans, basin by basin, in predictors that have names."""
 
+import re
 from collections.abc import Iterator
 from copy import copy
 from threading import Lock
@@ -19,6 +20,7 @@ from sstcast.settings import hindcasts as settings
 
 MODES_OF_SEASONS, MODES_OF_MONTHS = 4, 6
 NEAR = 800  # km, over which a square's weight falls by a factor of e
+FARTHEST = 3000  # km; all land has a sea nearer than that, though not in every box
 _SQUARES_LOCK = Lock()
 
 
@@ -61,6 +63,8 @@ class Oceans(settings.Oceans, FieldExtractor):
         if not parts:
             raise self.nothing_varies()
         features = [feature for feature, _ in parts]
+        if features[0].kind == "warming" and not _is_temperature(driver):
+            features[0] = features[0]._replace(source="the field's mean")
         weights = np.array([of_feature for _, of_feature in parts])
 
         def fitted() -> Extractor:
@@ -140,7 +144,9 @@ class SeaNear(Extractor):
             )
         closeness = driver.shared["closeness"]
         totals = closeness @ sums.areas
-        features = [Feature(f"sea_near_{name}", source="the sea nearby", kind="near") for name in localities.names]
+        totals[closeness.max(axis=1) < np.exp(-FARTHEST / NEAR)] = np.inf
+        source = "the sea nearby" if _is_temperature(driver) else "the field nearby"
+        features = [Feature(f"sea_near_{name}", source=source, kind="near") for name in localities.names]
 
         def fitted() -> Extractor:
             extractor = copy(self)
@@ -150,6 +156,11 @@ class SeaNear(Extractor):
 
         series = sums.anomalies @ closeness.T / totals
         return Extraction(features, series, np.zeros(series.shape), view, fitted)
+
+
+def _is_temperature(field: Driver) -> bool:
+    """By its units. A field that is not, or states none, is not called a sea."""
+    return bool(re.fullmatch(r"(°|deg\w*)?[ _]?(c|k|celsius|kelvins?)", field.units.strip(), re.IGNORECASE))
 
 
 def _summed(driver: Driver, view: TrainingView) -> tuple[Squares, Sums]:

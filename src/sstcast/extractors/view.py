@@ -90,6 +90,7 @@ class Extraction:
     view: TrainingView
     fitted: Callable[[], "Extractor"]  # made on demand, since patterns are as large as the field
     signs: np.ndarray | None = None  # where a pattern's sign is arbitrary: against the one that it was found with
+    doubt: np.ndarray | None = None  # like `series`: the standard error of the values that stand in for gaps
 
     def extractor(self) -> "Extractor":
         extractor = self.fitted()

@@ -6,12 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from sstcast.data.record import take_rows
 from sstcast.data.samples import Fold
 from sstcast.hindcast.loop import Hindcast, Plan, inner_folds
 from sstcast.hindcast.splits import anchors, contained, require_training_years
 from sstcast.parallel import map_threads, threads_for
-from sstcast.verify.distribution import Distribution, concatenated, fit_errors, issued, terciles
+from sstcast.verify.distribution import Distribution, concatenated, fit_errors, issued, limits_for_shape, terciles
 from sstcast.verify.predictions import Predictions
 
 BLOCKS = 5
@@ -46,8 +45,10 @@ class Calibration:
             samples = result.plan.preparations[number].samples
             train, test = result.plan.folds[number]
             rows = train if normal is None else normal
-            limits = terciles(samples.timing.time[rows], samples.observed[rows], samples.timing.time[test])
-            parts.append(issued(*distributions, limits, samples.observed[test]))
+            normal_years = samples.timing.time[rows], samples.observed[rows], samples.timing.time[test]
+            limits = terciles(*normal_years)
+            read_at = limits_for_shape(*normal_years, limits, result.plan.preparations[number].bounds)
+            parts.append(issued(*distributions, limits, read_at, samples.observed[test]))
         return replace(result, predictions=replace(result.predictions, odds=concatenated(parts)))
 
     def _distributions(
@@ -76,10 +77,8 @@ class Calibration:
             if own_variance is None:
                 issued_now = errors(forecast, baseline).around(now.time, now.forecast, now.baseline, doubt)
             else:
-                scale = prepared.baseline.scale_at(np.arange(12))
-                unfollowed = prepared.climatologies.unfollowed(now.time) ** 2
                 issued_now = errors(forecast, forecast).by_month(
-                    now.time, now.forecast, own_variance, scale, unfollowed
+                    now.time, now.forecast, own_variance, prepared.baseline
                 )
             yield (
                 issued_now,
@@ -89,17 +88,19 @@ class Calibration:
 
 
 def _own_variances(result: Hindcast) -> list[np.ndarray | None]:
-    """For each fold, those of a model that gives a distribution itself."""
+    """For each fold, those of a model that gives a distribution itself; of an ordinary month."""
     plan = result.plan
 
     def of_fold(number: int) -> np.ndarray | None:
-        (train, test), prepared = plan.folds[number], plan.preparations[number]
-        variance = result.forecasters[number].variance(prepared.windows[test])
+        test, prepared, forecaster = plan.folds[number].test, plan.preparations[number], result.forecasters[number]
+        inputs = prepared.windows[test]
+        variance = forecaster.variance(inputs)
         if variance is None:
             return None
-        # The model saw a place's values enlarged, to make up for its gaps, and took the gaps for samples.
-        known = np.isfinite(take_rows(prepared.samples.observed, train)).sum(axis=0).clip(min=1)
-        return variance * known / len(train) * (1 + 4 / known) / (1 + 4 / len(train))
+        time = plan.samples.timing.time[test]
+        unfollowed = prepared.climatologies.unfollowed(time) / prepared.baseline.scale_at(time)
+        of_filled_gaps = forecaster.anomaly(prepared.windows.nudged()[test]) - forecaster.anomaly(inputs)
+        return variance + unfollowed**2 + of_filled_gaps**2
 
     threads = threads_for(plan.samples.observed.size * 16, plan.threads)
     return map_threads(of_fold, range(len(plan.folds)), threads=threads, label="Distributions")

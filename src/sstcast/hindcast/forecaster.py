@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sstcast.climate.anomalies import Baseline
+from sstcast.climate.bounds import kept_clear
 from sstcast.models.base import Model
 from sstcast.models.scaling import Scaling
 
@@ -19,7 +20,7 @@ class Forecaster:
     baseline: Baseline
     floor: np.ndarray | float = -np.inf  # such as 0 for rain
     ceiling: np.ndarray | float = np.inf
-    least_room: np.ndarray | float = 0.0  # the share of the baseline's distance from a bound that the forecast keeps
+    is_mean: np.ndarray | bool = False  # of the model's own distribution, and so never on a bound
 
     @property
     def columns(self) -> list[str]:
@@ -37,11 +38,10 @@ class Forecaster:
         return ordinary if time is None else ordinary * self.baseline.scale_at(time)
 
     def forecast(self, time: np.ndarray, predictors: np.ndarray) -> np.ndarray:
-        baseline = self.baseline.at(time)
-        floor, ceiling = self.floor, self.ceiling
-        if self.least_room:
-            floor, ceiling = ((1 - self.least_room) * bound + self.least_room * baseline for bound in (floor, ceiling))
-        return np.clip(baseline + self.anomaly(predictors, time), floor, ceiling)
+        linear = self.baseline.at(time) + self.anomaly(predictors, time)
+        if self.is_mean:
+            return kept_clear(linear, self.baseline.normal_at(time), self.floor, self.ceiling)
+        return np.clip(linear, self.floor, self.ceiling)
 
     def variance(self, predictors: np.ndarray) -> np.ndarray | None:
         """[row, target]: of the anomaly in an ordinary month, if the model gives a distribution."""

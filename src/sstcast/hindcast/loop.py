@@ -24,7 +24,6 @@ from sstcast.models.base import FitJob, Model, TrainingSet
 from sstcast.models.fitting import Fitter, fit_here, fitted
 from sstcast.parallel import map_threads, threads_for
 from sstcast.settings.commands import BaselineName, Train
-from sstcast.verify.distribution import LEAST_ROOM
 from sstcast.verify.predictions import MIN_TEST_SAMPLES, Predictions, Scoring
 
 Part = TypeVar("Part")
@@ -90,7 +89,8 @@ class Plan:
             timing = self.samples.timing.take(train)
             divide = partial(inner_folds, self.protocol)
             features, season_scaling = preparation.features, preparation.season_scaling
-            return preparation, TrainingSet(x, y, timing, divide, features, season_scaling, self.localities)
+            with_gaps = preparation.with_gaps(train) if self.localities else None
+            return preparation, TrainingSet(x, y, timing, divide, features, season_scaling, self.localities, with_gaps)
 
         floats = sum(extractor_for(driver, extractors[0]).floats_per_fold(driver) for driver in self.task.predictors)
         threads = threads_for(self.samples.observed.size + floats, self.threads)
@@ -116,7 +116,7 @@ class Plan:
                 baseline=prepared.baseline,
                 floor=prepared.bounds.low,
                 ceiling=prepared.bounds.high,
-                least_room=LEAST_ROOM if model.reads_surroundings else 0.0,
+                is_mean=model.reads_surroundings,
             )
             for prepared, training, model in zip(self.preparations, self.sets, models, strict=True)
         ]

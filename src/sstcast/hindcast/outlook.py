@@ -13,7 +13,7 @@ from sstcast.hindcast.loop import Hindcast
 from sstcast.hindcast.pipeline import Pipeline, plan_together, run_together
 from sstcast.hindcast.protocols import Strict
 from sstcast.hindcast.splits import Forward, FromYear, Holdout, Split, TwoWay
-from sstcast.hindcast.surroundings import lacking_in_words
+from sstcast.hindcast.surroundings import without_late_months
 from sstcast.verify.predictions import ENOUGH_TEST_YEARS, Predictions, with_one_reference
 from sstcast.verify.scores import mean
 
@@ -28,6 +28,7 @@ class Outlook:
     normal_years: tuple[int, int]
     remarks: list[str]
     pipelines: list[Pipeline]  # the one given, with the target and the settings known by then
+    late: list[int]  # last months of the target that the model would have read, and most places lack
 
     @property
     def cases(self) -> list[Case]:
@@ -79,6 +80,13 @@ def outlook(
     pipelines, remarks = as_known_by(pipeline, as_of)
     if normal:
         _require_normal(pipelines[0].task, normal)
+    late: set[int] = set()
+    for number, of_case in enumerate(pipelines if pipeline.model.reads_surroundings else []):
+        task, of_task = without_late_months(of_case.task, of_case.extractor)
+        pipelines[number] = replace(of_case, task=task)
+        late.update(of_task)
+    if late:
+        remarks = [*remarks, f"The target lacks {', '.join(map(month_label, sorted(late)))}, which its run could read."]
     forward = [_forward(of_case) for of_case in pipelines]
     for plan in plan_together(forward):
         if not accept_unusual:
@@ -93,10 +101,7 @@ def outlook(
         normal_rows.append(rows[time[rows] % 12 == time[-1] % 12])
     years = normal or (int(time[rows[0]] // 12), int(time[rows[-1]] // 12))
     last_read = max(int(result.plan.samples.timing.last_usable[-1]) for result in results)
-    if pipeline.model.reads_surroundings:
-        lacking = [lacking_in_words(of_case.task, of_case.extractor) for of_case in pipelines]
-        remarks = [*remarks, *dict.fromkeys(filter(None, lacking))]
-    return Outlook(last_read, results, normal_rows, years, remarks, pipelines)
+    return Outlook(last_read, results, normal_rows, years, remarks, pipelines, sorted(late))
 
 
 def as_known_by(pipeline: Pipeline, as_of: int | None) -> tuple[list[Pipeline], list[str]]:

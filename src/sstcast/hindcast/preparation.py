@@ -39,6 +39,14 @@ class Windows:
                 parts[number] = np.hstack([part.mean(axis=1, keepdims=True).repeat(lacking, axis=1), part])
         return np.concatenate(parts, axis=2)
 
+    def nudged(self) -> "Windows":
+        """With each value that stands in for a gap one standard error higher."""
+        extractions = [
+            found if found.doubt is None else replace(found, series=found.series + found.doubt)
+            for found in self.extractions
+        ]
+        return replace(self, extractions=extractions)
+
 
 @dataclass(frozen=True)
 class Preparation:
@@ -126,7 +134,10 @@ class Preparation:
         described = []
         for driver, extraction in zip(self.task.predictors, self.windows.extractions, strict=True):
             prefix = driver.prefix if driver.is_field else ""
-            described.append([_of_driver(feature, driver, prefix) for feature in extraction.features])
+            is_alone = len(extraction.features) == 1
+            described.append(
+                [_of_driver(feature, driver, prefix, is_alone=is_alone) for feature in extraction.features]
+            )
         return described
 
     @property
@@ -168,6 +179,14 @@ class Preparation:
         anomalies = _anomalies(self.samples, self.baseline, rows, self.climatologies if self.weighs_trend else None)
         return self.predictor_scaling.apply(self.windows[rows]), self.target_scaling.apply(anomalies)
 
+    def with_gaps(self, rows: np.ndarray) -> np.ndarray | None:
+        """The targets of some rows as a model sees them, but NaN where they have a gap. None if they have none."""
+        observed, time = take_rows(self.samples.observed, rows), self.samples.timing.time[rows]
+        is_known = np.isfinite(observed)
+        if (is_known == is_known[0]).all():
+            return None
+        return self.target_scaling.apply((observed - self.baseline.at(time)) / self.baseline.scale_at(time))
+
     def signed_like(self, other: "Preparation") -> Self:
         """With each EOF signed as in another fold. The scaling turns it back, so that no forecast can change."""
         pairs = zip(self.windows.extractions, other.windows.extractions, strict=True)
@@ -183,12 +202,12 @@ def _weighs_trend(task: Task) -> bool:
     return any(driver.role == "time" for driver in task.predictors)
 
 
-def _of_driver(feature: Feature, driver: Driver, prefix: str) -> Feature:
+def _of_driver(feature: Feature, driver: Driver, prefix: str, *, is_alone: bool) -> Feature:
     if driver.role == "own past":
         return feature._replace(role=driver.role, source="its own last months", kind="own past")
     source = feature.source
     if driver.is_field and not source:
-        source = driver.name or "the field"
+        source = prefix + feature.name if is_alone else f"{driver.name or 'the field'}: its patterns"
     elif prefix:
         source = f"{driver.name}: {source}"
     return feature._replace(name=prefix + feature.name, role=driver.role, source=source)

@@ -43,7 +43,8 @@ def persistences(prepared: Preparation, fold: Fold) -> dict[str, np.ndarray]:
         # The first shower in a month that was always dry would be scaled up without limit.
         largest = np.fmax.reduce(np.abs(trained))
         scale = normal.scale_at(task.time[known])
-        scaled = np.where(np.less(scale, 1), np.clip(latest / scale, -largest, largest), latest)
+        scaled = latest / scale
+        scaled = np.where(np.less(scale, 1), np.clip(scaled, -largest, largest), scaled)
         carried = scaled * normal.scale_at(time)
     usual = normal.at(time)
     return {

@@ -7,13 +7,13 @@ from typing import Self
 import numpy as np
 
 from sstcast.climate.baselines import FOLLOWED_PAST_THE_END, Baselines
-from sstcast.climate.months import month_label
 from sstcast.data.localities import Localities
 from sstcast.data.record import Columns
 from sstcast.data.task import Driver, Task
 from sstcast.extractors import Extractor, Oceans
 from sstcast.extractors.view import Extraction, TrainingView
 from sstcast.models.base import Feature
+from sstcast.verify.scores import mean
 
 LAST_MONTHS = 3  # before a season
 MOST_SPREADS = 4  # a last month that lies farther out, such as a desert's flood, counts as lying there
@@ -32,35 +32,34 @@ def with_surroundings(task: Task, extractor: Extractor, *, time: bool) -> Task:
     if isinstance(extractor, Oceans) and first.is_field and localities.lat is not None and "near" not in roles:
         added.append(_near(first, localities))
     if task.kind == "forecast" and not roles & {"own past", "last months"}:
-        last_months = _last_months(task, extractor.steps)
-        # An outlook that lacks them is made without: the other predictors then stand in, and its spread allows for it.
-        if last_months and not (task.awaited and _share_lacking(last_months) > 1 / 2):
-            added.append(last_months)
+        added += filter(None, [_last_months(task, extractor.steps)])
     if time and "time" not in roles:
         months = np.unique(task.last_usable)
         added.append(Driver(months, months[:, None] / 12, Columns(np.array(["year"])), season_length=1, role="time"))
     return replace(task, predictors=(*task.predictors, *added))
 
 
-def lacking_in_words(task: Task, extractor: Extractor) -> str | None:
-    """Of an outlook's task: a remark, if it has to do without the target's last month."""
+def without_late_months(task: Task, extractor: Extractor) -> tuple[Task, list[int]]:
+    """Of an outlook's task: with no year reading a last month that most places now lack; and those months.
+
+    The other predictors can then stand in for them, and a hindcast shows the skill that is left.
+    """
     has_own_past = any(driver.role == "own past" for driver in task.predictors)
     last_months = None if has_own_past else _last_months(task, extractor.steps)
-    if not last_months or not (share := _share_lacking(last_months)):
-        return None
-    month = month_label(task.last_usable[-1])
-    if share > 1 / 2:
-        return (
-            f"The target lacks {month}, so this does without its last months. The hindcast had them, and may be better."
-        )
-    return f"The target lacks {month} at {share:.0%} of its places, where that month counts as ordinary."
+    if not last_months:
+        return task, []
+    late = []
+    for month in last_months.months[-min(LAST_MONTHS, last_months.season_length or 1) :].tolist():
+        is_known = np.isfinite(last_months.values[(month - last_months.months) % 12 == 0])
+        if 2 * is_known[-1].sum() < is_known.any(axis=0).sum():
+            late.append(month)
+    if not late or not (read := task.target.read_months):
+        return task, late
 
+    def read_in_time(months: np.ndarray) -> np.ndarray:
+        return np.where(np.isin(months % 12, np.array(late) % 12)[:, None], np.nan, read(months))
 
-def _share_lacking(last_months: Driver) -> float:
-    """Of the localities that ever have that calendar month, in the last sample."""
-    latest = last_months.values[(last_months.months - last_months.months[-1]) % 12 == 0]
-    expected = np.isfinite(latest).any(axis=0)
-    return float(np.isnan(latest[-1, expected]).mean()) if expected.any() else 0.0
+    return task.with_target(read_months=read_in_time), late
 
 
 def _near(field: Driver, localities: Localities) -> Driver:
@@ -101,17 +100,40 @@ class _Surrounding(Extractor):
 
 class LastMonths(_Surrounding):
     def extract(self, driver: Driver, view: TrainingView) -> Extraction:
-        """A gap costs no sample. It counts as lying on the earned trend, so that a warming place is not cooled."""
+        """A gap costs no sample. It lies on the earned trend, plus what lasts of the month before."""
         rows = np.unique(view.for_baseline)
-        values = driver.values
+        values, doubt = driver.values, None
         if np.isnan(values).any():
-            earned = Baselines.fit(driver.months[rows], values[rows]).named("auto")
-            values = np.where(np.isnan(values), earned.at(driver.months), values)
+            earned = Baselines.fit(driver.months[rows], values[rows]).named("auto").at(driver.months)
+            departures, doubt = _carried_over(driver.months, values - earned, rows)
+            values = earned + departures
         anomalies = np.nan_to_num(view.anomalies(values))
         limit = MOST_SPREADS * anomalies[rows].std(axis=0)
         names = np.asarray(driver.columns.names)
         features = [Feature(f"last_months_{name}", source="its own last months", kind="own past") for name in names]
-        return Extraction(features, anomalies.clip(-limit, limit), np.zeros(anomalies.shape), view, lambda: self)
+        series = anomalies.clip(-limit, limit)
+        return Extraction(features, series, np.zeros(series.shape), view, lambda: self, doubt=doubt)
+
+
+def _carried_over(months: np.ndarray, anomalies: np.ndarray, trained: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """With each gap filled by a lag-one autoregression of the `trained` rows; and the fills' standard errors."""
+    spreads = np.zeros((12, anomalies.shape[1]))
+    for month in np.unique(months[trained] % 12):
+        spreads[month] = np.sqrt(np.nan_to_num(mean(anomalies[trained[months[trained] % 12 == month]] ** 2)))
+    spread = spreads[months % 12]
+    standard = anomalies / np.where(spread > 0, spread, np.inf)
+    follows = np.diff(months, prepend=months[0]) == 1
+    pairs = trained[follows[trained] & np.isin(trained - 1, trained)]
+    lasting = np.nan_to_num(mean(standard[pairs] * standard[pairs - 1])).clip(0, 1) if len(pairs) else 0.0
+
+    is_gap = np.isnan(standard)
+    variance = np.zeros(standard.shape)
+    for row in np.flatnonzero(is_gap.any(axis=1)):
+        carried = lasting * standard[row - 1] if follows[row] else 0
+        unknown = 1 - lasting**2 * (1 - variance[row - 1]) if follows[row] else 1
+        standard[row] = np.where(is_gap[row], carried, standard[row])
+        variance[row] = is_gap[row] * unknown
+    return np.where(is_gap, standard * spread, anomalies), np.sqrt(variance) * spread
 
 
 class Time(_Surrounding):
@@ -136,6 +158,7 @@ class Time(_Surrounding):
             features.append(Feature(f"drift{number}", source="slow drift", kind="drift", weight=spread))
             series.append(drift)
         table = np.column_stack(series)
+        table -= table[view.for_baseline[:, 0]].mean(axis=0)
         return Extraction(features, table, np.zeros(table.shape), view, lambda: self)
 
 

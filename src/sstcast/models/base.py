@@ -57,13 +57,15 @@ class TrainingSet:
     features: tuple[Feature, ...] = ()  # one for each predictor; or none, if nothing is known of them
     season_scaling: Scaling | None = None  # where the steps are a season's months: how their mean would be scaled
     localities: Localities | None = None  # of one network of the targets, for a model that `reads_surroundings`
+    with_gaps: np.ndarray | None = None  # for the same: `y` before its gaps were filled, if it had any
 
     def inner_folds(self, blocks: int) -> list[Fold]:
         """That many contiguous blocks of these rows, with the protocol's gaps."""
         return self.divide(self.timing, blocks)
 
     def take_rows(self, rows: np.ndarray) -> Self:
-        return replace(self, x=self.x[rows], y=self.y[rows], timing=self.timing.take(rows))
+        with_gaps = None if self.with_gaps is None else self.with_gaps[rows]
+        return replace(self, x=self.x[rows], y=self.y[rows], timing=self.timing.take(rows), with_gaps=with_gaps)
 
     def take_predictors(self, predictors: Sequence[int]) -> Self:
         kept = list(predictors)

@@ -35,7 +35,7 @@ def save_forecasters(path: Path, forecasters: Sequence[Forecaster], cases: Seque
     for number, fold in enumerate(forecasters):
         parts = {name: vars(getattr(fold, name)) for name in ("predictor_scaling", "target_scaling", "baseline")}
         parts["model"] = fold.model.to_arrays()
-        parts["limits"] = {"floor": fold.floor, "ceiling": fold.ceiling, "least_room": fold.least_room}
+        parts["limits"] = {"floor": fold.floor, "ceiling": fold.ceiling, "is_mean": fold.is_mean}
         for part, values in parts.items():
             arrays |= {f"{number}/{part}/{name}": value for name, value in values.items()}
     np.savez_compressed(path, allow_pickle=False, **arrays)

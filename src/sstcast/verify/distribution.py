@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
-from sstcast.climate.bounds import Bounds
+from sstcast.climate.anomalies import Baseline
+from sstcast.climate.bounds import Bounds, kept_clear
 from sstcast.verify import scores
 from sstcast.verify.shapes import SHAPES
 
@@ -15,9 +17,9 @@ CATEGORIES = ("p_below", "p_normal", "p_above")
 # The share of a forecast's anomaly that may come true, and the chance of each before any error is seen.
 TRUSTS = np.linspace(0, 1, 11)
 TRUST_CHANCES = np.array([0.7, *[0.03] * 10])
-LEAST_ROOM = 0.05  # between a mean and a bound, as a share of the usual distance
 OFTEN_AT_BOUND = 0.05  # a target that lies on a bound this often has an interval that begins there
 MIN_ERRORS = 5
+MISFIT_BY_CHANCE = 0.5  # over the root of the years: about two standard errors of a tercile's share
 # The parameters of a distribution that a run keeps only where a target has that bound, with their values otherwise.
 _UNBOUNDED = {"floor": -np.inf, "at_floor": 0.0, "ceiling": np.inf, "at_ceiling": 0.0}
 _TINY = 1e-12
@@ -54,6 +56,9 @@ class Distribution:
     def cdf(self, values: np.ndarray) -> np.ndarray:
         return self._by_shape("cdf", values)
 
+    def quantile(self, levels: np.ndarray) -> np.ndarray:
+        return self._by_shape("quantile", levels)
+
     def crps(self, observed: np.ndarray) -> np.ndarray:
         return self._by_shape("crps", observed)
 
@@ -61,8 +66,8 @@ class Distribution:
         """The central one; or, where a bound is often reached, the one that holds as much and begins there."""
         from_low, to_high = (np.asarray(share) >= OFTEN_AT_BOUND for share in (self.at_low, self.at_high))
         tail = (1 - INTERVAL) / 2
-        lower = self._by_shape("quantile", np.where(to_high, 2 * tail, tail))
-        upper = self._by_shape("quantile", 1 - np.where(from_low, 2 * tail, tail))
+        lower = self.quantile(np.where(to_high, 2 * tail, tail))
+        upper = self.quantile(1 - np.where(from_low, 2 * tail, tail))
         exists = np.isfinite(lower)
         return np.where(from_low & exists, self.low, lower), np.where(to_high & exists, self.high, upper)
 
@@ -93,33 +98,31 @@ class Errors:
     ) -> Distribution:
         """`doubt` is a variance that the past errors could not show."""
         month = time % 12
-        return self._bounded(
-            month, baseline + self.trust * (forecast - baseline), self.variance[month] + doubt, LEAST_ROOM
-        )
+        mean = baseline + self.trust * (forecast - baseline)
+        mean = kept_clear(mean, self.usual[month], self.bounds.low, self.bounds.high)
+        return self._bounded(month, mean, self.variance[month] + doubt, self.usual[month])
 
-    def by_month(
-        self, time: np.ndarray, mean: np.ndarray, variance: np.ndarray, scale: np.ndarray | float, doubt: np.ndarray
-    ) -> Distribution:
-        """A model's own distribution, of an ordinary month. The errors say only how the months differ from that.
-
-        `scale` is the baseline's, for each calendar month.
-        """
+    def by_month(self, time: np.ndarray, mean: np.ndarray, variance: np.ndarray, baseline: Baseline) -> Distribution:
+        """A model's own distribution, whose variance is of an ordinary month. The errors say how the months differ."""
         month = time % 12
+        scale = baseline.scale_at(np.arange(12))
         share = self.variance / scores.mean(self.variance / scale**2)
         share = np.where(np.isfinite(share), share, scale**2)  # with too few errors
-        return self._bounded(month, mean, variance * share[month] + doubt + _TINY**2, least_room=_TINY)
+        return self._bounded(month, mean, variance * share[month] + _TINY**2, baseline.normal_at(time))
 
-    def _bounded(self, month: np.ndarray, mean: np.ndarray, variance: np.ndarray, least_room: float) -> Distribution:
+    def _bounded(self, month: np.ndarray, mean: np.ndarray, variance: np.ndarray, usual: np.ndarray) -> Distribution:
+        """`variance` is that of a forecast of the `usual`. Wet years vary more, and dry ones less."""
         low = self.bounds.low
         high = self.bounds.high
         for bound, direction in ((low, 1), (high, -1)):
             bounded = np.isfinite(bound)
             if bounded.any():
                 edge = np.where(bounded, bound, 0)
-                usual_room = np.maximum(direction * (self.usual[month] - edge), _TINY * (1 + np.abs(edge)))
-                room = np.maximum(direction * (mean - edge), least_room * usual_room)
-                mean = np.where(bounded, edge + direction * room, mean)
-                variance = variance * np.where(bounded, room / usual_room, 1)  # wet years vary more
+                room = np.maximum(direction * (mean - edge), _TINY)
+                share = room / np.maximum(direction * (usual - edge), _TINY * (1 + np.abs(edge)))
+                # A spread beyond the distance to the bound piles the chances up there, so it may be no more than usual.
+                most = np.maximum(room**2, variance * share**2)
+                variance = np.where(bounded, np.minimum(variance * share, most), variance)
         return Distribution(mean, np.sqrt(variance), low, high, self.at_low[month], self.at_high[month])
 
 
@@ -168,19 +171,69 @@ def terciles(time: np.ndarray, observed: np.ndarray, wanted: np.ndarray) -> np.n
     return limits[:, wanted % 12]
 
 
+def limits_for_shape(
+    time: np.ndarray, observed: np.ndarray, wanted: np.ndarray, limits: np.ndarray, bounds: Bounds
+) -> np.ndarray:
+    """Where a distribution is read for the chances of the `terciles` that those values gave.
+
+    No shape fits counts, or rain that is often zero. Where the shape's own climatology gives a tercile another share
+    than the values do, by more than sampling explains, it is read at the value that gives their share.
+    """
+    moved = limits.copy()
+    for month in np.intersect1d(wanted % 12, time % 12):
+        values, is_wanted = observed[time % 12 == month], wanted % 12 == month
+        of_month = limits[:, is_wanted.argmax()]
+        count = np.isfinite(values).sum(axis=0).clip(min=1)
+        shares = np.array([(values < of_month[0]).sum(axis=0), (values <= of_month[1]).sum(axis=0)]) / count
+        centre = np.where(np.isfinite(of_month[0]), scores.mean(values), np.nan)
+        shape = Distribution(centre, np.sqrt(scores.mean((values - centre) ** 2)), bounds.low, bounds.high)
+        by_shape = shape.cdf(of_month)
+        misfit = shares - by_shape
+        believed = 1 - MISFIT_BY_CHANCE**2 / count / (misfit**2 + _TINY)
+        places = np.flatnonzero((believed > 0).any(axis=0))
+        if len(places):
+            levels = (by_shape + misfit * believed.clip(min=0))[:, places].clip(0.001, 0.999)
+            misfitted = Distribution(centre[places], shape.spread[places], bounds.low[places], bounds.high[places])
+            moved[:, np.flatnonzero(is_wanted)[:, None], places] = misfitted.quantile(levels)[:, None]
+    return moved
+
+
 def issued(
-    forecast: Distribution, baseline: Distribution, climatology: Distribution, limits: np.ndarray, observed: np.ndarray
+    forecast: Distribution,
+    baseline: Distribution,
+    climatology: Distribution,
+    limits: np.ndarray,
+    read_at: np.ndarray,
+    observed: np.ndarray,
 ) -> dict[str, np.ndarray]:
-    """What is issued and what is scored; the baseline's under `baseline_`."""
+    """What is issued and what is scored; the baseline's under `baseline_`. `read_at` is from `limits_for_shape`."""
     result = {"tercile_lower": limits[0], "tercile_upper": limits[1], "climatology_crps": climatology.crps(observed)}
     result |= forecast.parameters()
     for prefix, distribution in (("", forecast), ("baseline_", baseline)):
-        below, not_above = distribution.cdf(limits[0]), distribution.cdf(limits[1])
+        below, not_above = distribution.cdf(read_at[0]), distribution.cdf(read_at[1])
         parts = dict(zip(CATEGORIES, (below, (not_above - below).clip(min=0), 1 - not_above), strict=True))
         parts["lower"], parts["upper"] = distribution.interval()
         parts["crps"] = distribution.crps(observed)
         result |= {prefix + name: values for name, values in parts.items()}
     return result
+
+
+def chance_of_at_most(odds: Mapping[str, np.ndarray], values: np.ndarray) -> np.ndarray:
+    """From what was `issued`. The shape's chances are stretched within each tercile, to agree with that tercile's."""
+    distribution = Distribution.of(odds)
+    by_shape = distribution.cdf(values)
+    edges: list[np.ndarray | float] = [
+        0.0,
+        distribution.cdf(odds["tercile_lower"]),
+        distribution.cdf(odds["tercile_upper"]),
+        1.0,
+    ]
+    chances = odds["p_below"], 1 - odds["p_below"] - odds["p_above"], odds["p_above"]
+    stretched = sum(
+        chance * np.clip((by_shape - start) / np.maximum(end - start, _TINY), 0, 1)
+        for chance, (start, end) in zip(chances, pairwise(edges), strict=True)
+    )
+    return np.where(np.isnan(odds["p_below"]), by_shape, stretched)
 
 
 def with_the_same_bounds(parts: Sequence[Mapping[str, np.ndarray]]) -> list[dict[str, np.ndarray]]:

@@ -52,6 +52,8 @@ def forecast(run: Result, settings: Forecast, objects: Objects = None) -> Bullet
     found = outlook(pipeline, as_of=as_of, normal=normal, accept_unusual=wanted.accept_unusual)
 
     def change_of_predictors() -> str | None:
+        if found.late and task.is_seasonal:
+            return "it does without those months"
         is_issued = found.cases[0] == run.cases[0]
         return change_since(run, found.results[0].plan if is_issued else pipeline.by_case()[0].plan())
 

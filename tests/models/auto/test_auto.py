@@ -28,7 +28,7 @@ MONTHS = np.arange(12 * YEARS[0], 12 * YEARS[-1] + 12)
 
 @cache
 def sst():
-    return SimulatedOcean().sst(MONTHS).load()
+    return SimulatedOcean().sst(MONTHS).assign_attrs(units="degC").load()
 
 
 def may_mean(south, north, west, east):
@@ -156,19 +156,71 @@ def test_every_station_of_a_monthly_target_reads_its_own_past():
     assert 0.77 < scores["coverage"] < 0.85
 
 
-def test_an_outlook_without_the_targets_last_months_says_so_and_is_wider():
-    target = persistent_months(2)
-    run = sstcast.train(target, "JJA", field=sst(), split="holdout")
-    whole = run.forecast(as_of="2020-05")
-    late = run.forecast(as_of="2020-05", target=target.sel(time=slice(None, "2020-01")))
-    assert "does without its last months" in repr(late)
-    assert "last months" not in repr(whole)
-    assert (late.predictions.distribution_spread > 1.1 * whole.predictions.distribution_spread).all()
+def test_an_outlook_that_lacks_last_months_reads_the_others_is_wider_and_has_the_skill_that_is_left():
+    target = persistent_months(3)
+    run = sstcast.train(target, "JJA", field=sst(), split="holdout", years=[1961, 2019])
+
+    def issued(is_known):
+        return run.forecast(as_of="2020-05", target=target.where(is_known))
+
+    whole, late, later = (issued(target.time <= pd.Timestamp(month)) for month in ("2020-05", "2020-04", "2020-01"))
+    assert "lacks" not in repr(whole)
+    assert "The target lacks 2020-05, which" in repr(late)
+    skill = [float(found.predictions.hindcast_msss.mean()) for found in (whole, late, later)]
+    spread = [float(found.predictions.distribution_spread.mean()) for found in (whole, late, later)]
+    assert skill[0] > skill[1] + 0.05 > skill[2] + 0.1
+    assert spread[0] < spread[1] < spread[2]
+
+    at_one = issued((target.time <= pd.Timestamp("2020-04")) | (target.station != "S0"))
+    wider = (at_one.predictions.distribution_spread / whole.predictions.distribution_spread).values.ravel()
+    assert wider[0] > 1.02
+    np.testing.assert_allclose(wider[1:], 1, atol=1e-3)
     with pytest.raises(InputError, match=r"2020-05.*kelvin"):
         run.forecast(as_of="2020-05", target=target + 273.15 * (target.time >= pd.Timestamp("2020-05")))
 
 
-def test_its_explanation_names_the_sea_that_drives_each_station_and_maps_it(tmp_path):
+@pytest.mark.parametrize("gaps", ["scattered", "late start"])
+def test_gaps_leave_the_interval_of_a_strong_signal_right(gaps):
+    rng = np.random.default_rng(10)
+    values = 50 + 9 * may_mean(-5, 5, 190, 240)[:, None] + rng.normal(0, 4.4, size=(60, 60))
+    if gaps == "scattered":
+        values[:, 5:][rng.random((60, 55)) < 0.3] = np.nan
+    else:
+        values[:30, 5:] = np.nan
+    found = predictions(summers(values), Forward(2001), probabilities=True)
+    assert np.nanmax(found.odds["distribution_spread"]) < 20
+    assert 0.76 < found.own_scores()["coverage"] < 0.87
+
+
+def test_stations_that_warm_together_beat_their_own_trends():
+    values = 0.06 * (YEARS[-45:, None] - 1990) + np.random.default_rng(11).normal(size=(45, 60))
+    found = predictions(summers(values))
+    assert found.reference == "trend"
+    assert found.msss() > 0
+
+
+@pytest.mark.parametrize("model", [Auto(), Ridge()], ids=["auto", "ridge"])
+def test_a_dry_month_is_never_all_but_certain_to_be_drier_still(model):
+    """The wet season's anomalies, and a drying trend, would take a linear forecast of the dry months below zero."""
+    rng = np.random.default_rng(12)
+    is_wet = np.isin(MONTHS % 12, [5, 6, 7, 8])[:, None]
+    wetness = np.exp(0.4 * rng.normal(size=(60, 8)).repeat(12, axis=0) - 0.002 * (MONTHS[:, None] - MONTHS[0]))
+    rain = np.where(is_wet, wetness * rng.gamma(30, 8, wetness.shape), rng.gamma(0.4, 3, wetness.shape))
+    task = monthly(Input(persistent_months(8).copy(data=rain)), field=Input(sst()), leads=1)
+    found = hindcast(task, Oceans(), model, Holdout(), probabilities=True).predictions
+    is_dry = ~np.isin(found.time % 12, [5, 6, 7, 8])
+    assert found.odds["p_below"][is_dry].max() < 0.9
+
+
+def test_a_field_that_is_no_temperature_is_not_called_a_sea_and_a_far_sea_is_not_near():
+    target = summers(np.random.default_rng(13).normal(size=(60, 1)), lat=[35], lon=[70])
+    found = sstcast.train(target, "JJA", field=sst().assign_attrs(units="hPa"), split="holdout").explain().importance
+    assert {"the field's mean", "the field nearby"} < set(found.index)
+    far = sstcast.train(target, "JJA", field=sst().assign_attrs(units="degC"), extractor_box=[-20, 20, 160, 260])
+    assert far.explain().importance["the sea nearby"] == 0
+
+
+def test_its_explanation_names_the_sea_that_drives_each_station_and_maps_it(tmp_path, undrawn):
     noise = np.random.default_rng(6).normal(0, 0.4, size=(60, 2))
     values = np.column_stack([may_mean(-5, 5, 190, 240), 0.08 * (YEARS - 1990)]) + noise
     run = sstcast.train(summers(values, lat=[10, 45], lon=[20, 90]), "JJA", field=sst(), split="holdout")
@@ -257,3 +309,12 @@ def test_a_grid_gets_the_same_forecasts_however_its_cells_are_batched(monkeypatc
     for name in ("forecast", "distribution_spread"):
         np.testing.assert_allclose(by_locality.arrays[name], together.arrays[name], atol=1e-4)
     assert together.msss() > 0.3
+
+
+@pytest.mark.parametrize("kind", ["counts", "often zero"])
+def test_where_nothing_predicts_and_no_shape_fits_the_chances_are_still_climatologys(kind):
+    rng = np.random.default_rng(14)
+    values = rng.poisson(3, (50, 100)).astype(float)
+    if kind == "often zero":
+        values = rng.gamma(0.6, 30, (50, 100)) * (rng.random((50, 100)) > 0.3)
+    assert predictions(summers(values), probabilities=True).own_scores()["rpss"] > -0.02

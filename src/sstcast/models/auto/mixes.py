@@ -37,7 +37,7 @@ OF_EARLIER_MONTHS = 0.5  # times the chance, for the second group of a source
 MOST_GIVEN = 3  # groups that a mix is expected to have of the user's, however many there are
 TAIL = 0.6  # strengths are log-logistic, with this scale: one in ten is 3.7 times the median or more
 
-EMPTY_CHANCE = 0.5  # that nothing predicts
+EMPTY_CHANCE = 0.4  # that nothing predicts
 FULL_CHANCE_OF_SEASONS = 0.03  # that everything does. One sample a year cannot afford that, and months can
 FULL_FACTORS = (0.03, 8.0)  # on the mean strengths of the sparse mixes
 OWN_PAST_IF_FULL = 20.0  # a further factor

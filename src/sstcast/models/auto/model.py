@@ -1,6 +1,8 @@
 """The model: a posterior mean that is linear in the predictors, and the posterior's variance."""
 
 from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -12,6 +14,7 @@ from sstcast.parallel import map_threads, threads_for
 from sstcast.settings import models as settings
 
 FIRST_ROWS_PER_SAMPLE = 4.0  # with fewer, a first fit of months would hide its errors
+ROUGH_MIXES = 16  # of a fit that only fills gaps
 VARIANCE_FLOATS = 2**20  # of [mix, row, place] at a time
 
 
@@ -74,17 +77,20 @@ class Auto(settings.Auto, Model):
         return map_threads(self._fit, sets, threads=threads, label="Auto")
 
     def _fit(self, training: TrainingSet) -> Self:
-        if is_yearly(training):
-            return self._fit_with(training, rows_per_sample=1.0)
-        first_try = self._fit_with(training, FIRST_ROWS_PER_SAMPLE)
-        return self._fit_with(training, _rows_per_sample(training, first_try))
+        rows_per_sample = 1.0 if is_yearly(training) else FIRST_ROWS_PER_SAMPLE
+        if training.with_gaps is not None:
+            rough = copy(self).set_params(mixes=ROUGH_MIXES)._fit_with(training, rows_per_sample)
+            training = _refilled(training, training.with_gaps, rough.predict(training.x))
+        if not is_yearly(training):
+            rows_per_sample = _rows_per_sample(training, self._fit_with(training, rows_per_sample))
+        return self._fit_with(training, rows_per_sample)
 
     def _fit_with(self, training: TrainingSet, rows_per_sample: float) -> Self:
         posterior = Posterior(training, self, rows_per_sample)
         terms, locality = posterior.terms, posterior.locality
         coef = np.empty((len(terms.weights), len(locality)), np.float32)
-        for places, fits, weights in posterior.blocks():
-            coef[:, places] = fits.coefficients(weights)
+        for block in posterior.blocks():
+            coef[:, block.places] = posterior.coefficients(block)
         shared_coef, local_coef = np.split(coef, [len(posterior.shared_centre)])
         shared_coef /= posterior.shared_scale[:, None]
         local_coef /= posterior.local_scale[:, 0, locality]
@@ -124,12 +130,17 @@ class Auto(settings.Auto, Model):
         posterior = Posterior(self.training, self, float(self.rows_per_sample_))
         shared, local = posterior.standard_terms(x)
         variance = np.empty((len(x), len(self.locality_)))
-        for places, fits, weights in posterior.blocks():
+        noise = np.empty(len(self.locality_))
+        for places, fits, weights, lent_slopes in posterior.blocks():
+            noise[places] = (weights * fits.noise).sum(axis=0)
             stride = max(VARIANCE_FLOATS // weights.size, 1)
             for rows in (slice(first, first + stride) for first in range(0, len(x), stride)):
-                of_places = local[:, rows][:, :, posterior.localities_of(places)]
+                of_places = posterior.of_places(shared[rows], local[:, rows], places, lent_slopes)
                 variance[rows, places] = fits.variance(weights, shared[rows], of_places)
-        return variance
+        if self.training.with_gaps is None:
+            return variance
+        # The noise was enlarged, to make up for the gaps. The doubt about the coefficients is right as it is.
+        return variance - noise * (1 - _share_known(self.training.with_gaps))
 
     def of_target(self, column: int) -> Self:
         of_targets = ("shared_coef", "local_coef", "locality", "intercept")
@@ -153,3 +164,13 @@ def _rows_per_sample(training: TrainingSet, fitted: Auto) -> float:
     errors = training.y - fitted.predict(training.x)
     ratio = (np.add.reduceat(errors, starts) ** 2).sum() / max((errors**2).sum(), 1e-12)
     return float(np.clip(ratio, 1, max(len(years) / len(starts), 1)))
+
+
+def _refilled(training: TrainingSet, with_gaps: np.ndarray, fitted: np.ndarray) -> TrainingSet:
+    """A gap takes its fitted value, and the other errors count for more, so that the evidence is that of fewer rows."""
+    errors = with_gaps - fitted
+    return replace(training, y=fitted + np.nan_to_num(errors) / _share_known(errors))
+
+
+def _share_known(with_gaps: np.ndarray) -> np.ndarray:
+    return np.isfinite(with_gaps).sum(axis=0).clip(min=1) / len(with_gaps)

@@ -10,7 +10,7 @@ from sstcast.data.localities import Localities
 from sstcast.errors import InputError
 from sstcast.models.auto.mixes import draw_mixes
 from sstcast.models.auto.regressions import Fits, Regressions
-from sstcast.models.auto.sharing import chances, shared_prior
+from sstcast.models.auto.sharing import chances, lent_slopes, shared_prior
 from sstcast.models.auto.terms import Terms, summarised
 from sstcast.models.base import TrainingSet
 from sstcast.settings import models as settings
@@ -20,12 +20,15 @@ LARGE_LOCALITY = 40
 MOST_TERMS = 3000
 # A place's own past and the sea near it more often carry on than reverse. Their prior mean is this share of their size.
 LEANING = 0.7
+# In every third mix, which the empty one is not, a place also takes the trend of those around it, times a factor.
+BORROWING, BORROWED_MEAN, BORROWED_VARIANCE = 3, 0.8, 0.1
 
 
 class Block(NamedTuple):
     places: np.ndarray
     fits: Fits
     weights: np.ndarray  # [mix, place]
+    lent_slopes: np.ndarray  # [lent term, place]; or [lent term, 1], for all
 
 
 def terms_of(training: TrainingSet) -> Terms:
@@ -54,17 +57,20 @@ class Posterior:
         shared, local = self._raw_terms(training.x)
         self.shared_centre, self.local_centre = shared.mean(axis=0), local.mean(axis=1, keepdims=True)
         self.shared_scale, self.local_scale = _spread(shared.std(axis=0)), _spread(local.std(axis=1, keepdims=True))
-        shared, self.local = self.standard_terms(training.x)
+        self.shared, self.local = self.standard_terms(training.x)
+        self.shares = bool(model.sharing) and len(self.localities.central) > 1
+        self.lent = _lent_terms(terms) if self.shares else np.empty(0, int)
 
         mixes = draw_mixes(terms.groups, model.mixes, of_seasons=is_yearly(training))
         variances = model.strength * mixes.strengths[:, terms.group_of_term] * terms.weights**2
-        order = np.argsort(np.count_nonzero(variances[:, : shared.shape[1]], axis=1), kind="stable")
-        self.log_prior = mixes.log_prior[order, None].astype(np.float32)
+        of_shared, of_local = np.hsplit(variances, [self.shared.shape[1]])
         leaning = LEANING * (terms.local[0] < len(terms.means))  # not the terms that turn with the time of year
-        of_local = variances[:, shared.shape[1] :]
-        local_means = leaning * np.sqrt(of_local / (1 + of_local))
-        of_local *= 1 - leaning**2
-        self.regressions = Regressions(shared, variances[order], local_means[order], rows_per_sample)
+        borrows = np.outer(np.arange(len(variances)) % BORROWING == 1, np.ones(len(self.lent)))
+        means = np.hstack([leaning * np.sqrt(of_local / (1 + of_local)), borrows * BORROWED_MEAN])
+        variances = np.hstack([of_shared, of_local * (1 - leaning**2), borrows * BORROWED_VARIANCE])
+        order = np.argsort(np.count_nonzero(of_shared, axis=1), kind="stable")
+        self.log_prior = mixes.log_prior[order, None].astype(np.float32)
+        self.regressions = Regressions(self.shared, variances[order], means[order], rows_per_sample)
 
     def _raw_terms(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         terms = self.terms
@@ -81,35 +87,55 @@ class Posterior:
 
     def blocks(self) -> Iterator[Block]:
         central, per_network = self.localities.central, len(self.localities.of_place)
+        apart = self.localities.apart
         networks_at_once = max(BLOCK // per_network, 1)
         for first in range(0, self.networks, networks_at_once):
             networks = np.arange(first, min(first + networks_at_once, self.networks))
             # Only the central place of each locality lends its evidence.
             lenders = (per_network * networks[:, None] + central).ravel()
-            y, fits = self._fit(lenders)
+            y = self._centred(lenders)
+            slopes = lent_slopes(self.shared[:, self.lent], y, apart, self.regressions.samples, len(networks))
+            fits = self.regressions.fit(y, self.of_places(self.shared, self.local, lenders, slopes))
             log_prior = np.broadcast_to(self.log_prior, fits.log_evidence.shape)
-            if self.sharing and len(central) > 1:
-                prior = shared_prior(
-                    self.log_prior, fits.log_evidence, y, self.localities.apart, self.sharing, len(networks)
+            if self.shares:
+                log_prior = np.log(
+                    shared_prior(self.log_prior, fits.log_evidence, y, apart, self.sharing, len(networks))
                 )
-                log_prior = np.log(prior)
             if len(central) == per_network:
-                yield Block(lenders, fits, chances(log_prior + fits.log_evidence))
+                yield Block(lenders, fits, chances(log_prior + fits.log_evidence), slopes)
                 continue
             for of_network in _grid_blocks(self.localities):
                 places = per_network * first + of_network
-                _, fits = self._fit(places)
-                yield Block(places, fits, chances(log_prior[:, self.locality[places]] + fits.log_evidence))
+                localities = self._localities_of(places)
+                local = self.of_places(self.shared, self.local, places, slopes[:, localities])
+                fits = self.regressions.fit(self._centred(places), local)
+                yield Block(places, fits, chances(log_prior[:, localities] + fits.log_evidence), slopes[:, localities])
 
-    def _fit(self, places: np.ndarray) -> tuple[np.ndarray, Fits]:
+    def of_places(self, shared: np.ndarray, local: np.ndarray, places: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+        """[term, row, place] from `standard_terms`: the local terms, then what the others' slopes would forecast."""
+        own = local[:, :, self._localities_of(places)]
+        return np.vstack([own, shared.T[self.lent, :, None] * slopes[:, None]]) if len(self.lent) else own
+
+    def coefficients(self, block: Block) -> np.ndarray:
+        """[term, place], of the `standard_terms`."""
+        coef, of_lent = np.vsplit(block.fits.coefficients(block.weights), [len(self.terms.weights)])
+        coef[self.lent] += of_lent * block.lent_slopes
+        return coef
+
+    def _centred(self, places: np.ndarray) -> np.ndarray:
         y = self.training.y[:, places]
-        y = y - y.mean(axis=0)
-        return y, self.regressions.fit(y, self.local[:, :, self.localities_of(places)])
+        return y - y.mean(axis=0)
 
-    def localities_of(self, places: np.ndarray) -> np.ndarray:
+    def _localities_of(self, places: np.ndarray) -> np.ndarray:
         """One for each; or one for all, if they share it."""
         localities = self.locality[places]
         return localities if np.ptp(localities) else localities[:1]
+
+
+def _lent_terms(terms: Terms) -> np.ndarray:
+    """The shared term whose slope places lend each other: the most recent trend, if there is one."""
+    kinds = [terms.groups[group].kind for group in terms.shared[2]]
+    return np.array([kinds.index(kind) for kind in ("recent trend", "trend") if kind in kinds][:1], int)
 
 
 def _grid_blocks(localities: Localities) -> list[np.ndarray]:

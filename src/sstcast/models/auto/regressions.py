@@ -111,6 +111,11 @@ class Fits:
     residual: np.ndarray
     log_evidence: np.ndarray
 
+    @property
+    def noise(self) -> np.ndarray:
+        """Its variance. Student's t takes two more degrees of freedom than the intercept."""
+        return self.residual / max(self.regressions.samples - 3, 1)
+
     def coefficients(self, weights: np.ndarray) -> np.ndarray:
         """[term, place]: their mean over the mixes, which have those weights. The local terms come last."""
         count = len(self.gains)
@@ -158,11 +163,10 @@ class Fits:
             for later in range(term + 1, len(predicted)):
                 predicted[later] += step * self.left[term][later][:, None]
 
-        noise = self.residual / max(regressions.samples - 3, 1)  # Student's t has this variance
         forecasts = predicted[-1]
         disagreement = (forecasts - np.einsum("mp,mrp->rp", weights, forecasts)) ** 2
         return np.einsum(
-            "mp,mrp->rp", weights, noise[:, None] * (1 + 1 / regressions.samples + leverage) + disagreement
+            "mp,mrp->rp", weights, self.noise[:, None] * (1 + 1 / regressions.samples + leverage) + disagreement
         )
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 REACH = 2500  # km, over which a place's say falls by a factor of e
+FAR_SAY = 0.1  # of any place, in the trend that it lends
 OWN_WAY = 0.1  # the prior chance that a place is unlike the others
 
 
@@ -37,6 +38,25 @@ def shared_prior(
     by_network = log_evidence.reshape(len(log_evidence), networks, -1).transpose(1, 0, 2)
     lent = (by_network @ say).transpose(1, 0, 2).reshape(log_evidence.shape)
     return (1 - OWN_WAY) * chances(log_prior + lent) + OWN_WAY * np.exp(log_prior)
+
+
+def lent_slopes(
+    terms: np.ndarray, y: np.ndarray, apart: np.ndarray | None, samples: float, networks: int
+) -> np.ndarray:
+    """[term, place]: on each of the standardised [row, term] terms, of the mean of the places around each.
+
+    A slope within two standard errors of zero is none, since it may be noise that the place itself shares.
+    """
+    if not terms.size:
+        return np.empty((0, y.shape[1]))
+    by_network = y.reshape(len(y), networks, -1).transpose(1, 0, 2)
+    places = by_network.shape[2]
+    say = (FAR_SAY + np.exp(-apart / REACH) if apart is not None else 1) * (1 - np.eye(places))
+    varies = np.abs(by_network).max(axis=1, keepdims=True) > 1e-6
+    around = (by_network @ say / (varies @ say).clip(min=1e-9)).transpose(1, 0, 2).reshape(y.shape)
+    slopes = terms.T @ around / len(y)
+    sampling_variance = ((around**2).mean(axis=0) - slopes**2) / max(samples - 2, 1)
+    return slopes * (1 - 2**2 * sampling_variance / (slopes**2 + 1e-30)).clip(0, 1)
 
 
 def chances(logarithms: np.ndarray) -> np.ndarray:
