@@ -67,7 +67,9 @@ def attribute(
         if sources := forecaster.model.sources:
             members = source_members(sources, prepared.features)
             found = by_source(anomaly, x, trained, list(members.values()))
-            # Each source is shown by the first of its predictors that is read.
+            # Each source is shown by the first of its predictors that is read; the trend and the drift, by the date.
+            is_time = np.array([feature.role == "time" for feature in prepared.features])
+            shown = np.where(is_time, (time[piece, None] - time[plan.tested].mean()) / 12, shown)
             names, shown = list(members), shown[:, [own[is_read[own].argmax()] for own in members.values()]]
         else:
             usual = representative(trained, background)

@@ -119,7 +119,8 @@ class _Sections:
         self.page.table(self.found.importances.head(shapley.SHOWN))
         shown = "A predictor's anomaly is its season's mean, or its last usable month."
         if self.found.by_source:
-            shown += " A source is shown by its first predictor, such as Niño3.4 for the tropical Pacific."
+            shown += " A source is shown by its first predictor, such as Niño3.4 for the tropical Pacific,"
+            shown += " and the trend and the drift by the date."
         self._add(shapley.importance_figure(values, units=units), "shap-importance", "Importance", "")
         self._add(shapley.beeswarm_figure(values, predictors, units=units), "shap-beeswarm", "Every sample", shown)
         figure = shapley.dependence_figure(values, predictors, units=units)

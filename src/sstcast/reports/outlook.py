@@ -119,6 +119,8 @@ class Bulletin:
         for line in self.summary().splitlines():
             page.text(line, "verdict")
         caption = "Intervals and chances believe the forecast's anomaly only as far as its past errors warrant."
+        if self.outlook.results[0].forecasters[-1].is_mean:
+            caption = "The forecast is the mean of the distribution that gives the interval and the chances."
         if self.tasks[0].gridded:
             caption = "The likeliest tercile. Grey: the hindcast did not beat climatology there, or the terciles tie."
         figures = self.figures()
@@ -169,7 +171,7 @@ class Bulletin:
                 f"the predictors {row.drop([TREND, REST]).sum():+.3g}, and the rest {row[REST]:+z.2f}."
             )
         caption = (
-            "The bars add up to the anomaly. The trend is the baseline's change since the normal years; the "
+            "The bars add up to the anomaly. The trend is its change since the normal years; the "
             "predictors' shares are Shapley values against the training years."
         )
         figure = drivers_figure(drivers, units=units, always=TREND)
