@@ -11,8 +11,9 @@ from scores import probability
 from sklearn.calibration import calibration_curve
 
 from sstcast.verify import probabilistic
-from sstcast.verify.distribution import Distribution, issued, terciles
+from sstcast.verify.distribution import Distribution, issued
 from sstcast.verify.predictions import Predictions
+from sstcast.verify.terciles import terciles
 
 RNG = np.random.default_rng(0)
 LOW, HIGH = np.array([-np.inf, 0, 0, -np.inf]), np.array([np.inf, np.inf, 9, 9])

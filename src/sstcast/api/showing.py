@@ -15,7 +15,7 @@ import xarray as xr
 from sstcast.data.own.objects import as_labelled_by_the_user
 from sstcast.errors import InputError
 from sstcast.runs.result import Result
-from sstcast.verify.distribution import chance_of_at_most
+from sstcast.verify.terciles import chance_of_at_most
 
 MOST_ROWS_SHOWN = 12
 

@@ -66,11 +66,12 @@ class Oceans(settings.Oceans, FieldExtractor):
         if features[0].kind == "warming" and not _is_temperature(driver):
             features[0] = features[0]._replace(source="the field's mean")
         weights = np.array([of_feature for _, of_feature in parts])
+        used = sums.used  # `fitted` outlives the fold, and must not keep its sums
 
         def fitted() -> Extractor:
             extractor = copy(self)
             extractor.names_ = [feature.name for feature in features]
-            extractor.components_ = squares.on_cells(weights, sums.used)
+            extractor.components_ = squares.on_cells(weights, used)
             return extractor
 
         series = sums.anomalies @ weights.T
@@ -143,7 +144,7 @@ class SeaNear(Extractor):
                 -distances(localities.lat, localities.lon, squares.lat, squares.lon) / NEAR
             )
         closeness = driver.shared["closeness"]
-        totals = closeness @ sums.areas
+        totals, used = closeness @ sums.areas, sums.used
         totals[closeness.max(axis=1) < np.exp(-FARTHEST / NEAR)] = np.inf
         source = "the sea nearby" if _is_temperature(driver) else "the field nearby"
         features = [Feature(f"sea_near_{name}", source=source, kind="near") for name in localities.names]
@@ -151,7 +152,7 @@ class SeaNear(Extractor):
         def fitted() -> Extractor:
             extractor = copy(self)
             extractor.names_ = [feature.name for feature in features]
-            extractor.squares_, extractor.weights_, extractor.used_ = squares, closeness / totals[:, None], sums.used
+            extractor.squares_, extractor.weights_, extractor.used_ = squares, closeness / totals[:, None], used
             return extractor
 
         series = sums.anomalies @ closeness.T / totals

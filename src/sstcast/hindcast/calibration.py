@@ -10,8 +10,9 @@ from sstcast.data.samples import Fold
 from sstcast.hindcast.loop import Hindcast, Plan, inner_folds
 from sstcast.hindcast.splits import anchors, contained, require_training_years
 from sstcast.parallel import map_threads, threads_for
-from sstcast.verify.distribution import Distribution, concatenated, fit_errors, issued, limits_for_shape, terciles
+from sstcast.verify.distribution import Distribution, concatenated, fit_errors, issued
 from sstcast.verify.predictions import Predictions
+from sstcast.verify.terciles import limits_for_shape, terciles
 
 BLOCKS = 5
 LONG_RECORD, LONG_RECORD_BLOCKS = 360, 3  # samples: their fits are dear, and two thirds of them are plenty

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -19,7 +18,6 @@ TRUSTS = np.linspace(0, 1, 11)
 TRUST_CHANCES = np.array([0.7, *[0.03] * 10])
 OFTEN_AT_BOUND = 0.05  # a target that lies on a bound this often has an interval that begins there
 MIN_ERRORS = 5
-MISFIT_BY_CHANCE = 0.5  # over the root of the years: about two standard errors of a tercile's share
 # The parameters of a distribution that a run keeps only where a target has that bound, with their values otherwise.
 _UNBOUNDED = {"floor": -np.inf, "at_floor": 0.0, "ceiling": np.inf, "at_ceiling": 0.0}
 _TINY = 1e-12
@@ -159,45 +157,6 @@ def _trust(happened: np.ndarray, called: np.ndarray, weights: np.ndarray, sample
     return TRUSTS @ posterior / posterior.sum(axis=0)
 
 
-def terciles(time: np.ndarray, observed: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """[lower and upper, wanted, target], by calendar month. NaN where ties leave a category empty: a dry place."""
-    limits = np.full((2, 12, observed.shape[1]), np.nan)
-    for month in np.intersect1d(wanted % 12, time % 12):
-        ranked = np.sort(observed[time % 12 == month], axis=0)  # gaps go last
-        position = np.outer([1 / 3, 2 / 3], (np.isfinite(ranked).sum(axis=0) - 1).clip(min=0))
-        below, above = (np.take_along_axis(ranked, side(position).astype(int), 0) for side in (np.floor, np.ceil))
-        lower, upper = below + (above - below) * (position % 1)
-        limits[:, month] = np.where((ranked[0] < lower) & (lower < upper), [lower, upper], np.nan)
-    return limits[:, wanted % 12]
-
-
-def limits_for_shape(
-    time: np.ndarray, observed: np.ndarray, wanted: np.ndarray, limits: np.ndarray, bounds: Bounds
-) -> np.ndarray:
-    """Where a distribution is read for the chances of the `terciles` that those values gave.
-
-    No shape fits counts, or rain that is often zero. Where the shape's own climatology gives a tercile another share
-    than the values do, by more than sampling explains, it is read at the value that gives their share.
-    """
-    moved = limits.copy()
-    for month in np.intersect1d(wanted % 12, time % 12):
-        values, is_wanted = observed[time % 12 == month], wanted % 12 == month
-        of_month = limits[:, is_wanted.argmax()]
-        count = np.isfinite(values).sum(axis=0).clip(min=1)
-        shares = np.array([(values < of_month[0]).sum(axis=0), (values <= of_month[1]).sum(axis=0)]) / count
-        centre = np.where(np.isfinite(of_month[0]), scores.mean(values), np.nan)
-        shape = Distribution(centre, np.sqrt(scores.mean((values - centre) ** 2)), bounds.low, bounds.high)
-        by_shape = shape.cdf(of_month)
-        misfit = shares - by_shape
-        believed = 1 - MISFIT_BY_CHANCE**2 / count / (misfit**2 + _TINY)
-        places = np.flatnonzero((believed > 0).any(axis=0))
-        if len(places):
-            levels = (by_shape + misfit * believed.clip(min=0))[:, places].clip(0.001, 0.999)
-            misfitted = Distribution(centre[places], shape.spread[places], bounds.low[places], bounds.high[places])
-            moved[:, np.flatnonzero(is_wanted)[:, None], places] = misfitted.quantile(levels)[:, None]
-    return moved
-
-
 def issued(
     forecast: Distribution,
     baseline: Distribution,
@@ -206,7 +165,7 @@ def issued(
     read_at: np.ndarray,
     observed: np.ndarray,
 ) -> dict[str, np.ndarray]:
-    """What is issued and what is scored; the baseline's under `baseline_`. `read_at` is from `limits_for_shape`."""
+    """What is issued and what is scored; the baseline's under `baseline_`. `read_at` is from `verify.terciles`."""
     result = {"tercile_lower": limits[0], "tercile_upper": limits[1], "climatology_crps": climatology.crps(observed)}
     result |= forecast.parameters()
     for prefix, distribution in (("", forecast), ("baseline_", baseline)):
@@ -216,24 +175,6 @@ def issued(
         parts["crps"] = distribution.crps(observed)
         result |= {prefix + name: values for name, values in parts.items()}
     return result
-
-
-def chance_of_at_most(odds: Mapping[str, np.ndarray], values: np.ndarray) -> np.ndarray:
-    """From what was `issued`. The shape's chances are stretched within each tercile, to agree with that tercile's."""
-    distribution = Distribution.of(odds)
-    by_shape = distribution.cdf(values)
-    edges: list[np.ndarray | float] = [
-        0.0,
-        distribution.cdf(odds["tercile_lower"]),
-        distribution.cdf(odds["tercile_upper"]),
-        1.0,
-    ]
-    chances = odds["p_below"], 1 - odds["p_below"] - odds["p_above"], odds["p_above"]
-    stretched = sum(
-        chance * np.clip((by_shape - start) / np.maximum(end - start, _TINY), 0, 1)
-        for chance, (start, end) in zip(chances, pairwise(edges), strict=True)
-    )
-    return np.where(np.isnan(odds["p_below"]), by_shape, stretched)
 
 
 def with_the_same_bounds(parts: Sequence[Mapping[str, np.ndarray]]) -> list[dict[str, np.ndarray]]:
