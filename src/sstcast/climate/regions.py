@@ -77,6 +77,13 @@ def distances(lat: np.ndarray, lon: np.ndarray, other_lat: np.ndarray, other_lon
     return EARTH_RADIUS * np.arccos(cosine.clip(-1, 1))
 
 
+def squares_of(lat: np.ndarray, lon: np.ndarray, side: float) -> tuple[np.ndarray, np.ndarray]:
+    """Each point's number among the squares of that many degrees that hold any; and each square's first point."""
+    row, column = (lat + 90) // side, lon % 360 // side
+    _, first_point, of_point = np.unique(row * (1 + column.max()) + column, return_index=True, return_inverse=True)
+    return of_point, first_point
+
+
 def cell_areas(lat: np.ndarray) -> np.ndarray:
     """Relative areas on a regular grid."""
     return np.cos(np.deg2rad(lat)).clip(min=0)

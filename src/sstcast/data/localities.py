@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from sstcast.climate.regions import distances
+from sstcast.climate.regions import distances, squares_of
 from sstcast.data.record import Columns
 
 MOST_LOCALITIES = 256
@@ -69,8 +69,7 @@ def _squares(lat: np.ndarray, lon: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     position = np.column_stack([lat + 90, lon % 360])
     side = max(np.ptp(lat), 1e-3) / 32
     while True:
-        row, column = (position // side).T
-        _, of_place = np.unique(row * (1 + column.max()) + column, return_inverse=True)
+        of_place, _ = squares_of(lat, lon, side)
         if of_place.max() < MOST_LOCALITIES:
             break
         side *= 1.25

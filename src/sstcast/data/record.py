@@ -116,6 +116,11 @@ class Record:
         return known.all(axis=1) if self.columns.lat is None else known.any(axis=1)
 
     @cached_property
+    def always_known(self) -> np.ndarray:
+        """Columns that have a value in every month that is `present`."""
+        return (np.isfinite(self.values) | ~self.present[:, None]).all(axis=0)
+
+    @cached_property
     def ever_known(self) -> np.ndarray:
         """Columns that have a value in some month."""
         return np.isfinite(self.values).any(axis=0)

@@ -64,8 +64,8 @@ def attribute(
             return forecaster.anomaly(batch) @ weights
 
         names, is_read = forecaster.names, forecaster.predictors_read()
-        if sources := forecaster.model.sources:
-            members = source_members(sources, prepared.features)
+        if forecaster.model.reads_surroundings:
+            members = source_members(prepared.features)
             found = by_source(anomaly, x, trained, list(members.values()))
             # Each source is shown by the first of its predictors that is read; the trend and the drift, by the date.
             is_time = np.array([feature.role == "time" for feature in prepared.features])

@@ -12,10 +12,10 @@ from sstcast.hindcast.extraction import view_of_all_years
 from sstcast.models.base import Feature
 
 
-def source_members(sources: Sequence[str], features: Sequence[Feature]) -> dict[str, np.ndarray]:
+def source_members(features: Sequence[Feature]) -> dict[str, np.ndarray]:
     """Each one's predictors. The time of year is no source: it only changes the others' effects."""
     counts = np.array([feature.role != "calendar" for feature in features])
-    names = np.array(sources)
+    names = np.array([feature.source or feature.name for feature in features])
     return {name: np.flatnonzero((names == name) & counts) for name in dict.fromkeys(names[counts].tolist())}
 
 

@@ -72,6 +72,16 @@ class Extractor(TransformerMixin, BaseEstimator, ABC):
         return Extraction(self.describe(extractor.names_), series + kept_trend, kept_trend, view, fitted, signs)
 
 
+class Surrounding(Extractor):
+    """The base of those that read one of `model=auto`'s surroundings, whole. A subclass gives `extract`."""
+
+    def reads(self, task: Task, driver: Driver) -> np.ndarray:
+        return np.arange(driver.values.shape[1])
+
+    def fit(self, x: np.ndarray, y: None = None, *, columns: Columns, area_weights: bool = True) -> Self:
+        raise TypeError("it needs its driver's months or localities; call `extract`")
+
+
 class FieldExtractor(Extractor):
     """The base of extractors that read the cells of a `box`. A subclass gives `patterns`.
 

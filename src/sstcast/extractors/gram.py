@@ -24,7 +24,7 @@ class Modes(NamedTuple):
 class Gram:
     def __init__(self, field: Record, *, area_weights: bool) -> None:
         present = field.present
-        whole = (np.isfinite(field.values) | ~present[:, None]).all(axis=0)
+        whole = field.always_known
         self.weights = np.sqrt(cell_areas(np.asarray(field.columns.lat))) if area_weights else np.ones(len(whole))
         # Which cells with gaps count differs between folds, so they stay out of the matrix.
         self.gappy = field.values[:, ~whole] * self.weights[~whole]

@@ -4,15 +4,14 @@ import re
 from collections.abc import Iterator
 from copy import copy
 from threading import Lock
-from typing import Self
 
 import numpy as np
 
 from sstcast.climate.modes import leading_modes
 from sstcast.climate.regions import BASINS, NINO34, TROPICAL_NORTH_ATLANTIC, TROPICS, basin_of, distances
 from sstcast.data.record import Columns
-from sstcast.data.task import Driver, Task
-from sstcast.extractors.base import Extractor, FieldExtractor
+from sstcast.data.task import Driver
+from sstcast.extractors.base import Extractor, FieldExtractor, Surrounding
 from sstcast.extractors.squares import Squares, Sums
 from sstcast.extractors.view import Extraction, TrainingView
 from sstcast.models.base import Feature, Kind
@@ -115,18 +114,12 @@ def _parts(
             yield Feature(name, rank=rank, source=basin, kind=kind, weight=share**0.5), weights
 
 
-class SeaNear(Extractor):
+class SeaNear(Surrounding):
     """For each of a driver's `localities`, the mean of the nearest squares of its field."""
 
     squares_: Squares
     weights_: np.ndarray  # [locality, square]
     used_: np.ndarray
-
-    def reads(self, task: Task, driver: Driver) -> np.ndarray:
-        return np.arange(driver.values.shape[1])
-
-    def fit(self, x: np.ndarray, y: None = None, *, columns: Columns, area_weights: bool = True) -> Self:
-        raise TypeError("only a driver knows its localities; call `extract`")
 
     def floats_per_fold(self, driver: Driver) -> int:
         return 0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from sstcast.climate.regions import cell_areas
+from sstcast.climate.regions import cell_areas, squares_of
 from sstcast.data.record import BLOCK_FLOATS, Record
 from sstcast.extractors.view import TrainingView
 
@@ -26,15 +26,14 @@ class Squares:
     def __init__(self, field: Record) -> None:
         lat, lon = np.asarray(field.columns.lat, float), np.asarray(field.columns.lon, float) % 360
         side = np.clip(max(np.ptp(lat), np.ptp(lon)) / SQUARES_ACROSS, 0.01, LARGEST_SIDE)
-        row, column = (lat + 90) // side, lon // side
-        _, first_cell, self.of_cell = np.unique(row * (1 + column.max()) + column, True, True)
-        self.lat = (row[first_cell] + 0.5) * side - 90
-        self.lon = (column[first_cell] + 0.5) * side
+        self.of_cell, first_cell = squares_of(lat, lon, side)
+        self.lat = ((lat[first_cell] + 90) // side + 0.5) * side - 90
+        self.lon = (lon[first_cell] // side + 0.5) * side
         self.cell_areas = cell_areas(lat)
         summing = sparse.csr_array((self.cell_areas, (np.arange(len(lat)), self.of_cell)))  # [cell, square]
 
         # Anomalies are linear in the values, so cells without gaps can be summed once for all the folds.
-        self.is_whole = (np.isfinite(field.values) | ~field.present[:, None]).all(axis=0)
+        self.is_whole = field.always_known
         self.whole = np.zeros((len(field.months), len(self.lat)))
         for cells in np.array_split(np.flatnonzero(self.is_whole), 1 + field.values.size // BLOCK_FLOATS):
             self.whole += field.values[:, cells].astype(float) @ summing[cells]

@@ -40,7 +40,7 @@ class TrainingView:
     earned_trend: bool = False  # whether a predictor loses only as much of its trend as it has earned
 
     @cached_property
-    def _baseline_rows(self) -> np.ndarray:
+    def baseline_rows(self) -> np.ndarray:
         return np.unique(self.for_baseline)
 
     @cached_property
@@ -51,10 +51,10 @@ class TrainingView:
     def key(self) -> tuple[Any, ...]:
         """Equal for views that lead to the same predictors."""
         method = self.detrending, self.is_seasonal, self.area_weights, self.earned_trend
-        return *method, self.for_patterns.shape, self._baseline_rows.tobytes(), self._pattern_rows.tobytes()
+        return *method, self.for_patterns.shape, self.baseline_rows.tobytes(), self._pattern_rows.tobytes()
 
     def anomalies(self, values: np.ndarray) -> np.ndarray:
-        rows = self._baseline_rows
+        rows = self.baseline_rows
         curve = self.detrending.fit(self.months[rows], values[rows]).at(self.months)
         return np.subtract(values, curve, out=curve)
 
@@ -62,13 +62,13 @@ class TrainingView:
         """Of the trends that `anomalies` removes, where some of them may be put back."""
         if not self.earned_trend:
             return np.zeros(values.shape[1])
-        return Lines.fit(self.months[self._baseline_rows], values[self._baseline_rows]).slope
+        return Lines.fit(self.months[self.baseline_rows], values[self.baseline_rows]).slope
 
     def unearned(self, series: np.ndarray, slopes: np.ndarray, keeps_all: np.ndarray | bool = False) -> np.ndarray:
         """[month, predictor]: the part of each detrended series' trend that is more likely its noise, or else all."""
         if not slopes.any():
             return np.zeros(series.shape)
-        months, residuals = self.months[self._baseline_rows], series[self._baseline_rows]
+        months, residuals = self.months[self.baseline_rows], series[self.baseline_rows]
         lines = Lines.fit(months, residuals)
         earned = earned_slopes(months, residuals, slopes, lines.leverage, networks=len(slopes))
         return np.outer(self.months - lines.origin, slopes - np.where(keeps_all, 0, earned.value))

@@ -91,6 +91,8 @@ class Calibration:
 def _own_variances(result: Hindcast) -> list[np.ndarray | None]:
     """For each fold, those of a model that gives a distribution itself; of an ordinary month."""
     plan = result.plan
+    if not result.forecasters[0].is_mean:
+        return [None] * len(plan.folds)
 
     def of_fold(number: int) -> np.ndarray | None:
         test, prepared, forecaster = plan.folds[number].test, plan.preparations[number], result.forecasters[number]

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from math import ceil
-from typing import Self
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from sstcast.data.localities import Localities
 from sstcast.data.record import Columns
 from sstcast.data.task import Driver, Task
 from sstcast.extractors import Extractor, Oceans
+from sstcast.extractors.base import Surrounding
 from sstcast.extractors.view import Extraction, TrainingView
 from sstcast.models.base import Feature
 from sstcast.verify.scores import mean
@@ -88,20 +88,10 @@ def _last_months(task: Task, window: int) -> Driver | None:
     return Driver(months, values, names, target.span, name="the target", season_length=length, role="last months")
 
 
-class _Surrounding(Extractor):
-    """Its predictors are no linear map of the driver."""
-
-    def reads(self, task: Task, driver: Driver) -> np.ndarray:
-        return np.arange(driver.values.shape[1])
-
-    def fit(self, x: np.ndarray, y: None = None, *, columns: Columns, area_weights: bool = True) -> Self:
-        raise TypeError("it needs the months of its rows; call `extract`")
-
-
-class LastMonths(_Surrounding):
+class LastMonths(Surrounding):
     def extract(self, driver: Driver, view: TrainingView) -> Extraction:
         """A gap costs no sample. It lies on the earned trend, plus what lasts of the month before."""
-        rows = np.unique(view.for_baseline)
+        rows = view.baseline_rows
         values, doubt = driver.values, None
         if np.isnan(values).any():
             earned = Baselines.fit(driver.months[rows], values[rows]).named("auto").at(driver.months)
@@ -136,7 +126,7 @@ def _carried_over(months: np.ndarray, anomalies: np.ndarray, trained: np.ndarray
     return np.where(is_gap, standard * spread, anomalies), np.sqrt(variance) * spread
 
 
-class Time(_Surrounding):
+class Time(Surrounding):
     def extract(self, driver: Driver, view: TrainingView) -> Extraction:
         """A line, a line from the onset of the warming, and a drift. Far from the training years all are level."""
         years = driver.values[:, 0]

@@ -108,13 +108,11 @@ class Model(RegressorMixin, BaseEstimator, ABC):
 
     @property
     def reads_surroundings(self) -> bool:
-        """Whether it also gets the time, each place's last months and the sea near it, and weighs the trend itself."""
-        return False
+        """Whether it also gets the time, each place's last months and the sea near it, and weighs the trend itself.
 
-    @property
-    def sources(self) -> list[str] | None:
-        """For each predictor, the source that it is explained under; None if each stands for itself."""
-        return None
+        Such a model is linear, and is explained by its features' sources.
+        """
+        return False
 
     @property
     def separable(self) -> bool:

@@ -171,7 +171,7 @@ class Bulletin:
                 f"the predictors {row.drop([TREND, REST]).sum():+.3g}, and the rest {row[REST]:+z.2f}."
             )
         caption = (
-            "The bars add up to the anomaly. The trend is its change since the normal years; the "
+            "The bars add up to the anomaly. The trend's is its change since the normal years; the "
             "predictors' shares are Shapley values against the training years."
         )
         figure = drivers_figure(drivers, units=units, always=TREND)

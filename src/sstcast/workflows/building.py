@@ -4,6 +4,7 @@ import inspect
 import json
 import os
 from collections.abc import Mapping
+from copy import copy
 from functools import lru_cache
 from pathlib import Path
 from pkgutil import resolve_name
@@ -79,8 +80,13 @@ def build_model(config: Config, section: Config, key: str, given: Any = None) ->
         if not is_regressor(model):
             raise InputError(f"{key}: {section['_target_']} is not a scikit-learn regressor")
         model = Estimator(model)
+    return with_run_wide(model, {name: config[name] for name in RUN_WIDE})
+
+
+def with_run_wide(model: Model, settings: Mapping[str, Any]) -> Model:
+    """A copy, with those of the settings that it takes."""
     taken = model.get_params(deep=False)
-    return model.set_params(**{name: config[name] for name in RUN_WIDE if name in taken})
+    return copy(model).set_params(**{name: value for name, value in settings.items() if name in taken})
 
 
 def build_part(group: str, section: Config, **given: Any) -> Any:

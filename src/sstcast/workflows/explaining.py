@@ -52,7 +52,7 @@ def explain(run: Result, settings: Explain, objects: Objects = None) -> Findings
     )
     found.seasons = {year: values_of(rows) for year, rows in seasons.items()}
     # A model that weighs its own sources needs no selection beside it, and its inputs would not suit `lr`.
-    found.by_source = result.forecasters[0].model.sources is not None
+    found.by_source = pipeline.model.reads_surroundings
     if found.by_source:
         found.patterns = source_patterns(result.plan, found.shapley.values)
     if years:

@@ -1,6 +1,5 @@
 """A finished run's pipeline again: on the inputs that it read, or on today's."""
 
-from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -22,6 +21,7 @@ from sstcast.workflows.building import (
     build_part,
     build_pipeline,
     build_task,
+    with_run_wide,
 )
 from sstcast.workflows.same_inputs import change_since
 from sstcast.workflows.same_target import places_in_run
@@ -88,9 +88,8 @@ def as_it_was(run: Result, now: OfStoredRuns, objects: Objects) -> Pipeline:
 
 def _in_memory(trained: Trained, device: str, threads: int | None) -> Pipeline:
     pipeline = trained.job.pipeline
-    taken = pipeline.model.get_params(deep=False)
-    today = {name: value for name, value in {"device": device, "threads": threads}.items() if name in taken}
-    return replace(pipeline, model=copy(pipeline.model).set_params(**today), threads=threads)
+    model = with_run_wide(pipeline.model, {"device": device, "threads": threads})
+    return replace(pipeline, model=model, threads=threads)
 
 
 def _found(run: Result, path: str) -> str:

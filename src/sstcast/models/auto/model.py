@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from sstcast.models.auto.posterior import Posterior, is_yearly, terms_of
-from sstcast.models.auto.terms import described, summarised
+from sstcast.models.auto.terms import summarised
 from sstcast.models.base import Model, TrainingSet
 from sstcast.parallel import map_threads, threads_for
 from sstcast.settings import models as settings
@@ -49,7 +49,6 @@ class Auto(settings.Auto, Model):
     local_coef_: np.ndarray  # [term, target]
     locality_: np.ndarray  # [target]
     intercept_: np.ndarray
-    sources_: np.ndarray  # [predictor]
     rows_per_sample_: np.ndarray
     training: TrainingSet | None = None  # for `variance`; a stored model has none
 
@@ -64,10 +63,6 @@ class Auto(settings.Auto, Model):
     @property
     def separable(self) -> bool:
         return False
-
-    @property
-    def sources(self) -> list[str]:
-        return self.sources_.tolist()
 
     def check(self, sets: Sequence[TrainingSet]) -> None:
         terms_of(sets[-1])
@@ -95,7 +90,6 @@ class Auto(settings.Auto, Model):
         shared_coef /= posterior.shared_scale[:, None]
         local_coef /= posterior.local_scale[:, 0, locality]
         at_centre = posterior.shared_centre @ shared_coef + (posterior.local_centre[:, 0, locality] * local_coef).sum(0)
-        sources = ["time of year" if feature.role == "calendar" else feature.source for feature in described(training)]
         fitted = self.with_arrays(
             {
                 "means": terms.means,
@@ -107,7 +101,6 @@ class Auto(settings.Auto, Model):
                 "local_coef": local_coef,
                 "locality": locality,
                 "intercept": training.y.mean(axis=0) - at_centre,
-                "sources": np.array(sources),
                 "rows_per_sample": np.array(rows_per_sample),
             }
         )

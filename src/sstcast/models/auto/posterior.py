@@ -57,7 +57,7 @@ class Posterior:
         shared, local = self._raw_terms(training.x)
         self.shared_centre, self.local_centre = shared.mean(axis=0), local.mean(axis=1, keepdims=True)
         self.shared_scale, self.local_scale = _spread(shared.std(axis=0)), _spread(local.std(axis=1, keepdims=True))
-        self.shared, self.local = self.standard_terms(training.x)
+        self.shared, self.local = self._standardised(shared, local)
         self.shares = bool(model.sharing) and len(self.localities.central) > 1
         self.lent = _lent_terms(terms) if self.shares else np.empty(0, int)
 
@@ -82,7 +82,9 @@ class Posterior:
 
     def standard_terms(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The [row, term] shared terms, and the [term, row, locality] local ones."""
-        shared, local = self._raw_terms(x)
+        return self._standardised(*self._raw_terms(x))
+
+    def _standardised(self, shared: np.ndarray, local: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return (shared - self.shared_centre) / self.shared_scale, (local - self.local_centre) / self.local_scale
 
     def blocks(self) -> Iterator[Block]:

@@ -35,7 +35,7 @@ class Terms:
     @classmethod
     def of(cls, training: TrainingSet) -> Self:
         steps = training.x.shape[1]
-        features = described(training)
+        features = training.features or [Feature(f"x{number + 1}") for number in range(training.x.shape[2])]
         calendar = training.with_role("calendar")
         lengths = sorted({1, steps, *(length for length in EARLIER_MEANS if length < steps)})
         means = np.array([(np.arange(steps) >= steps - length) / length for length in lengths])
@@ -47,7 +47,7 @@ class Terms:
         varies = np.ptp(training.x, axis=0).any(axis=0)
         for number, feature in enumerate(features):
             if number not in calendar and (varies[number] or feature.kind in LOCAL_KINDS):
-                members[feature.source, feature.kind].append(number)
+                members[feature.source or feature.name, feature.kind].append(number)
 
         groups: list[Group] = []
         shared, shared_weights, local, local_weights, local_predictors = [], [], [], [], []
@@ -97,9 +97,3 @@ def summarised(x: np.ndarray, means: np.ndarray, calendar: np.ndarray) -> np.nda
     """[row, step, predictor] to [row, summary, predictor]."""
     by_time_of_year = x[:, -1, calendar, None] * x[:, -1:]
     return np.hstack([means @ x, by_time_of_year])
-
-
-def described(training: TrainingSet) -> list[Feature]:
-    """With a source for each, also where the set says nothing of its predictors."""
-    features = training.features or [Feature(f"x{number + 1}") for number in range(training.x.shape[2])]
-    return [feature if feature.source else feature._replace(source=feature.name) for feature in features]
