@@ -11,8 +11,9 @@ from sstcast.climate.regions import Box
 from sstcast.data.localities import Localities
 from sstcast.data.record import Columns, Record
 
-# A lone monthly target has its "own past". The last three are added for `model=auto`; see `hindcast.surroundings`.
-Role = Literal["", "own past", "calendar", "last months", "near", "time"]
+# A lone monthly target has its "own past", and a "forecast" is a dynamical model's. The last three are added for
+# `model=auto`; see `hindcast.surroundings`.
+Role = Literal["", "own past", "calendar", "forecast", "last months", "near", "time"]
 SURROUNDINGS = ("last months", "near", "time")
 
 
@@ -79,8 +80,8 @@ class Driver(Record):
 
     @cached_property
     def present(self) -> np.ndarray:
-        """A gap in the target's last months costs no sample."""
-        return np.ones(len(self.months), bool) if self.role == "last months" else super().present
+        """A gap in the target's last months, or a year that one dynamical model lacks, costs no sample."""
+        return np.ones(len(self.months), bool) if self.role in ("last months", "forecast") else super().present
 
     @property
     def last_month(self) -> int:
