@@ -18,6 +18,8 @@ _AS_IF_UNSET = {
     "running_mean": "null",
     "centred": "True",
     "linear_start": "False",
+    "transform": "none",
+    "modes": "null",
 }
 # Whatever sstcast wrote of a network states all of these. If it states no `linear_start`, the network was plain.
 _OF_A_STORED_NETWORK = {

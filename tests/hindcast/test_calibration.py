@@ -8,7 +8,7 @@ from sstcast.data.datasets import pdo_forecast, wpshrl
 from sstcast.data.simulated import SimulatedOcean
 from sstcast.extractors import BoxMean, Eofs, Lags
 from sstcast.hindcast import Forward, Holdout, Strict, TwoWay, hindcast, hindcasts, plan
-from sstcast.hindcast.calibration import Calibration
+from sstcast.hindcast.calibration import InnerFolds
 from sstcast.models import Lim, Ridge, Stepwise
 
 TASKS = [wpshrl(SimulatedOcean(seed), (1901, 2020)) for seed in range(4)]
@@ -59,7 +59,7 @@ def test_rain_never_gets_a_negative_bound_and_a_desert_no_terciles():
 
 def test_rolling_folds_reuse_earlier_errors():
     for split, inner in ((Forward(1961), 5), (TwoWay(1961), 10)):
-        assert len(Calibration.of(plan(TASKS[0], BoxMean(), split, Strict(), by_month=False)).plan.folds) == inner
+        assert len(InnerFolds.of(plan(TASKS[0], BoxMean(), split, Strict(), by_month=False)).plan.folds) == inner
     values = TASKS[0].target.values.copy()
     values[70:] += 10 * np.random.default_rng(0).normal(size=(50, 1))
     odds = hindcast(

@@ -23,19 +23,19 @@ class Localities:
     lon: np.ndarray | None
 
     @classmethod
-    def of(cls, places: Columns, count: int) -> Self:
+    def of(cls, places: Columns, count: int, most: int = MOST_LOCALITIES) -> Self:
         """Of the first `count` columns: one network, where several lie side by side."""
         places = places.take(np.arange(count))
         lat, lon = places.lat, places.lon
         if lat is None or lon is None or not np.isfinite(lat + lon).all():
             lat = lon = None
-        if count <= (MOST_LOCALITIES if places.grid else MOST_STATIONS):
+        if count <= (most if places.grid else max(most, MOST_STATIONS)):
             of_place = central = np.arange(count)
         elif lat is None or lon is None:
-            of_place = np.arange(count) * MOST_LOCALITIES // count
+            of_place = np.arange(count) * most // count
             central = np.unique(of_place, return_index=True)[1]
         else:
-            of_place, central = _squares(lat, lon)
+            of_place, central = _squares(lat, lon, most)
         names = [f"cell{place + 1}" if places.names is None else str(places.names[place]) for place in central]
         if lat is None or lon is None:
             return cls(of_place, central, names, None, None)
@@ -64,13 +64,13 @@ class Localities:
         return np.where(is_whole, np.where(known, values, 0) @ members / counts.clip(min=1), np.nan)
 
 
-def _squares(lat: np.ndarray, lon: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _squares(lat: np.ndarray, lon: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
     """Each place's square, of the smallest size that leaves few enough; and the place nearest each one's middle."""
     position = np.column_stack([lat + 90, lon % 360])
-    side = max(np.ptp(lat), 1e-3) / 32
+    side = max(np.ptp(lat), 1e-3) / (2 * most**0.5)
     while True:
         of_place, _ = squares_of(lat, lon, side)
-        if of_place.max() < MOST_LOCALITIES:
+        if of_place.max() < most:
             break
         side *= 1.25
     off_centre = np.linalg.norm(position / side % 1 - 0.5, axis=1)

@@ -43,6 +43,14 @@ class Case(NamedTuple):
         return of_season + at_lead
 
 
+class ForecastReading(NamedTuple):
+    """What a model needs of a dynamical model's forecasts."""
+
+    modes: int = 8  # of its EOFs
+    standardising: float = 1.0  # for those, each cell is divided by its standard deviation to this power
+    widths: tuple[float, ...] = ()  # its values at the target's places, smoothed over each of these kilometres
+
+
 @dataclass(frozen=True)
 class Driver(Record):
     """A named source of predictors: a field or some indices.
@@ -60,7 +68,8 @@ class Driver(Record):
     prefix: str = ""  # of the names of a field's predictors
     vouched: tuple[str, ...] = ()  # names, its own or its predictors', that may pass the last guard
     ends: int | None = None  # the last month of its file, where that may lie past the months read
-    localities: Localities | None = None  # near which a field of that role is read
+    localities: Localities | None = None  # near which a field of that role is read, or at which a forecast is
+    reading: ForecastReading = ForecastReading()  # noqa: RUF009 (it cannot be changed)
     shared: dict[Any, Any] = field(default_factory=dict, init=False, repr=False, compare=False)  # between hindcasts
 
     @classmethod
@@ -83,8 +92,15 @@ class Driver(Record):
         """A gap in the target's last months, or a year that one dynamical model lacks, costs no sample."""
         return np.ones(len(self.months), bool) if self.role in ("last months", "forecast") else super().present
 
+    @cached_property
+    def has_year(self) -> np.ndarray:
+        """The rows in which a dynamical model has a forecast."""
+        return np.isfinite(self.values).any(axis=1)
+
     @property
     def last_month(self) -> int:
+        if self.role == "forecast":
+            return int(self.months[self.has_year].max(initial=self.months[0]))
         return self.ends or int(self.months[self.present][-1])
 
     def wanted(self, last_usable: np.ndarray, window: int) -> np.ndarray:
@@ -222,6 +238,17 @@ class Task:
     def is_seasonal(self) -> bool:
         """Whether a sample reads each predictor as a season, and not as a window of single months."""
         return self.predictors[0].season_length is not None
+
+    @property
+    def models(self) -> list[Driver]:
+        """The dynamical ones among its predictors."""
+        return [driver for driver in self.predictors if driver.role == "forecast"]
+
+    @property
+    def field(self) -> Driver | None:
+        """The first observed one."""
+        first = self.predictors[0]
+        return first if first.columns.grid is not None and first.role != "forecast" else None
 
     @cached_property
     def localities(self) -> Localities:

@@ -73,7 +73,7 @@ class Extractor(TransformerMixin, BaseEstimator, ABC):
 
 
 class Surrounding(Extractor):
-    """The base of those that read one of `model=auto`'s surroundings, whole. A subclass gives `extract`."""
+    """The base of those that read a driver of some role, whole. A subclass gives `extract`."""
 
     def reads(self, task: Task, driver: Driver) -> np.ndarray:
         return np.arange(driver.values.shape[1])

@@ -3,13 +3,14 @@
 from sstcast.hindcast.loop import Hindcast, Plan, plan
 from sstcast.hindcast.pipeline import Pipeline, hindcast, hindcasts
 from sstcast.hindcast.protocols import Paper, Strict
-from sstcast.hindcast.splits import Blocked, Forward, Holdout, TwoWay
+from sstcast.hindcast.splits import Blocked, Forward, Holdout, LeaveOut, TwoWay
 
 __all__ = [
     "Blocked",
     "Forward",
     "Hindcast",
     "Holdout",
+    "LeaveOut",
     "Paper",
     "Pipeline",
     "Plan",

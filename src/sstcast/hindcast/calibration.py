@@ -1,13 +1,16 @@
 """Probabilities from the errors that a pipeline made out of sample, inside each fold's training period."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from sstcast.data.samples import Fold
+from sstcast.hindcast.forecaster import Forecaster
 from sstcast.hindcast.loop import Hindcast, Plan, inner_folds
+from sstcast.hindcast.preparation import Preparation
 from sstcast.hindcast.splits import anchors, contained, require_training_years
 from sstcast.parallel import map_threads, threads_for
 from sstcast.verify.distribution import Distribution, concatenated, fit_errors, issued
@@ -19,15 +22,25 @@ LONG_RECORD, LONG_RECORD_BLOCKS = 360, 3  # samples: their fits are dear, and tw
 MIN_YEARS = 3
 
 
+class PastForecasts(NamedTuple):
+    """Of one fold's training years, each made without its own year. Arrays are [sample, target]."""
+
+    time: np.ndarray
+    observed: np.ndarray
+    forecast: np.ndarray
+    baseline: np.ndarray
+    flat: np.ndarray
+
+
 @dataclass(frozen=True)
-class Calibration:
-    """Inner folds of the smallest training periods. Later folds add the errors of the folds before them."""
+class InnerFolds:
+    """Those of the smallest training periods. Later folds add the errors of the folds before them."""
 
     plan: Plan
     of_fold: np.ndarray  # for each inner fold, the outer fold whose training rows it divides
 
     @classmethod
-    def of(cls, outer: Plan) -> "Calibration":
+    def of(cls, outer: Plan) -> Self:
         timing = outer.samples.timing
         of_fold, folds = [], []
         for anchor in np.unique(anchors(outer.folds)):
@@ -39,53 +52,78 @@ class Calibration:
         require_training_years(folds, timing, MIN_YEARS, "widen data.years, or set probabilities=false")
         return cls(outer.with_folds(folds, [outer.extractors[number] for number in of_fold]), np.array(of_fold))
 
-    def applied(self, result: Hindcast, inner: Predictions, normal: np.ndarray | None = None) -> Hindcast:
-        """`normal` names the rows that terciles come from, in place of each fold's training rows."""
-        parts = []
-        for number, distributions in enumerate(self._distributions(result, inner)):
-            samples = result.plan.preparations[number].samples
-            train, test = result.plan.folds[number]
-            rows = train if normal is None else normal
-            normal_years = samples.timing.time[rows], samples.observed[rows], samples.timing.time[test]
-            limits = terciles(*normal_years)
-            read_at = limits_for_shape(*normal_years, limits, result.plan.preparations[number].bounds)
-            parts.append(issued(*distributions, limits, read_at, samples.observed[test]))
-        return replace(result, predictions=replace(result.predictions, odds=concatenated(parts)))
-
-    def _distributions(
-        self, result: Hindcast, inner: Predictions
-    ) -> Iterator[tuple[Distribution, Distribution, Distribution]]:
-        """For each fold: of its forecasts, of its baseline, and of the flat climatology."""
+    def past_forecasts(self, result: Hindcast, forecasters: list[Forecaster]) -> Iterator[PastForecasts]:
+        """For each fold of the result, given the inner folds' forecasters."""
         plan, outer = result.plan, result.predictions
+        inner = self.plan.forecast(forecasters, persistence=False).predictions
         # For each outer forecast, its fold; for each inner one, the outer fold whose training rows it lies in.
-        made_by = np.repeat(np.arange(len(plan.folds)), [len(fold.test) for fold in plan.folds])
-        divides = self.of_fold.repeat([len(fold.test) for fold in self.plan.folds])
-        own_variances = _own_variances(result)
-        for number, (anchor, within) in enumerate(zip(anchors(plan.folds), contained(plan.folds), strict=True)):
-            earlier = within[made_by] & np.isin(plan.tested, plan.folds[number].train)
+        made_by = _made_by(plan)
+        divides = self.of_fold[_made_by(self.plan)]
+        for fold, anchor, within in zip(plan.folds, anchors(plan.folds), contained(plan.folds), strict=True):
+            earlier = within[made_by] & np.isin(plan.tested, fold.train)
             of_anchor = divides == anchor
-            time = np.concatenate([inner.time[of_anchor], outer.time[earlier]])
-            observed, forecast, baseline, flat = (
-                np.concatenate([inner.arrays[name][of_anchor], outer.arrays[name][earlier]])
-                for name in ("observed", "forecast", "baseline", "climatology")
+            yield PastForecasts(
+                np.concatenate([inner.time[of_anchor], outer.time[earlier]]),
+                *(
+                    np.concatenate([inner.arrays[name][of_anchor], outer.arrays[name][earlier]])
+                    for name in ("observed", "forecast", "baseline", "climatology")
+                ),
             )
-            prepared = plan.preparations[number]
-            now = outer.take(made_by == number)
-            doubt = prepared.climatologies.doubt(now.time)
-            normal = now.references["climatology"]
-            errors = partial(fit_errors, time, observed, bounds=prepared.bounds)
-            own_variance = own_variances[number]
-            if own_variance is None:
-                issued_now = errors(forecast, baseline).around(now.time, now.forecast, now.baseline, doubt)
-            else:
-                issued_now = errors(forecast, forecast).by_month(
-                    now.time, now.forecast, own_variance, prepared.baseline
-                )
-            yield (
-                issued_now,
-                errors(baseline, baseline).around(now.time, now.baseline, now.baseline, doubt),
-                errors(flat, flat).around(now.time, normal, normal),
-            )
+
+
+def left_out_forecasts(result: Hindcast) -> Iterator[PastForecasts]:
+    """For each fold of a model that `leaves_rows_out`."""
+    plan = result.plan
+    for fold, prepared, training, forecaster in zip(
+        plan.folds, plan.preparations, plan.sets, result.forecasters, strict=True
+    ):
+        time = training.timing.time
+        anomaly = forecaster.target_scaling.undo(forecaster.model.left_out(training))
+        forecast = prepared.bounds.clip(prepared.baseline.at(time) + anomaly * prepared.baseline.scale_at(time))
+        flat = prepared.climatologies.named("flat").at(time)
+        yield PastForecasts(time, prepared.samples.observed[fold.train], forecast, prepared.reference.at(time), flat)
+
+
+def calibrated(result: Hindcast, past: Iterable[PastForecasts], normal: np.ndarray | None = None) -> Hindcast:
+    """With probabilities. `normal` names the rows that terciles come from, in place of each fold's training rows."""
+    plan, parts = result.plan, []
+    made_by = _made_by(plan)
+    for number, (of_fold, own_variance) in enumerate(zip(past, _own_variances(result), strict=True)):
+        prepared = plan.preparations[number]
+        samples = prepared.samples
+        train, test = plan.folds[number]
+        rows = train if normal is None else normal
+        normal_years = samples.timing.time[rows], samples.observed[rows], samples.timing.time[test]
+        limits = terciles(*normal_years)
+        read_at = limits_for_shape(*normal_years, limits, prepared.bounds)
+        distributions = _distributions(prepared, of_fold, result.predictions.take(made_by == number), own_variance)
+        parts.append(issued(*distributions, limits, read_at, samples.observed[test]))
+    return replace(result, predictions=replace(result.predictions, odds=concatenated(parts)))
+
+
+def _made_by(plan: Plan) -> np.ndarray:
+    """The fold of each sample that is tested."""
+    return np.repeat(np.arange(len(plan.folds)), [len(fold.test) for fold in plan.folds])
+
+
+def _distributions(
+    prepared: Preparation, past: PastForecasts, now: Predictions, own_variance: np.ndarray | None
+) -> tuple[Distribution, Distribution, Distribution]:
+    """Of a fold's forecasts, of its baseline, and of the flat climatology."""
+    doubt = prepared.climatologies.doubt(now.time)
+    normal = now.references["climatology"]
+    errors = partial(fit_errors, past.time, past.observed, bounds=prepared.bounds)
+    if own_variance is None:
+        issued_now = errors(past.forecast, past.baseline).around(now.time, now.forecast, now.baseline, doubt)
+    else:
+        issued_now = errors(past.forecast, past.forecast).by_month(
+            now.time, now.forecast, own_variance, prepared.baseline
+        )
+    return (
+        issued_now,
+        errors(past.baseline, past.baseline).around(now.time, now.baseline, now.baseline, doubt),
+        errors(past.flat, past.flat).around(now.time, normal, normal),
+    )
 
 
 def _own_variances(result: Hindcast) -> list[np.ndarray | None]:

@@ -13,19 +13,20 @@ from sstcast.climate.regions import Box
 from sstcast.data.task import Driver, Task
 from sstcast.errors import InputError
 from sstcast.extractors import Extractor, FieldExtractor, Lags
+from sstcast.extractors.forecasts import Forecasts
 from sstcast.extractors.oceans import SeaNear
 from sstcast.extractors.view import Extraction, TrainingView
 from sstcast.hindcast.protocols import Protocol
 from sstcast.hindcast.surroundings import LastMonths, Time
 
 KEPT_FLOATS = 2**24  # of series, for each driver
-_OF_SURROUNDINGS = {"last months": LastMonths(), "near": SeaNear(), "time": Time()}
+_BY_ROLE = {"forecast": Forecasts(), "last months": LastMonths(), "near": SeaNear(), "time": Time()}
 
 
 def extractor_for(driver: Driver, extractor: Extractor) -> Extractor:
     """Indices are read as they are, and a field in its own box if it has one."""
-    if driver.role in _OF_SURROUNDINGS:
-        return _OF_SURROUNDINGS[driver.role]
+    if driver.role in _BY_ROLE:
+        return _BY_ROLE[driver.role]
     if not driver.is_field:
         return Lags() if isinstance(extractor, FieldExtractor) else extractor
     if driver.box and hasattr(extractor, "box"):
@@ -38,7 +39,7 @@ def cropped(task: Task, extractor: Extractor) -> Task:
     drivers = []
     for number, driver in enumerate(task.predictors):
         # Fields come first, so a field's extractor that meets indices there has nothing to read, and says so.
-        reader = extractor_for(driver, extractor) if number or driver.is_field else extractor
+        reader = extractor_for(driver, extractor) if number or driver.is_field or task.models else extractor
         columns = reader.reads(task, driver)
         if not len(columns):
             raise InputError(

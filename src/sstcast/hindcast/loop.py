@@ -10,9 +10,10 @@ import numpy as np
 from sstcast.climate.months import month_label
 from sstcast.data.localities import Localities
 from sstcast.data.samples import Fold, Samples, Timing
-from sstcast.data.task import Task
+from sstcast.data.task import ForecastReading, Task
 from sstcast.errors import InputError
 from sstcast.extractors import Extractor
+from sstcast.hindcast.dynamical import sites_of, with_reading
 from sstcast.hindcast.extraction import cropped, extractor_for
 from sstcast.hindcast.forecaster import Forecaster
 from sstcast.hindcast.preparation import Preparation
@@ -90,7 +91,8 @@ class Plan:
             divide = partial(inner_folds, self.protocol)
             features, season_scaling = preparation.features, preparation.season_scaling
             with_gaps = preparation.with_gaps(train) if self.localities else None
-            return preparation, TrainingSet(x, y, timing, divide, features, season_scaling, self.localities, with_gaps)
+            known = features, season_scaling, self.localities, with_gaps, sites_of(self.task)
+            return preparation, TrainingSet(x, y, timing, divide, *known)
 
         floats = sum(extractor_for(driver, extractors[0]).floats_per_fold(driver) for driver in self.task.predictors)
         threads = threads_for(self.samples.observed.size + floats, self.threads)
@@ -167,20 +169,23 @@ def plan(
     *,
     by_month: bool,
     surroundings: bool = False,
+    forecasts: ForecastReading = ForecastReading(),  # noqa: B008 (it cannot be changed)
     baseline: BaselineName = Train.baseline,
     threads: int | None = None,
     by_year: Mapping[int, Extractor] | None = None,
 ) -> Plan:
     """Divide the samples and prepare each fold. No model is involved, so several can share the result.
 
-    `by_year` has another extractor for each fold, with the same box and a window at most as long. `by_month` and
-    `surroundings` are the model's `reads_sequence` and `reads_surroundings`.
+    `by_year` has another extractor for each fold, with the same box and a window at most as long. `by_month`,
+    `surroundings` and `forecasts` are the model's `reads_sequence`, `reads_surroundings` and `reads_forecasts`.
     """
     if baseline not in get_args(BaselineName):
         raise InputError(f"baseline={baseline} does not exist; choose from {', '.join(get_args(BaselineName))}")
     if task.other_cases:
         raise InputError("each of the task's seasons and leads has a hindcast of its own; call `hindcasts`")
     task = cropped(task, extractor)
+    if task.models:
+        task, by_month = with_reading(task, forecasts), False
     if surroundings:
         task = with_surroundings(task, extractor, time=baseline == "auto" and not protocol.target.as_published)
     samples = _samples(task, extractor)

@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 from sstcast.data.task import Case, Task
 from sstcast.extractors import Extractor
-from sstcast.hindcast.calibration import Calibration
+from sstcast.hindcast.calibration import InnerFolds, calibrated, left_out_forecasts
 from sstcast.hindcast.guard import refuse_giveaways
 from sstcast.hindcast.loop import Hindcast, Plan, each_folds, fit_plans, plan
 from sstcast.hindcast.protocols import Protocol, Strict
@@ -113,6 +113,7 @@ class Pipeline:
                 self.protocol,
                 by_month=self.model.reads_sequence,
                 surroundings=self.model.reads_surroundings,
+                forecasts=self.model.reads_forecasts,
                 baseline=self.baseline,
                 threads=self.threads,
                 by_year={year: variant.extractor for year, variant in self._by_year().items()},
@@ -149,22 +150,23 @@ def run_together(
 ) -> list[Hindcast]:
     """Their models, of one class, are fitted in one call. `normal` is the years that terciles come from."""
     plans = plan_together(pipelines)
-    work, calibrations = [], []
+    work, inner_folds = [], []
     for pipeline, outer in zip(pipelines, plans, strict=True):
         models = pipeline.models(outer)
         work.append((outer, models))
-        calibration = Calibration.of(outer) if pipeline.probabilities else None
-        calibrations.append(calibration)
-        if calibration:
-            work.append((calibration.plan, [models[number] for number in calibration.of_fold]))
+        leaves_rows_out = all(model.leaves_rows_out(rows) for model, rows in zip(models, outer.sets, strict=True))
+        inner = InnerFolds.of(outer) if pipeline.probabilities and not leaves_rows_out else None
+        inner_folds.append(inner)
+        if inner:
+            work.append((inner.plan, [models[number] for number in inner.of_fold]))
 
     forecasters = iter(fit_plans(work, fit))  # in the order of `work`
     results = []
-    for outer, calibration in zip(plans, calibrations, strict=True):
+    for pipeline, outer, inner in zip(pipelines, plans, inner_folds, strict=True):
         result = outer.forecast(next(forecasters), persistence=persistence)
-        if calibration:
-            inner = calibration.plan.forecast(next(forecasters), persistence=False).predictions
-            result = calibration.applied(result, inner, outer.in_years(*normal) if normal else None)
+        if pipeline.probabilities:
+            past = inner.past_forecasts(result, next(forecasters)) if inner else left_out_forecasts(result)
+            result = calibrated(result, past, outer.in_years(*normal) if normal else None)
         results.append(result)
     return results
 
@@ -205,7 +207,7 @@ def hindcast(
     extractor : Extractor
         Turns a field or indices into predictors: `Eofs`, `Zones`, `BoxMean` or `Lags`.
     model : Model, or any scikit-learn regressor
-    split : Holdout, Forward, TwoWay or Blocked
+    split : Holdout, Forward, TwoWay, Blocked or LeaveOut
     protocol : Strict or Paper
         By default `Strict`.
     probabilities : bool

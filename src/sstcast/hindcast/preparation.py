@@ -16,6 +16,7 @@ from sstcast.extractors.view import Detrending, Extraction, TrainingView
 from sstcast.hindcast.extraction import extract, extractor_for
 from sstcast.hindcast.protocols import Protocol
 from sstcast.models.base import Feature
+from sstcast.models.forecasts import OF_ANY_PLACE
 from sstcast.models.scaling import Scaling
 from sstcast.settings.commands import BaselineName
 
@@ -108,7 +109,8 @@ class Preparation:
                 protocol.patterns.area_weights,
                 earned_trend,
             )
-            if weighs_trend and driver.role:  # a place's warming shows in its last months, and in the sea near it
+            # A place's warming shows in its last months, in the sea near it, and in a dynamical model's forecast.
+            if (weighs_trend and driver.role) or (baseline_name == "flat" and driver.role == "forecast"):
                 view = replace(view, detrending=Detrending(trend=False), earned_trend=False)
             extraction = extract(driver, extractor_for(driver, extractor), view)
             if driver.role == "own past" and earned_trend:  # from another curve, its anomaly would not persist
@@ -133,6 +135,9 @@ class Preparation:
         """The predictors of a field that the user has named begin with that name."""
         described = []
         for driver, extraction in zip(self.task.predictors, self.windows.extractions, strict=True):
+            if driver.role == "forecast":  # they come described, since they may be thousands
+                described.append(extraction.features)
+                continue
             prefix = driver.prefix if driver.is_field else ""
             is_alone = len(extraction.features) == 1
             described.append(
@@ -151,7 +156,8 @@ class Preparation:
     @property
     def is_shown(self) -> np.ndarray:
         """A mask of the predictors that describe the data. The surroundings are as many as the places."""
-        return np.array([feature.role not in SURROUNDINGS for feature in self.features])
+        hidden = "has year", *OF_ANY_PLACE
+        return np.array([feature.role not in SURROUNDINGS and feature.kind not in hidden for feature in self.features])
 
     @property
     def weighs_trend(self) -> bool:

@@ -138,6 +138,34 @@ class Blocked(settings.Blocked, Split):
         return [(np.flatnonzero(np.isin(years, block)), "both") for block in np.array_split(distinct, self.blocks)]
 
 
+class LeaveOut(settings.LeaveOut, Split):
+    """Each year by a model of all but the years around it, as in CPT: at the record's ends they wrap round.
+
+    Parameters
+    ----------
+    years : int
+        That are left out, with the one tested in their middle.
+
+    Examples
+    --------
+    >>> len(LeaveOut(3).test_blocks(np.arange(1991, 2021)))
+    30
+    """
+
+    trains_on_later_years = True
+
+    def test_blocks(self, years: np.ndarray) -> list[tuple[np.ndarray, Side]]:
+        return [(np.flatnonzero(years == year), "both") for year in np.unique(years)]
+
+    def folds(self, timing: Timing, protocol: Protocol) -> list[Fold]:
+        distinct, position = np.unique(timing.time // 12, return_inverse=True)
+        folds = []
+        for train, test in super().folds(timing, protocol):
+            after_the_first = (position[train] - position[test[0]] + self.years // 2) % len(distinct)
+            folds.append(Fold(train[after_the_first >= self.years], test))
+        return folds
+
+
 def contained(folds: list[Fold]) -> np.ndarray:
     """[fold, other]: whether the fold trains on every row that the other trains on."""
     trains = np.zeros((len(folds), 1 + max(fold.train[-1] for fold in folds)), np.float32)

@@ -27,10 +27,10 @@ def with_surroundings(task: Task, extractor: Extractor, *, time: bool) -> Task:
     if task.target.neighbours:
         return task
     roles = {driver.role for driver in task.predictors}
-    localities, first = task.localities, task.predictors[0]
+    localities = task.localities
     added = []
-    if isinstance(extractor, Oceans) and first.is_field and localities.lat is not None and "near" not in roles:
-        added.append(_near(first, localities))
+    if isinstance(extractor, Oceans) and task.field and localities.lat is not None and "near" not in roles:
+        added.append(_near(task.field, localities))
     if task.kind == "forecast" and not roles & {"own past", "last months"}:
         added += filter(None, [_last_months(task, extractor.steps)])
     if time and "time" not in roles:

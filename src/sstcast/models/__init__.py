@@ -3,9 +3,10 @@
 from sstcast.models.auto import Auto
 from sstcast.models.base import Model, TrainingSet
 from sstcast.models.blend import Blend
-from sstcast.models.cca import Cca
+from sstcast.models.cca import Cca, Pcr
 from sstcast.models.estimator import Estimator
 from sstcast.models.lim import Lim
+from sstcast.models.local import Local, Mean
 from sstcast.models.ridge import MultipleRegression, Ridge
 from sstcast.models.stepwise import Stepwise
 
@@ -15,8 +16,11 @@ __all__ = [
     "Cca",
     "Estimator",
     "Lim",
+    "Local",
+    "Mean",
     "Model",
     "MultipleRegression",
+    "Pcr",
     "Ridge",
     "Stepwise",
     "TrainingSet",

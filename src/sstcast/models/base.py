@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 
 from sstcast.data.localities import Localities
 from sstcast.data.samples import Fold, Timing
-from sstcast.data.task import Role
+from sstcast.data.task import ForecastReading, Role
 from sstcast.errors import InputError
 from sstcast.models.scaling import Scaling
 
@@ -29,6 +29,11 @@ Kind = Literal[
     "trend",
     "recent trend",
     "drift",
+    # Of a dynamical model:
+    "has year",
+    "model patterns",
+    "at places",
+    "around places",
 ]
 
 SLOPE_STEP = 0.25  # in scaled units; wide, because a tree's forecast is flat between its splits
@@ -58,6 +63,7 @@ class TrainingSet:
     season_scaling: Scaling | None = None  # where the steps are a season's months: how their mean would be scaled
     localities: Localities | None = None  # of one network of the targets, for a model that `reads_surroundings`
     with_gaps: np.ndarray | None = None  # for the same: `y` before its gaps were filled, if it had any
+    sites: np.ndarray | None = None  # [target]: which of a dynamical model's predictors "at places" is its own
 
     def inner_folds(self, blocks: int) -> list[Fold]:
         """That many contiguous blocks of these rows, with the protocol's gaps."""
@@ -80,6 +86,11 @@ class TrainingSet:
         return [number for number, feature in enumerate(self.features) if feature.role == role]
 
     @property
+    def has_forecasts(self) -> bool:
+        """Whether any predictor is a dynamical model's."""
+        return any(feature.role == "forecast" for feature in self.features)
+
+    @property
     def ranks(self) -> np.ndarray:
         """Of each predictor; see `Feature`."""
         if not self.features:
@@ -92,7 +103,7 @@ class FitJob(NamedTuple):
     sets: Sequence[TrainingSet]
 
 
-Outcome = list["Model"] | Exception  # a fitted copy for each of a job's sets, or why there are none
+Outcome = Sequence["Model"] | Exception  # a fitted copy for each of a job's sets, or why there are none
 
 
 class Model(RegressorMixin, BaseEstimator, ABC):
@@ -115,12 +126,17 @@ class Model(RegressorMixin, BaseEstimator, ABC):
         return False
 
     @property
+    def reads_forecasts(self) -> ForecastReading:
+        """What it needs of each dynamical model."""
+        return ForecastReading()
+
+    @property
     def separable(self) -> bool:
         """Whether each target column gets the forecast that it would get alone."""
         return True
 
     @abstractmethod
-    def fit_folds(self, sets: Sequence[TrainingSet]) -> list[Self]:
+    def fit_folds(self, sets: Sequence[TrainingSet]) -> Sequence["Model"]:
         """A fitted copy for each set. None may depend on another set."""
 
     @classmethod
@@ -147,6 +163,14 @@ class Model(RegressorMixin, BaseEstimator, ABC):
     def variance(self, x: np.ndarray) -> np.ndarray | None:
         """[row, target]: of the distribution whose mean is `predict`; None if only its past errors can tell."""
         return None
+
+    def leaves_rows_out(self, training: TrainingSet) -> bool:
+        """Whether its fits to sets like this one give `left_out`, and so need no inner folds for their errors."""
+        return False
+
+    def left_out(self, training: TrainingSet) -> np.ndarray:
+        """[row, target]: of the set that it was fitted to, each row's forecast as if that row had been left out."""
+        raise NotImplementedError
 
     def of_target(self, column: int) -> "Model":
         """Of a fitted model: one that forecasts only that target."""

@@ -1,15 +1,128 @@
-"""Canonical correlation analysis between the leading modes of the predictors and of the targets."""
+"""Regressions between the leading modes of the predictors and of the targets: canonical, or on principal components."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from copy import copy
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from sstcast.climate.modes import leading_modes
+from sstcast.data.samples import Fold
+from sstcast.data.task import ForecastReading
+from sstcast.errors import InputError
 from sstcast.models.base import TrainingSet, flat
-from sstcast.models.linear import Linear
+from sstcast.models.classic import Classic
 from sstcast.settings import models as settings
+from sstcast.verify.scores import mean
+
+ALL = 999  # modes
 
 
-class Cca(settings.Cca, Linear):
+class Sizes(NamedTuple):
+    x_modes: int
+    y_modes: int
+    pairs: int
+
+
+class Pairs(NamedTuple):
+    """Canonical ones, of the training rows."""
+
+    x_series: np.ndarray  # [row, pair], of variance 1
+    y_series: np.ndarray
+    correlations: np.ndarray
+
+
+class OnModes(Classic):
+    """The base of `Cca` and `Pcr`."""
+
+    modes: Mapping[str, Any] | None
+    search: bool
+    blocks: int
+    scales_: np.ndarray
+    coef_: np.ndarray  # [feature, target]
+    intercept_: np.ndarray
+    sizes_: np.ndarray  # those that it has
+    found: "_Modes | None" = None  # a stored model has none
+
+    @property
+    @abstractmethod
+    def most(self) -> Sizes: ...
+
+    @abstractmethod
+    def candidates(self, targets: int) -> np.ndarray:
+        """The rows of `Sizes` that a search tries."""
+
+    @abstractmethod
+    def with_sizes(self, stated: Any) -> Self:
+        """A copy that does not search, from an item of `modes`."""
+
+    @abstractmethod
+    def stated(self, sizes: Sizes) -> Any:
+        """As an item of `modes`."""
+
+    @property
+    def reads_forecasts(self) -> ForecastReading:
+        return ForecastReading(modes=max(self.for_member(name).most.x_modes for name in ["", *(self.modes or ())]))
+
+    def for_member(self, name: str) -> Self:
+        return self.with_sizes(self.modes[name]) if self.modes and name in self.modes else self
+
+    def leaves_rows_out(self, training: TrainingSet) -> bool:
+        """A search must be made again without a row, so that its error is not one that the search has lessened."""
+        return training.has_forecasts and not any(self.for_member(name).search for name in self.shares(training))
+
+    def check(self, sets: Sequence[TrainingSet]) -> None:
+        names = list(dict.fromkeys(feature.source for feature in sets[-1].features if feature.role == "forecast"))
+        if self.modes and not names:
+            raise InputError("model.modes is for data=dynamical; set model.x_modes, and model.search=false")
+
+    def fitted(self, training: TrainingSet) -> Self:
+        sizes = self.most
+        if self.search:
+            candidates, errors = self.errors(training, training.inner_folds(self.blocks))
+            sizes = Sizes(*candidates[errors.argmin()])
+        scales = _scales(training)
+        features = flat(training.x * scales)
+        found = _Modes(features, training.y, self.most)
+        sizes = found.at_most(sizes)
+        coef = found.whitening @ found.maps(np.array([sizes]))[0] @ found.y_patterns
+        intercept = mean(training.y) - features.mean(axis=0) @ coef
+        fitted = self.with_arrays({"scales": scales, "coef": coef, "intercept": intercept, "sizes": np.array(sizes)})
+        fitted.found = found
+        return fitted
+
+    def errors(self, training: TrainingSet, folds: Sequence[Fold]) -> tuple[np.ndarray, np.ndarray]:
+        """The `candidates`, and each one's sum of squared errors on the folds' test rows, less a constant."""
+        features, y = flat(training.x * _scales(training)), training.y
+        candidates = self.candidates(y.shape[1])
+        if y.shape[1] > len(y):  # the errors are the same along any axes, and these are fewer
+            y = y @ leading_modes(y, len(y))[0].T
+        errors = np.zeros(len(candidates))
+        for train, test in folds:
+            found = _Modes(features[train], y[train], self.most)
+            x_series = (features[test] - features[train].mean(axis=0)) @ found.whitening
+            y_series = (y[test] - y[train].mean(axis=0)) @ found.y_patterns.T
+            errors += ((x_series @ found.maps(candidates) - y_series) ** 2).sum(axis=(1, 2))
+        return candidates, errors
+
+    def regression(self, x: np.ndarray) -> np.ndarray:
+        return flat(x * self.scales_) @ self.coef_ + self.intercept_
+
+    def left_out(self, training: TrainingSet) -> np.ndarray:
+        """Its regression is fitted without each row, and its patterns stay."""
+        assert self.found
+        return self.untransformed(self.found.left_out(Sizes(*self.sizes_)))
+
+    def pairs_found(self) -> Pairs:
+        assert self.found
+        return self.found.pairs(Sizes(*self.sizes_))
+
+
+class Cca(settings.Cca, OnModes):
     """Canonical correlation analysis. For a lone series it is a regression on the predictors' leading modes.
+
+    Each dynamical model gets one of its own, and their forecasts are averaged.
 
     Parameters
     ----------
@@ -21,6 +134,10 @@ class Cca(settings.Cca, Linear):
         Whether those three are upper limits, below which inner folds choose.
     blocks : int
         Those inner folds.
+    transform : "none" or "normal"
+        Whether the target is made normal through its ranks, and the forecasts are turned back.
+    modes : dict, optional
+        Fixes those three for the dynamical models that it names, as in {"cfs": [3, 1, 1]}.
     threads : int, optional
 
     Examples
@@ -29,52 +146,83 @@ class Cca(settings.Cca, Linear):
     Cca(pairs=2, search=False, x_modes=5, y_modes=3)
     """
 
-    scales_: np.ndarray
+    @property
+    def most(self) -> Sizes:
+        return Sizes(self.x_modes, self.y_modes, self.pairs)
+
+    def candidates(self, targets: int) -> np.ndarray:
+        sizes = 1 + np.indices((self.x_modes, min(self.y_modes, targets), self.pairs)).reshape(3, -1).T
+        return sizes[sizes[:, 2] <= sizes[:, :2].min(axis=1)]
+
+    def with_sizes(self, stated: Any) -> Self:
+        return copy(self).set_params(**Sizes(*stated)._asdict(), search=False, modes=None)
+
+    def stated(self, sizes: Sizes) -> Any:
+        return [int(size) for size in sizes]
+
+
+class Pcr(settings.Pcr, OnModes):
+    """Principal component regression: each place on the predictors' leading modes, as many for all the places.
+
+    Each dynamical model gets one of its own, and their forecasts are averaged.
+
+    Parameters
+    ----------
+    x_modes : int
+    search : bool
+        Whether that is an upper limit, below which inner folds choose.
+    blocks : int
+        Those inner folds.
+    transform : "none" or "normal"
+        Whether the target is made normal through its ranks, and the forecasts are turned back.
+    modes : dict, optional
+        Fixes `x_modes` for the dynamical models that it names, as in {"cfs": 3}.
+    threads : int, optional
+
+    Examples
+    --------
+    >>> Pcr(x_modes=3, search=False)
+    Pcr(search=False, x_modes=3)
+    """
 
     @property
-    def separable(self) -> bool:
-        return False
+    def most(self) -> Sizes:
+        return Sizes(self.x_modes, ALL, ALL)
 
-    def feature_arrays(self, training: TrainingSet) -> dict[str, np.ndarray]:
-        """Scaling gave every EOF the same variance. This puts them back in order."""
-        scales = training.ranks**-1
-        scales[training.with_role("calendar")] = 0
-        return {"scales": scales}
+    def candidates(self, targets: int) -> np.ndarray:
+        return np.array([Sizes(count, ALL, ALL) for count in range(1, self.x_modes + 1)])
 
-    def features(self, x: np.ndarray) -> np.ndarray:
-        return flat(x * self.scales_)
+    def with_sizes(self, stated: Any) -> Self:
+        return copy(self).set_params(x_modes=stated, search=False, modes=None)
 
-    def coefficients(self, features: np.ndarray, training: TrainingSet) -> np.ndarray:
-        y_modes = min(self.y_modes, training.y.shape[1])
-        most = self.x_modes, y_modes, self.pairs
-        sizes = np.array([most])  # rows of (x modes, y modes, pairs)
-        inner_folds = []
-        if self.search:
-            sizes = 1 + np.indices(most).reshape(3, -1).T
-            sizes = sizes[sizes[:, 2] <= sizes[:, :2].min(axis=1)]
-            inner_folds = training.inner_folds(self.blocks)
-        errors = np.zeros(len(sizes))
-        for train, test in inner_folds:
-            modes = _Modes(features[train], training.y[train], self.x_modes, y_modes)
-            x = (features[test] - features[train].mean(axis=0)) @ modes.whitening
-            y = (training.y[test] - training.y[train].mean(axis=0)) @ modes.y_patterns.T
-            errors += ((x @ modes.maps(sizes) - y) ** 2).sum(axis=(1, 2))
-        modes = _Modes(features, training.y, self.x_modes, y_modes)
-        return modes.whitening @ modes.maps(sizes[[errors.argmin()]])[0] @ modes.y_patterns
+    def stated(self, sizes: Sizes) -> Any:
+        return int(sizes.x_modes)
+
+
+def _scales(training: TrainingSet) -> np.ndarray:
+    """Scaling gave every EOF the same variance. These put them back in order."""
+    scales = training.ranks**-1
+    scales[training.with_role("calendar")] = 0
+    return scales
 
 
 class _Modes:
-    def __init__(self, x: np.ndarray, y: np.ndarray, x_modes: int, y_modes: int) -> None:
+    def __init__(self, x: np.ndarray, y: np.ndarray, most: Sizes) -> None:
         x, y = x - x.mean(axis=0), y - y.mean(axis=0)
-        x_patterns = leading_modes(x, x_modes)[0]
-        self.y_patterns = leading_modes(y, y_modes)[0]
+        x_patterns = leading_modes(x, most.x_modes)[0]
+        self.y_patterns = leading_modes(y, most.y_modes)[0]
         self.whitening = x_patterns.T / np.linalg.norm(x @ x_patterns.T, axis=0)
         y_series = y @ self.y_patterns.T
         self.y_spread = np.linalg.norm(y_series, axis=0)
-        self.correlations = (x @ self.whitening).T @ y_series / self.y_spread
+        self.x_series, self.y_series = x @ self.whitening, y_series / self.y_spread  # each of length 1
+        self.correlations = self.x_series.T @ self.y_series
+
+    def at_most(self, sizes: Sizes) -> Sizes:
+        x_modes, y_modes = np.minimum(sizes[:2], self.correlations.shape).tolist()
+        return Sizes(x_modes, y_modes, min(x_modes, y_modes, sizes.pairs))
 
     def maps(self, sizes: np.ndarray) -> np.ndarray:
-        """From the predictors' whitened modes to the targets' modes, for each row of (x modes, y modes, pairs)."""
+        """From the predictors' whitened modes to the targets' modes, for each row of `Sizes`."""
         # One SVD serves all the rows with the same modes. The two counts are packed in one number, for speed.
         cuts, cut_of_row = np.unique(sizes[:, 0] * 1000 + sizes[:, 1], return_inverse=True)
         rows, columns = np.indices(self.correlations.shape)
@@ -83,3 +231,21 @@ class _Modes:
         left, strength, right = (factor[cut_of_row] for factor in factors)
         strength *= np.arange(strength.shape[1]) < sizes[:, 2:]
         return left * strength[:, None] @ right * self.y_spread
+
+    def pairs(self, sizes: Sizes) -> Pairs:
+        left, correlations, right = self._paired(sizes)
+        root = np.sqrt(len(self.x_series))
+        x_series, y_series = self.x_series[:, : sizes.x_modes] @ left, self.y_series[:, : sizes.y_modes] @ right.T
+        return Pairs(root * x_series, root * y_series, correlations)
+
+    def left_out(self, sizes: Sizes) -> np.ndarray:
+        """[row, target] anomalies, by the identity that gives a least-squares fit without one row from its leverage."""
+        x, y = self.x_series[:, : sizes.x_modes], self.y_series[:, : sizes.y_modes]
+        right = self._paired(sizes)[2]
+        leverage = (x**2).sum(axis=1, keepdims=True)
+        series = (x @ (x.T @ y) - leverage * y) / (1 - leverage) @ right.T @ right
+        return series * self.y_spread[: sizes.y_modes] @ self.y_patterns[: sizes.y_modes]
+
+    def _paired(self, sizes: Sizes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        left, strength, right = np.linalg.svd(self.correlations[: sizes.x_modes, : sizes.y_modes], full_matrices=False)
+        return left[:, : sizes.pairs], strength[: sizes.pairs], right[: sizes.pairs]

@@ -8,7 +8,9 @@ import numpy as np
 from sstcast.models.base import Model, TrainingSet
 
 
-class _Fitted(Model):
+class Fitted(Model):
+    """The base of those that only another model makes."""
+
     def fit_folds(self, sets: Sequence[TrainingSet]) -> list[Self]:
         raise TypeError("it is fitted already")
 
@@ -16,7 +18,7 @@ class _Fitted(Model):
         raise TypeError("join the models that it stands for")
 
 
-class OneTarget(_Fitted):
+class OneTarget(Fitted):
     """One column of a model that was fitted to many at once."""
 
     def __init__(self, fitted: Model, column: int) -> None:
@@ -26,7 +28,7 @@ class OneTarget(_Fitted):
         return self.fitted.predict(x)[:, [self.column]]
 
 
-class SomePredictors(_Fitted):
+class SomePredictors(Fitted):
     """A model that was fitted to a few of the predictors."""
 
     def __init__(self, fitted: Model, predictors: list[int]) -> None:

@@ -1,9 +1,10 @@
 """The settings of the extractors and the splits. The classes of those names take them, and document them."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 from sstcast.settings.base import Settings
-from sstcast.settings.limits import Blocks, Box, Count, Probability, Year
+from sstcast.settings.limits import Blocks, Box, Count, Probability, Year, rule
 
 NINO34_BOX = (-5, 5, 190, 240)
 GLOBAL_BOX = (-50, 50, 0, 360)
@@ -52,6 +53,11 @@ class FromYear(Settings):
 @dataclass(frozen=True)
 class Blocked(Settings):
     blocks: Blocks = 5
+
+
+@dataclass(frozen=True)
+class LeaveOut(Settings):
+    years: Annotated[Count, rule(lambda years: years % 2, "should be odd, to centre on the year tested")] = 5
 
 
 @dataclass(frozen=True)

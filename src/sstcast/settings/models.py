@@ -1,9 +1,9 @@
 """The settings of the models. The classes of `sstcast.models` take them as their arguments, and document them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from sstcast.settings.base import Settings, run_wide
 from sstcast.settings.limits import (
@@ -23,6 +23,7 @@ from sstcast.settings.limits import (
 
 INNER_BLOCKS = 5
 Modes = Annotated[int, at_least(1), at_most(50)]
+Transform = Literal["none", "normal"]
 Word = Annotated[str, rule(re.compile(r"\w+").fullmatch, "each name should be one word")]
 
 
@@ -78,6 +79,26 @@ class Cca(Settings):
     _: KW_ONLY
     search: bool = True
     blocks: Blocks = INNER_BLOCKS
+    transform: Transform = "none"
+    modes: Mapping[str, Annotated[Sequence[Modes], length(3, 3)]] | None = None
+    threads: Threads = run_wide(None)
+
+
+@dataclass(eq=False, repr=False)
+class Pcr(Settings):
+    x_modes: Modes = 8
+    _: KW_ONLY
+    search: bool = True
+    blocks: Blocks = INNER_BLOCKS
+    transform: Transform = "none"
+    modes: Mapping[str, Modes] | None = None
+    threads: Threads = run_wide(None)
+
+
+@dataclass(eq=False, repr=False)
+class Local(Settings):
+    _: KW_ONLY
+    transform: Transform = "none"
     threads: Threads = run_wide(None)
 
 

@@ -72,7 +72,7 @@ def _priors(groups: tuple[Group, ...]) -> tuple[np.ndarray, np.ndarray]:
 
 def _sparse(groups: tuple[Group, ...], count: int) -> np.ndarray:
     chances, medians = _priors(groups)
-    points = _evenly_spread(count, 1 + len(groups))
+    points = evenly_spread(count, 1 + len(groups))
     # Predictors come in company: most mixes have ENSO or one other, and a few have many. The mean factor is 1.
     richness = np.where(_are(groups, "enso", "given"), 1, 3 * points[:, :1] ** 2)
     levels = points[:, 1:] / (chances * richness).clip(max=1)
@@ -86,7 +86,7 @@ def _full(groups: tuple[Group, ...], count: int) -> np.ndarray:
     chances, medians = _priors(groups)
     medians[_are(groups, "own past")] *= OWN_PAST_IF_FULL
     kinds = sorted(set(groups))
-    points = _evenly_spread(count, 1 + len(kinds))
+    points = evenly_spread(count, 1 + len(kinds))
     of_kind = points[:, [1 + kinds.index(group) for group in groups]]
     low, high = FULL_FACTORS
     return chances * medians * low * (high / low) ** (points[:, :1] + (of_kind - 0.5) / 2)
@@ -96,7 +96,7 @@ def _are(groups: tuple[Group, ...], *kinds: Kind) -> np.ndarray:
     return np.array([group.kind in kinds for group in groups], bool)
 
 
-def _evenly_spread(count: int, dimensions: int) -> np.ndarray:
+def evenly_spread(count: int, dimensions: int) -> np.ndarray:
     """[count, dimension] numbers between 0 and 1, which cover the cube far better than random ones."""
     points = qmc.Sobol(dimensions, seed=0).random_base2(ceil(log2(count)))
     return points[:count].clip(1e-6, 1 - 1e-6)

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from typing import Self
 
 import numpy as np
 
+from sstcast.data.task import ForecastReading
+from sstcast.models.auto.combination import READING, Combination
 from sstcast.models.auto.posterior import Posterior, is_yearly, terms_of
 from sstcast.models.auto.terms import summarised
 from sstcast.models.base import Model, TrainingSet
@@ -23,6 +26,7 @@ class Auto(settings.Auto, Model):
 
     Besides the task's predictors it reads the trend, each place's own last months and, with `Oceans`, the sea near it.
     Where nothing predicts, it gives climatology. Its forecast is the mean of a distribution that it gives itself.
+    With dynamical models it weighs each one's forecast at the places, its patterns and the observations together.
 
     Parameters
     ----------
@@ -31,7 +35,8 @@ class Auto(settings.Auto, Model):
     sharing : float
         How much the evidence at other places counts. At 0, each place is forecast as it would be alone.
     mixes : int
-        Regressions, each with its own groups of predictors and their strengths. A monthly task has a quarter as many.
+        Regressions, each with its own groups of predictors and their strengths. A monthly task has a quarter as
+        many, and one with dynamical models half.
     threads : int, optional
 
     Examples
@@ -64,11 +69,21 @@ class Auto(settings.Auto, Model):
     def separable(self) -> bool:
         return False
 
-    def check(self, sets: Sequence[TrainingSet]) -> None:
-        terms_of(sets[-1])
+    @property
+    def reads_forecasts(self) -> ForecastReading:
+        return READING
 
-    def fit_folds(self, sets: Sequence[TrainingSet]) -> list[Self]:
+    def leaves_rows_out(self, training: TrainingSet) -> bool:
+        return training.has_forecasts
+
+    def check(self, sets: Sequence[TrainingSet]) -> None:
+        if not sets[-1].has_forecasts:
+            terms_of(sets[-1])
+
+    def fit_folds(self, sets: Sequence[TrainingSet]) -> Sequence[Model]:
         threads = threads_for(self.mixes * sets[0].y.size // 8, self.threads)
+        if sets[0].has_forecasts:
+            return map_threads(partial(Combination.fit, settings=self), sets, threads=threads, label="Auto")
         return map_threads(self._fit, sets, threads=threads, label="Auto")
 
     def _fit(self, training: TrainingSet) -> Self:
