@@ -10,7 +10,7 @@ import pandas as pd
 
 from sstcast.api.describing import described
 from sstcast.api.names import unknown_argument
-from sstcast.config.files import preset
+from sstcast.config.files import PATH_KEYS, preset
 from sstcast.config.names import DATA_NAMES, INPUTS, TOP_LEVEL, data_key, training_key
 from sstcast.config.overrides import CHOICE_KEYS, flattened
 from sstcast.data.own import Input
@@ -21,6 +21,7 @@ from sstcast.settings.declared import DECLARED
 from sstcast.workflows.building import RUN_WIDE
 
 _INPUT_KEYS = tuple(f"data.{name}" for name in INPUTS)
+_EXAMPLES = {"data.more": "{'slp': slp}", "data.models": "{'cfs': 'cfs.nc'}"}  # of the inputs that the user names
 _OF_PARTS = {
     f"{group}_{key}"
     for group, package in (("model", "models"), ("extractor", "extractors"), ("split", "hindcast"))
@@ -101,13 +102,16 @@ class Arguments:
         group = key.partition(".")[0]
         if key in _INPUT_KEYS or key.endswith(".path"):
             self._add_input(key.removesuffix(".path"), value)
-        elif key == "data.more":
+        elif key in _EXAMPLES:
+            argument = key.removeprefix("data.")
             if not isinstance(value, Mapping):
-                raise InputError("more must be a dictionary of inputs by name, as in more={'slp': slp}")
+                raise InputError(
+                    f"{argument} must be a dictionary of inputs by name, as in {argument}={_EXAMPLES[key]}"
+                )
             for name, given in value.items():
                 if not re.fullmatch(r"[\w-]+", str(name), re.ASCII):
-                    raise InputError(f"more[{name!r}]: write its name with letters, digits and underscores")
-                self._add_input(f"data.more.{name}", given)
+                    raise InputError(f"{argument}[{name!r}]: write its name with letters, digits and underscores")
+                self._add_input(f"{key}.{name}", given)
         elif key in CHOICE_KEYS and not isinstance(value, str | Mapping):
             self._add_part(key, value)
         elif group in self.objects and not key.startswith(f"{group}.space"):
@@ -122,10 +126,11 @@ class Arguments:
             stated = given.to_config([name for name in Input.config_keys() if name != "path"])
             given = {name: value for name, value in stated.items() if value != defaults[name]} | {"path": given.path}
         settings = dict(given) if type(given) is dict else {"path": given}
-        path = settings.get("path")
-        if path is not None and not isinstance(path, str | PathLike):
-            settings["path"] = f"<{key}>"
-            self.objects[settings["path"]] = path
+        for name in PATH_KEYS:
+            path = settings.get(name)
+            if path is not None and not isinstance(path, str | PathLike):
+                settings[name] = f"<{key}>" if name == "path" else f"<{key}.{name}>"
+                self.objects[settings[name]] = path
         self.settings |= {f"{key}.{name}": value for name, value in settings.items()}
 
     def _add_part(self, group: str, part: Any) -> None:

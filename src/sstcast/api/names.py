@@ -52,10 +52,10 @@ def _argument_of(key: str) -> str:
     if key.lower().endswith(_FILE_ENDINGS):  # such as model.csv
         return key
     match key.removeprefix("+").split("."):
-        case ["data", "more", name, "path"] | ["data", "more", name]:
-            return f"more[{name!r}]"
-        case ["data", "more", name, setting]:
-            return f"more[{name!r}].{setting}"
+        case ["data", "more" | "models" as named, name, "path"] | ["data", "more" | "models" as named, name]:
+            return f"{named}[{name!r}]"
+        case ["data", "more" | "models" as named, name, setting]:
+            return f"{named}[{name!r}].{setting}"
         case ["data", given, "path"] if given in INPUTS:
             return given
         case ["data", "target", setting] | ["data", setting] | ["forecast", setting]:

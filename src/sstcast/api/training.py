@@ -24,6 +24,7 @@ from sstcast.data.own import Input
 from sstcast.data.own.objects import SAVED_INPUTS, save_object
 from sstcast.errors import InputError
 from sstcast.runs.result import Result
+from sstcast.settings.base import under
 from sstcast.settings.data import Spelling
 from sstcast.workflows import training
 
@@ -35,6 +36,7 @@ def train(
     target: Data | None = None,
     season: Spelling | None = None,
     *,
+    models: Mapping[str, Data] | None = None,
     field: Data | None = None,
     indices: Data | None = None,
     more: Mapping[str, Data] | None = None,
@@ -58,6 +60,9 @@ def train(
         What to forecast: one series, stations or a grid. With a `season`, the columns of a DataFrame are stations.
     season : str or list
         The months to forecast, such as "OND" or [12, 1, 2]. Without one, a target of every month is forecast by month.
+    models : dict
+        Dynamical models' hindcasts, by the names that you give them: a path, an xarray object, or a dict with that
+        `path` and such keys as `forecast`, `variable` and `box`. See docs/hindcast-files.md.
     field : as `target`
         SST, or any other field. A season is by default forecast from ERSST, which is downloaded on first use.
     indices : as `target`
@@ -109,6 +114,7 @@ def train(
     named = {
         "target": target,
         "season": season,
+        "models": models,
         "field": field,
         "indices": indices,
         "more": more,
@@ -150,7 +156,9 @@ def _require_data(settings: Mapping[str, Any]) -> None:
     dataset = settings.get("data.name")
     if "data.target.path" not in settings and dataset is None:
         raise InputError("there is nothing to forecast; give a target, or a dataset such as data='pdo'")
-    if dataset not in (None, "seasonal", "monthly") and "data._target_" not in settings:
+    if dataset not in (None, "dynamical") and "data._target_" not in settings and under("data.models.", settings):
+        raise InputError(f"data={dataset} reads no models; leave it out, or choose data=dynamical")
+    if dataset not in (None, "seasonal", "monthly", "dynamical") and "data._target_" not in settings:
         for name in ("target", "field", "indices"):
             if f"data.{name}.path" in settings:
                 raise InputError(f"data={dataset} has its own {name}; leave out one or the other")

@@ -7,7 +7,7 @@ from sstcast.config import GROUPS
 from sstcast.errors import InputError
 from sstcast.settings import commands
 from sstcast.settings.base import Settings, unknown_key
-from sstcast.settings.data import Input
+from sstcast.settings.data import Input, Model
 from sstcast.settings.declared import DECLARED
 from sstcast.upgrade import upgraded_config
 
@@ -15,6 +15,7 @@ Config = dict[str, Any]
 
 _SECTIONS = (*GROUPS, "tune", "compute")
 _TUNE_METHODS: dict[str, type[Settings]] = {"none": commands.Nothing, "bayes": commands.Bayes, "grid": commands.Grid}
+_NAMED_INPUTS: dict[str, type[Settings]] = {"more": Input, "models": Model}
 _COMPUTE_NAMES: dict[str, type[Settings]] = {"local": commands.Nothing, "dask": commands.Dask}
 
 
@@ -95,10 +96,12 @@ def _check_part(group: str, section: Config) -> None:
     if target not in DECLARED:
         return
     DECLARED[target].from_config(_without(section, ["name", "_target_"]), f"{group}.")
-    for name, further in section.get("more", {}).items():
-        if not isinstance(further, dict):
-            raise InputError(f"data.more.{name} is not one value; write +data.more.{name}.path={further}")
-        Input.from_config(further, f"data.more.{name}.")
+    for named, kind in _NAMED_INPUTS.items():
+        for name, further in section.get(named, {}).items() if group == "data" else ():
+            key = f"data.{named}.{name}"
+            if not isinstance(further, dict):
+                raise InputError(f"{key} is not one value; write +{key}.path={further}")
+            kind.from_config(further, f"{key}.")
 
 
 def _flat_space(space: Any, prefix: str) -> dict[str, Any]:

@@ -21,6 +21,7 @@ from sstcast.settings.declared import DECLARED
 from sstcast.upgrade import upgraded_config, upgraded_networks
 
 MOST_BYTES = 1_000_000
+PATH_KEYS = ("path", "forecast")
 
 
 def read_settings(path: Path) -> dict[str, Any]:
@@ -43,10 +44,16 @@ def read_settings(path: Path) -> dict[str, Any]:
         if name != "defaults":
             settings |= flattened({training_key(name, has_target="target" in stated) or name: value})
     for key, value in settings.items():
-        is_a_path = key.endswith(".path") and isinstance(value, str)
-        if is_a_path and path.parent != Path() and os.path.exists(path.parent / value):  # noqa: PTH110 (too long a name)
+        is_a_path = key.rpartition(".")[2] in PATH_KEYS and key.startswith("data.") and isinstance(value, str)
+        if is_a_path and path.parent != Path() and _lies_in(path.parent, value, key):
             settings[key] = str(path.parent / value)
     return settings
+
+
+def _lies_in(folder: Path, path: str, key: str) -> bool:
+    """A forecast that is nowhere yet is expected there too."""
+    is_awaited = key.endswith(".forecast") and "://" not in path and path[:1] != "~" and not os.path.exists(path)  # noqa: PTH110
+    return is_awaited or os.path.exists(folder / path)  # noqa: PTH110 (a name may be too long)
 
 
 def has_defaults_list(path: Path) -> bool:
@@ -54,9 +61,11 @@ def has_defaults_list(path: Path) -> bool:
 
 
 def with_dataset(settings: Mapping[str, Any], objects: Mapping[str, Any] | None = None) -> dict[str, Any]:
-    """Dotted settings that name no dataset are `seasonal` if their target is of one season, and else `monthly`."""
+    """Dotted settings that name no dataset are `dynamical` with models, `seasonal` for one season, else `monthly`."""
     if "data.target.path" not in settings or {"data.name", "data._target_"} & settings.keys():
         return dict(settings)
+    if under("data.models.", settings):
+        return {"data.name": "dynamical", **settings}
     has_seasons = plain(settings.get("data.seasons")) not in (None, [])
     is_seasonal = has_seasons or settings.get("data.target.season") is not None
     if not is_seasonal:
@@ -90,12 +99,12 @@ def write_settings(config: Mapping[str, Any], path: Path) -> None:
 
 
 def with_paths(section: Mapping[str, Any], change: Callable[[str], Any]) -> dict[str, Any]:
-    """A nested section, with each local `path` in it changed."""
+    """A nested section, with each local `path` or `forecast` in it changed."""
     changed = dict(section)
     for key, value in section.items():
         if isinstance(value, dict):
             changed[key] = with_paths(value, change)
-        elif key == "path" and isinstance(value, str) and "://" not in value:
+        elif key in PATH_KEYS and isinstance(value, str) and "://" not in value:
             changed[key] = change(value)
     return changed
 

@@ -29,7 +29,7 @@ def flattened(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
             flat |= flattened(value, f"{key}.")
         elif key in CHOICE_KEYS:
             flat[f"{key}.{CHOICE_KEYS[key]}"] = value
-        elif re.fullmatch(r"data\.(target|field|indices|more\.[^.]+)", key):
+        elif re.fullmatch(r"data\.(target|field|indices|(more|models)\.[^.]+)", key):
             flat[f"{key}.path"] = value
         elif re.fullmatch(r"model\.members\.\w+", key):
             flat[f"{key}.name"] = value
@@ -67,9 +67,9 @@ def overrides_of(settings: Mapping[str, Any]) -> list[str]:
 
 
 def with_implied_choices(words: Sequence[str]) -> list[str]:
-    """A monthly task reads no field by default. One that is given a field reads it as a seasonal task would."""
+    """A monthly or dynamical task that is given a field reads it as a seasonal task would."""
     keys = {key_of(word) for word in words if not word.endswith("=null")}
-    if "data=monthly" in words and "data.field.path" in keys and "extractor" not in keys:
+    if {"data=monthly", "data=dynamical"} & set(words) and "data.field.path" in keys and "extractor" not in keys:
         return ["extractor='${sstcast.extractor:${model},eofp}'", *words]
     return list(words)
 

@@ -28,9 +28,17 @@ class Columns:
         if "station" in array.dims:
             lat, lon = (array[name].to_numpy() if name in array.coords else None for name in ("lat", "lon"))
             return cls(array.station.to_numpy().astype(str), lat, lon)
-        grid = array.lat.to_numpy().astype(float), array.lon.to_numpy().astype(float)
-        lat, lon = np.meshgrid(*grid, indexing="ij")
-        return cls(lat=lat.ravel(), lon=lon.ravel(), grid=grid)
+        return cls.of_grid(array.lat.to_numpy().astype(float), array.lon.to_numpy().astype(float))
+
+    @classmethod
+    def of_grid(cls, rows: np.ndarray, columns: np.ndarray) -> "Columns":
+        """Every cell at these latitudes and longitudes."""
+        lat, lon = np.meshgrid(rows, columns, indexing="ij")
+        return cls(lat=lat.ravel(), lon=lon.ravel(), grid=(rows, columns))
+
+    @property
+    def count(self) -> int:
+        return len(next(iter(self.labels().values())))
 
     def take(self, columns: np.ndarray) -> "Columns":
         names, lat, lon = (None if part is None else part[columns] for part in (self.names, self.lat, self.lon))

@@ -11,7 +11,6 @@ from sstcast.data.record import Record
 
 def contents(record: Record) -> str:
     """The period, the places and the gaps."""
-    cells = record.columns
     known = np.isfinite(record.values)
     dated = known.any(axis=1)  # months with a value
     ever = known.any(axis=0)  # places with one
@@ -20,14 +19,22 @@ def contents(record: Record) -> str:
     inside = slice(dated.argmax(), len(dated) - dated[::-1].argmax())
     months = record.months[inside]
     parts = [f"{month_label(months[0] - record.span + 1)} to {month_label(months[-1])}"]
-    if cells.lat is not None and cells.lon is not None:
-        kind = "station" if ever.sum() == 1 else "stations"
-        if cells.grid is not None:
-            kind = f"cells of {len(cells.grid[0])} × {len(cells.grid[1])}"
-        parts.append(f"{ever.sum():,} {kind} in {_extent(cells.lat[ever], cells.lon[ever])}")
+    if places := places_of(record):
+        parts.append(places)
     empty_months = [month_label(month) for month in months[~dated[inside]]]
     parts.append(_gaps(empty_months, dated.sum() * ever.sum() - known.sum()))
     return "; ".join(parts)
+
+
+def places_of(record: Record) -> str:
+    """Its stations or cells that have a value; nothing, for indices."""
+    cells, ever = record.columns, record.ever_known
+    if cells.lat is None or cells.lon is None or not ever.any():
+        return ""
+    kind = "station" if ever.sum() == 1 else "stations"
+    if cells.grid is not None:
+        kind = f"cells of {len(cells.grid[0])} × {len(cells.grid[1])}"
+    return f"{ever.sum():,} {kind} in {_extent(cells.lat[ever], cells.lon[ever])}"
 
 
 def _extent(lat: np.ndarray, lon: np.ndarray) -> str:

@@ -56,6 +56,26 @@ class Seasonal(OwnData):
 
 
 @dataclass(frozen=True)
+class Model(Settings):
+    """One of `data.models`. docs/hindcast-files.md has their meanings."""
+
+    path: Any = None
+    forecast: Any = None
+    variable: str | None = None
+    level: float | None = None
+    box: Box | None = None
+    units: Annotated[str, length(0, 200)] | None = None
+    start_lead: Annotated[int, at_least(0), at_most(1)] | None = None  # the lead that is the start's own month
+    missing: Sequence[float] = ()
+    real: Sequence[float] = ()
+
+
+@dataclass(frozen=True)
+class Dynamical(Seasonal):
+    models: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Monthly(OwnData):
     target: Input = section(Input, *_OF_A_TARGET)
     predictors: Columns | None = None

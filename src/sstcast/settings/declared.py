@@ -10,6 +10,7 @@ DECLARED: dict[str, type[Settings]] = {
     "sstcast.data.datasets.pdo_forecast": data.PdoForecast,
     "sstcast.data.pdo_full.pdo_full": data.PdoFull,
     "sstcast.data.own.seasonal": data.Seasonal,
+    "sstcast.data.own.dynamical": data.Dynamical,
     "sstcast.data.own.monthly": data.Monthly,
     "sstcast.data.observed.Observed": data.Observed,
     "sstcast.data.simulated.SimulatedOcean": data.SimulatedOcean,

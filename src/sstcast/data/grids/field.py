@@ -14,7 +14,7 @@ from sstcast.data.grids.axes import extent
 from sstcast.data.grids.part import Level, Part
 from sstcast.data.grids.schedule import Schedule
 from sstcast.data.grids.slabs import available_memory
-from sstcast.data.grids.stores import Grid, label_of, sha256, stores_of
+from sstcast.data.grids.stores import Grid, combined, label_of, provenance_of, stores_of
 from sstcast.errors import InputError
 
 _MOST_DOUBLES = 2**25  # values; a larger selection is held in single precision
@@ -128,13 +128,7 @@ class Field:
     def provenance(self) -> dict[str, dict[str, str]]:
         """The hash of the file, of all the files, or of what has been read from a server or from memory."""
         files = [part.store.place for part in self._parts if isinstance(part.store.place, Path)]
-        if len(files) == 1:
-            return {files[0].name: {"sha256": sha256(files[0])}}
-        digests = sorted(map(sha256, files) if files else self._digests)
-        combined = {"sha256": hashlib.sha256("".join(digests).encode()).hexdigest()}
-        if files:
-            return {f"{files[0].name} to {files[-1].name}": {**combined, "files": str(len(files))}}
-        return {f"{self.name} of {self.label}": combined}
+        return provenance_of(files) if files else {f"{self.name} of {self.label}": {"sha256": combined(self._digests)}}
 
     def _allocate(self, shape: tuple[int, ...]) -> np.ndarray:
         double = prod(shape) <= _MOST_DOUBLES and any(part.double for part in self._parts)

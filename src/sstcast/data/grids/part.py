@@ -46,7 +46,7 @@ class Part:
             }
             self.lat, self.lon = found["lat"], found["lon"]
             self.levels = found["level"] if "level" in found and len(found["level"].values) > 1 else None
-            self._picked = self._pick(found.get("level"), level, key)
+            self._picked = picked_levels(found.get("level"), level, self._where, key)
             self.double = variable.dtype == np.float64
             self.long_name = attribute(variable, "long_name")
             self._chunks = self._chunks_of(variable)
@@ -100,31 +100,13 @@ class Part:
         return values[:, self._picked - top]
 
     def _check_dimensions(self, variable: xr.Variable, axes: Axes) -> None:
-        if axes.curvilinear:
-            raise InputError(
-                f"{self._where} is on a curvilinear grid, with two-dimensional latitudes and longitudes, and needs "
-                "regridding, for example: cdo remapbil,r360x180 in.nc out.nc"
-            )
+        refuse_curvilinear(axes, self._where)
         for dim, size in variable.sizes.items():
             if size != 1 and dim not in axes.dims.values() and dim != "expver":
                 raise InputError(
                     f"{self._where} has {size} values along {dim!r}, which is not time, level, latitude or longitude; "
                     "select one or average them first"
                 )
-
-    def _pick(self, levels: Axis | None, level: Level, key: str) -> np.ndarray:
-        """The places in the file of the levels to read. A file without levels is taken to hold the right one."""
-        if levels is None:
-            return np.array([0])
-        if level == "all" or (level is None and len(levels.values) == 1):
-            return levels.stored_at
-        if isinstance(level, int | float | np.number):
-            nearest = np.abs(levels.values - level).argmin()
-            if np.isclose(levels.values[nearest], level, rtol=1e-3):
-                return levels.stored_at[[nearest]]
-        cause = f"has {len(levels.values)} levels" if level is None else f"has no level {level!r}"
-        listed = ", ".join(f"{value:g}" for value in levels.values)
-        raise InputError(f"{self._where} {cause}; set {key}.level to one of {listed}")
 
     def _chunks_of(self, variable: xr.Variable) -> tuple[int, int, int]:
         """The blocks of time, lat and lon that cost no more to read whole than in part."""
@@ -147,3 +129,26 @@ class Part:
                 if np.isfinite(self._typical):
                     break
         return self._typical
+
+
+def picked_levels(levels: Axis | None, level: Level, where: str, key: str) -> np.ndarray:
+    """The places in the file of the levels to read. A file without levels is taken to hold the right one."""
+    if levels is None:
+        return np.array([0])
+    if level == "all" or (level is None and len(levels.values) == 1):
+        return levels.stored_at
+    if isinstance(level, int | float | np.number):
+        nearest = np.abs(levels.values - level).argmin()
+        if np.isclose(levels.values[nearest], level, rtol=1e-3):
+            return levels.stored_at[[nearest]]
+    cause = f"has {len(levels.values)} levels" if level is None else f"has no level {level!r}"
+    listed = ", ".join(f"{value:g}" for value in levels.values)
+    raise InputError(f"{where} {cause}; set {key}.level to one of {listed}")
+
+
+def refuse_curvilinear(axes: Axes, where: str) -> None:
+    if axes.curvilinear:
+        raise InputError(
+            f"{where} is on a curvilinear grid, with two-dimensional latitudes and longitudes, and needs "
+            "regridding, for example: cdo remapbil,r360x180 in.nc out.nc"
+        )

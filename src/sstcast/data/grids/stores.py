@@ -5,7 +5,7 @@ import hashlib
 import os
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,6 +32,27 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def combined(digests: Iterable[str]) -> str:
+    return hashlib.sha256("".join(sorted(digests)).encode()).hexdigest()
+
+
+def provenance_of(files: list[Path]) -> dict[str, dict[str, str]]:
+    if len(files) == 1:
+        return {files[0].name: {"sha256": sha256(files[0])}}
+    entry = {"sha256": combined(map(sha256, files)), "files": str(len(files))}
+    return {f"{files[0].name} to {files[-1].name}": entry}
+
+
+def exists(path: str | Path) -> bool:
+    """Whether there is such a file, a file in such a folder, or a match of such a pattern. An address is taken to."""
+    if _is_url(path):
+        return True
+    path = _expanded(path)
+    if path.is_dir():
+        return any(path.iterdir())
+    return path.exists() or bool(glob.glob(str(path), recursive=True))  # noqa: PTH207
+
+
 def is_grid(path: str | Path) -> bool:
     """A URL, a folder, a pattern of files, or a netCDF file."""
     if _is_url(path):
@@ -52,6 +73,7 @@ class Store:
 
     label: str  # for messages
     place: Path | str | xr.Dataset
+    origin: Path | None = None  # the file that a dataset was made from
 
     @property
     def remote(self) -> bool:

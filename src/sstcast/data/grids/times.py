@@ -47,6 +47,8 @@ def steps_of(dataset: xr.Dataset, name: str, where: str) -> Steps:
             return Steps.monthly(steps.months % 12, dated=False)
         bounds = _bounds(dataset, name, stamps, where)
         if bounds is None:
+            bounds = _from_pointwidth(time, stamps, units)
+        if bounds is None:
             return _without_bounds(steps, dataset, name, where)
         first, middle, last = (_decoded(part, units, calendar, name) for part in (bounds[0], bounds.mean(0), bounds[1]))
     except (ValueError, OverflowError, TypeError) as error:
@@ -57,7 +59,7 @@ def steps_of(dataset: xr.Dataset, name: str, where: str) -> Steps:
     spans = (last.months - first.months) * first.lengths + last.days - first.days
     span = np.median(spans)
     if span > _LONGEST_MONTH:
-        months = int(np.median(2 * (middle.months - first.months + (middle.days - first.days) / 30)).round())
+        months = int(np.median(last.months - first.months + (last.days - first.days) / 30).round())
         begins = Steps.monthly(first.months + (first.days > 15))
         return replace(begins, span=months, notes=(f"means of {months} months, dated by their first",))
     if (middle.months == steps.months).all() and span > 1:
@@ -131,6 +133,14 @@ def _bounds(dataset: xr.Dataset, name: str, stamps: np.ndarray, where: str) -> n
         numbers = cftime.date2num(cftime.num2date(numbers, bounds_units, calendar), units, calendar)
     bounds = np.sort(np.reshape(numbers, (2, -1)), axis=0)
     return bounds if ((bounds[0] <= stamps) & (stamps <= bounds[1]) & (bounds[1] < _UNFILLED)).all() else None
+
+
+def _from_pointwidth(time: xr.Variable, stamps: np.ndarray, units: str) -> np.ndarray | None:
+    """The IRI Data Library dates a season by its middle, and gives its months as the axis's `pointwidth`."""
+    width = np.ravel(time.attrs.get("pointwidth", 0))[0]
+    if not (units.lower().startswith("months since") and isinstance(width, np.number) and width > 1):
+        return None
+    return np.array([stamps - width / 2, stamps + width / 2])
 
 
 def _decoded(values: np.ndarray, units: str, calendar: str, name: str) -> Steps:

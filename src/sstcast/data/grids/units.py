@@ -15,6 +15,11 @@ ZERO_CELSIUS = 273.15  # K
 _HUGE = 1e15  # fill values start at 1e20, before any scaling
 _SEA_WATER = (-5.0, 400.0)  # °C; the upper end spares kelvin that is labelled °C
 _SURELY_KELVIN = 150  # above any °C or anomaly, and below any kelvin, of the weather
+_DEGREES = {
+    "C": ("c", "celsius", "celcius", "centigrade", "℃"),
+    "F": ("f", "fahrenheit"),
+    "K": ("k", "kelvin", "kelvins", "kelvinscale"),
+}
 
 
 @dataclass(frozen=True)
@@ -45,15 +50,15 @@ def stated_units(variable: xr.Variable, hours_apart: float = np.inf) -> str:
 
 def conversion_for(name: str, variable: xr.Variable, stated: str, typical: Callable[[], float]) -> Conversion:
     """`typical` reads a typical stored value. It is called only where the `stated` units leave a doubt."""
-    units = re.sub(r"degrees?|deg|[°_.*^\s]", "", stated.lower())
+    units, degrees = _bare(stated), temperature_scale(stated)
     difference = is_difference(name, variable)
     sst = is_sst(name, variable)
     valid = _SEA_WATER if sst else Conversion.valid
-    if units in ("c", "celsius", "celcius", "centigrade", "℃"):
+    if degrees == "C":
         return Conversion("°C", valid=valid)
-    if units in ("f", "fahrenheit"):
+    if degrees == "F":
         return Conversion("°C", 5 / 9, 0 if difference else -32 * 5 / 9, "°F to °C", valid)
-    kelvin = units in ("k", "kelvin", "kelvins")
+    kelvin = degrees == "K"
     if kelvin or (sst and units in ("", "1", "none", "unknown")):
         if not difference and typical() > _SURELY_KELVIN:
             return Conversion("°C", 1, -ZERO_CELSIUS, "kelvin to °C" if kelvin else "unlabelled kelvin to °C", valid)
@@ -65,6 +70,15 @@ def conversion_for(name: str, variable: xr.Variable, stated: str, typical: Calla
     if units in ("m2s-2", "m2/s2") and (name.lower() == "z" or "geopotential" in description_of(name, variable)):
         return Conversion("m", 1 / GRAVITY, note="geopotential to metres")
     return Conversion(stated)
+
+
+def temperature_scale(units: str) -> str | None:
+    """`C`, `F` or `K`, however it is spelled."""
+    return next((scale for scale, spellings in _DEGREES.items() if _bare(units) in spellings), None)
+
+
+def _bare(units: str) -> str:
+    return re.sub(r"degrees?|deg|[°_.*^\s]", "", units.lower())
 
 
 def typical_of(stored: np.ndarray) -> float:

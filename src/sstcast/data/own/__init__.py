@@ -2,6 +2,7 @@
 
 from sstcast.data.own.by_month import monthly
 from sstcast.data.own.by_season import seasonal
+from sstcast.data.own.by_start import dynamical
 from sstcast.data.own.inputs import Input
 
-__all__ = ["Input", "monthly", "seasonal"]
+__all__ = ["Input", "dynamical", "monthly", "seasonal"]

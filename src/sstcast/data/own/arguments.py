@@ -59,10 +59,10 @@ def as_leads(leads: Sequence[int] | int | None) -> list[int]:
 
 
 def period(
-    year: np.ndarray, shared: np.ndarray, years: Sequence[int] | None, opened: list[Opened], outlook: bool
+    year: np.ndarray, shared: np.ndarray, years: Sequence[int] | None, periods: list[str], outlook: bool
 ) -> slice:
-    """Of the samples, each with its `year` and whether every input has it (`shared`)."""
-    covered = "; ".join(dict.fromkeys(file.period for file in opened))
+    """Of the samples, each with its `year` and whether every input has it (`shared`). `periods` are for messages."""
+    covered = "; ".join(dict.fromkeys(periods))
     if not shared.any():
         raise InputError(f"the files share no year in which every month needed is there: {covered}")
     first, last = year[shared][[0, -1]]

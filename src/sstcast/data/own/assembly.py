@@ -91,7 +91,8 @@ def task_of(
     places = varies if places is None else places
     target = record.take_columns(np.flatnonzero(places))
     target.values[:, ~varies[places]] = np.nan  # places that vary only in another season
-    fields_first = sorted(drivers, key=lambda driver: not driver.is_field)
+    # Observed fields, then observed indices, then the models in the user's order.
+    fields_first = sorted(drivers, key=lambda driver: 2 if driver.role == "forecast" else not driver.is_field)
     reads_the_source = any(predictor.given.path is None for predictor in opened)
     return Task(
         name=name,
@@ -102,7 +103,7 @@ def task_of(
         last_usable=record.months,
         simulated=bool(source and source.simulated and reads_the_source),
         notes=(f"Target {goal.note(record, season)}", *notes),
-        inputs=_provenance([goal, *opened]),
+        inputs=merged_inputs([(each.key, each.provenance()) for each in (goal, *opened)]),
     )
 
 
@@ -114,12 +115,12 @@ def description_of(goal: Opened, target: Record, seasons: list[Season]) -> str:
     return f"{subject}, from {goal.label}"
 
 
-def _provenance(opened: list[Opened]) -> dict[str, dict[str, str]]:
+def merged_inputs(by_key: list[tuple[str, dict[str, dict[str, str]]]]) -> dict[str, dict[str, str]]:
     """Files in two folders may share a name."""
     inputs: dict[str, dict[str, str]] = {}
-    for each in opened:
-        for name, entry in each.provenance().items():
-            inputs[name if inputs.get(name, entry) == entry else f"{name} of {each.key}"] = entry
+    for key, provenance in by_key:
+        for name, entry in provenance.items():
+            inputs[name if inputs.get(name, entry) == entry else f"{name} of {key}"] = entry
     return inputs
 
 

@@ -71,7 +71,7 @@ def monthly(
             )
     every_month = np.arange(goal.months[0], max(file.months[-1] for file in files) + 1)
     shared = np.all([np.isin(every_month, file.months) for file in files], axis=0)
-    months = every_month[period(every_month // 12, shared, years, files, outlook)]
+    months = every_month[period(every_month // 12, shared, years, [file.period for file in files], outlook)]
     as_read = [driver_of(file, months) for file in opened]
 
     if leads is None and (not as_read or any(driver.is_field for driver in as_read)):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import ClassVar
 
 import numpy as np
 
@@ -67,22 +68,33 @@ def seasonal(
     """
     settings.Seasonal(years=years, vouch=vouch, seasons=seasons, leads=leads)
     target, vouched, ahead = Input.of(target), as_names(vouch), as_leads(leads)
-    named = _target_seasons(target, seasons)
-    if (count := len(named) * len(ahead)) > MOST_CASES:
-        raise InputError(f"data.seasons and data.leads make {count} hindcasts, and one job runs at most {MOST_CASES}")
+    named = target_seasons(target, seasons)
+    refuse_many_cases(len(named) * len(ahead))
 
     readings = []
     for label, of_season in named.items():
         goal = opened_target(of_season)
-        if goal.season is None:
-            raise InputError(f"{goal.label} has several months of the year; choose, as in data.target.season=JJAS")
-        predictors = opened_predictors(field, indices, more, source, goal.season)
+        season = season_of(goal)
+        predictors = opened_predictors(field, indices, more, source, season)
         if not predictors:
             raise InputError(NO_PREDICTOR)
-        readings += [
-            _Reading(Case(label, lead), goal, goal.season, predictors, years, outlook) for lead in ahead or [0]
-        ]
+        readings += [Reading(Case(label, lead), goal, season, predictors, years, outlook) for lead in ahead or [0]]
+    return job_of(readings, source, vouched)
 
+
+def refuse_many_cases(count: int) -> None:
+    if count > MOST_CASES:
+        raise InputError(f"data.seasons and data.leads make {count} hindcasts, and one job runs at most {MOST_CASES}")
+
+
+def season_of(goal: Opened) -> Season:
+    if goal.season is None:
+        raise InputError(f"{goal.label} has several months of the year; choose, as in data.target.season=JJAS")
+    return goal.season
+
+
+def job_of(readings: Sequence["Reading"], source: Source | None, vouched: tuple[str, ...]) -> Task:
+    """A task for each case."""
     _refuse_shared_values(readings)
 
     # A place that is always dry in one season stays in the job, for the others.
@@ -90,13 +102,13 @@ def seasonal(
     tasks = [reading.task(source, vouched, places) for reading in readings]
     if len(tasks) == 1:
         return tasks[0]
-    target_seasons = list(dict.fromkeys(reading.season for reading in readings))
-    description = description_of(readings[0].goal, tasks[0].target, target_seasons)
+    seasons = list(dict.fromkeys(reading.season for reading in readings))
+    description = description_of(readings[0].goal, tasks[0].target, seasons)
     notes = (*tasks[0].notes, *(reading.summary for reading in readings[1:]))
     return Task.of_cases([replace(task, description=description, notes=notes) for task in tasks])
 
 
-def _target_seasons(target: Input, seasons: Sequence[Spelling] | str | None) -> dict[str, Input]:
+def target_seasons(target: Input, seasons: Sequence[Spelling] | str | None) -> dict[str, Input]:
     """By the label of their cases."""
     spellings = [seasons] if isinstance(seasons, str) else list(seasons if seasons is not None else [])
     if not spellings:
@@ -110,7 +122,7 @@ def _target_seasons(target: Input, seasons: Sequence[Spelling] | str | None) -> 
 
 
 @dataclass(frozen=True)
-class _Reading:
+class Reading:
     """Which months of each input one case reads."""
 
     case: Case
@@ -119,11 +131,16 @@ class _Reading:
     predictors: list[Opened]
     years: Sequence[int] | None
     outlook: bool
+    dataset: ClassVar[str] = "seasonal"
+
+    @property
+    def lead(self) -> int:
+        return max(self.case.lead, 1)
 
     @property
     def least_lag(self) -> int:
         """Months from the last one that may be read to the end of the target's season."""
-        return self.season.length + max(self.case.lead, 1) - 1
+        return self.season.length + self.lead - 1
 
     @cached_property
     def seasons(self) -> list[Season]:
@@ -134,7 +151,7 @@ class _Reading:
                 f"data.leads moves the predictors' season, and {first.label} is fixed at {first.season}; "
                 f"leave out data.leads or {first.key}.season"
             )
-        return [self._season_of(predictor) for predictor in self.predictors]
+        return [self.season_read(predictor) for predictor in self.predictors]
 
     @property
     def lags(self) -> list[int]:
@@ -144,15 +161,22 @@ class _Reading:
     @cached_property
     def ends(self) -> np.ndarray:
         """The last month of the target's season, in each year that is read."""
+        return self.ends_within(None, [], 0)
+
+    def ends_within(self, allowed: np.ndarray | None, periods: list[str], reach: int) -> np.ndarray:
+        """The same, where further inputs have only some `allowed` ends, cover those `periods`, and `reach` a month."""
         files = [self.goal, *self.predictors]
-        last_year = (max(file.months[-1] for file in files) + self.case.lead) // 12 + 2
+        last_year = max(max(file.months[-1] for file in files) + self.case.lead, reach) // 12 + 2
         ends = 12 * np.arange(self.goal.months[0] // 12, last_year + 1) + self.season.last
         is_whole = [
             np.isin(_months_read(file, season, ends - lag), file.months).all(axis=1)
             for file, season, lag in zip(files, [self.season, *self.seasons], [0, *self.lags], strict=True)
         ]
+        if allowed is not None:
+            is_whole.append(np.isin(ends, allowed))
+        periods = [*(file.period for file in files), *periods]
         year = (ends - self.season.length + 1) // 12
-        return ends[period(year, np.all(is_whole, axis=0), self.years, files, self.outlook)]
+        return ends[period(year, np.all(is_whole, axis=0), self.years, periods, self.outlook)]
 
     @cached_property
     def target(self) -> Record:
@@ -169,7 +193,8 @@ class _Reading:
         )
         return f"Also{self.case.words}: {read}"
 
-    def task(self, source: Source | None, vouched: tuple[str, ...], places: np.ndarray) -> Task:
+    def drivers(self, vouched: tuple[str, ...]) -> tuple[list[Driver], list[int], list[str]]:
+        """With the lag of each, and notes on them."""
         drivers, lags, notes = [], [], []
         for file, season, lag in zip(self.predictors, self.seasons, self.lags, strict=True):
             wanted = _months_read(file, season, self.ends - lag)
@@ -182,15 +207,19 @@ class _Reading:
                 drivers.append(driver)
                 lags.append(lag)
                 notes.append(file.note(driver, season))
+        return drivers, lags, notes
+
+    def task(self, source: Source | None, vouched: tuple[str, ...], places: np.ndarray) -> Task:
+        drivers, lags, notes = self.drivers(vouched)
         drivers = [replace(driver, gap=lag - min(lags)) for driver, lag in zip(drivers, lags, strict=True)]
         task = task_of(
-            "seasonal", self.goal, self.target, self.predictors, drivers, notes, source, vouched, self.season, places
+            self.dataset, self.goal, self.target, self.predictors, drivers, notes, source, vouched, self.season, places
         )
         task = replace(task, last_usable=self.ends - min(lags), case=self.case)
         read_months = None if self.goal.moved_by is not None else partial(_values_at, self.goal, places)
         return task.with_target(by_month=self._target_by_month(places), read_months=read_months)
 
-    def _season_of(self, predictor: Opened) -> Season:
+    def season_read(self, predictor: Opened) -> Season:
         last_usable = (self.season.last - self.least_lag) % 12
         stated, key = predictor.season, predictor.key
         if stated is None:
@@ -205,7 +234,7 @@ class _Reading:
         if (self.season.last - stated.last) % 12 < self.least_lag:
             raise InputError(
                 f"{predictor.label}: {stated} is not yet over when {self.season} is forecast at lead "
-                f"{self.case.lead}; {advice}"
+                f"{self.lead}; {advice}"
             )
         return stated
 
@@ -217,7 +246,7 @@ class _Reading:
         return goal.read(goal.months[goal.months <= self.ends[-1]]).take_columns(np.flatnonzero(places))
 
 
-def _refuse_shared_values(readings: list[_Reading]) -> None:
+def _refuse_shared_values(readings: Sequence[Reading]) -> None:
     """A value that only the `season` dates cannot be that of two seasons."""
     seasons: dict[tuple[str, int], Season] = {}  # by the column, and the calendar month of the rows that are read
     for reading in readings:

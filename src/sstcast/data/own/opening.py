@@ -11,6 +11,7 @@ import xarray as xr
 from sstcast.climate.months import months_of, to_dates
 from sstcast.climate.regions import Box
 from sstcast.climate.seasons import Season
+from sstcast.data.ensembles import as_record, ensembles_in, holds_forecasts
 from sstcast.data.grids import as_table, is_grid, open_field, read_series
 from sstcast.data.grids.stores import Grid, sha256
 from sstcast.data.own.columns import Name, picked, reading, stacked, with_positions
@@ -24,6 +25,7 @@ from sstcast.data.tables import read_with_doubts, refuse_doubts
 from sstcast.data.tables.reader import read_text
 from sstcast.data.tables.season_names import seasons_of
 from sstcast.errors import InputError
+from sstcast.settings.data import Model
 
 
 def open_target(given: Input) -> Opened:
@@ -146,8 +148,18 @@ def has_stations_for_columns(given: Input) -> bool:
 def _read(given: Input, key: str) -> Opened | _Table:
     if given.path is None:
         raise InputError(f"{key}.path is not set; name your file, as in {key}.path=rain.csv")
-    if not isinstance(given.path, str | Path):
-        return _read_object(readable(given.path, key), given, key, label=key.rpartition(".")[2])
+    is_file = isinstance(given.path, str | Path)
+    label = Path(given.path).name if is_file else key.rpartition(".")[2]
+    if holds_forecasts(given.path):
+        if key != "data.target":
+            raise InputError(
+                f"{label} holds a model's forecasts, dated by their start, and {key} is for observations; "
+                f"choose data=dynamical, and give it as +data.models.NAME.path{f'={given.path}' if is_file else ''}"
+            )
+        if not is_file or is_grid(given.path):  # a CPT file is dated by its cpt:T as it is
+            return _read_on_leads(given, key, label)
+    if not is_file:
+        return _read_object(readable(given.path, key), given, key, label)
     path = Path(given.path).expanduser()
     if not is_grid(given.path):
         return _Table.of(read_with_doubts(path, given.date_order, given.flags), given, key, path.name)
@@ -157,6 +169,14 @@ def _read(given: Input, key: str) -> Opened | _Table:
         if (series := read_series(path, given.flags)) is not None:
             return _Table.of(series, given, key, path.name)
     return _grid(given.path, given, key, path.name)
+
+
+def _read_on_leads(given: Input, key: str, label: str) -> Opened | _Table:
+    """A target that is laid out like the forecasts that it verifies."""
+    variable = given.variable or str(given.column or "") or None
+    model = Model(variable=variable, level=given.level, missing=given.missing, real=given.real)
+    record = as_record(ensembles_in(given.path, model, key), key)
+    return _read_object(record, replace(given, variable=None, column=None), key, label)
 
 
 def _read_object(content: xr.DataArray | xr.Dataset | str, given: Input, key: str, label: str) -> Opened | _Table:

@@ -15,6 +15,7 @@ from sstcast.errors import InputError
 # are so labelled much more often.
 WETTEST_MONTHS = 40
 WETTEST_SEASONS = 15
+RECORD_OF_A_DAY = 2000  # mm, rounded up
 _SPELLINGS = {
     r"[\N{MINUS SIGN}\N{EN DASH}\N{HYPHEN}\N{NON-BREAKING HYPHEN}]": "-",
     r"_": " ",
@@ -53,7 +54,10 @@ def as_totals(goal: Opened) -> Opened:
         record = goal.read(months)
         if not declared:
             _refuse_totals_labelled_as_rates(goal, record, rate)
-        periods = _days_up_to(months, goal.span) if rate.per == "day" else np.full(len(months), goal.span)
+        periods = days_up_to(months, goal.span) if rate.per == "day" else np.full(len(months), goal.span)
+        if rate.units == "mm":
+            where, units = f"{goal.label}: {goal.name!r}", goal.given.units or goal.units
+            refuse_impossible_totals(replace(record, span=goal.span), rate.size * periods, where, units, goal.key)
         return replace(record, values=record.values * (rate.size * periods)[:, None])
 
     remark = f"{goal.given.units if declared else goal.units} summed to {rate.units}"
@@ -63,7 +67,7 @@ def as_totals(goal: Opened) -> Opened:
 
 def rate_of(units: str) -> Rate | None:
     """None for units that are no amount over a time, or that cannot be read."""
-    text = _plain(units)
+    text = plain_units(units)
     if not (_MAY_BE_A_RATE.search(text) and _SAFE_TO_PARSE.fullmatch(text)):
         return None
     from cf_xarray.units import units as registry  # half a second, so only for a total of what may be a rate
@@ -84,7 +88,7 @@ def rate_of(units: str) -> Rate | None:
     return Rate(float(amount.magnitude), f"{amount.units:cf}", per)
 
 
-def _plain(units: str) -> str:
+def plain_units(units: str) -> str:
     text = units.strip().lower()
     for spelling, plain in _SPELLINGS.items():
         text = re.sub(spelling, plain, text)
@@ -109,8 +113,8 @@ def _from_amounts(goal: Opened) -> Opened:
     def read(months: np.ndarray) -> Record:
         record = goal.read(months)
         if goal.step == "daily":
-            return replace(record, values=record.values * (size * _days_up_to(months, goal.span))[:, None])
-        if in_metres and _typical(record) < WETTEST_MONTHS / 1000:
+            return replace(record, values=record.values * (size * days_up_to(months, goal.span))[:, None])
+        if in_metres and typical(record) < WETTEST_MONTHS / 1000:
             raise InputError(
                 f"{goal.label}: {goal.name!r} is in metres, which may be those of a day, as in ERA5's monthly means, "
                 f"or of a month; set {goal.key}.units=m/day or {goal.key}.units=m/month"
@@ -124,25 +128,42 @@ def _from_amounts(goal: Opened) -> Opened:
 
 def _unread_rate(goal: Opened) -> str | None:
     """Its units, or its name, if they speak of a rate."""
-    units = _plain(goal.units)
+    units = plain_units(goal.units)
     per_area = re.fullmatch(r"kg ?(?:/ ?m\W*[2²]|m\W*-2)", units)
     is_water = re.match(r"mm|cm|in|m\b|kg", units)
     if is_water and _MAY_BE_A_RATE.search(units) and not per_area and not units.endswith("season"):
         return goal.units
     for text in (goal.units, goal.name):
         # Days are summed rightly, whether they are called amounts or rates.
-        if _PER_LESS.search(_plain(text)) or (goal.step != "daily" and _PER_DAY.search(_plain(text))):
+        if _PER_LESS.search(plain_units(text)) or (goal.step != "daily" and _PER_DAY.search(plain_units(text))):
             return text
     return None
 
 
-def _days_up_to(ends: np.ndarray, span: int) -> np.ndarray:
+def days_up_to(ends: np.ndarray, span: int) -> np.ndarray:
     return days_in(ends[:, None] - np.arange(span)).sum(axis=1)
 
 
-def _typical(record: Record) -> float:
+def typical(record: Record) -> float:
     known = np.isfinite(record.values)
     return float(abs(record.values).sum(where=known, dtype=float) / max(known.sum(), 1))
+
+
+def most_rain(record: Record) -> np.ndarray:
+    """For each row, the mm that no rain has reached in so many days. The world's records grow as the square root."""
+    return RECORD_OF_A_DAY * np.sqrt(days_up_to(record.months, record.span))
+
+
+def refuse_impossible_totals(record: Record, fallen: np.ndarray, where: str, units: str, key: str) -> None:
+    """`fallen` has, for each row, the mm that a value of 1 comes to."""
+    totals = np.fmax.reduce(record.values, axis=1) * fallen
+    if (totals > most_rain(record)).any():
+        months = f"{record.span} months" if record.span > 1 else "a month"
+        raise InputError(
+            f"{where}, read as {units}, comes to {np.nanmax(totals):,.0f} mm in {months}, which no rain has reached; "
+            f"if it holds totals set {key}.units={'mm' if record.span > 1 else 'mm/month'}, and if that is a flag "
+            f"for a gap put it in {key}.missing"
+        )
 
 
 def _refuse_totals_labelled_as_rates(goal: Opened, record: Record, rate: Rate) -> None:
@@ -151,10 +172,10 @@ def _refuse_totals_labelled_as_rates(goal: Opened, record: Record, rate: Rate) -
     if rate.per == "month":
         doubtful = goal.span > 1  # a mean of four months and their sum are too alike to tell apart
     else:
-        doubtful = rate.size * _typical(record) > (WETTEST_SEASONS if goal.span > 1 else WETTEST_MONTHS)
+        doubtful = rate.size * typical(record) > (WETTEST_SEASONS if goal.span > 1 else WETTEST_MONTHS)
     if doubtful:
         otherwise = f"leave out {goal.key}.total" if goal.span > 1 else f"set {goal.key}.units=mm/month"
         raise InputError(
-            f"{goal.label}: {goal.name!r} is labelled {goal.units}, but at {_typical(record):.3g} on average it may "
+            f"{goal.label}: {goal.name!r} is labelled {goal.units}, but at {typical(record):.3g} on average it may "
             f"hold totals; set {goal.key}.units='{goal.units}' if the label is right, and otherwise {otherwise}"
         )

@@ -30,7 +30,7 @@ _TAG = re.compile(r"(?:cpt|cf)[:.](\w+) ?= ?([^,;\t\"]*)")
 
 
 @dataclass(frozen=True)
-class _Block:
+class Block:
     line: int
     tags: dict[str, str]  # its own, and those that it takes over from the block before
     table: Table
@@ -41,13 +41,13 @@ def is_cpt(sheet: Sheet) -> bool:
 
 
 def read_cpt(sheet: Sheet, flags: Flags) -> xr.Dataset:
-    fields: dict[str, dict[str, list[_Block]]] = {}
-    for block in _blocks(sheet):
+    fields: dict[str, dict[str, list[Block]]] = {}
+    for block in blocks_of(sheet):
         categories = fields.setdefault(block.tags.get("field") or "value", {})
         categories.setdefault(block.tags.get("c", ""), []).append(block)
     if not fields:
         raise InputError(f"{sheet.path}: no block of values under a cpt:field line; the file is cut off")
-    parts = [_field(name, categories, flags) for name, categories in fields.items()]
+    parts = [field_of(name, categories, flags) for name, categories in fields.items()]
     _check_counts(sheet, fields, parts[0])
     if len(parts) == 1:
         return parts[0]
@@ -64,7 +64,7 @@ def _places(field: xr.Dataset) -> xr.Dataset:
     return field.coords.to_dataset().drop_dims("time", errors="ignore")
 
 
-def _blocks(sheet: Sheet) -> Iterator[_Block]:
+def blocks_of(sheet: Sheet) -> Iterator[Block]:
     starts = [index for index, line in enumerate(sheet.lines) if "=" in line and _TAG.search(line)]
     tags: dict[str, str] = {}
     for start, end in pairwise([*starts, len(sheet.lines)]):
@@ -75,7 +75,7 @@ def _blocks(sheet: Sheet) -> Iterator[_Block]:
         if not (tags.get("nrow", "").isdecimal() and tags.get("ncol", "").isdecimal()):
             raise InputError(f"{sheet.place(start)}: cpt:nrow and cpt:ncol must be whole numbers")
         lines = [index for index in range(start + 1, end) if sheet.lines[index].strip(" \t,;")]
-        yield _Block(start, tags, _table(sheet, start, lines, int(tags["nrow"]), int(tags["ncol"])))
+        yield Block(start, tags, _table(sheet, start, lines, int(tags["nrow"]), int(tags["ncol"])))
 
 
 def _table(sheet: Sheet, start: int, lines: list[int], nrow: int, ncol: int) -> Table:
@@ -118,7 +118,7 @@ def _separator(row: str, ncol: int) -> str:
     return SPACES
 
 
-def _field(name: str, categories: dict[str, list[_Block]], flags: Flags) -> xr.Dataset:
+def field_of(name: str, categories: dict[str, list[Block]], flags: Flags) -> xr.Dataset:
     name = f"{name} value" if name in (*AXES, "lat", "lon", "category") else name
     parts = []
     for blocks in categories.values():
@@ -146,11 +146,11 @@ def _field(name: str, categories: dict[str, list[_Block]], flags: Flags) -> xr.D
     return dataset
 
 
-def _values(block: _Block) -> np.ndarray:
+def _values(block: Block) -> np.ndarray:
     return read_numbers(block.table, list(range(1, len(block.table.header))))
 
 
-def _masked(values: np.ndarray, blocks: list[_Block], flags: Flags, *, pooled: bool) -> np.ndarray:
+def _masked(values: np.ndarray, blocks: list[Block], flags: Flags, *, pooled: bool) -> np.ndarray:
     """Where the file has a cpt:missing tag, as CPT's own do, 99.99 and its like are values."""
     texts = {block.tags.get("missing", "") for block in blocks}
     stated = [float(text.lower().replace("d", "e")) for text in texts if _is_plain_number(text)]
@@ -163,7 +163,7 @@ def _is_plain_number(text: str) -> bool:
     return is_number(text) and text.count(".") <= 1 and not re.search("[ ']", text)
 
 
-def _series(name: str, blocks: list[_Block], flags: Flags) -> xr.Dataset:
+def _series(name: str, blocks: list[Block], flags: Flags) -> xr.Dataset:
     block = blocks[0]
     table = block.table
     if len(blocks) > 1:
@@ -181,7 +181,7 @@ def _series(name: str, blocks: list[_Block], flags: Flags) -> xr.Dataset:
     return xr.Dataset({label: (list(coords), grid[:, 0, index]) for index, label in enumerate(names)}, coords, attrs)
 
 
-def _grid(name: str, blocks: list[_Block], flags: Flags) -> xr.Dataset:
+def _grid(name: str, blocks: list[Block], flags: Flags) -> xr.Dataset:
     first = blocks[0].table
     sheet = first.sheet
     for block in blocks:
@@ -214,15 +214,21 @@ def _grid(name: str, blocks: list[_Block], flags: Flags) -> xr.Dataset:
     return xr.Dataset({name: ([*coords, "lat", "lon"], values)}, coords | {"lat": lat, "lon": lon}, attrs)
 
 
-def _check_counts(sheet: Sheet, fields: dict[str, dict[str, list[_Block]]], first: xr.Dataset) -> None:
+def check_dates(sheet: Sheet, first_block: Block, found: int) -> None:
+    """A grid's file may begin with a list of its dates, of which so many were `found`."""
+    for index, line in enumerate(sheet.lines[: first_block.line]):
+        listed = set(line.split()[1:]) if line.startswith(("cpt:T\t", "cpt:T ")) else ()
+        if first_block.tags["row"].lower() != "t" and len(listed) > found:
+            raise InputError(f"{sheet.place(index)} lists {len(listed)} dates, and {found} follow; the file is cut off")
+
+
+def _check_counts(sheet: Sheet, fields: dict[str, dict[str, list[Block]]], first: xr.Dataset) -> None:
     """The opening lines may list the dates and count the categories, which shows a cut between two blocks."""
     categories = next(iter(fields.values()))
     first_block = next(iter(categories.values()))[0]
+    if "time" in first.dims:
+        check_dates(sheet, first_block, first.sizes["time"])
     for index, line in enumerate(sheet.lines[: first_block.line]):
-        listed = line.split()[1:] if line.startswith(("cpt:T\t", "cpt:T ")) else []
-        found = first.sizes.get("time", len(listed))
-        if "lat" in first.dims and len(listed) > found:
-            raise InputError(f"{sheet.place(index)} lists {len(listed)} dates, and {found} follow; the file is cut off")
         stated = re.match(r"cpt:ncats=(\d{1,3})", line)
         if stated and int(stated[1]) > len(categories):
             raise InputError(f"{sheet.place(index)}: {stated[0]}, and {len(categories)} follow; the file is cut off")

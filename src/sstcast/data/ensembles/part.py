@@ -1,0 +1,153 @@
+"""A model's variable in one file: how it is laid out, and reading its members."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from math import prod
+
+import numpy as np
+import xarray as xr
+
+from sstcast.data.ensembles.layout import Layout, is_member, is_model
+from sstcast.data.ensembles.leads import Timetable
+from sstcast.data.flags import Flags
+from sstcast.data.grids.axes import Axes, Axis
+from sstcast.data.grids.gaps import Gaps
+from sstcast.data.grids.part import picked_levels, refuse_curvilinear
+from sstcast.data.grids.slabs import SLAB
+from sstcast.data.grids.stores import Store
+from sstcast.data.grids.units import conversion_for, stated_units, typical_of
+from sstcast.data.grids.variables import is_difference
+from sstcast.errors import InputError
+from sstcast.settings.data import Model
+
+_SAMPLE_ENTRIES = 5
+
+
+class Part:
+    """`place` is [row, column] for a grid, [station], or nothing for an index."""
+
+    def __init__(self, store: Store, given: Model, key: str) -> None:
+        self.store = store
+        self._key = key
+        with store.opened() as dataset:
+            layout = Layout.of(dataset)
+            if layout is None:
+                raise InputError(
+                    f"{store.label} has no axes of starts and leads, such as S and L, forecast_reference_time and "
+                    f"forecastMonth, or init and lead; it has {', '.join(map(str, dataset.dims)) or 'none'}"
+                )
+            self.name = one_variable(layout.variables(dataset), given.variable, store.label, key)
+            self._where = f"{store.label}: {self.name}"
+            self.timetable = Timetable.of(dataset, layout, given.start_lead, store.label, key)
+            self._entry_sizes = {dim: dataset.sizes[dim] for dim in layout.dims}
+            self._find_axes(dataset, given.level)
+            variable = dataset.variables[self.name]
+            self._is_small = variable.size <= SLAB
+            self._gaps = Gaps(variable, Flags(given.missing, given.real), self._where, self._sample)
+            self.is_difference = is_difference(self.name, variable)
+            units = given.units or stated_units(variable)
+            self.conversion = conversion_for(self.name, variable, units, lambda: typical_of(self._sample()))
+
+    def members(self, model: int, entries: np.ndarray, cells: tuple[np.ndarray, ...]) -> Iterator[np.ndarray]:
+        """[member, column] for each entry of the timetable. `cells` has the file's places along each axis of space."""
+        if self._is_small:
+            for entry in entries:
+                yield _at(self._whole[model, entry], cells)
+            return
+        around = [slice(places.min(), places.max() + 1) for places in cells]
+        within = tuple(places - places.min() for places in cells)
+        with self.store.opened() as dataset:
+            for entry in entries:
+                values = _at(self._slab(dataset, model, entry, around), within)
+                yield self._gaps.converted(values, self.conversion, self._key)
+
+    def _find_axes(self, dataset: xr.Dataset, level: float | None) -> None:
+        variable = dataset.variables[self.name]
+        axes = Axes.of(dataset, self.name)
+        refuse_curvilinear(axes, self._where)
+        roles = [role for role in (("lat", "lon", "level") if axes.is_map else ("level",)) if role in axes.dims]
+        found = {}
+        for role in roles:
+            name = axes.coordinates[role]
+            found[role] = Axis.of(role, dataset.variables[name], f"{self.store.label}: {name}")
+        self.grid = (found["lat"], found["lon"]) if axes.is_map else None
+        self._place_dims = [axes.dims["lat"], axes.dims["lon"]] if axes.is_map else []
+        self._fixed = {}  # the one place that is read along some dimensions
+        if "level" in found:
+            self._fixed[axes.dims["level"]] = int(picked_levels(found["level"], level, self._where, self._key)[0])
+
+        self._member_dims, self._model_dim = [], None
+        self.models: list[str] = []
+        self.stations: list[str] = []
+        for dim in map(str, variable.dims):
+            if dim in (*self._entry_sizes, *self._place_dims, *self._fixed):
+                continue
+            if is_model(dim):
+                self._model_dim, self.models = dim, _labels(dataset, dim)
+            elif variable.sizes[dim] == 1 or is_member(dim, dataset):
+                self._member_dims.append(dim)
+            elif dim.lower() in ("station", "stations") and not self._place_dims:
+                self._place_dims, self.stations = [dim], _labels(dataset, dim)
+            else:
+                raise InputError(
+                    f"{self._where} has {variable.sizes[dim]} values along {dim!r}, which is no start, lead, member, "
+                    "model, level, latitude or longitude; select one, or rename it"
+                )
+        self.member_count = prod(variable.sizes[dim] for dim in self._member_dims)
+        self._place_shape = [variable.sizes[dim] for dim in self._place_dims]
+        if not variable.size:
+            raise InputError(f"{self._where} is empty")
+
+    @cached_property
+    def _whole(self) -> np.ndarray:
+        """[model, entry, member, *place]. Many small reads would cost far more than one."""
+        order = [*filter(None, [self._model_dim]), *self._entry_sizes, *self._member_dims, *self._place_dims]
+        with self.store.opened() as dataset:
+            values = _floats(dataset.variables[self.name].isel(self._fixed).load().transpose(*order))
+        values = values.reshape(len(self.models) or 1, -1, self.member_count, *self._place_shape)
+        return self._gaps.converted(values, self.conversion, self._key)
+
+    def _slab(self, dataset: xr.Dataset, model: int, entry: int, around: list[slice]) -> np.ndarray:
+        """[member, *place], as stored."""
+        places = np.unravel_index(entry, tuple(self._entry_sizes.values())) if self._entry_sizes else ()
+        wanted: dict[str, int | slice] = {**self._fixed, **dict(zip(self._entry_sizes, map(int, places), strict=True))}
+        wanted |= dict(zip(self._place_dims, around, strict=False))
+        if self._model_dim:
+            wanted[self._model_dim] = model
+        slab = dataset.variables[self.name].isel(wanted).load().transpose(*self._member_dims, *self._place_dims)
+        return _floats(slab).reshape(self.member_count, *slab.shape[len(self._member_dims) :])
+
+    def _sample(self) -> np.ndarray:
+        """Values from all through the file."""
+        with self.store.opened() as dataset:
+            if self._is_small:
+                return _floats(dataset.variables[self.name].isel(self._fixed)).ravel()
+            entries = np.unique(np.linspace(0, len(self.timetable.starts) - 1, _SAMPLE_ENTRIES, dtype=int))
+            return np.concatenate([self._slab(dataset, 0, entry, [])[0].flatten() for entry in entries])
+
+
+def one_variable(names: list[str], wanted: str | None, label: str, key: str) -> str:
+    if not names:
+        raise InputError(f"{label} has no variable along its starts and leads")
+    found = names
+    if wanted is not None:
+        found = [wanted] if wanted in names else [name for name in names if name.lower() == wanted.lower()]
+    if len(found) != 1:
+        cause = "has several variables" if found else f"has no variable {wanted!r}"
+        raise InputError(f"{label} {cause}; set {key}.variable to one of {', '.join(names)}")
+    return found[0]
+
+
+def _labels(dataset: xr.Dataset, dim: str) -> list[str]:
+    return [label.strip() for label in dataset[dim].to_numpy().astype(str).tolist()]
+
+
+def _floats(variable: xr.Variable) -> np.ndarray:
+    values = variable.to_numpy()
+    return values if values.dtype.kind == "f" else values.astype(float)
+
+
+def _at(members: np.ndarray, cells: tuple[np.ndarray, ...]) -> np.ndarray:
+    for axis, places in enumerate(cells, 1):
+        members = members.take(places, axis)
+    return members.reshape(len(members), -1)
