@@ -16,7 +16,7 @@ _HUGE = 1e15  # fill values start at 1e20, before any scaling
 _SEA_WATER = (-5.0, 400.0)  # °C; the upper end spares kelvin that is labelled °C
 _SURELY_KELVIN = 150  # above any °C or anomaly, and below any kelvin, of the weather
 _DEGREES = {
-    "C": ("c", "celsius", "celcius", "centigrade", "℃"),
+    "C": ("c", "celsius", "celcius", "centigrade", "℃", "celsiusscale"),
     "F": ("f", "fahrenheit"),
     "K": ("k", "kelvin", "kelvins", "kelvinscale"),
 }

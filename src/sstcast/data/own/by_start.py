@@ -63,6 +63,7 @@ def dynamical(
     --------
     >>> import pandas as pd
     >>> import xarray as xr
+    >>> from sstcast.climate.months import month_label
     >>> from sstcast.data.simulated import SimulatedOcean
     >>> starts = pd.date_range("1981-09", periods=30, freq="12MS")
     >>> values = np.random.default_rng(0).normal(size=(30, 6, 10))
