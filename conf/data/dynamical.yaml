@@ -2,7 +2,7 @@
 # Your own season, from dynamical models' hindcasts and the observed SST. See docs/hindcast-files.md.
 defaults:
   - /declared/Dynamical@data
-  - override /extractor: ${sstcast.extractor:${model},lags}
+  - override /extractor: ${sstcast.extractor:${model},lags,eoft}
   - override /split: forward
   - override /model: auto
 

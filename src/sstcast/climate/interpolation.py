@@ -4,12 +4,10 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from sstcast.climate.regions import EARTH_RADIUS, cell_areas
+from sstcast.climate.regions import cell_areas
 
 NEIGHBOURS = 16  # the cells within two steps
 BEYOND_A_STEP = 1e-9  # the weight of those that count only where the four around a place have no value
-KILOMETRES_A_DEGREE = EARTH_RADIUS * np.pi / 180
-WIDTHS_REACHED = 3  # of a bell; cells that lie farther away do not count
 
 
 def interpolated(maps: np.ndarray, grid: tuple[np.ndarray, np.ndarray], lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
@@ -28,26 +26,10 @@ def interpolated(maps: np.ndarray, grid: tuple[np.ndarray, np.ndarray], lat: np.
     return _ratio(np.nan_to_num(values) @ matrix, np.isfinite(values) @ matrix)
 
 
-def smoothed(maps: np.ndarray, grid: tuple[np.ndarray, np.ndarray], width: float) -> np.ndarray:
-    """[row, lat, lon] means under a bell whose standard deviation is that many kilometres."""
-    lat, lon = grid
-    north = _bell(KILOMETRES_A_DEGREE * (lat[:, None] - lat) / width)
-    degrees_east = (lon[:, None] - lon + 180) % 360 - 180
-    sums, weights = north @ np.nan_to_num(maps), north @ np.isfinite(maps)
-    for row, shortening in enumerate(cell_areas(lat)):
-        east = _bell(KILOMETRES_A_DEGREE * shortening * degrees_east / width)
-        sums[:, row], weights[:, row] = sums[:, row] @ east, weights[:, row] @ east
-    return _ratio(sums, weights)
-
-
 def area_means(values: np.ndarray, lat: np.ndarray) -> np.ndarray:
     """[row, cell] to [row, 1]."""
     areas = cell_areas(lat)[:, None]
     return _ratio(np.nan_to_num(values) @ areas, np.isfinite(values) @ areas)
-
-
-def _bell(widths: np.ndarray) -> np.ndarray:
-    return np.exp(-(widths**2) / 2) * (np.abs(widths) <= WIDTHS_REACHED)
 
 
 def _ratio(sums: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -19,9 +19,9 @@ GROUPS = ("data", "source", "extractor", "model", "split", "protocol")  # each o
 CUSTOM = "_custom"  # an empty choice in each of them, for settings that bring their own `_target_`
 
 
-def _usual_extractor(model: str, of_other_models: str) -> str:
+def _usual_extractor(model: str, of_other_models: str, of_auto: str = "oceans") -> str:
     """Of a dataset with a field, unless one is named."""
-    return "oceans" if model == "auto" else of_other_models
+    return of_auto if model == "auto" else of_other_models
 
 
 def _register() -> None:

@@ -69,8 +69,9 @@ def overrides_of(settings: Mapping[str, Any]) -> list[str]:
 def with_implied_choices(words: Sequence[str]) -> list[str]:
     """A monthly or dynamical task that is given a field reads it as a seasonal task would."""
     keys = {key_of(word) for word in words if not word.endswith("=null")}
-    if {"data=monthly", "data=dynamical"} & set(words) and "data.field.path" in keys and "extractor" not in keys:
-        return ["extractor='${sstcast.extractor:${model},eofp}'", *words]
+    for dataset, of_auto in (("monthly", "oceans"), ("dynamical", "eoft")):
+        if f"data={dataset}" in words and "data.field.path" in keys and "extractor" not in keys:
+            return [f"extractor='${{sstcast.extractor:${{model}},eofp,{of_auto}}}'", *words]
     return list(words)
 
 

@@ -48,7 +48,8 @@ class ForecastReading(NamedTuple):
 
     modes: int = 8  # of its EOFs
     standardising: float = 1.0  # for those, each cell is divided by its standard deviation to this power
-    widths: tuple[float, ...] = ()  # its values at the target's places, smoothed over each of these kilometres
+    at_places: bool = False  # whether also its values at the target's places
+    smoothing: float = 0  # and if so their means under a bell that is this many km wide, unless it is 0
 
 
 @dataclass(frozen=True)

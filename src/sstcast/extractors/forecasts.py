@@ -1,16 +1,24 @@
 """A dynamical model's forecasts as predictors: the series of their leading patterns, and their values at the places."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 
-from sstcast.climate.interpolation import area_means, interpolated, smoothed
+from sstcast.climate.interpolation import area_means, interpolated
 from sstcast.climate.modes import leading_eigenvectors
-from sstcast.climate.regions import cell_areas
+from sstcast.climate.regions import cell_areas, distances
+from sstcast.data.localities import Localities
+from sstcast.data.record import Columns
 from sstcast.data.task import Driver
 from sstcast.extractors.base import Surrounding
 from sstcast.extractors.view import Extraction, TrainingView
-from sstcast.models.base import Feature, Kind
+from sstcast.models.base import Feature
+from sstcast.models.forecasts import OF_ANY_PLACE
+from sstcast.verify.scores import mean
 
 ENOUGH_YEARS = 8  # to calibrate a model on; in a shorter fold, half of its years
+WIDTHS_REACHED = 3  # of the bell; cells that lie farther away do not count
 
 
 class Forecasts(Surrounding):
@@ -18,79 +26,71 @@ class Forecasts(Surrounding):
 
     def extract(self, driver: Driver, view: TrainingView) -> Extraction:
         has_year = driver.has_year
-        for_baseline, for_patterns = (rows[has_year[rows]] for rows in (view.baseline_rows, view.for_patterns.ravel()))
+        trained = view.baseline_rows[has_year[view.baseline_rows]]
         features = [Feature(f"{driver.prefix}has_year", "forecast", source=driver.name, kind="has year")]
         parts = [has_year[:, None].astype(float)]
-        if len(for_baseline) >= min(ENOUGH_YEARS, max(len(view.baseline_rows) // 2, 3)):
-            of_patterns, series = _patterns(driver, view, for_baseline, for_patterns)
-            features += of_patterns
-            parts.append(series)
-            for width in driver.reading.widths if of_patterns else ():
-                of_places, values = _kept_at_places(driver, width)
-                features += of_places
-                parts.append(_with_unearned_trend(view, *_anomalies(values, view, for_baseline)))
+        if len(trained) >= min(ENOUGH_YEARS, max(len(view.baseline_rows) // 2, 3)):
+            for more_features, series, slopes in _parts(driver, view, trained):
+                features += more_features
+                parts.append(series + view.unearned(series, slopes) if view.earned_trend else series)
         series = np.hstack(parts)
         series[~has_year] = 0
         return Extraction(features, series, np.broadcast_to(0.0, series.shape), view, lambda: self)
 
 
-def at_places(driver: Driver, lat: np.ndarray | None, lon: np.ndarray | None, width: float = 0) -> np.ndarray:
-    """[row, place], smoothed over `width` km. An index, or a field's mean where places have no position, is [row, 1]."""
-    grid = driver.columns.grid
-    if grid is None:
-        return driver.values
-    if lat is None or lon is None:
-        return area_means(driver.values, np.asarray(driver.columns.lat))
-    maps = driver.columns.placed(driver.values, "row").to_numpy()
-    return interpolated(smoothed(maps, grid, width) if width else maps, grid, lat, lon)
+class _Part(NamedTuple):
+    features: list[Feature]
+    series: np.ndarray  # [row, predictor]
+    slopes: np.ndarray  # of the trends that were taken out of them
 
 
-def _kept_at_places(driver: Driver, width: float) -> tuple[list[Feature], np.ndarray]:
-    if (key := ("at places", width)) not in driver.shared:
-        sites = driver.localities
-        assert sites is not None
-        values = at_places(driver, sites.lat, sites.lon, width)
-        names = sites.names if values.shape[1] > 1 else ["all"]
-        stem = f"{driver.prefix}{'around' if width else 'at'}"
-        kind: Kind = "around places" if width else "at places"
-        features = [Feature(f"{stem}_{name}", "forecast", source=driver.name, kind=kind) for name in names]
-        driver.shared.setdefault(key, (features, values))
-    return driver.shared[key]
+def _parts(driver: Driver, view: TrainingView, trained: np.ndarray) -> Iterator[_Part]:
+    """None, if the model never varies."""
+    anomalies, slopes = _anomalies(driver.values, view, trained)
+    examples = view.for_patterns.ravel()
+    examples = examples[driver.has_year[examples]]
+    variance = np.einsum("ij,ij->j", anomalies[examples], anomalies[examples]) / len(examples)
+    if variance.max() <= 1e-20 * np.nanmax(driver.values[trained[0]] ** 2):
+        return
+    variance[variance <= 1e-12 * variance.max()] = np.inf
+
+    if len(variance) == 1:
+        yield _Part([Feature(driver.name, "forecast", source=driver.name, kind="model patterns")], anomalies, slopes)
+    else:
+        weights = variance**-driver.reading.standardising
+        if view.area_weights and driver.is_field:
+            weights *= cell_areas(np.asarray(driver.columns.lat))
+        yield _patterns(driver, anomalies, slopes, examples, weights)
+    if not driver.reading.at_places:
+        return
+    if "sites" not in driver.shared:
+        driver.shared.setdefault("sites", _Sites(driver))
+    sites = driver.shared["sites"]
+    at_sites = _anomalies(sites.values, view, trained)
+    yield _Part(sites.features["at places"], *at_sites)
+    if driver.reading.smoothing and sites.bell is None:
+        yield _Part(sites.features["around places"], *at_sites)
+    elif driver.reading.smoothing:
+        yield _Part(sites.features["around places"], *(sites.around(part / np.sqrt(variance)) for part in (anomalies, slopes)))
 
 
-def _patterns(
-    driver: Driver, view: TrainingView, for_baseline: np.ndarray, for_patterns: np.ndarray
-) -> tuple[list[Feature], np.ndarray]:
-    """None, if it never varies."""
-    anomalies, slopes = _anomalies(driver.values, view, for_baseline)
-    examples = anomalies[for_patterns]
-    variance = np.einsum("ij,ij->j", examples, examples) / len(examples)
-    varies = variance > 1e-12 * variance.max()
-    if variance.max() <= 1e-20 * np.nanmax(driver.values[for_patterns[0]] ** 2):
-        return [], np.empty((len(anomalies), 0))
-    if not driver.is_field:
-        feature = Feature(driver.name, "forecast", source=driver.name, kind="model patterns")
-        return [feature], _with_unearned_trend(view, anomalies, slopes)
-
-    weights = np.where(varies, variance, np.inf) ** -driver.reading.standardising * varies  # squared, for each cell
-    if view.area_weights:
-        weights *= cell_areas(np.asarray(driver.columns.lat))
-    weighted = examples * weights
+def _patterns(driver: Driver, anomalies: np.ndarray, slopes: np.ndarray, examples: np.ndarray, weights: np.ndarray) -> _Part:
+    """The EOFs of the rows that are `examples`, in which each cell's variance counts by its weight."""
+    weighted = anomalies[examples] * weights
     products = anomalies @ weighted.T  # [row, example]
-    mixing, variances, shares = leading_eigenvectors(products[for_patterns], driver.reading.modes)
+    mixing, variances, shares = leading_eigenvectors(products[examples], driver.reading.modes)
     to_series = mixing.T / np.sqrt(variances)
     to_series *= np.where(weighted.sum(axis=1) @ to_series < 0, -1, 1)
     features = [
         Feature(f"{driver.prefix}eof{rank}", "forecast", rank, driver.name, "model patterns", share**0.5)
         for rank, share in enumerate(shares, 1)
     ]
-    return features, _with_unearned_trend(view, products @ to_series, weighted @ slopes @ to_series)
+    return _Part(features, products @ to_series, weighted @ slopes @ to_series)
 
 
 def _anomalies(values: np.ndarray, view: TrainingView, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """And the slopes that were taken out. A cell that any of those rows lacks has no anomaly."""
-    centre, slopes = values[rows].mean(axis=0), np.zeros(values.shape[1])
-    anomalies = values - centre
+    anomalies, slopes = values - values[rows].mean(axis=0), np.zeros(values.shape[1])
     anomalies[np.isnan(anomalies)] = 0
     if view.detrending.trend:
         time = view.months - view.months[rows].mean()
@@ -99,5 +99,43 @@ def _anomalies(values: np.ndarray, view: TrainingView, rows: np.ndarray) -> tupl
     return anomalies, slopes
 
 
-def _with_unearned_trend(view: TrainingView, series: np.ndarray, slopes: np.ndarray) -> np.ndarray:
-    return series + view.unearned(series, slopes) if view.earned_trend else series
+class _Sites:
+    """What all folds share of reading a driver at its `localities`. Nothing in it is fitted."""
+
+    def __init__(self, driver: Driver) -> None:
+        sites = driver.localities
+        assert sites is not None
+        places = Columns(np.array(sites.names), sites.lat, sites.lon)
+        self.values = at_places(driver, places)
+        names = sites.names if self.values.shape[1] > 1 else ["all"]
+        self.features = {
+            kind: [Feature(f"{driver.prefix}{kind.split()[0]}_{name}", "forecast", 1, driver.name, kind) for name in names]
+            for kind in OF_ANY_PLACE
+        }
+        self.bell = None
+        if driver.reading.smoothing and driver.is_field and sites.lat is not None:
+            # A smooth field needs fewer points.
+            points = Localities.of(places, len(sites.names))
+            cells = driver.columns
+            widths = distances(*map(np.asarray, (cells.lat, cells.lon, points.lat, points.lon))) / driver.reading.smoothing
+            self.cells = np.flatnonzero(widths.min(axis=1) <= WIDTHS_REACHED)
+            self.bell = np.exp(-(widths[self.cells] ** 2) / 2) * (widths[self.cells] <= WIDTHS_REACHED)
+            self.point_of_site = points.of_place
+
+    def around(self, standardised: np.ndarray) -> np.ndarray:
+        """[..., cell] to [..., site]: sums, since each is scaled afterwards."""
+        return (standardised[..., self.cells] @ self.bell)[..., self.point_of_site]
+
+
+def at_places(driver: Driver, places: Columns) -> np.ndarray:
+    """[row, place] forecasts. Where the places cannot be found in them, their [row, 1] mean."""
+    cells = driver.columns
+    if cells.grid is not None and places.lat is not None and places.lon is not None:
+        return interpolated(cells.placed(driver.values, "row").to_numpy(), cells.grid, places.lat, places.lon)
+    if cells.grid is not None:
+        return area_means(driver.values, np.asarray(cells.lat))
+    column_of = {name.removeprefix(driver.prefix): number for number, name in enumerate(np.asarray(cells.names))}
+    columns = np.array([column_of.get(name, -1) for name in ([] if places.names is None else places.names)], int)
+    if len(column_of) > 1 and (columns >= 0).any():  # a model's own stations
+        return np.where(columns >= 0, driver.values[:, columns], np.nan)
+    return mean(driver.values.T)[:, None]

@@ -16,7 +16,7 @@ def with_reading(task: Task, reading: ForecastReading) -> Task:
         return task
     places = task.target.columns
     where = tuple(labels.tobytes() for labels in places.labels().values())
-    sites = Localities.of(places, task.target.values.shape[1], MOST_SITES) if reading.widths else None
+    sites = Localities.of(places, task.target.values.shape[1], MOST_SITES) if reading.at_places else None
 
     def read(driver: Driver) -> Driver:
         key = "read", reading, where if sites else None

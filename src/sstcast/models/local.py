@@ -34,7 +34,7 @@ class Local(settings.Local, Classic):
 
     @property
     def reads_forecasts(self) -> ForecastReading:
-        return ForecastReading(modes=1, widths=(0,))
+        return ForecastReading(modes=1, at_places=True)
 
     def reads(self, columns: ModelColumns) -> list[int]:
         return columns.places[0]

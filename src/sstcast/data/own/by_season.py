@@ -20,7 +20,6 @@ from sstcast.errors import InputError
 from sstcast.settings import data as settings
 from sstcast.settings.data import Spelling
 
-DEFAULT_SEASON = 3  # months of a predictor
 MOST_CASES = 150  # twelve seasons at twelve leads, and a few to spare
 
 
@@ -132,6 +131,7 @@ class Reading:
     years: Sequence[int] | None
     outlook: bool
     dataset: ClassVar[str] = "seasonal"
+    usual_months: ClassVar[int] = 3  # of a predictor without a season
 
     @property
     def lead(self) -> int:
@@ -223,7 +223,7 @@ class Reading:
         last_usable = (self.season.last - self.least_lag) % 12
         stated, key = predictor.season, predictor.key
         if stated is None:
-            return Season(last_usable, DEFAULT_SEASON if predictor.span == 1 else predictor.span)
+            return Season(last_usable, self.usual_months if predictor.span == 1 else predictor.span)
         if predictor.given.previous_year:
             return stated
         advice = f"choose one that ends earlier, or take that of the year before with {key}.previous_year=true"

@@ -158,6 +158,7 @@ class _ReadingOfModels(Reading):
     models: list[Model]
     found: list[SeasonalMeans | None]  # for each of them; None if it cannot cover the case
     dataset: ClassVar[str] = "dynamical"
+    usual_months: ClassVar[int] = 1
 
     @cached_property
     def used(self) -> list[tuple[Model, SeasonalMeans]]:

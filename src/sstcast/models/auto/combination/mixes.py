@@ -16,9 +16,9 @@ Family = Literal["model", "observed", "own past", "trend", "drift"]
 
 # Of the variance that is explained. A family's sources divide its share equally.
 SHARES: dict[Family, float] = {"model": 0.57, "observed": 0.25, "own past": 0.08, "trend": 0.03, "drift": 0.15}
-CHANCE = 0.7  # that a source is in a mix
+CHANCE = 0.85  # that a source is in a mix
 EVENNESS = 2.0  # the shape of the gamma distribution of its share, if it is
-TAIL = 0.3  # a mix's whole strength is log-logistic, with this scale
+TAIL = 0.15  # a mix's whole strength is log-logistic, with this scale
 ALONE_CHANCE = 0.1  # that one source is all that counts
 ALONE_STRENGTH = 2.0
 

@@ -11,14 +11,14 @@ from sstcast.data.task import ForecastReading
 from sstcast.models.auto.combination import patterns, places
 from sstcast.models.auto.combination.mixes import Family, draw_mixes
 from sstcast.models.base import Kind, TrainingSet
-from sstcast.models.forecasts import has_year, model_columns
+from sstcast.models.forecasts import OF_ANY_PLACE, has_year, model_columns
 from sstcast.models.parts import Fitted
 from sstcast.settings import models as settings
 
-READING = ForecastReading(modes=12, standardising=0.5, widths=(0, 450))
+READING = ForecastReading(modes=12, standardising=0.5, at_places=True, smoothing=600)
 FAMILIES: dict[Kind, Family] = {"own past": "own past", "trend": "trend", "recent trend": "trend", "drift": "drift"}
 # An EOF's prior variance goes as its share of its field's to the power FLATNESS, and fades from the rank FADES.
-FLATNESS, FADES = 0.3, 10
+FLATNESS, FADES = 0.3, 12
 INHERITED = 0.5  # the power of the first step's evidence, in the second step's prior
 
 
@@ -47,7 +47,7 @@ class Combination(Fitted):
         models = list(model_columns(training.features).values())
         sources = [("model", columns.patterns) for columns in models] + _observed_sources(training)
         fitted = cls().with_arrays({"site": site, "has_year": np.array([each.has_year for each in models], int)})
-        fitted.at_sites_ = np.zeros((len(READING.widths), len(models), site.max() + 1), int)
+        fitted.at_sites_ = np.zeros((len(OF_ANY_PLACE), len(models), site.max() + 1), int)
         for number, columns in enumerate(models):
             fitted.at_sites_[:, number] = columns.places
         mixes = draw_mixes(tuple(family for family, _ in sources), settings.mixes // 2)

@@ -18,7 +18,7 @@ USUAL, LARGE_SHARE, BY_SHARE = 0.5, 0.5, 0.65
 SPREAD = 0.5  # of the multiple's logarithm
 WILD_CHANCE = 0.03  # that it may be any
 NOTHING_CHANCE = 0.15  # that no mode can be predicted
-CAUTION = 0.7  # the power of the evidence
+CAUTION = 0.6  # the power of the evidence
 
 
 class OfPatterns(NamedTuple):
