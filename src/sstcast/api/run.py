@@ -14,6 +14,7 @@ from sstcast.api.names import with_plain_errors
 from sstcast.api.showing import Summarised, chance_above, for_the_user, written
 from sstcast.config.files import short_settings
 from sstcast.errors import InputError
+from sstcast.reports.model_table import models_table
 from sstcast.reports.skill import skill_table
 from sstcast.runs.result import UNTRACKED, Result
 from sstcast.runs.stored import StoredFiles
@@ -80,6 +81,15 @@ class Run(Summarised):
     def skill(self) -> pd.DataFrame:
         """The main scores, as means over the places, with a row for each season and lead."""
         return skill_table(self._result)
+
+    @property
+    @with_plain_errors
+    def models(self) -> pd.DataFrame:
+        """Each dynamical model's scores, raw and calibrated by itself, and its `weight`; and the combination's scores.
+
+        They are means over the places, as in models.csv. Asking for it first fits each model alone.
+        """
+        return models_table(self._result).set_index(["source", *self._result.case.labels])
 
     @property
     def metrics(self) -> dict[str, float]:

@@ -9,10 +9,13 @@ from scipy.special import stdtrit
 from sstcast.climate.anomalies import Climatology
 from sstcast.climate.modes import leading_modes
 from sstcast.data.record import Record
+from sstcast.data.samples import Fold
 from sstcast.data.task import Task
 from sstcast.hindcast.extraction import view_of_all_years
 from sstcast.hindcast.pipeline import Pipeline, run_together
 from sstcast.hindcast.protocols import Paper, Strict
+from sstcast.models.cca import OnModes, Sizes
+from sstcast.models.each import EVERY_YEAR, Share
 from sstcast.verify.predictions import Scoring, with_one_reference
 from sstcast.verify.scores import correlation, mean
 
@@ -24,6 +27,7 @@ SHORTCUTS = {
 }
 SCREENING = "predictors screened on all years"
 SCREENING_LEVEL = 0.05
+MODES = "numbers of modes chosen on all years"
 
 
 def leak_gap(pipeline: Pipeline) -> pd.DataFrame:
@@ -35,6 +39,8 @@ def leak_gap(pipeline: Pipeline) -> pd.DataFrame:
     protocols = {"strict": Strict(), **SHORTCUTS, "paper": Paper()}
     variants = {name: replace(strict, protocol=protocol).by_case() for name, protocol in protocols.items()}
     variants[SCREENING] = [replace(of_case, task=screened(of_case)) for of_case in variants["strict"]]
+    if isinstance(strict.model, OnModes) and strict.model.search:
+        variants[MODES] = [with_modes_of_all_years(of_case) for of_case in variants["strict"]]
     rows = {}
     for name, cases in variants.items():
         results = [replace(result.predictions, scoring=Scoring()) for result in run_together(cases, persistence=False)]
@@ -42,6 +48,28 @@ def leak_gap(pipeline: Pipeline) -> pd.DataFrame:
         rows[name] = np.mean(by_case, axis=0)
     table = pd.DataFrame(rows, ["msss", "cor"]).T
     return table.join((table - table.loc["strict"]).add_suffix("_gap")).rename_axis("preparation").reset_index()
+
+
+def with_modes_of_all_years(pipeline: Pipeline) -> Pipeline:
+    """With the numbers of modes that do best on the years that are scored, as CPT chooses them."""
+    plan, model = pipeline.plan(), pipeline.model
+    assert isinstance(model, OnModes)
+    errors: dict[str, np.ndarray] = {}
+    candidates = model.candidates(plan.samples.observed.shape[1])
+    for fold, prepared, training in zip(plan.folds, plan.preparations, plan.sets, strict=True):
+        rows = np.concatenate(fold)
+        x, y = prepared.scaled(rows)
+        both = replace(training, x=x, y=y, timing=plan.samples.timing.take(rows), with_gaps=None)
+        whole = {"": Share(EVERY_YEAR, np.arange(x.shape[2]))}
+        for name, share in (model.shares(both) if plan.task.models else whole).items():
+            is_test = share.rows(x) >= len(fold.train)
+            if model.for_member(name).search and is_test.any():
+                own_fold = Fold(np.flatnonzero(~is_test), np.flatnonzero(is_test))
+                errors[name] = errors.get(name, 0) + model.errors(model.transformed(share.of(both)), [own_fold])[1]
+    best = {name: model.stated(Sizes(*candidates[of_sizes.argmin()])) for name, of_sizes in errors.items()}
+    if plan.task.models:
+        return pipeline.with_model(model.with_settings({"modes": {**(model.modes or {}), **best}}))
+    return pipeline.with_model(model.with_sizes(best[""]))
 
 
 def screened(pipeline: Pipeline) -> Task:

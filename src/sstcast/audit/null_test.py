@@ -29,7 +29,7 @@ def null_skill(
     reads_own_past = any(driver.role == "own past" for driver in tasks[0].predictors)
     # A model that reads its surroundings keeps networks apart, but takes a monthly target's last months from itself.
     keeps_apart = tasks[0].is_seasonal if pipeline.model.reads_surroundings else pipeline.model.separable
-    side_by_side = keeps_apart and not tune and not reads_own_past
+    side_by_side = keeps_apart and not tasks[0].models and not tune and not reads_own_past
     sets = [training for plan in plans for training in plan.sets]
     floats = sum(training.y.size + (0 if side_by_side else training.x.size) for training in sets)
     batches = np.array_split(np.arange(count), min(ceil(count * floats / STACK_FLOATS), count))

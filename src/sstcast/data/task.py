@@ -70,7 +70,7 @@ class Driver(Record):
     vouched: tuple[str, ...] = ()  # names, its own or its predictors', that may pass the last guard
     ends: int | None = None  # the last month of its file, where that may lie past the months read
     localities: Localities | None = None  # near which a field of that role is read, or at which a forecast is
-    reading: ForecastReading = ForecastReading()  # noqa: RUF009 (it cannot be changed)
+    reading: ForecastReading = ForecastReading()
     shared: dict[Any, Any] = field(default_factory=dict, init=False, repr=False, compare=False)  # between hindcasts
 
     @classmethod

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sstcast.explain.shapley import EXACT_PLAYERS, shapley
-from sstcast.explain.sources import by_source, source_members
+from sstcast.explain.sources import by_coalitions, by_source, source_members
 from sstcast.hindcast import Hindcast
 from sstcast.models.base import flat
 from sstcast.models.scaling import Scaling
@@ -64,9 +64,10 @@ def attribute(
             return forecaster.anomaly(batch) @ weights
 
         names, is_read = forecaster.names, forecaster.predictors_read()
-        if forecaster.model.reads_surroundings:
+        if forecaster.model.reads_surroundings or plan.task.models:
             members = source_members(prepared.features)
-            found = by_source(anomaly, x, trained, list(members.values()))
+            method = by_source if forecaster.model.reads_surroundings else by_coalitions
+            found = method(anomaly, x, trained, list(members.values()))
             # Each source is shown by the first of its predictors that is read; the trend and the drift, by the date.
             is_time = np.array([feature.role == "time" for feature in prepared.features])
             shown = np.where(is_time, (time[piece, None] - time[plan.tested].mean()) / 12, shown)

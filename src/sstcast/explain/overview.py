@@ -34,8 +34,8 @@ def overview(task: Task, result: Hindcast) -> xr.Dataset:
     )
     if observed.shape[1] == 1:
         dataset["member_anomaly"] = ("member", "tested"), _member_anomalies(result)
-    if task.predictors[0].columns.grid is not None:
-        _add_field(dataset, task.predictors[0], result)
+    if task.field:
+        _add_field(dataset, task.field, result)
     return dataset
 
 

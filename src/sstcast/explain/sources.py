@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from sstcast.explain.shapley import Predict, Shapley
+from sstcast.explain.shapley import Predict, Shapley, shapley
 from sstcast.hindcast import Plan
 from sstcast.hindcast.extraction import view_of_all_years
 from sstcast.models.base import Feature
 
 
 def source_members(features: Sequence[Feature]) -> dict[str, np.ndarray]:
-    """Each one's predictors. The time of year is no source: it only changes the others' effects."""
-    counts = np.array([feature.role != "calendar" for feature in features])
+    """Each one's predictors. The time of year, or a model's having a year, only changes the others' effects."""
+    counts = np.array([feature.role != "calendar" and feature.kind != "has year" for feature in features])
     names = np.array([feature.source or feature.name for feature in features])
     return {name: np.flatnonzero((names == name) & counts) for name in dict.fromkeys(names[counts].tolist())}
 
@@ -33,13 +33,31 @@ def by_source(predict: Predict, x: np.ndarray, background: np.ndarray, members: 
     return Shapley(base, values, np.zeros(values.shape))
 
 
+def by_coalitions(predict: Predict, x: np.ndarray, background: np.ndarray, members: Sequence[np.ndarray]) -> Shapley:
+    """The same for a model whose sources' effects need not add up."""
+    source_of = np.full(x.shape[2], len(members))  # the last column of `is_in` stands for no source
+    for number, predictors in enumerate(members):
+        source_of[predictors] = number
+    usual = background.mean(axis=0)
+
+    def of_sample(sample: np.ndarray) -> Shapley:
+        def worth(is_in: np.ndarray) -> np.ndarray:
+            keeps = np.append(is_in, np.ones((len(is_in), 1, 1)), axis=2)[..., source_of] > 0
+            return predict(np.where(keeps, sample, usual))
+
+        return shapley(worth, np.ones((1, 1, len(members))), np.zeros((1, 1, len(members))), exact_players=8, orders=8)
+
+    parts = [of_sample(sample) for sample in x]
+    return Shapley(*(np.concatenate([getattr(part, name) for part in parts]) for name in ("base", "values", "error")))
+
+
 def source_patterns(plan: Plan, values: pd.DataFrame) -> xr.DataArray | None:
     """For each source in the first field: the anomalies that go with its raising the forecast by its usual amount.
 
     They are a regression on its Shapley `values`, which are indexed by month. The strongest source comes first.
     """
-    field = plan.task.predictors[0]
-    if field.columns.grid is None:
+    field = plan.task.field
+    if field is None:
         return None
     prepared = plan.preparations[-1]
     of_field = [*prepared.features_by_driver[0], *(feature for feature in prepared.features if feature.role == "near")]

@@ -22,7 +22,7 @@ WIDTHS_REACHED = 3  # of the bell; cells that lie farther away do not count
 
 
 class Forecasts(Surrounding):
-    """Reads a driver as its `reading` says. The first predictor is 1 in the years that the model has; else all are 0."""
+    """Reads a driver as its `reading` says. The first predictor is 1 in the model's years. In others all are 0."""
 
     def extract(self, driver: Driver, view: TrainingView) -> Extraction:
         has_year = driver.has_year
@@ -71,10 +71,14 @@ def _parts(driver: Driver, view: TrainingView, trained: np.ndarray) -> Iterator[
     if driver.reading.smoothing and sites.bell is None:
         yield _Part(sites.features["around places"], *at_sites)
     elif driver.reading.smoothing:
-        yield _Part(sites.features["around places"], *(sites.around(part / np.sqrt(variance)) for part in (anomalies, slopes)))
+        yield _Part(
+            sites.features["around places"], *(sites.around(part / np.sqrt(variance)) for part in (anomalies, slopes))
+        )
 
 
-def _patterns(driver: Driver, anomalies: np.ndarray, slopes: np.ndarray, examples: np.ndarray, weights: np.ndarray) -> _Part:
+def _patterns(
+    driver: Driver, anomalies: np.ndarray, slopes: np.ndarray, examples: np.ndarray, weights: np.ndarray
+) -> _Part:
     """The EOFs of the rows that are `examples`, in which each cell's variance counts by its weight."""
     weighted = anomalies[examples] * weights
     products = anomalies @ weighted.T  # [row, example]
@@ -109,7 +113,9 @@ class _Sites:
         self.values = at_places(driver, places)
         names = sites.names if self.values.shape[1] > 1 else ["all"]
         self.features = {
-            kind: [Feature(f"{driver.prefix}{kind.split()[0]}_{name}", "forecast", 1, driver.name, kind) for name in names]
+            kind: [
+                Feature(f"{driver.prefix}{kind.split()[0]}_{name}", "forecast", 1, driver.name, kind) for name in names
+            ]
             for kind in OF_ANY_PLACE
         }
         self.bell = None
@@ -117,7 +123,9 @@ class _Sites:
             # A smooth field needs fewer points.
             points = Localities.of(places, len(sites.names))
             cells = driver.columns
-            widths = distances(*map(np.asarray, (cells.lat, cells.lon, points.lat, points.lon))) / driver.reading.smoothing
+            widths = (
+                distances(*map(np.asarray, (cells.lat, cells.lon, points.lat, points.lon))) / driver.reading.smoothing
+            )
             self.cells = np.flatnonzero(widths.min(axis=1) <= WIDTHS_REACHED)
             self.bell = np.exp(-(widths[self.cells] ** 2) / 2) * (widths[self.cells] <= WIDTHS_REACHED)
             self.point_of_site = points.of_place

@@ -106,7 +106,7 @@ class Plan:
     def run(self, model: Model, *, fit: Fitter = fit_here) -> Hindcast:
         return self.forecast(fit_plans([(self, [model] * len(self.folds))], fit)[0])
 
-    def forecasters(self, models: list[Model]) -> list[Forecaster]:
+    def forecasters(self, models: Sequence[Model]) -> list[Forecaster]:
         """From a fitted model for each fold."""
         return [
             Forecaster(

@@ -7,6 +7,7 @@ import numpy as np
 from sstcast.climate.months import month_label
 from sstcast.data.task import Case, Task
 from sstcast.errors import InputError
+from sstcast.hindcast.dynamical import latest_start, without_late_drivers
 from sstcast.hindcast.guard import refuse_giveaways
 from sstcast.hindcast.latest import refuse_unusual
 from sstcast.hindcast.loop import Hindcast
@@ -109,7 +110,8 @@ def as_known_by(pipeline: Pipeline, as_of: int | None) -> tuple[list[Pipeline], 
     task = pipeline.task
     if task.kind != "forecast":
         raise InputError(f"data={task.name} reconstructs its target from the same month, and forecasts nothing")
-    known = as_of or min(driver.last_month + driver.gap for driver in task.predictors)
+    latest = latest_start(task) if task.models else min(driver.last_month + driver.gap for driver in task.predictors)
+    known = as_of or latest
     wanted = pipeline.by_case()
     remarks: list[str] = []
     if task.is_seasonal and len(wanted) > 1:
@@ -122,9 +124,13 @@ def as_known_by(pipeline: Pipeline, as_of: int | None) -> tuple[list[Pipeline], 
         if task.time[row] // 12 < (pipeline.tuned_before or 0):
             pipelines, remarks = as_known_by(_untuned(pipeline), as_of)
             return pipelines, [*remarks, "The run's search read later years, so this has the settings it began with."]
+        if task.models:
+            task, late = without_late_drivers(task, row)
+            if late:
+                remarks.append(f"Left out{task.case.words}, for lack of this start's data: {', '.join(late)}.")
         if lacking := _lacking(task, row, window, known):
             raise InputError(f"{lacking}; bring it up to date, or {_earlier(task, row, window)}")
-        if as_of is None and task.is_seasonal and task.target.months[row] <= known:
+        if as_of is None and task.is_seasonal and not task.models and task.target.months[row] <= known:
             remarks.append(f"This season is past, but {_lacking(task, row + 1, window, known)}.")
         pipelines.append(replace(of_case, task=_cut(task, row)))
     return pipelines, remarks
@@ -134,6 +140,7 @@ def hindcasts_by_then(issued: Outlook) -> list[Predictions] | None:
     """For each case, the test that could have been made when it was issued; None if too few years allowed none.
 
     It trains on earlier years only, from the split's first test year or, where that leaves too few, the default one.
+    Dynamical models keep a split that cross-validates.
     """
     tests = []
     for pipeline in issued.pipelines:
@@ -143,7 +150,9 @@ def hindcasts_by_then(issued: Outlook) -> list[Predictions] | None:
             first = pipeline.tuned_before
         elif first and task.time[-1] // 12 - first < ENOUGH_TEST_YEARS:
             first = None
-        split = Holdout(first) if isinstance(pipeline.split, Holdout) else Forward(first)
+        split: Split = Holdout(first) if isinstance(pipeline.split, Holdout) else Forward(first)
+        if task.models and not isinstance(pipeline.split, FromYear) and not pipeline.tuned_before:
+            split = pipeline.split  # their hindcasts are too short to spare half
         tests.append((replace(pipeline, task=task), split))
     try:
         results = run_together([_with_split(pipeline, split) for pipeline, split in tests])

@@ -110,7 +110,9 @@ class Preparation:
                 earned_trend,
             )
             # A place's warming shows in its last months, in the sea near it, and in a dynamical model's forecast.
-            if (weighs_trend and (driver.role or task.models)) or (baseline_name == "flat" and driver.role == "forecast"):
+            if (weighs_trend and (driver.role or task.models)) or (
+                baseline_name == "flat" and driver.role == "forecast"
+            ):
                 view = replace(view, detrending=Detrending(trend=False), earned_trend=False)
             extraction = extract(driver, extractor_for(driver, extractor), view)
             if driver.role == "own past" and earned_trend:  # from another curve, its anomaly would not persist

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from sstcast.data.task import ForecastReading
 from sstcast.errors import InputError
 from sstcast.models.base import Model, TrainingSet
 from sstcast.models.estimator import Estimator
@@ -53,6 +54,12 @@ class Blend(settings.Blend, Model):
     @property
     def reads_sequence(self) -> bool:
         return any(member.reads_sequence for member in self._members.values())
+
+    @property
+    def reads_forecasts(self) -> ForecastReading:
+        """As much as any member needs."""
+        readings = [member.reads_forecasts for member in self._members.values()]
+        return ForecastReading(max(each.modes for each in readings), at_places=any(each.at_places for each in readings))
 
     @property
     def separable(self) -> bool:

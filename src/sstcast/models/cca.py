@@ -13,6 +13,7 @@ from sstcast.data.task import ForecastReading
 from sstcast.errors import InputError
 from sstcast.models.base import TrainingSet, flat
 from sstcast.models.classic import Classic
+from sstcast.models.each import OBSERVED
 from sstcast.settings import models as settings
 from sstcast.verify.scores import mean
 
@@ -76,6 +77,8 @@ class OnModes(Classic):
         names = list(dict.fromkeys(feature.source for feature in sets[-1].features if feature.role == "forecast"))
         if self.modes and not names:
             raise InputError("model.modes is for data=dynamical; set model.x_modes, and model.search=false")
+        if unknown := [name for name in self.modes or () if name not in (*names, OBSERVED)]:
+            raise InputError(f"model.modes names {unknown[0]}, and the dynamical models are {', '.join(names)}")
 
     def fitted(self, training: TrainingSet) -> Self:
         sizes = self.most

@@ -51,8 +51,7 @@ class Classic(Model):
             shares[OBSERVED] = Share(EVERY_YEAR, np.array(observed))
         return shares
 
-    def fit_folds(self, sets: Sequence[TrainingSet]) -> list[Model]:
-        self.check(sets)
+    def fit_folds(self, sets: Sequence[TrainingSet]) -> Sequence[Model]:
         threads = threads_for(max(sets[0].x.size, sets[0].y.size), self.threads)
         fit = self._fit_each if sets[0].has_forecasts else self._fit
         return map_threads(fit, sets, threads=threads, label=type(self).__name__)

@@ -44,6 +44,13 @@ class EachModel(Fitted):
                 forecast[rows] = member.predict(x[:, :, share.predictors][rows])
         return _mean_of_those_there(forecasts)
 
+    def weights(self, x: np.ndarray) -> np.ndarray:
+        """[row, member]"""
+        counts = np.zeros((len(x), len(self.shares)))
+        for number, share in enumerate(self.shares):
+            counts[share.rows(x), number] = 1
+        return counts / counts.sum(axis=1, keepdims=True).clip(min=1)
+
     def left_out(self, training: TrainingSet) -> np.ndarray:
         forecasts = np.full((len(self.shares), *training.y.shape), np.nan)
         for forecast, member, share in zip(forecasts, self.members.values(), self.shares, strict=True):

@@ -12,7 +12,7 @@ def fit_here(jobs: Sequence[FitJob]) -> list[Outcome]:
     return type(jobs[0].model).fit_jobs(jobs) if jobs else []
 
 
-def fitted(outcome: Outcome) -> list[Model]:
+def fitted(outcome: Outcome) -> Sequence[Model]:
     if isinstance(outcome, Exception):
         raise outcome
     return outcome

@@ -31,7 +31,9 @@ def model_columns(features: Sequence[Feature]) -> dict[str, ModelColumns]:
             found[feature.source][feature.kind].append(number)
     return {
         name: ModelColumns(
-            by_kind["has year"][0], by_kind["model patterns"], [by_kind[kind] for kind in OF_ANY_PLACE if kind in by_kind]
+            by_kind["has year"][0],
+            by_kind["model patterns"],
+            [by_kind[kind] for kind in OF_ANY_PLACE if kind in by_kind],
         )
         for name, by_kind in found.items()
         if "model patterns" in by_kind

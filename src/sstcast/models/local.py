@@ -7,7 +7,7 @@ import numpy as np
 
 from sstcast.data.task import ForecastReading
 from sstcast.errors import InputError
-from sstcast.models.base import TrainingSet, flat
+from sstcast.models.base import Model, TrainingSet, flat
 from sstcast.models.classic import Classic
 from sstcast.models.forecasts import ModelColumns, model_columns
 from sstcast.settings import models as settings
@@ -51,6 +51,11 @@ class Local(settings.Local, Classic):
                     f"model={name} reads each model at the target's places, and {model} does not reach any; "
                     "leave it out, or choose a model that reads patterns: auto, cca or pcr"
                 )
+
+    def fit_folds(self, sets: Sequence[TrainingSet]) -> Sequence[Model]:
+        if not sets[0].has_forecasts:
+            self.check(sets)
+        return super().fit_folds(sets)
 
     def fitted(self, training: TrainingSet) -> Self:
         assert training.sites is not None

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from sstcast.audit.leak_gap import SCREENING, SHORTCUTS
+from sstcast.audit.leak_gap import MODES, SCREENING, SHORTCUTS
 from sstcast.audit.null_test import FALSE_DISCOVERY_RATE, discoveries, p_value, p_values_of_the_best
 from sstcast.plots.maps import significance_map
 from sstcast.plots.page import Page
@@ -117,12 +117,18 @@ def _verdict(best: Audit, table: pd.DataFrame) -> str:
     if best.run.has_monthly_leads and not best.run.gridded:
         text += " Surrogates are as persistent as the target, so this tests for skill beyond its own past."
     step = gap.msss_gap[list(SHORTCUTS)].abs().idxmax()
-    return (
+    text = (
         f"{text} Under paper its msss moves by {gap.msss_gap['paper']:+.2f} and its correlation by "
         f"{gap.cor_gap['paper']:+.2f}; the step that moves msss most is {step} ({gap.msss_gap[step]:+.2f}). "
         f"Screening predictors on all years would move them by {gap.msss_gap[SCREENING]:+.2f} and "
         f"{gap.cor_gap[SCREENING]:+.2f}."
     )
+    if MODES in gap.index:
+        text += (
+            f" Choosing the numbers of modes on the years that are scored, as CPT does, would move them by "
+            f"{gap.msss_gap[MODES]:+.2f} and {gap.cor_gap[MODES]:+.2f}."
+        )
+    return text
 
 
 def _places(page: Page, audit: Audit) -> pd.DataFrame:

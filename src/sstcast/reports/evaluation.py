@@ -1,7 +1,6 @@
 """The report of `evaluate.py`. It refits nothing."""
 
 import json
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +16,8 @@ from sstcast.plots import comparison, hindcast, leads, maps, predictors
 from sstcast.plots.page import Page
 from sstcast.plots.probabilities import probabilities_figure
 from sstcast.reports.audit import AuditSection
-from sstcast.reports.figures import cases_figure
+from sstcast.reports.figures import Add, cases_figure
+from sstcast.reports.models import describe_models, describe_modes
 from sstcast.reports.ranking import PROBABILISTIC, Ranking
 from sstcast.reports.skill import skill_table
 from sstcast.runs.result import Result
@@ -28,8 +28,6 @@ from sstcast.verify.predictions import REFERENCE_WORDS
 
 DRAWN_INDICES = 12
 DETAILED_RUNS = 12  # of each ranking; the rest are in its table only
-
-Add = Callable[[Figure, str, str, str], None]
 
 
 def write_report(folder: Path, rankings: list[Ranking], audit: AuditSection | None = None) -> None:
@@ -71,10 +69,14 @@ def _describe_ranking(page: Page, ranking: Ranking) -> None:
     elif is_first_case and best.case.lead:
         _compare_leads(add, ranking)
     _compare(add, ranking, taylor=is_first_case)
-    if is_first_case:
+    shown = ranking.runs[: DETAILED_RUNS if is_first_case else 1]
+    for run in shown:
+        describe_models(page, add, run, maps=run is best and is_first_case)
+        if is_first_case:
+            describe_modes(page, add, run)
+    if is_first_case and ("sst_correlation" in best.overview or best.contents.models(best.case) is None):
         page.heading("The data", 3)
         _describe_data(add, ranking)
-    shown = ranking.runs[: DETAILED_RUNS if is_first_case else 1]
     if not best.gridded or best.predictions.odds:
         page.heading("Each run" if shown == ranking.runs else f"The best {len(shown)} of {len(ranking.runs)}", 3)
     for run in shown:

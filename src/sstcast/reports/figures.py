@@ -1,5 +1,7 @@
 """The figures that sum up one run. Each comes with its title."""
 
+from collections.abc import Callable
+
 from matplotlib.figure import Figure
 
 from sstcast.plots.hindcast import forecast_figure
@@ -7,6 +9,8 @@ from sstcast.plots.leads import leads_figure, seasons_figure
 from sstcast.plots.maps import skill_maps
 from sstcast.runs.result import Result
 from sstcast.verify.cases import flat_scores, score_table
+
+Add = Callable[[Figure, str, str, str], None]  # to a page: a figure, its file's name, its title and its caption
 
 
 def main_figure(run: Result) -> tuple[Figure, str]:

@@ -185,7 +185,7 @@ class Bulletin:
         known = [
             describe(driver.name or "predictors", driver.take_rows(np.flatnonzero(driver.months <= self.outlook.as_of)))
             for driver in task.predictors
-            if not driver.role
+            if driver.role in ("", "forecast")
         ]
         return [describe("Target", task.target), *known]
 

@@ -44,6 +44,15 @@ class Contents(ABC):
         """Of the first case; see `explain.overview`."""
 
     @abstractmethod
+    def models(self, case: Case) -> xr.Dataset | None:
+        """If it has dynamical models; see `explain.models`."""
+
+    @property
+    @abstractmethod
+    def modes(self) -> xr.DataTree | None:
+        """Of the first case, if its model is `cca` or `pcr`; see `explain.modes`."""
+
+    @abstractmethod
     def forecasters(self, case: Case) -> list[Forecaster]:
         """One for each fold."""
 

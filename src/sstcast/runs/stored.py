@@ -49,6 +49,22 @@ class StoredFiles(Contents):
     def overview(self) -> xr.Dataset:
         return xr.load_dataset(self.file("overview.nc"))
 
+    def models(self, case: Case) -> xr.Dataset | None:
+        if self.manifest["config"]["data"]["name"] != "dynamical":
+            return None
+        return xr.load_dataset(self.file("models.nc"), group=str(self.manifest["task"]["cases"].index(case.labels)))
+
+    @cached_property
+    def modes(self) -> xr.DataTree | None:
+        if not self.manifest["config"]["model"]["_target_"].endswith((".Cca", ".Pcr")):
+            return None
+        try:
+            path = self.file("modes.nc")
+        except InputError:  # an earlier release's run
+            return None
+        with xr.open_datatree(path) as stored:
+            return stored.load()
+
     def forecasters(self, case: Case) -> list[Forecaster]:
         file = self.file("folds.npz")
         pairs = zip(load_forecasters(file), load_cases(file), strict=True)

@@ -52,7 +52,7 @@ def explain(run: Result, settings: Explain, objects: Objects = None) -> Findings
     )
     found.seasons = {year: values_of(rows) for year, rows in seasons.items()}
     # A model that weighs its own sources needs no selection beside it, and its inputs would not suit `lr`.
-    found.by_source = pipeline.model.reads_surroundings
+    found.by_source = pipeline.model.reads_surroundings or bool(pipeline.task.models)
     if found.by_source:
         found.patterns = source_patterns(result.plan, found.shapley.values)
     if years:
@@ -103,7 +103,7 @@ def _seasons(result: Hindcast, settings: Explain) -> dict[int, np.ndarray]:
 def _sensitivity_years(result: Hindcast, settings: Explain) -> list[int]:
     task, wanted = result.plan.task, settings.sensitivity.years
     tested = result.predictions.time // 12
-    if task.predictors[0].columns.grid is None:
+    if task.field is None:
         if wanted:
             raise InputError(f"sensitivity.years: data={task.name} reads no field, so it has no such map")
         return []

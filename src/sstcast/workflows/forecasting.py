@@ -54,6 +54,9 @@ def forecast(run: Result, settings: Forecast, objects: Objects = None) -> Bullet
     def change_of_predictors() -> str | None:
         if found.late and task.is_seasonal:
             return "it does without those months"
+        of_run = {of_case.case: len(of_case.predictors) for of_case in task.by_case()}
+        if any(len(issued.task.predictors) < of_run[issued.task.case] for issued in found.pipelines):
+            return "it does without what was left out"
         is_issued = found.cases[0] == run.cases[0]
         return change_since(run, found.results[0].plan if is_issued else pipeline.by_case()[0].plan())
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
+import xarray as xr
 import yaml
 
 from sstcast.climate.months import month_label
@@ -21,6 +22,7 @@ from sstcast.plots.style import save
 from sstcast.plots.tuning import history_figure, settings_importance_figure
 from sstcast.reports.explanation import write_shapley_tables
 from sstcast.reports.figures import cases_figure, main_figure
+from sstcast.reports.model_table import models_table
 from sstcast.runs.forecasters import save_forecasters
 from sstcast.runs.mlflow_model import save_model
 from sstcast.runs.record import RunRecord
@@ -53,6 +55,12 @@ def write_outputs(folder: Path, trained: Trained, destination: Path) -> dict[str
     tables = {"folds.csv": one_below_another({case: _folds(result) for case, result in trained.hindcasts.items()})}
     if run.case.labels:
         tables["skill_by_case.csv"] = score_table(trained.by_case)
+    if record.task.models:
+        compared = {str(number): trained.models(case) for number, case in enumerate(run.cases)}
+        xr.DataTree.from_dict(compared).to_netcdf(folder / "models.nc")
+        tables["models.csv"] = models_table(run)
+    if trained.modes is not None:
+        trained.modes.to_netcdf(folder / "modes.nc")
     if run.has_monthly_leads:
         tables["skill_by_month.csv"] = by_target_month(trained.by_case)
     if not run.gridded or record.config["tracking"]["cell_models"]:

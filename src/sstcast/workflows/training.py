@@ -12,6 +12,8 @@ from sstcast.config.checks import Config
 from sstcast.config.overrides import key_of
 from sstcast.data.task import Case
 from sstcast.errors import InputError
+from sstcast.explain.models import compare_models
+from sstcast.explain.modes import modes_found
 from sstcast.explain.overview import overview
 from sstcast.hindcast import Hindcast, Pipeline
 from sstcast.hindcast.forecaster import Forecaster
@@ -42,6 +44,7 @@ class Trained(Contents):
         """The job has the settings that a search chose, if there was one."""
         self.job = job
         self.hindcasts = {result.plan.task.case: result for result in hindcasts}
+        self._compared: dict[Case, xr.Dataset] = {}
 
     @cached_property
     def manifest(self) -> dict[str, Any]:
@@ -59,6 +62,16 @@ class Trained(Contents):
     @cached_property
     def overview(self) -> xr.Dataset:
         return overview(self.job.record.task, next(iter(self.hindcasts.values())))
+
+    def models(self, case: Case) -> xr.Dataset | None:
+        pipeline = self.job.pipeline.by_case()[list(self.hindcasts).index(case)]
+        if pipeline.task.models and case not in self._compared:
+            self._compared[case] = compare_models(pipeline, self.hindcasts[case])
+        return self._compared.get(case)
+
+    @cached_property
+    def modes(self) -> xr.DataTree | None:
+        return modes_found(next(iter(self.hindcasts.values())))
 
     def forecasters(self, case: Case) -> list[Forecaster]:
         return self.hindcasts[case].forecasters

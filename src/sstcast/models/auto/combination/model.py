@@ -59,7 +59,9 @@ class Combination(Fitted):
         site_means = y @ summing / site_shares.clip(min=1e-30)
         variance = float((y**2).sum() / max(len(y) * varies.sum(), 1)) + 1e-30
         forecasts = fitted._completed(x)
-        first = places.weigh(forecasts, site_means, site_shares, mixes.strengths[:, : len(models)], mixes.log_prior, variance)
+        first = places.weigh(
+            forecasts, site_means, site_shares, mixes.strengths[:, : len(models)], mixes.log_prior, variance
+        )
         fitted.weights_ = first.weights
         of_places = fitted._of_places(x) * varies
         fitted.varies_ = varies
@@ -95,13 +97,20 @@ class Combination(Fitted):
         return np.einsum("wrms,wm->rs", self._completed(x), self.weights_)[:, self.site_]
 
     def predict(self, x: np.ndarray) -> np.ndarray:
-        return self._of_places(x) * self.varies_ + x[:, -1, self.predictors_] @ self.coef_ @ self.patterns_ + self.intercept_
+        return (
+            self._of_places(x) * self.varies_
+            + x[:, -1, self.predictors_] @ self.coef_ @ self.patterns_
+            + self.intercept_
+        )
 
     def variance(self, x: np.ndarray) -> np.ndarray:
         """A year that lacks a model is less sure, by as much of that model as the others do not imply."""
         implied = places.standing_in(self.covariance_, has_year(x, self.has_year_))
         lost = self.weights_[:, None] - np.einsum("wm,wrmn->wrn", self.weights_, implied)
-        return self.noise_ + (np.sqrt(np.einsum("wrm,wmn,wrn->wr", lost, self.covariance_, lost)).sum(axis=0) ** 2)[:, None]
+        return (
+            self.noise_
+            + (np.sqrt(np.einsum("wrm,wmn,wrn->wr", lost, self.covariance_, lost)).sum(axis=0) ** 2)[:, None]
+        )
 
     def left_out(self, training: TrainingSet) -> np.ndarray:
         assert self.without_each_row is not None

@@ -28,7 +28,13 @@ class OfPatterns(NamedTuple):
 
 
 def regress(
-    x: np.ndarray, y: np.ndarray, source_of: np.ndarray, variances: np.ndarray, strengths: np.ndarray, log_prior: np.ndarray, sharing: float
+    x: np.ndarray,
+    y: np.ndarray,
+    source_of: np.ndarray,
+    variances: np.ndarray,
+    strengths: np.ndarray,
+    log_prior: np.ndarray,
+    sharing: float,
 ) -> OfPatterns:
     """Of centred [row, predictor] and [row, target] values.
 
@@ -37,7 +43,9 @@ def regress(
     rows = len(y)
     series, _, shares = leading_eigenvectors(y @ y.T, MODES)
     series = series.T  # [row, mode], each of length 1
-    kernels = np.array([(x * variances)[:, own] @ x[:, own].T for own in source_of == np.arange(strengths.shape[1])[:, None]])
+    kernels = np.array(
+        [(x * variances)[:, own] @ x[:, own].T for own in source_of == np.arange(strengths.shape[1])[:, None]]
+    )
     eigenvalues, axes = np.linalg.eigh(np.tensordot(strengths, kernels, 1))
     along = axes.swapaxes(1, 2) @ series  # [mix, axis, mode]
     kept = 1 / (1 + MULTIPLES[:, None] * eigenvalues.clip(min=0)[:, None])  # [mix, multiple, axis]: of the noise

@@ -35,8 +35,15 @@ def standing_in(covariance: np.ndarray, has_year: np.ndarray) -> np.ndarray:
     return np.where(has_year[:, :, None], identity, covariance[:, None] @ inverse)
 
 
-def weigh(forecasts: np.ndarray, y: np.ndarray, site_shares: np.ndarray, shares: np.ndarray, log_prior: np.ndarray, variance: float) -> AtPlaces:
-    """Of [width, row, model, site] forecasts, the [row, site] means of targets of that variance, and [mix, model] shares."""
+def weigh(
+    forecasts: np.ndarray,
+    y: np.ndarray,
+    site_shares: np.ndarray,
+    shares: np.ndarray,
+    log_prior: np.ndarray,
+    variance: float,
+) -> AtPlaces:
+    """Of [width, row, model, site] forecasts, [row, site] means of targets of that variance, [mix, model] shares."""
     rows = len(y)
     weighted = y * site_shares
     with_target = np.einsum("wrms,rs->wm", forecasts, weighted) / rows
@@ -49,12 +56,16 @@ def weigh(forecasts: np.ndarray, y: np.ndarray, site_shares: np.ndarray, shares:
     samples = (rows - 1) * _independent_places(forecasts[-1].mean(axis=1), weighted, site_shares, variance)
     chances = 1 / (1 + (SLOPES / USUAL_SLOPE) ** 2)
     chances = np.append(NO_SLOPE_CHANCE, (1 - NO_SLOPE_CHANCE) * chances[1:] / chances[1:].sum())
-    log_joint = np.log(WIDTH_CHANCES[:, None, None] * chances) - CAUTION * samples / 2 * np.log((left / variance).clip(min=1e-6))
+    log_joint = np.log(WIDTH_CHANCES[:, None, None] * chances) - CAUTION * samples / 2 * np.log(
+        (left / variance).clip(min=1e-6)
+    )
     posterior = np.exp(log_joint + log_prior[:, None] - logsumexp(log_joint + log_prior[:, None]))
     return AtPlaces(np.einsum("wj,wjm->wm", posterior @ SLOPES, mixing), logsumexp(log_joint, axis=(0, 2)))
 
 
-def _independent_places(forecast: np.ndarray, weighted_y: np.ndarray, site_shares: np.ndarray, variance: float) -> float:
+def _independent_places(
+    forecast: np.ndarray, weighted_y: np.ndarray, site_shares: np.ndarray, variance: float
+) -> float:
     """By how little the target's map of one year resembles the forecast's of another."""
     products = weighted_y @ forecast.T
     by_chance = (products[~np.eye(len(products), dtype=bool)] ** 2).mean()
