@@ -37,13 +37,11 @@ def compare_models(pipeline: Pipeline, result: Hindcast) -> xr.Dataset:
     rows[COMBINATION] = {"years": len(predictions.time), **_scores(predictions)}
 
     places = task.target.columns if task.gridded else None
-    datasets = [
-        xr.Dataset(
-            {name: placed(values, places) if isinstance(values, np.ndarray) else values for name, values in row.items()}
-        )
-        for row in rows.values()
-    ]
-    return xr.concat(datasets, "source", data_vars="all").assign_coords(source=list(rows))
+    compared = xr.Dataset(coords={"source": list(rows)})
+    for name in dict.fromkeys(name for row in rows.values() for name in row):
+        values = np.array(np.broadcast_arrays(*(row.get(name, np.nan) for row in rows.values())))
+        compared[name] = placed(values, places, "source") if values.ndim > 1 else ("source", values)
+    return compared
 
 
 def _samples_of(driver: Driver, pipeline: Pipeline) -> np.ndarray:

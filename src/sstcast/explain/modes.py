@@ -73,7 +73,7 @@ def _predictor_patterns(result: Hindcast, name: str, rows: np.ndarray, pairs: Pa
         read = prepared.windows.inputs[own[0]][samples, -(driver.season_length or 1) :]
         view = prepared.windows.extractions[own[0]].view
         blocks = [_correlations(pairs.x_series, view.anomalies(block)[read].mean(axis=1)) for block in driver.blocks()]
-        return driver.columns.placed(np.hstack(blocks), "pair")
+        return driver.columns.placed(np.where(driver.ever_known, np.hstack(blocks), np.nan), "pair")
     names = {feature.name for number in own for feature in prepared.features_by_driver[number]}
     shown = np.isin(prepared.names, list(names)) & prepared.is_shown
     patterns = _correlations(pairs.x_series, prepared.latest_predictors[samples][:, shown])

@@ -1,14 +1,12 @@
 """A dynamical model's forecasts as predictors: the series of their leading patterns, and their values at the places."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from sstcast.climate.interpolation import area_means, interpolated
 from sstcast.climate.modes import leading_eigenvectors
-from sstcast.climate.regions import cell_areas, distances
-from sstcast.data.localities import Localities
+from sstcast.climate.regions import cell_areas, distances, squares_of
 from sstcast.data.record import Columns
 from sstcast.data.task import Driver
 from sstcast.extractors.base import Surrounding
@@ -17,8 +15,11 @@ from sstcast.models.base import Feature
 from sstcast.models.forecasts import OF_ANY_PLACE
 from sstcast.verify.scores import mean
 
+Part = tuple[list[Feature], np.ndarray]  # with their [row, predictor] series
+
 ENOUGH_YEARS = 8  # to calibrate a model on; in a shorter fold, half of its years
 WIDTHS_REACHED = 3  # of the bell; cells that lie farther away do not count
+POINTS_APART, MOST_ROWS = 1.5, 24  # degrees, unless that makes more rows or columns of points
 
 
 class Forecasts(Surrounding):
@@ -30,77 +31,63 @@ class Forecasts(Surrounding):
         features = [Feature(f"{driver.prefix}has_year", "forecast", source=driver.name, kind="has year")]
         parts = [has_year[:, None].astype(float)]
         if len(trained) >= min(ENOUGH_YEARS, max(len(view.baseline_rows) // 2, 3)):
-            for more_features, series, slopes in _parts(driver, view, trained):
+            for more_features, more_series in _parts(driver, view, trained):
                 features += more_features
-                parts.append(series + view.unearned(series, slopes) if view.earned_trend else series)
+                parts.append(more_series)
         series = np.hstack(parts)
         series[~has_year] = 0
         return Extraction(features, series, np.broadcast_to(0.0, series.shape), view, lambda: self)
 
 
-class _Part(NamedTuple):
-    features: list[Feature]
-    series: np.ndarray  # [row, predictor]
-    slopes: np.ndarray  # of the trends that were taken out of them
-
-
-def _parts(driver: Driver, view: TrainingView, trained: np.ndarray) -> Iterator[_Part]:
+def _parts(driver: Driver, view: TrainingView, trained: np.ndarray) -> Iterator[Part]:
     """None, if the model never varies."""
-    anomalies, slopes = _anomalies(driver.values, view, trained)
-    examples = view.for_patterns.ravel()
-    examples = examples[driver.has_year[examples]]
-    variance = np.einsum("ij,ij->j", anomalies[examples], anomalies[examples]) / len(examples)
+    anomalies = _anomalies(driver.values, view, trained)
+    rows = view.for_patterns.ravel()
+    examples = anomalies[rows[driver.has_year[rows]]]
+    variance = np.einsum("ij,ij->j", examples, examples) / len(examples)
     if variance.max() <= 1e-20 * np.nanmax(driver.values[trained[0]] ** 2):
         return
     variance[variance <= 1e-12 * variance.max()] = np.inf
 
     if len(variance) == 1:
-        yield _Part([Feature(driver.name, "forecast", source=driver.name, kind="model patterns")], anomalies, slopes)
+        yield [Feature(driver.name, "forecast", source=driver.name, kind="model patterns")], anomalies
     else:
         weights = variance**-driver.reading.standardising
         if view.area_weights and driver.is_field:
             weights *= cell_areas(np.asarray(driver.columns.lat))
-        yield _patterns(driver, anomalies, slopes, examples, weights)
+        yield _patterns(driver, anomalies, examples, weights)
     if not driver.reading.at_places:
         return
     if "sites" not in driver.shared:
         driver.shared.setdefault("sites", _Sites(driver))
     sites = driver.shared["sites"]
     at_sites = _anomalies(sites.values, view, trained)
-    yield _Part(sites.features["at places"], *at_sites)
-    if driver.reading.smoothing and sites.bell is None:
-        yield _Part(sites.features["around places"], *at_sites)
-    elif driver.reading.smoothing:
-        yield _Part(
-            sites.features["around places"], *(sites.around(part / np.sqrt(variance)) for part in (anomalies, slopes))
-        )
+    yield sites.features["at places"], at_sites
+    if driver.reading.smoothing:
+        around = at_sites if sites.bell is None else sites.around(anomalies / np.sqrt(variance))
+        yield sites.features["around places"], around
 
 
-def _patterns(
-    driver: Driver, anomalies: np.ndarray, slopes: np.ndarray, examples: np.ndarray, weights: np.ndarray
-) -> _Part:
-    """The EOFs of the rows that are `examples`, in which each cell's variance counts by its weight."""
-    weighted = anomalies[examples] * weights
-    products = anomalies @ weighted.T  # [row, example]
-    mixing, variances, shares = leading_eigenvectors(products[examples], driver.reading.modes)
-    to_series = mixing.T / np.sqrt(variances)
-    to_series *= np.where(weighted.sum(axis=1) @ to_series < 0, -1, 1)
+def _patterns(driver: Driver, anomalies: np.ndarray, examples: np.ndarray, weights: np.ndarray) -> Part:
+    """The examples' EOFs, in which each cell's variance counts by its weight."""
+    weighted = examples * weights
+    mixing, variances, shares = leading_eigenvectors(weighted @ examples.T, driver.reading.modes)
+    eofs = mixing / np.sqrt(variances[:, None]) @ weighted
     features = [
         Feature(f"{driver.prefix}eof{rank}", "forecast", rank, driver.name, "model patterns", share**0.5)
         for rank, share in enumerate(shares, 1)
     ]
-    return _Part(features, products @ to_series, weighted @ slopes @ to_series)
+    return features, anomalies @ eofs.T * np.where(eofs.sum(axis=1) < 0, -1, 1)
 
 
-def _anomalies(values: np.ndarray, view: TrainingView, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """And the slopes that were taken out. A cell that any of those rows lacks has no anomaly."""
-    anomalies, slopes = values - values[rows].mean(axis=0), np.zeros(values.shape[1])
-    anomalies[np.isnan(anomalies)] = 0
+def _anomalies(values: np.ndarray, view: TrainingView, rows: np.ndarray) -> np.ndarray:
+    """A cell that any of those rows lacks has none."""
+    anomalies = values - values[rows].mean(axis=0)
+    np.copyto(anomalies, 0, where=np.isnan(anomalies))
     if view.detrending.trend:
         time = view.months - view.months[rows].mean()
-        slopes = time[rows] @ anomalies[rows] / (time[rows] @ time[rows])
-        anomalies -= np.outer(time, slopes)
-    return anomalies, slopes
+        anomalies -= np.outer(time, time[rows] @ anomalies[rows] / (time[rows] @ time[rows]))
+    return anomalies
 
 
 class _Sites:
@@ -119,20 +106,20 @@ class _Sites:
             for kind in OF_ANY_PLACE
         }
         self.bell = None
-        if driver.reading.smoothing and driver.is_field and sites.lat is not None:
-            # A smooth field needs fewer points.
-            points = Localities.of(places, len(sites.names))
-            cells = driver.columns
-            widths = (
-                distances(*map(np.asarray, (cells.lat, cells.lon, points.lat, points.lon))) / driver.reading.smoothing
-            )
+        if driver.reading.smoothing and driver.is_field and sites.lat is not None and sites.lon is not None:
+            # A smooth field needs only a point in each small square.
+            side = max(POINTS_APART, np.ptp(sites.lat) / MOST_ROWS, len(np.unique(sites.lon // 1)) / MOST_ROWS)
+            self.point_of_site, _ = squares_of(sites.lat, sites.lon, side)
+            counts = np.bincount(self.point_of_site)
+            lat, lon = (np.bincount(self.point_of_site, axis) / counts for axis in (sites.lat, sites.lon % 360))
+            cells = np.asarray(driver.columns.lat), np.asarray(driver.columns.lon)
+            widths = distances(*cells, lat, lon) / driver.reading.smoothing
             self.cells = np.flatnonzero(widths.min(axis=1) <= WIDTHS_REACHED)
             self.bell = np.exp(-(widths[self.cells] ** 2) / 2) * (widths[self.cells] <= WIDTHS_REACHED)
-            self.point_of_site = points.of_place
 
     def around(self, standardised: np.ndarray) -> np.ndarray:
-        """[..., cell] to [..., site]: sums, since each is scaled afterwards."""
-        return (standardised[..., self.cells] @ self.bell)[..., self.point_of_site]
+        """[row, cell] to [row, site]: sums, since each is scaled afterwards."""
+        return (standardised.take(self.cells, axis=1) @ self.bell).take(self.point_of_site, axis=1)
 
 
 def at_places(driver: Driver, places: Columns) -> np.ndarray:

@@ -44,7 +44,7 @@ def without_late_drivers(task: Task, row: int) -> tuple[Task, list[str]]:
         start, latest = (month_label(month - first.gap + 1) for month in (task.last_usable[row], latest_start(task)))
         raise InputError(
             f"the outlook for {month_label(task.time[row])} needs a forecast that starts in {start}, and the latest "
-            f"starts in {latest}; name its file, as in +data.models.{first.name}.forecast=FILE, or go back with "
+            f"starts in {latest}; name its file, as in +data.models.NAME.forecast=FILE, or go back with "
             f"forecast.as_of={latest}"
         )
     return replace(task, predictors=tuple(kept)), [driver.name for driver in late]

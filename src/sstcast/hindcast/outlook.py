@@ -116,6 +116,8 @@ def as_known_by(pipeline: Pipeline, as_of: int | None) -> tuple[list[Pipeline], 
     remarks: list[str] = []
     if task.is_seasonal and len(wanted) > 1:
         wanted, remarks = _coming_seasons(wanted, known)
+    if task.models and as_of is None:  # an old start may have months left that are yet to be observed
+        wanted = [of_case for of_case in wanted if not _is_observed(of_case.task, known)] or wanted
 
     pipelines: list[Pipeline] = []
     for of_case in wanted:
@@ -126,8 +128,8 @@ def as_known_by(pipeline: Pipeline, as_of: int | None) -> tuple[list[Pipeline], 
             return pipelines, [*remarks, "The run's search read later years, so this has the settings it began with."]
         if task.models:
             task, late = without_late_drivers(task, row)
-            if late:
-                remarks.append(f"Left out{task.case.words}, for lack of this start's data: {', '.join(late)}.")
+            if late and (remark := f"Left out, for lack of this start's data: {', '.join(late)}.") not in remarks:
+                remarks.append(remark)
         if lacking := _lacking(task, row, window, known):
             raise InputError(f"{lacking}; bring it up to date, or {_earlier(task, row, window)}")
         if as_of is None and task.is_seasonal and not task.models and task.target.months[row] <= known:
@@ -178,6 +180,11 @@ def _coming_seasons(cases: list[Pipeline], as_of: int) -> tuple[list[Pipeline], 
     return coming, []
 
 
+def _is_observed(task: Task, as_of: int) -> bool:
+    """The last sample that can be forecast by then."""
+    return bool(np.isfinite(task.target.values[task.last_usable <= as_of][-1:]).any())
+
+
 def _untuned(pipeline: Pipeline) -> Pipeline:
     if pipeline.untuned is None:
         raise InputError(
@@ -202,8 +209,7 @@ def _row(task: Task, as_of: int, window: int, *, unobserved: bool) -> int:
         return row
     next_begins = min(driver.wanted(task.last_usable[[row + 1]], window).min() for driver in task.predictors)
     is_overtaken = next_begins <= as_of and task.target.months[row] <= as_of
-    is_observed = unobserved and np.isfinite(task.target.values[row]).any()
-    return row + 1 if is_overtaken or is_observed else row
+    return row + 1 if is_overtaken or (unobserved and _is_observed(task, as_of)) else row
 
 
 def _lacking(task: Task, row: int, window: int, as_of: int) -> str | None:

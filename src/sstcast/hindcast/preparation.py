@@ -1,6 +1,7 @@
 """Everything that is fitted before the model: anomalies, the extractor and the scaling."""
 
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -58,6 +59,7 @@ class Preparation:
     windows: Windows
     predictor_scaling: Scaling
     baseline: Baseline  # of the target
+    reference: Baseline  # what is forecast without any predictor: that or, if it leaves the trend in, the earned one
     target_scaling: Scaling
     bounds: Bounds
     climatologies: Baselines  # of the training rows, whatever the protocol
@@ -89,12 +91,15 @@ class Preparation:
         samples = replace(samples, observed=bounds.without_rounding(samples.observed))
         climatologies = _climatologies(task, samples, train)
         weighs_trend = _weighs_trend(task)
+        # A dynamical model forecasts the trend with the rest.
+        leaves_trend = weighs_trend or (bool(task.models) and baseline_name == "auto")
         baseline: Baseline
         if protocol.target.as_published:
             time, observed = samples.timing.time[for_target], samples.observed[for_target]
-            baseline = protocol.target.detrending(task).fit(time, observed)
+            baseline = reference = protocol.target.detrending(task).fit(time, observed)
         else:
-            baseline = climatologies.named("flat" if weighs_trend else baseline_name)
+            baseline = climatologies.named("flat" if leaves_trend else baseline_name)
+            reference = climatologies.named("auto") if leaves_trend else baseline
 
         earned_trend = not protocol.predictors.as_published and baseline_name != "trend"
         extractions, inputs = [], []
@@ -110,9 +115,7 @@ class Preparation:
                 earned_trend,
             )
             # A place's warming shows in its last months, in the sea near it, and in a dynamical model's forecast.
-            if (weighs_trend and (driver.role or task.models)) or (
-                baseline_name == "flat" and driver.role == "forecast"
-            ):
+            if (weighs_trend and driver.role) or (task.models and earned_trend):
                 view = replace(view, detrending=Detrending(trend=False), earned_trend=False)
             extraction = extract(driver, extractor_for(driver, extractor), view)
             if driver.role == "own past" and earned_trend:  # from another curve, its anomaly would not persist
@@ -127,7 +130,9 @@ class Preparation:
         season_scaling = None
         if task.is_seasonal and by_month:
             season_scaling = protocol.scaler.fit(x_scaling.apply(x).mean(axis=1))
-        fitted = cls(task, samples, windows, x_scaling, baseline, y_scaling, bounds, climatologies, season_scaling)
+        fitted = cls(
+            task, samples, windows, x_scaling, baseline, reference, y_scaling, bounds, climatologies, season_scaling
+        )
         if protocol.scaler.from_all_years:
             return fitted, *fitted.scaled(train)
         return fitted, x_scaling.apply(x), y_scaling.apply(y, in_place=True)
@@ -149,7 +154,7 @@ class Preparation:
 
     @property
     def features(self) -> tuple[Feature, ...]:
-        return tuple(feature for of_driver in self.features_by_driver for feature in of_driver)
+        return tuple(chain.from_iterable(self.features_by_driver))
 
     @property
     def names(self) -> list[str]:
@@ -165,11 +170,6 @@ class Preparation:
     def weighs_trend(self) -> bool:
         """Whether the trend is left in the target's anomalies, for the model."""
         return _weighs_trend(self.task)
-
-    @property
-    def reference(self) -> Baseline:
-        """What is forecast without any predictor: the baseline or, if the model weighs the trend, the earned one."""
-        return self.climatologies.named("auto") if self.weighs_trend else self.baseline
 
     @property
     def latest_predictors(self) -> np.ndarray:

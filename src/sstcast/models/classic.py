@@ -35,7 +35,7 @@ class Classic(Model):
     def regression(self, x: np.ndarray) -> np.ndarray:
         """[row, target] forecasts of those."""
 
-    def reads(self, columns: ModelColumns) -> list[int]:
+    def reads(self, columns: ModelColumns) -> np.ndarray:
         return columns.patterns
 
     def for_member(self, name: str) -> Self:
@@ -44,7 +44,7 @@ class Classic(Model):
     def shares(self, training: TrainingSet) -> dict[str, Share]:
         """Of each dynamical model, and of all the observed predictors together."""
         shares = {
-            name: Share(columns.has_year, np.array(self.reads(columns)))
+            name: Share(columns.has_year, self.reads(columns))
             for name, columns in model_columns(training.features).items()
         }
         if observed := training.with_role(""):

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -15,23 +17,22 @@ class ModelColumns(NamedTuple):
     """Numbers of predictors."""
 
     has_year: int
-    patterns: list[int]
-    places: list[list[int]]  # [width, site]; one site stands for all
-
-    @property
-    def every(self) -> list[int]:
-        return [self.has_year, *self.patterns, *(number for of_width in self.places for number in of_width)]
+    patterns: np.ndarray
+    places: list[np.ndarray]  # [width, site]; one site stands for all
 
 
 def model_columns(features: Sequence[Feature]) -> dict[str, ModelColumns]:
     """By name. A model with too few of the fold's training years is not among them."""
-    found: dict[str, dict[Kind, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for number, feature in enumerate(features):
-        if feature.role == "forecast":
-            found[feature.source][feature.kind].append(number)
+    found: dict[str, dict[Kind, np.ndarray]] = defaultdict(dict)
+    first = 0
+    for (kind, source), run in groupby(features, attrgetter("kind", "source")):  # a model may have thousands
+        count = len(list(run))
+        if features[first].role == "forecast":
+            found[source][kind] = np.arange(first, first + count)
+        first += count
     return {
         name: ModelColumns(
-            by_kind["has year"][0],
+            int(by_kind["has year"][0]),
             by_kind["model patterns"],
             [by_kind[kind] for kind in OF_ANY_PLACE if kind in by_kind],
         )

@@ -36,7 +36,7 @@ class Local(settings.Local, Classic):
     def reads_forecasts(self) -> ForecastReading:
         return ForecastReading(modes=1, at_places=True)
 
-    def reads(self, columns: ModelColumns) -> list[int]:
+    def reads(self, columns: ModelColumns) -> np.ndarray:
         return columns.places[0]
 
     def check(self, sets: Sequence[TrainingSet]) -> None:

@@ -14,6 +14,7 @@ from sstcast.plots.style import BLACK, BLUE, GREY, VERMILION, new_figure, panels
 
 MOST_BARS = 12
 MAPS_ACROSS = 4
+LOWEST = -1  # msss; a raw model that lies below gets an arrow there
 
 
 @styled
@@ -23,8 +24,10 @@ def models_figure(table: pd.DataFrame) -> Figure:
     of_cor, of_msss, of_weight = figure.subplots(1, 3, sharey=True)
     rows = np.arange(len(table))
     for axes, name, label in ((of_cor, "cor", "Correlation"), (of_msss, "msss", "msss")):
-        axes.hlines(rows, table[f"raw_{name}"], table[name], color=GREY, lw=0.8)
-        axes.plot(table[f"raw_{name}"], rows, "o", mfc="white", color=GREY, label="raw")
+        raw = table[f"raw_{name}"]
+        axes.hlines(rows, raw.clip(lower=LOWEST), table[name], color=GREY, lw=0.8)
+        axes.plot(raw.where(raw >= LOWEST), rows, "o", mfc="white", color=GREY, label="raw")
+        axes.plot(np.where(raw < LOWEST, LOWEST, np.nan), rows, "<", mfc="white", color=GREY)
         axes.plot(table[name].iloc[:-1], rows[:-1], "o", color=BLUE, label="calibrated alone")
         axes.plot(table[name].iloc[-1], rows[-1], "D", color=VERMILION, label="combined")
         axes.axvline(table[name].iloc[-1], color=VERMILION, lw=0.6, ls=":")
@@ -50,7 +53,7 @@ def model_maps(compared: xr.Dataset, *, simulated: bool) -> Figure:
     ]
     maps.append((combination, compared.cor.sel(source=combination)))
     across = min(MAPS_ACROSS, len(maps))
-    figure = new_figure(10, 1.2 + -(-len(maps) // across) * panel_height(compared.cor, 8.4 / across))
+    figure = new_figure(10, 1.2 + -(-len(maps) // across) * (0.25 + panel_height(compared.cor, 9 / across)))
     grid = panels(figure, len(maps), across, sharex=True, sharey=True)
     for axes, (title, field) in zip(grid, maps, strict=True):
         mesh = _draw_correlations(axes, field, simulated=simulated)

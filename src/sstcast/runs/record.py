@@ -48,7 +48,8 @@ class RunRecord:
         parts.append(self.config["tune"]["method"])
         if self.task.simulated:
             parts.append("simulated")
-        return "-".join(part for part in parts if part not in ("lags", "eof_pacific", "oceans", "strict", "none"))
+        unsaid = "lags", "eof_pacific", "eoft" if self.task.models else "oceans", "strict", "none"
+        return "-".join(part for part in parts if part not in unsaid)
 
     @property
     def heading(self) -> str:

@@ -131,26 +131,43 @@ def fit_errors(
     known = np.isfinite(observed + forecast + baseline)
     happened = np.where(known, observed - baseline, 0)
     called = np.where(known, forecast - baseline, 0)
-    months = (time % 12 == np.arange(12)[:, None]).astype(float)
+    calendar = np.unique(time % 12)
+    months = (time % 12 == calendar[:, None]).astype(float)
     counts = months @ known
+    is_whole = known.all()
 
     def monthly_mean(values: np.ndarray) -> np.ndarray:
-        return months @ np.where(known, values, 0) / counts.clip(min=1)
+        return months @ (values if is_whole else np.where(known, values, 0)) / counts.clip(min=1)
 
-    # Each month has the same say, however much it varies.
-    weights = 1 / (monthly_mean(happened**2 + called**2) + _TINY**2)[time % 12]
-    trust = _trust(happened, called, weights, known.sum(axis=0))
+    def all_year(values: np.ndarray, elsewhere: float) -> np.ndarray:
+        by_month = np.full((12, values.shape[1]), elsewhere)
+        by_month[calendar] = values
+        return by_month
+
+    trust = np.full(observed.shape[1], TRUSTS @ TRUST_CHANCES)
+    if forecast is not baseline:
+        # Each month has the same say, however much it varies.
+        weights = 1 / (monthly_mean(happened**2 + called**2) + _TINY**2)
+        trust = _trust(happened, called, months, weights, counts.sum(axis=0))
+        happened -= trust * called
     # Two fewer than the count widens a short record's distribution as Student's t would.
-    variance = months @ (happened - trust * called) ** 2 / np.where(counts >= MIN_ERRORS, counts - 2, np.nan)
-    at_low, at_high = monthly_mean(observed <= bounds.low), monthly_mean(observed >= bounds.high)
-    return Errors(trust, variance.clip(min=_TINY**2), monthly_mean(observed), at_low, at_high, bounds)
+    variance = months @ happened**2 / np.where(counts >= MIN_ERRORS, counts - 2, np.nan)
+    usual, at_low, at_high = (
+        all_year(monthly_mean(values), 0.0) for values in (observed, observed <= bounds.low, observed >= bounds.high)
+    )
+    return Errors(trust, all_year(variance.clip(min=_TINY**2), np.nan), usual, at_low, at_high, bounds)
 
 
-def _trust(happened: np.ndarray, called: np.ndarray, weights: np.ndarray, samples: np.ndarray) -> np.ndarray:
-    """[target]: the posterior mean of the factor that takes the anomalies that were called to those that happened."""
-    observed_squares = (weights * happened**2).sum(axis=0)
-    products = (weights * (happened * called)).sum(axis=0)
-    forecast_squares = (weights * called**2).sum(axis=0)
+def _trust(
+    happened: np.ndarray, called: np.ndarray, months: np.ndarray, weights: np.ndarray, samples: np.ndarray
+) -> np.ndarray:
+    """[target]: the posterior mean of the factor that takes the anomalies that were called to those that happened.
+
+    `months` is a [month, sample] mask, and `weights` is [month, target].
+    """
+    observed_squares, products, forecast_squares = (
+        (weights * (months @ values)).sum(axis=0) for values in (happened**2, happened * called, called**2)
+    )
     # [trust, target]: the weighted sum of (happened - trust * called) ** 2.
     misses = (observed_squares - 2 * np.outer(TRUSTS, products) + np.outer(TRUSTS**2, forecast_squares)).clip(min=_TINY)
     posterior = TRUST_CHANCES[:, None] * (misses / misses.min(axis=0)) ** (-samples / 2)

@@ -5,10 +5,15 @@ Scheuerer and Möller (2015) for the gamma, and Taillardat et al. (2016) for the
 E|X - observed| - E|X - X'| / 2, for independent draws X and X', and is NaN where the observation or a parameter is.
 """
 
+from functools import lru_cache
+
 import numpy as np
+from numpy.polynomial import Chebyshev
 from scipy.special import betainc, betaincinv, betaln, gammainc, gammaincinv, ndtr, ndtri
 
 MOST_BETA_VARIANCE = 0.9  # of the most that fits between the bounds
+
+MANY = 200  # values
 
 
 class Normal:
@@ -43,7 +48,7 @@ class Gamma:
         return np.where(self.rises, nearer, 1 - nearer)
 
     def quantile(self, levels: np.ndarray) -> np.ndarray:
-        distance = self.scale * gammaincinv(self.shape, np.where(self.rises, levels, 1 - levels))
+        distance = self.scale * _gamma_quantile(self.shape, np.where(self.rises, levels, 1 - levels))
         return self.bound + self.direction * distance
 
     def crps(self, observed: np.ndarray) -> np.ndarray:
@@ -55,6 +60,21 @@ class Gamma:
 
     def _distance(self, values: np.ndarray) -> np.ndarray:
         return self.direction * (values - self.bound)
+
+
+def _gamma_quantile(shape: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """As `gammaincinv`. Where all the levels are one, as for an interval, a polynomial gives it several times faster."""
+    if levels.size < MANY or np.ptp(levels) or not 0.01 <= levels.flat[0] <= 0.99:
+        return gammaincinv(shape, levels)
+    quantiles = shape * _cube_root_of_quantile(float(levels.flat[0]))(shape.clip(min=1) ** -0.5) ** 3
+    quantiles[shape < 1] = gammaincinv(shape[shape < 1], levels.flat[0])
+    return quantiles
+
+
+@lru_cache
+def _cube_root_of_quantile(level: float) -> Chebyshev:
+    """Of a gamma distribution with mean 1, as a function of its standard deviation, up to 1. It is nearly a line."""
+    return Chebyshev.interpolate(lambda spread: np.cbrt(spread**2 * gammaincinv(spread**-2, level)), 16, (0, 1))
 
 
 class Beta:

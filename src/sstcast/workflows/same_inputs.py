@@ -37,17 +37,18 @@ def change_since(run: Result, plan: Plan) -> str | None:
     for driver, features in zip(plan.task.predictors, prepared.features_by_driver, strict=True):
         if driver.role in SURROUNDINGS:
             continue
-        names = [feature.name for feature in features]
+        names = [feature.name for feature in features if feature.name in now]
         # Of a field only the leading pattern is compared: the later ones change places and signs as years are added.
-        for name in names[:1] if driver.is_field else names:
+        has_patterns = driver.is_field or driver.role == "forecast"
+        for name in names[:1] if has_patterns else names:
             former = name if name in then else str(likeness(now[name], then).abs().idxmax())  # it may be renamed
-            if driver.is_field:
+            if has_patterns:
                 found, least = likeness(then[former], now[names]).abs().max(), LEAST_FOR_A_FIELD
                 stems = {predictor.rstrip(digits) for predictor in (former, *names)}
                 unmatched = {other for other in unmatched if other.rstrip(digits) not in stems}
             else:
                 found, least = likeness(then[former], now[[name]]).item(), LEAST_CORRELATION
                 unmatched.discard(former)
-            if found < least and not driver.role:
+            if found < least and driver.role in ("", "forecast"):
                 return f"its predictor {name!r} correlates only {found:.2f} with the run's"
     return f"it lacks the run's predictor {min(unmatched)!r}" if unmatched else None

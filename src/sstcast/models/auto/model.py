@@ -35,8 +35,8 @@ class Auto(settings.Auto, Model):
     sharing : float
         How much the evidence at other places counts. At 0, each place is forecast as it would be alone.
     mixes : int
-        Regressions, each with its own groups of predictors and their strengths. A monthly task has a quarter as
-        many, and one with dynamical models half.
+        Regressions, each with its own groups of predictors and their strengths. A monthly task, or one with
+        dynamical models, has a quarter as many.
     threads : int, optional
 
     Examples

@@ -4,14 +4,13 @@ from collections import defaultdict
 from typing import Self
 
 import numpy as np
-from scipy import sparse
-from scipy.special import logsumexp
 
 from sstcast.data.task import ForecastReading
 from sstcast.models.auto.combination import patterns, places
 from sstcast.models.auto.combination.mixes import Family, draw_mixes
+from sstcast.models.auto.mixes import Mixes
 from sstcast.models.base import Kind, TrainingSet
-from sstcast.models.forecasts import OF_ANY_PLACE, has_year, model_columns
+from sstcast.models.forecasts import OF_ANY_PLACE, ModelColumns, has_year, model_columns
 from sstcast.models.parts import Fitted
 from sstcast.settings import models as settings
 
@@ -42,75 +41,75 @@ class Combination(Fitted):
 
     @classmethod
     def fit(cls, training: TrainingSet, settings: settings.Auto) -> Self:
-        assert training.sites is not None
-        x, y, site = training.x, training.y - training.y.mean(axis=0), training.sites
+        x, usual = training.x, training.y.mean(axis=0)
+        y = training.y - usual
         models = list(model_columns(training.features).values())
-        sources = [("model", columns.patterns) for columns in models] + _observed_sources(training)
-        fitted = cls().with_arrays({"site": site, "has_year": np.array([each.has_year for each in models], int)})
-        fitted.at_sites_ = np.zeros((len(OF_ANY_PLACE), len(models), site.max() + 1), int)
-        for number, columns in enumerate(models):
-            fitted.at_sites_[:, number] = columns.places
-        mixes = draw_mixes(tuple(family for family, _ in sources), settings.mixes // 2)
+        sources = _sources(training, models)
+        mixes = draw_mixes(tuple(family for family, _ in sources), settings.mixes // 4)
+        fitted = cls()
+        of_places, log_evidence = fitted._fit_at_places(training, y, models, mixes)
+        centre = usual - of_places.mean(axis=0)
 
-        varies = np.abs(y).max(axis=0) > 1e-9
-        summing = sparse.csr_array((varies / max(varies.sum(), 1), (np.arange(len(site)), site)))
-        site_shares = summing.sum(axis=0)
-        fitted.covariance_ = places.covariances(fitted._at_sites(x), has_year(x, fitted.has_year_), site_shares)
-        site_means = y @ summing / site_shares.clip(min=1e-30)
-        variance = float((y**2).sum() / max(len(y) * varies.sum(), 1)) + 1e-30
-        forecasts = fitted._completed(x)
-        first = places.weigh(
-            forecasts, site_means, site_shares, mixes.strengths[:, : len(models)], mixes.log_prior, variance
-        )
-        fitted.weights_ = first.weights
-        of_places = fitted._of_places(x) * varies
-        fitted.varies_ = varies
-
-        fitted.predictors_ = np.array([number for _, numbers in sources for number in numbers], int)
+        fitted.predictors_ = np.concatenate([numbers for _, numbers in sources])
         read = x[:, -1, fitted.predictors_]
-        log_prior = mixes.log_prior + INHERITED * first.log_evidence
-        second = patterns.regress(
+        log_prior = mixes.log_prior + INHERITED * log_evidence
+        found = patterns.regress(
             read - read.mean(axis=0),
-            y - (of_places - of_places.mean(axis=0)),
+            training.y - centre - of_places,
             np.repeat(np.arange(len(sources)), [len(numbers) for _, numbers in sources]),
             np.concatenate([_variances(training, numbers) for _, numbers in sources]),
-            settings.strength * mixes.strengths,
-            log_prior - logsumexp(log_prior),
+            Mixes(settings.strength * mixes.strengths, log_prior - np.logaddexp.reduce(log_prior)),
             min(settings.sharing, 1),
         )
-        fitted.coef_, fitted.patterns_ = second.coef, second.patterns
-        centre = training.y.mean(axis=0) - of_places.mean(axis=0)
-        fitted.intercept_ = centre - read.mean(axis=0) @ second.coef @ second.patterns
-        fitted.without_each_row = centre + of_places + second.left_out @ second.patterns
+        fitted.coef_, fitted.patterns_ = found.coef, found.patterns
+        fitted.intercept_ = centre - read.mean(axis=0) @ found.coef @ found.patterns
+        fitted.without_each_row = centre + of_places + found.left_out @ found.patterns
         fitted.noise_ = _noise(training, fitted.without_each_row)
         return fitted
 
+    def _fit_at_places(
+        self, training: TrainingSet, y: np.ndarray, models: list[ModelColumns], mixes: Mixes
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The first step, of centred targets. Returns its [row, target] forecasts, and its evidence for each mix."""
+        assert training.sites is not None
+        self.site_, self.varies_ = training.sites, np.abs(y).max(axis=0) > 1e-9
+        self.has_year_ = np.array([columns.has_year for columns in models], int)
+        self.at_sites_ = np.zeros((len(OF_ANY_PLACE), len(models), self.site_.max() + 1), int)
+        for number, columns in enumerate(models):
+            self.at_sites_[:, number] = columns.places
+
+        target = places.Target.of(y, self.site_, self.varies_)
+        forecasts, there = self._at_sites(training.x), has_year(training.x, self.has_year_)
+        products = places.products(forecasts, target)
+        self.covariance_ = places.covariances(products, there)
+        if not there.all():
+            forecasts = places.standing_in(self.covariance_, there) @ forecasts
+            products = places.products(forecasts, target)
+        of_models = Mixes(mixes.strengths[:, : len(models)], mixes.log_prior)
+        self.weights_, log_evidence = places.weigh(forecasts, products, target, of_models)
+        return self._of_places(forecasts, self.weights_[:, None]), log_evidence
+
     def _at_sites(self, x: np.ndarray) -> np.ndarray:
         """[width, row, model, site]"""
-        return x[:, -1, self.at_sites_].swapaxes(0, 1)
+        return x[:, -1].take(self.at_sites_, axis=1).swapaxes(0, 1)
 
-    def _completed(self, x: np.ndarray) -> np.ndarray:
-        there = has_year(x, self.has_year_)
-        return self._at_sites(x) if there.all() else places.standing_in(self.covariance_, there) @ self._at_sites(x)
+    def _weights_in(self, x: np.ndarray) -> np.ndarray:
+        """[width, row, model]. In a year that a model lacks, its weight goes to those that resemble it."""
+        implied = places.standing_in(self.covariance_, has_year(x, self.has_year_))
+        return np.einsum("wm,wrmn->wrn", self.weights_, implied)
 
-    def _of_places(self, x: np.ndarray) -> np.ndarray:
-        return np.einsum("wrms,wm->rs", self._completed(x), self.weights_)[:, self.site_]
+    def _of_places(self, forecasts: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return (weights[:, :, None] @ forecasts).sum(axis=(0, 2))[:, self.site_] * self.varies_
 
     def predict(self, x: np.ndarray) -> np.ndarray:
-        return (
-            self._of_places(x) * self.varies_
-            + x[:, -1, self.predictors_] @ self.coef_ @ self.patterns_
-            + self.intercept_
-        )
+        of_patterns = x[:, -1, self.predictors_] @ self.coef_ @ self.patterns_
+        return self._of_places(self._at_sites(x), self._weights_in(x)) + of_patterns + self.intercept_
 
     def variance(self, x: np.ndarray) -> np.ndarray:
         """A year that lacks a model is less sure, by as much of that model as the others do not imply."""
-        implied = places.standing_in(self.covariance_, has_year(x, self.has_year_))
-        lost = self.weights_[:, None] - np.einsum("wm,wrmn->wrn", self.weights_, implied)
-        return (
-            self.noise_
-            + (np.sqrt(np.einsum("wrm,wmn,wrn->wr", lost, self.covariance_, lost)).sum(axis=0) ** 2)[:, None]
-        )
+        lost = self.weights_[:, None] - self._weights_in(x)
+        spread = np.sqrt(np.einsum("wrm,wmn,wrn->wr", lost, self.covariance_, lost)).sum(axis=0)
+        return self.noise_ + spread[:, None] ** 2
 
     def left_out(self, training: TrainingSet) -> np.ndarray:
         assert self.without_each_row is not None
@@ -123,23 +122,26 @@ class Combination(Fitted):
     def gradient(self, x: np.ndarray) -> np.ndarray:
         slopes = np.zeros(x.shape)
         slopes[:, -1, self.predictors_] = self.coef_ @ self.patterns_[:, 0]
-        implied = places.standing_in(self.covariance_, has_year(x, self.has_year_))
-        of_models = np.einsum("wm,wrmn->rwn", self.weights_, implied)
-        slopes[:, -1, self.at_sites_[:, :, self.site_[0]]] = of_models * self.varies_[0]
+        slopes[:, -1, self.at_sites_[:, :, self.site_[0]]] = self._weights_in(x).swapaxes(0, 1) * self.varies_[0]
         return slopes
 
 
-def _observed_sources(training: TrainingSet) -> list[tuple[Family, list[int]]]:
-    """Each with the numbers of its predictors."""
-    sources: dict[tuple[Family, str], list[int]] = defaultdict(list)
-    varies = np.ptp(training.x[:, -1], axis=0) > 1e-9
-    for number, feature in enumerate(training.features):
-        if feature.role != "forecast" and varies[number]:
-            sources[FAMILIES.get(feature.kind, "observed"), feature.source or feature.name].append(number)
-    return [(family, numbers) for (family, _), numbers in sources.items()]
+def _sources(training: TrainingSet, models: list[ModelColumns]) -> list[tuple[Family, np.ndarray]]:
+    """The models and then the others, each with the numbers of its predictors."""
+    is_other = np.ones(len(training.features), bool)
+    for columns in models:
+        is_other[np.concatenate([columns.patterns, *columns.places])] = False
+    others: dict[tuple[Family, str], list[int]] = defaultdict(list)
+    for number in np.flatnonzero(is_other).tolist():
+        feature = training.features[number]
+        if feature.role != "forecast":
+            others[FAMILIES.get(feature.kind, "observed"), feature.source or feature.name].append(number)
+    sources: list[tuple[Family, np.ndarray]] = [("model", columns.patterns) for columns in models]
+    sources += [(family, np.array(numbers)) for (family, _), numbers in others.items()]
+    return sources or [("model", np.zeros(1, int))]  # with nothing to read, whether the first model has the year
 
 
-def _variances(training: TrainingSet, numbers: list[int]) -> np.ndarray:
+def _variances(training: TrainingSet, numbers: np.ndarray) -> np.ndarray:
     """Of one source's coefficients. They add up to 1."""
     features = [training.features[number] for number in numbers]
     weights, ranks = np.array([(feature.weight, feature.rank) for feature in features]).T

@@ -7,9 +7,9 @@ K give the evidence and the posterior mean for any multiple of it, so one decomp
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp
 
 from sstcast.climate.modes import leading_eigenvectors
+from sstcast.models.auto.mixes import Mixes
 
 MODES = 12  # of the target
 MULTIPLES = np.append(0, 2.0 ** np.arange(-6, 6))  # of K, in units of the noise's variance
@@ -28,19 +28,13 @@ class OfPatterns(NamedTuple):
 
 
 def regress(
-    x: np.ndarray,
-    y: np.ndarray,
-    source_of: np.ndarray,
-    variances: np.ndarray,
-    strengths: np.ndarray,
-    log_prior: np.ndarray,
-    sharing: float,
+    x: np.ndarray, y: np.ndarray, source_of: np.ndarray, variances: np.ndarray, mixes: Mixes, sharing: float
 ) -> OfPatterns:
     """Of centred [row, predictor] and [row, target] values.
 
-    Each predictor has a source, and a share of its variance. `strengths` is [mix, source].
+    Each predictor has a source, and a share of its variance.
     """
-    rows = len(y)
+    rows, (strengths, log_prior) = len(y), mixes
     series, _, shares = leading_eigenvectors(y @ y.T, MODES)
     series = series.T  # [row, mode], each of length 1
     kernels = np.array(
@@ -68,8 +62,8 @@ def _posterior(log_evidence: np.ndarray, log_prior: np.ndarray, shares: np.ndarr
     chances = np.exp(-((np.log(MULTIPLES[1:, None] / usual) / SPREAD) ** 2) / 2) + 1e-30
     chances = (1 - WILD_CHANCE) * np.vstack([np.zeros(len(shares)), chances / chances.sum(axis=0)])
     log_joint = log_evidence + np.log(chances + WILD_CHANCE / len(MULTIPLES))
-    of_mixes = logsumexp(log_joint, axis=1)  # [mix, mode], against no skill
+    of_mixes = np.logaddexp.reduce(log_joint, axis=1)  # [mix, mode], against no skill
     say = sharing * np.sqrt(shares / shares[:1])
-    log_joint += (log_prior[:, None] + (of_mixes * say).sum(axis=1, keepdims=True) - of_mixes * say)[:, None]
-    total = np.logaddexp(logsumexp(log_joint, axis=(0, 1)), np.log(NOTHING_CHANCE / (1 - NOTHING_CHANCE)))
-    return np.exp(log_joint - total)
+    lent = log_prior[:, None] + (of_mixes * say).sum(axis=1, keepdims=True) - of_mixes * say
+    total = np.logaddexp(np.logaddexp.reduce(of_mixes + lent), np.log(NOTHING_CHANCE / (1 - NOTHING_CHANCE)))
+    return np.exp(log_joint + (lent - total)[:, None])
