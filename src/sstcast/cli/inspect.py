@@ -1,4 +1,4 @@
-"""`sstcast inspect FILE`: what sstcast reads in a table or a grid."""
+"""`sstcast inspect FILE`: what sstcast reads in a table, a grid or a model's hindcast."""
 
 import argparse
 from pathlib import Path
@@ -14,6 +14,7 @@ def main() -> None:
         parser.add_argument(f"--{name}", type=float, nargs="+", default=[], metavar="NUMBER", help=meaning)
     arguments = parser.parse_args()
 
+    from sstcast.data.ensembles import describe_forecasts, holds_forecasts
     from sstcast.data.flags import Flags
     from sstcast.data.grids import describe_grid, is_grid, read_series
     from sstcast.data.summary import describe_table
@@ -22,6 +23,9 @@ def main() -> None:
     flags = Flags(arguments.missing, arguments.real)
     with one_line_errors():
         for file in arguments.files:
+            if holds_forecasts(file):
+                print(file, *describe_forecasts(file, flags), sep="\n  ")
+                continue
             if is_grid(file):
                 table = read_series(file, flags)
             else:

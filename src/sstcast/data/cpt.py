@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from sstcast.climate.months import month_label, months_of
 from sstcast.data.tables.cpt_blocks import NAMESPACE, STATIONS_TAG
@@ -15,7 +16,7 @@ CF_NAMESPACE = "xmlns:cf=http://cf-pcmdi.llnl.gov/documents/cf-conventions/1.4/"
 CATEGORIES = 3
 
 
-def write_cpt(path: Path, array: xr.DataArray, *, span: int, units: str) -> None:
+def write_cpt(path: Path, array: xr.DataArray, *, span: int, units: str, start: ArrayLike | None = None) -> None:
     """Write a series, stations or a grid as a file of the Climate Predictability Tool, version 10.
 
     Parameters
@@ -29,6 +30,9 @@ def write_cpt(path: Path, array: xr.DataArray, *, span: int, units: str) -> None
         How many months a value covers. Its `time` is the first of them.
     units : str
         Of the values, or empty. Probabilities are written in percent, whatever this says.
+    start : int, or one for each time, optional
+        The month on whose first day the forecast started, as 12 * year + (month - 1). It is written as `cpt:S` and
+        `cpt:L` where IRI's reader takes them: for one time, or for maps that each have a start of their own.
 
     Returns
     -------
@@ -42,6 +46,7 @@ def write_cpt(path: Path, array: xr.DataArray, *, span: int, units: str) -> None
     >>> Path("rain.tsv").read_text().split()[-4:]
     ['1997-10/12', '612', '1998-10/12', '187.5']
     """
+    timings = _timings(months_of(array.time), span, start, is_grid="lat" in array.dims)
     array = array.sortby("time")
     name = _label(array.name or "value")
     dates = [_period(month, span) for month in months_of(array.time)]
@@ -70,21 +75,23 @@ def write_cpt(path: Path, array: xr.DataArray, *, span: int, units: str) -> None
         closing = f"cpt:units={units}, {closing}"
 
     if "lat" in array.dims:
-        lines += _grid_blocks(array, dates, openings, closing, flag)
+        lines += _grid_blocks(array, dates, timings, openings, closing, flag)
     else:
-        lines += _series_blocks(array, name, dates, openings, closing, flag)
+        lines += _series_blocks(array, name, dates, [opening + timings[0] for opening in openings], closing, flag)
     path.write_text("\n".join(lines) + "\n", encoding="utf-8", newline="\n")
 
 
-def _grid_blocks(array: xr.DataArray, dates: list[str], openings: list[str], closing: str, flag: float) -> list[str]:
+def _grid_blocks(
+    array: xr.DataArray, dates: list[str], timings: list[str], openings: list[str], closing: str, flag: float
+) -> list[str]:
     """A block for each date and category. Its line of tags starts with the category's opening."""
     array = array.sortby("lat", ascending=False).transpose("time", "category", "lat", "lon")
     array, lon = _west_to_east(array)
     shape = f"cpt:nrow={array.sizes['lat']}, cpt:ncol={len(lon)}, cpt:row=Y, cpt:col=X"
     lines = [_row("cpt:T", dates)]
-    for date, maps in zip(dates, array.to_numpy(), strict=True):
+    for date, timing, maps in zip(dates, timings, array.to_numpy(), strict=True):
         for opening, values in zip(openings, maps, strict=True):
-            lines += [f"{opening}, cpt:T={date}, {shape}, {closing}", _row("", _texts(lon))]
+            lines += [f"{opening}{timing}, cpt:T={date}, {shape}, {closing}", _row("", _texts(lon))]
             lines += _rows(_texts(array.lat.to_numpy()), values, flag)
     return lines
 
@@ -98,7 +105,10 @@ def _series_blocks(
         array = array.expand_dims("station")
         heading = [_row("", [name])]
     else:
-        heading = [_row("", distinct([_label(station) for station in array.station.to_numpy()], "_"))]
+        labels = [_label(station) for station in array.station.to_numpy()]
+        if not _has_places(array):  # IRI's reader takes an index called 12-3 for a date, and fails
+            labels = [re.sub(r"^(?=\d+(-\d\d?){1,2}$)", "_", label) for label in labels]
+        heading = [_row("", distinct(labels, "_"))]
         if _has_places(array):
             kind = "station"
             for label, axis in (("cpt:Y", "lat"), ("cpt:X", "lon")):
@@ -110,6 +120,20 @@ def _series_blocks(
     for opening, values in zip(openings, array.transpose("category", "time", "station").to_numpy(), strict=True):
         lines += [f"{opening}, {shape}, {closing}", *heading, *_rows(dates, values, flag)]
     return lines
+
+
+def _timings(firsts: np.ndarray, span: int, start: ArrayLike | None, *, is_grid: bool) -> list[str]:
+    """The tags of each time's start and lead, in order of time. The lead runs to the middle of the season."""
+    if start is None:
+        return [""] * len(firsts)
+    starts = np.broadcast_to(start, firsts.shape)
+    # IRI's reader wants as many different starts as times, and finds only one in a table.
+    if len(set(starts.tolist()) if is_grid else starts[:1]) < len(firsts):
+        return [""] * len(firsts)
+    return [
+        f", cpt:L={first - month + span / 2:.1f} months, cpt:S={month_label(month)}-01T00:00"
+        for first, month in sorted(zip(firsts.tolist(), starts.tolist(), strict=True))
+    ]
 
 
 def _has_places(stations: xr.DataArray) -> bool:
@@ -130,8 +154,8 @@ def _tag(text: str) -> str:
 
 
 def _label(name: object) -> str:
-    """One word that CPT does not take for a tag, nor a spreadsheet for a formula."""
-    word = re.sub(r"""[\s\x00-\x1f,;="'|]|(?<=cpt)[:.]|(?<=cf)[:.]""", "_", str(name).strip())
+    """One word that CPT does not take for a tag, IRI's reader for a comment, nor a spreadsheet for a formula."""
+    word = re.sub(r"""[\s\x00-\x1f,;="'|#]|(?<=cpt)[:.]|(?<=cf)[:.]""", "_", str(name).strip())
     return f"_{word}" if not word or word[0] in "+-@" else word
 
 

@@ -12,13 +12,14 @@ from sstcast.data.tables.cpt_blocks import Block, blocks_of, check_dates, field_
 from sstcast.data.tables.files import Sheet
 from sstcast.errors import InputError
 
+_DATING = re.compile(r"cpt:[SL] ?=", re.IGNORECASE)
 _START = re.compile(r"(\d{4})-(\d\d?)(?:-(\d\d?))?(?:[T ].*)?")
 _MONTH = re.compile(r"(\d{4})-(\d\d?)")
 _NUMBER = re.compile(r"[-+]?\d+\.?\d*")
 
 
 def has_starts(sheet: Sheet) -> bool:
-    return any(re.search(r"cpt:[SL] ?=", line, re.IGNORECASE) for line in sheet.lines[:20])
+    return any(map(_DATING.search, sheet.lines[:20]))
 
 
 def cpt_fields(sheet: Sheet) -> dict[str, list[Block]]:
@@ -28,6 +29,8 @@ def cpt_fields(sheet: Sheet) -> dict[str, list[Block]]:
         if "c" in block.tags:
             raise InputError(f"{sheet.path} holds probabilities of categories; give the model's own values")
         fields[block.tags.get("field") or "value"].append(block)
+    if not fields:
+        raise InputError(f"{sheet.path}: no block of values under a cpt:field line; the file is cut off")
     return fields
 
 
@@ -35,8 +38,11 @@ def as_dataset(name: str, blocks: list[Block], flags: Flags) -> xr.Dataset:
     """Of one field, which has a series of blocks for each level, member and lead."""
     sheet = blocks[0].table.sheet
     series = defaultdict(list)
+    ahead = _months_ahead(blocks[0])
     for block in blocks:
-        series[_level(block), block.tags.get("m", ""), _months_ahead(block)].append(block)
+        if _DATING.search(sheet.lines[block.line]):  # a block that gives only its cpt:T keeps the lead before it
+            ahead = _months_ahead(block)
+        series[_level(block), block.tags.get("m", ""), ahead].append(block)
     levels, members, leads = (sorted(set(labels)) for labels in zip(*series, strict=True))
     tables = {labels: field_of(name, {"": of_series}, flags) for labels, of_series in series.items()}
     first = next(iter(tables.values()))

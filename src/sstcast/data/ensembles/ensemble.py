@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sstcast.climate.regions import Box
+from sstcast.climate.seasons import Season
 from sstcast.data.ensembles.leads import NO_MONTH
 from sstcast.data.ensembles.part import Part
 from sstcast.data.grids.axes import Axis, extent
@@ -63,6 +64,20 @@ class Ensemble:
     def every_lead(self) -> list[int]:
         return sorted(set().union(*self.leads.values()))
 
+    @property
+    def start_days(self) -> str:
+        months = sorted({start % 12 for start in self.leads})
+        return "the 1st of every month" if len(months) == 12 else ", ".join(f"1 {Season(each, 1)}" for each in months)
+
+    @property
+    def reach(self) -> str:
+        """What a start forecasts, in words. Its own month is month 1."""
+        leads, months = self.every_lead, {start % 12 for start in self.leads}
+        if len(leads) == len(months) == 1:
+            return str(Season((months.pop() + leads[0] + self.span - 1) % 12, self.span))
+        means = f", in means of {self.span}" if self.span > 1 else ""
+        return f"its months {leads[0] + 1} to {leads[-1] + self.span}{means}"
+
     def columns(self, box: Box | None) -> Columns:
         """Its cells in a box; or its stations; or no more than its variable's name, for an index."""
         first = self.parts[0]
@@ -112,9 +127,10 @@ def _cells(part: Part, columns: Columns) -> tuple[np.ndarray, ...]:
         return (np.array([part.stations.index(name) for name in names]),)
     rows, across = (_stored_at(axis, wanted) for axis, wanted in zip(part.grid, columns.grid, strict=True))
     if rows is None or across is None:
+        own = grid_in_words(*(axis.values for axis in part.grid))
         raise InputError(
-            f"{label} lacks cells of the model's hindcast: it has {_grid(*(axis.values for axis in part.grid))}, "
-            f"and the hindcast {_grid(*columns.grid)}; fetch it on the hindcast's grid, or regrid it"
+            f"{label} lacks cells of the model's hindcast: it has {own}, "
+            f"and the hindcast {grid_in_words(*columns.grid)}; fetch it on the hindcast's grid, or regrid it"
         )
     return rows, across
 
@@ -124,5 +140,5 @@ def _stored_at(axis: Axis, wanted: np.ndarray) -> np.ndarray | None:
     return axis.stored_at[nearest] if (abs(axis.values[nearest] - wanted) <= _SAME_PLACE).all() else None
 
 
-def _grid(lat: np.ndarray, lon: np.ndarray) -> str:
-    return f"{len(lat)} × {len(lon)} in {extent(lat, lon)}"
+def grid_in_words(lat: np.ndarray, lon: np.ndarray) -> str:
+    return f"{len(lat)} × {len(lon)} cells in {extent(lat, lon)}"

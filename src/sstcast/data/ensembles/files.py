@@ -18,9 +18,9 @@ from sstcast.errors import InputError
 from sstcast.settings.data import Model
 
 
-def ensembles_in(source: Any, given: Model, key: str) -> list[Ensemble]:
+def ensembles_in(source: Any, given: Model, key: str, *, any_level: bool = False) -> list[Ensemble]:
     """One, or one for each label of a `model` dimension. `source` is the model's `path`, or its `forecast`."""
-    parts = [Part(store, given, key) for store in _stores(source, given, key)]
+    parts = [Part(store, given, "all" if any_level else given.level, key) for store in _stores(source, given, key)]
     first = parts[0]
     for part in parts[1:]:
         if (part.conversion.units, part.timetable.span) != (first.conversion.units, first.timetable.span):
@@ -30,6 +30,15 @@ def ensembles_in(source: Any, given: Model, key: str) -> list[Ensemble]:
     if not models:
         return [Ensemble(label, parts)]
     return [Ensemble(label, [part for part in parts if model in part.models], model) for model in models]
+
+
+def variables_in(path: str | Path, flags: Flags, key: str) -> list[str]:
+    """Those of a file that `holds_forecasts`."""
+    if not is_grid(path) and len(fields := cpt_fields(read_sheets(Path(path).expanduser())[0])) > 1:
+        return list(fields)
+    with _stores(path, Model(missing=flags.missing, real=flags.real), key)[0].opened() as dataset:
+        layout = Layout.of(dataset)
+        return layout.variables(dataset) if layout else []
 
 
 def holds_forecasts(source: Any) -> bool:
@@ -45,7 +54,7 @@ def holds_forecasts(source: Any) -> bool:
         # Reanalyses and climate runs name a reference time too: but with steps of hours, or one for the whole record.
         has_many_starts = dataset.variables[layout.start].ndim > 0
         if layout.lead is None:
-            return has_many_starts and layout.start not in dataset.dims and "Ti" in dataset.variables
+            return has_many_starts and layout.start == "S" and "S" not in dataset.dims  # as PyCPT's
         days = days_of(dataset.variables[layout.lead])
         if days is None:
             return dataset.variables[layout.lead].ndim > 0 or layout.lead != "step"
@@ -72,6 +81,10 @@ def _stores(source: Any, given: Model, key: str) -> list[Store]:
     if not is_cpt(sheet):
         raise InputError(f"{path} is no netCDF, GRIB or CPT file, so it has no starts and leads for {key}")
     fields = cpt_fields(sheet)
-    # The columns of one field of indices are its variables.
+    # The columns of a lone field of indices are its variables. Of several fields, each is one.
     name = next(iter(fields)) if len(fields) == 1 else one_variable(list(fields), given.variable, path.name, key)
-    return [Store(str(source), as_dataset(name, fields[name], Flags(given.missing, given.real)), path)]
+    dataset = as_dataset(name, fields[name], Flags(given.missing, given.real))
+    if len(fields) > 1 and name not in dataset:
+        columns = dataset.to_dataarray("station")
+        dataset = columns.assign_attrs(next(iter(dataset.values())).attrs).to_dataset(name=name)
+    return [Store(str(source), dataset, path)]

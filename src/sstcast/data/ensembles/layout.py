@@ -15,6 +15,7 @@ _STARTS = (
 )
 _LEADS = (r"forecast_?month|fcmonth|leadtime_month", r"l|leads?(_?(time|month)s?)?|forecast_period", "step")
 _MEMBERS = r"m|members?(_id)?|number|reali[sz]ations?|ens(emble)?(_?members?)?|case|run"
+_STANDARD = ("forecast_reference_time", "forecast_period")
 _MODELS = r"models?|source_id"
 
 
@@ -30,11 +31,16 @@ class Layout:
     @classmethod
     def of(cls, dataset: xr.Dataset) -> Self | None:
         """None for a dataset that does not say when its forecasts started, and for when."""
-        axes = {str(name): variable for name, variable in dataset.variables.items() if variable.ndim <= 1}
+        # A series of values may be called S or L too. It is no coordinate, and has no standard name of ours.
+        axes = {
+            str(name): variable
+            for name, variable in dataset.variables.items()
+            if variable.ndim <= 1 and (name in dataset.coords or attribute(variable, "standard_name") in _STANDARD)
+        }
         times = [name for name in axes if role_of(name, axes[name]) == "time"]
         lead = _named(axes, _LEADS, "forecast_period")
         start = _named(axes, _STARTS, "forecast_reference_time")
-        if start is None and lead is not None and axes[lead].ndim:
+        if start is None and lead in dataset.dims:
             start = _named(axes, ("time",), "forecast_reference_time")
         if start is None:
             return None

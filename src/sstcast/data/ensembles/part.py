@@ -12,7 +12,7 @@ from sstcast.data.ensembles.leads import Timetable
 from sstcast.data.flags import Flags
 from sstcast.data.grids.axes import Axes, Axis
 from sstcast.data.grids.gaps import Gaps
-from sstcast.data.grids.part import picked_levels, refuse_curvilinear
+from sstcast.data.grids.part import Level, picked_levels, refuse_curvilinear
 from sstcast.data.grids.slabs import SLAB
 from sstcast.data.grids.stores import Store
 from sstcast.data.grids.units import conversion_for, stated_units, typical_of
@@ -24,9 +24,9 @@ _SAMPLE_ENTRIES = 5
 
 
 class Part:
-    """`place` is [row, column] for a grid, [station], or nothing for an index."""
+    """In the shapes below, `*place` is row and column for a grid, station for stations, and nothing for an index."""
 
-    def __init__(self, store: Store, given: Model, key: str) -> None:
+    def __init__(self, store: Store, given: Model, level: Level, key: str) -> None:
         self.store = store
         self._key = key
         with store.opened() as dataset:
@@ -40,7 +40,7 @@ class Part:
             self._where = f"{store.label}: {self.name}"
             self.timetable = Timetable.of(dataset, layout, given.start_lead, store.label, key)
             self._entry_sizes = {dim: dataset.sizes[dim] for dim in layout.dims}
-            self._find_axes(dataset, given.level)
+            self._find_axes(dataset, level)
             variable = dataset.variables[self.name]
             self._is_small = variable.size <= SLAB
             self._gaps = Gaps(variable, Flags(given.missing, given.real), self._where, self._sample)
@@ -61,7 +61,7 @@ class Part:
                 values = _at(self._slab(dataset, model, entry, around), within)
                 yield self._gaps.converted(values, self.conversion, self._key)
 
-    def _find_axes(self, dataset: xr.Dataset, level: float | None) -> None:
+    def _find_axes(self, dataset: xr.Dataset, level: Level) -> None:
         variable = dataset.variables[self.name]
         axes = Axes.of(dataset, self.name)
         refuse_curvilinear(axes, self._where)
@@ -73,6 +73,7 @@ class Part:
         self.grid = (found["lat"], found["lon"]) if axes.is_map else None
         self._place_dims = [axes.dims["lat"], axes.dims["lon"]] if axes.is_map else []
         self._fixed = {}  # the one place that is read along some dimensions
+        self.levels = found["level"].values.tolist() if "level" in found else []
         if "level" in found:
             self._fixed[axes.dims["level"]] = int(picked_levels(found["level"], level, self._where, self._key)[0])
 

@@ -12,13 +12,14 @@ from pathlib import Path
 
 import xarray as xr
 
+from sstcast.data.grids import grib
 from sstcast.data.grids.classic import stated_size
 from sstcast.errors import InputError, UnavailableError
 
 Grid = str | Path | xr.DataArray | xr.Dataset
 
 TIMEOUT = (4, 30)  # seconds to connect, and to wait for the next bytes
-_SIGNATURES = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
+_SIGNATURES = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF", grib.SIGNATURE)
 # The libraries raise all of these on malformed files, some only once they read values.
 _DAMAGE = (OSError, RuntimeError, EOFError, ValueError, TypeError, LookupError, OverflowError, AttributeError)
 
@@ -54,7 +55,7 @@ def exists(path: str | Path) -> bool:
 
 
 def is_grid(path: str | Path) -> bool:
-    """A URL, a folder, a pattern of files, or a netCDF file."""
+    """A URL, a folder, a pattern of files, or a netCDF or GRIB file."""
     if _is_url(path):
         return True
     path = _expanded(path)
@@ -90,6 +91,9 @@ class Store:
                     return
                 if isinstance(self.place, str):
                     self._check_address(self.place)
+                elif grib.is_grib(self.place):
+                    yield grib.open_grib(self.place)
+                    return
                 else:
                     self._check_size(self.place)
                 with xr.open_dataset(

@@ -120,18 +120,29 @@ def _numbers(time: xr.Variable, where: str) -> tuple[np.ndarray, str, str]:
 def _bounds(dataset: xr.Dataset, name: str, stamps: np.ndarray, where: str) -> np.ndarray | None:
     """[2, step], if there are any and they hold the stamps. Some providers leave theirs unfilled."""
     time = dataset.variables[name]
+    if all(edge in dataset.variables and dataset.variables[edge].dims == time.dims for edge in ("Ti", "Tf")):
+        # PyCPT's first and last day of each season.
+        return _holding(np.array([_like(time, dataset.variables[edge], where) for edge in ("Ti", "Tf")]), stamps)
     names = [attribute(time, "bounds"), time.encoding.get("bounds")]
     names += [f"{name}_{ending}" for ending in ("bnds", "bounds", "bound")]
     found = next((dataset.variables[candidate] for candidate in names if candidate in dataset.variables), None)
     if found is None or found.size != 2 * len(stamps) or not set(time.dims) <= set(found.dims):
         return None
-    numbers, bounds_units, _ = _numbers(found.transpose(..., *time.dims), where)
+    return _holding(np.sort(np.reshape(_like(time, found.transpose(..., *time.dims), where), (2, -1)), axis=0), stamps)
+
+
+def _like(time: xr.Variable, bounds: xr.Variable, where: str) -> np.ndarray:
+    """The bounds as numbers, in the units of the time."""
+    numbers, bounds_units, _ = _numbers(bounds, where)
     _, units, calendar = _numbers(time, where)
     if " since " in bounds_units and bounds_units != units and (np.abs(numbers) < _UNFILLED).all():
         import cftime
 
         numbers = cftime.date2num(cftime.num2date(numbers, bounds_units, calendar), units, calendar)
-    bounds = np.sort(np.reshape(numbers, (2, -1)), axis=0)
+    return numbers
+
+
+def _holding(bounds: np.ndarray, stamps: np.ndarray) -> np.ndarray | None:
     return bounds if ((bounds[0] <= stamps) & (stamps <= bounds[1]) & (bounds[1] < _UNFILLED)).all() else None
 
 

@@ -81,6 +81,7 @@ def dynamical(
     if are_implied:
         goals = _for_each_season_forecast(*goals[""], opened)
     refuse_many_cases(len(goals) * len(ahead))
+    _refuse_late_starts(opened, [season_of(goal) for goal, _ in goals.values()])
 
     readings, refusals = [], []
     for label, (goal, sample) in goals.items():
@@ -134,6 +135,15 @@ def _for_each_season_forecast(goal: Opened, sample: Record, models: list[Model])
     return goals or {"": (goal, sample)}
 
 
+def _refuse_late_starts(models: list[Model], seasons: list[Season]) -> None:
+    for model in models:
+        if all(model.starts_too_late(season) for season in seasons):
+            raise InputError(
+                f"{model.holds}: a start after the first day of {seasons[0]} knows part of it, and is refused "
+                f"(one in mid-month counts as the next 1st); give {model.key}.path an earlier start"
+            )
+
+
 def _no_model_covers(season: Season, lead: int, models: list[Model], goal: Opened) -> InputError:
     held = "; ".join(model.holds for model in models)
     if lead:
@@ -143,11 +153,8 @@ def _no_model_covers(season: Season, lead: int, models: list[Model], goal: Opene
         )
     if any(model.can_cover(season) for model in models):
         return InputError(f"no model has a value for {season} in the target's years: {goal.period}; {held}")
-    rule = "; a start after the season's first day is refused, since it knows part of the season"
-    is_late = any(model.starts_too_late(season) for model in models)
     return InputError(
-        f"no model forecasts the whole of {season}: {held}{rule if is_late else ''}; "
-        "change data.target.season, or give other hindcasts"
+        f"no model forecasts the whole of {season}: {held}; change data.target.season, or give other hindcasts"
     )
 
 
@@ -173,10 +180,15 @@ class _ReadingOfModels(Reading):
         return [self.season_read(predictor) for predictor in self.predictors]
 
     @cached_property
+    def forecast_ends(self) -> np.ndarray:
+        """The last month of the season, in each year that any model has."""
+        return np.unique(np.concatenate([means.record.months for _, means in self.used]))
+
+    @cached_property
     def ends(self) -> np.ndarray:
-        forecast = np.unique(np.concatenate([means.record.months for _, means in self.used]))
+        forecast = self.forecast_ends
         latest_start = max(max(each.leads) for model in self.models for each in model.ensembles)
-        covered = [f"{means.name} has {self._years(means.record.months)}" for _, means in self.used]
+        covered = [f"{means.name} has {listed_years(means.record.months, self.season)}" for _, means in self.used]
         ends = self.ends_within(forecast, covered, max(forecast[-1], latest_start + self.least_lag))
         # A year in the midst of the hindcasts is no sample if no model has it. Later ones lead up to the outlook.
         last_hindcast = max(means.last_hindcast for _, means in self.used)
@@ -203,11 +215,8 @@ class _ReadingOfModels(Reading):
 
     def task(self, source: Source | None, vouched: tuple[str, ...], places: np.ndarray) -> Task:
         task = super().task(source, vouched, places)
-        return replace(task, inputs=merged_inputs([("", task.inputs), *self._inputs]))
-
-    @property
-    def _inputs(self) -> list[tuple[str, dict[str, dict[str, str]]]]:
-        return [(model.key, model.provenance) for model in self.models]
+        of_models = [(model.key, model.provenance) for model in self.models]
+        return replace(task, inputs=merged_inputs([("", task.inputs), *of_models]))
 
     def _driver(self, means: SeasonalMeans, lag: int) -> Driver:
         record, columns = means.record, means.record.columns
@@ -234,7 +243,7 @@ class _ReadingOfModels(Reading):
             f"{hindcast.variable} ({means.units})",
             f"{self.season} from {self._start(means.ahead)}",
             means.members,
-            self._years(months[[0, -1]], "-") if len(months) else "none of the years",
+            listed_years(months, self.season) if len(months) else "none of the years",
             self._lacking(means),
             places_of(record),
             *means.remarks,
@@ -247,20 +256,13 @@ class _ReadingOfModels(Reading):
         return f"the 1 {Season((self.season.months[0] - ahead) % 12, 1)} start ({months})"
 
     def _lacking(self, means: SeasonalMeans) -> str:
-        """The years that another model has."""
-        others = np.concatenate([other.record.months for _, other in self.used])
-        lacking = np.setdiff1d(np.intersect1d(self.ends, others), means.record.months)
+        """The years that it skips, or that another model has."""
         own = means.record.months
-        lacking = np.union1d(lacking, np.setdiff1d(np.arange(own[0], means.last_hindcast, 12), own))
-        lacking = lacking[(lacking >= self.ends[0]) & (lacking <= self.ends[-1])]
-        return f"lacks {self._years(lacking)}" if len(lacking) else ""
+        expected = np.union1d(self.forecast_ends, np.arange(own[0], means.last_hindcast, 12))
+        lacking = np.setdiff1d(expected[(expected >= self.ends[0]) & (expected <= self.ends[-1])], own)
+        return f"lacks {listed_years(lacking, self.season)}" if len(lacking) else ""
 
     def _left_out(self) -> list[str]:
         names = [model.name for model, means in zip(self.models, self.found, strict=True) if means is None]
         start = f"from {self._start(self.lead - 1)}" if self.case.lead else "from any start up to its first day"
-        return [f"Left out, with no forecast of all {self.season} {start}: {', '.join(names)}"] if names else []
-
-    def _years(self, ends: np.ndarray, between: str = "") -> str:
-        """Each by its season's first month."""
-        years = (ends - self.season.length + 1) // 12
-        return between.join(map(str, years)) if between else listed_years(years)
+        return [f"{', '.join(names)}: left out, with no forecast of all of {self.season} {start}"] if names else []

@@ -80,7 +80,7 @@ class Conversion:
         if wanted.water is None:
             return replace(plain, remarks=remarks)
         if water != wanted.water:
-            remarks.append(f"{plain.units} to {wanted.units}")
+            remarks.append(f"{water.words(plain.units)} to {wanted.water.words(wanted.units)}")
         size = typical(first) * water.daily(first)
         return replace(plain, units=wanted.units, water=water, size=size, remarks=remarks)
 

@@ -48,15 +48,7 @@ class Model:
     @property
     def holds(self) -> str:
         """Its starts and what they forecast, for a message."""
-        starts = sorted({start % 12 for start in self.hindcast.leads})
-        leads = self.hindcast.every_lead
-        if len(starts) == len(leads) == 1:
-            reach = f"forecasts {Season((starts[0] + max(leads) + self.hindcast.span - 1) % 12, self.hindcast.span)}"
-        else:
-            means = f", in means of {self.hindcast.span}" if self.hindcast.span > 1 else ""
-            reach = f"reaches {max(leads) + self.hindcast.span} months{means}"
-        months = "every month" if len(starts) == 12 else ", ".join(str(Season(start, 1)) for start in starts)
-        return f"{self.name} starts by 1 {months} and {reach}".replace("by 1 every", "every")
+        return f"{self.name} starts on {self.hindcast.start_days} and forecasts {self.hindcast.reach}"
 
     @property
     def provenance(self) -> dict[str, dict[str, str]]:
@@ -66,11 +58,9 @@ class Model:
         return bool(_usual_starts(self.hindcast, season))
 
     def starts_too_late(self, season: Season) -> bool:
-        """Whether its only forecasts of a season's months begin once that season has."""
-        return any(
-            0 < (start - season.months[0]) % 12 < season.length or min(leads) < 0
-            for start, leads in self.hindcast.leads.items()
-        )
+        """Whether it cannot cover a season, within which all its starts lie."""
+        is_within = all(start % 12 in season.months[1:] for start in self.hindcast.leads)
+        return (is_within or self.hindcast.every_lead[0] < 0) and not self.can_cover(season)
 
     def means(self, season: Season, lead: int, years: tuple[float, float], wanted: Wanted) -> SeasonalMeans | None:
         """At that lead or, with 0, from its latest start that covers the season. None if no start does."""
@@ -95,14 +85,16 @@ class Model:
         steps, members = _read(self.forecast, season, means.ahead, past.columns, years)
         if not steps:
             start = Season((season.months[0] - means.ahead) % 12, 1)
-            return replace(means, remarks=[*means.remarks, f"{self.forecast.label} has no {season} from 1 {start}"])
+            return replace(
+                means, remarks=[*means.remarks, f"late: {self.forecast.label} has no value for {season} from 1 {start}"]
+            )
         new = of_hindcast.for_forecast(self.forecast, steps)(steps)
         is_taken = ~np.isin(new.months, past.months) | (new.months == new.months[-1])
         is_kept = ~np.isin(past.months, new.months[is_taken])
         months = np.concatenate([past.months[is_kept], new.months[is_taken]])
         values = np.concatenate([past.values[is_kept], new.values[is_taken]])
         joined = replace(past, months=months, values=values).take_rows(months.argsort())
-        taken = listed_years((new.months[is_taken] - season.length + 1) // 12)
+        taken = listed_years(new.months[is_taken], season)
         remark = f"{taken} from {self.forecast.label}, {members}"
         return replace(means, record=joined, remarks=[*means.remarks, remark])
 
@@ -134,8 +126,9 @@ def opened_models(models: Mapping[str, Any] | None, outlook: bool) -> tuple[list
     return opened, notes
 
 
-def listed_years(years: np.ndarray) -> str:
-    """As in "1982-1990, 1995"."""
+def listed_years(ends: np.ndarray, season: Season) -> str:
+    """As in "1982-1990, 1995": the years in which the seasons that have these last months begin."""
+    years = (ends - season.length + 1) // 12
     runs = np.split(years, np.flatnonzero(np.diff(years) > 1) + 1)
     return ", ".join(str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)
 

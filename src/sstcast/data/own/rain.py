@@ -19,8 +19,9 @@ from sstcast.data.own.totals import (
 from sstcast.data.record import Record
 
 WETTEST_PLACE = 100  # mm a day, as the mean of all years; the Khasi Hills' monsoon brings about 80
-WETTEST_REGION = 30  # the same, over many places
+WETTEST_REGION = 30  # the same, over many places that lie far apart
 MANY_PLACES = 100
+FAR_APART = 4  # degrees of latitude, and of longitude
 _MM_IN = {"mm": 1, r"millimet(er|re)s?": 1, r"kg ?(/ ?m\W*[2²]|m\W*-2)": 1, "cm": 10, r"in(ch(es)?)?": 25.4}
 
 
@@ -50,6 +51,12 @@ class Water:
             return self.mm * days_up_to(record.months, record.span).astype(float)
         return np.full(len(record.months), self.mm * record.span / self.months)
 
+    def words(self, units: str) -> str:
+        """A plain amount does not say how long it took to fall."""
+        if Water.of(units, 1) == Water.of(units, 2):
+            return units
+        return f"{units} a {self.per}" if self.months == 1 else f"{units} in {self.months} months"
+
     def daily(self, record: Record) -> float:
         """The mm a day that a value of 1 stands for."""
         return float((self.fallen(record) / days_up_to(record.months, record.span)).mean())
@@ -62,10 +69,16 @@ def may_be_totals(record: Record, water: Water) -> bool:
 
 def is_no_rate(record: Record, water: Water) -> bool:
     """Whether, as a rate, it would pass the world's record, or be wetter in every year than any place or region is."""
-    places = int(record.ever_known.sum())
-    if water.mm * typical(record) > (WETTEST_REGION if places >= MANY_PLACES else WETTEST_PLACE):
+    if water.mm * typical(record) > (WETTEST_REGION if _is_a_region(record) else WETTEST_PLACE):
         return True
     return bool((record.values * water.fallen(record)[:, None] > most_rain(record)[:, None]).any())
+
+
+def _is_a_region(record: Record) -> bool:
+    places = record.columns.take(np.flatnonzero(record.ever_known))
+    if places.lat is None or places.lon is None or places.count < MANY_PLACES:
+        return False
+    return min(np.ptp(places.lat), np.ptp(np.unwrap(np.sort(places.lon), period=360))) >= FAR_APART
 
 
 def doubt_about(record: Record, units: str, key: str, holds_totals: bool) -> str:
