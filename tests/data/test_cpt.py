@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -104,3 +105,27 @@ def test_a_file_cut_after_any_line_is_refused(shape, categories):
         PATH.write_text("".join(lines[:kept]))
         with pytest.raises(InputError, match=r"file\.tsv.*cut off"):
             read_table(PATH)
+
+
+@pytest.mark.parametrize(
+    ("shape", "times", "starts", "written"),
+    [
+        ("grid", [1, 0], [(1997, 10), (1996, 11)], [(2.5, "1996-11"), (3.5, "1997-10")]),
+        ("stations", [0], [(1996, 11)], [(2.5, "1996-11")]),
+        # IRI's reader fails on a start that two maps share, and on one above several rows.
+        ("grid", [0, 1], [(1996, 11)], []),
+        ("stations", [0, 1], [(1996, 11), (1997, 11)], []),
+    ],
+)
+def test_starts_are_written_where_iris_reader_takes_them(shape, times, starts, written):
+    array = example(shape)[times]
+    write_cpt(PATH, array, span=3, units="mm", start=[month_index(*start) for start in starts])
+    found = re.findall(r"cpt:L=(\S+) months, cpt:S=(\S+)-01T00:00,", PATH.read_text())
+    assert [(float(lead), start) for lead, start in found] == written
+    xr.testing.assert_allclose(read_table(PATH).rain, array.sortby("time"))
+
+
+def test_names_that_iris_reader_takes_for_comments_or_dates_are_changed():
+    array = example("stations without coordinates").assign_coords(station=["São Tomé #2", "12-3"])
+    write_cpt(PATH, array, span=1, units="mm")
+    assert read_table(PATH).station.values.tolist() == ["São_Tomé__2", "_12-3"]

@@ -58,7 +58,7 @@ def days_of(lead: xr.Variable) -> xr.Variable | None:
 
 
 def is_a_month_or_more(days: xr.Variable) -> bool:
-    return bool(days.to_numpy().min(initial=np.inf) >= _SHORTEST_MONTH)
+    return bool((days.to_numpy() >= _SHORTEST_MONTH).all())
 
 
 def _units(lead: xr.Variable) -> str:

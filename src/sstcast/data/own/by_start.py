@@ -106,7 +106,8 @@ def _opened_target(given: Input) -> tuple[Opened, Record]:
     """With its last values. Its `units`, if it is given any, take the place of the file's."""
     goal = open_target(given)
     if given.units and not any(remark.endswith(" to °C") for remark in goal.remarks):
-        goal = replace(goal, units=given.units)
+        overruled = [f"its own label, {goal.units}, is set aside"] if goal.units not in ("", given.units) else []
+        goal = replace(goal, units=given.units, remarks=[*goal.remarks, *overruled])
     elif given.units:  # its values have been converted
         goal = replace(goal, given=replace(goal.given, units=None))
     if given.total:

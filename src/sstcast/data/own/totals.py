@@ -159,10 +159,12 @@ def refuse_impossible_totals(record: Record, fallen: np.ndarray, where: str, uni
     totals = np.fmax.reduce(record.values, axis=1) * fallen
     if (totals > most_rain(record)).any():
         months = f"{record.span} months" if record.span > 1 else "a month"
+        mend = f"set {key}.units={'mm' if record.span > 1 else 'mm/month'}"
+        if record.span > 1 and key == "data.target":
+            mend += f" without {key}.total"
         raise InputError(
             f"{where}, read as {units}, comes to {np.nanmax(totals):,.0f} mm in {months}, which no rain has reached; "
-            f"if it holds totals set {key}.units={'mm' if record.span > 1 else 'mm/month'}, and if that is a flag "
-            f"for a gap put it in {key}.missing"
+            f"if it holds totals, {mend}, and if that is a flag for a gap, put it in {key}.missing"
         )
 
 
