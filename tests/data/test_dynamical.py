@@ -191,6 +191,12 @@ def test_a_forecast_is_converted_as_its_hindcast_unless_it_says_otherwise():
         forecast_of(2, "mm/day")
 
 
+def test_a_forecast_without_units_has_those_of_its_hindcast():
+    models = {"a": {"path": steady(300, "K")[1:], "forecast": steady(301, "")[:1]}}
+    task = dynamical(Input(observed("degC"), "JFM"), models, outlook=True)
+    assert_allclose(task.predictors[0].values[:2, 0], [27.85, 26.85], rtol=1e-6)
+
+
 @pytest.fixture
 def folder(real_data):
     if not (found := Path(real_data).parent / "dynamical").is_dir():

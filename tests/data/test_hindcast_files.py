@@ -178,12 +178,13 @@ def test_a_cpt_index_takes_its_lead_from_the_first_row():
     assert (driver.columns.names.tolist(), driver.months.tolist()) == (["m"], starts_in(3).tolist())
 
 
-def test_a_large_file_is_read_only_where_it_is_wanted(monkeypatch):
+@pytest.mark.parametrize("chunks", [None, (2, 20, 4, 10, 10, 18)])
+def test_a_large_file_is_read_only_where_it_is_wanted(monkeypatch, chunks):
     monkeypatch.setattr(part, "SLAB", 0)
     grid = {"lat": np.arange(45.0, -50, -10), "lon": np.arange(-170.0, 180, 20)}
     array = hindcast([2, 5, 8, 11], members=10).reindex(lon=[10, 350]).assign_coords(lon=[10, -10])
     array = array.reindex(grid, fill_value=0.5).expand_dims(level=[850, 200]).astype("f4")
-    array.to_netcdf("model.nc")
+    array.to_netcdf("model.nc", encoding={"x": {"chunksizes": chunks}})
     target = Input(observed(), season="JJA")
     tracemalloc.start()
     task = dynamical(target, {"m": {"path": "model.nc", "box": [-5, 5, -10, 10], "level": 200}})

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from math import prod
+from math import ceil, prod
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -21,6 +22,7 @@ from sstcast.errors import InputError
 from sstcast.settings.data import Model
 
 _SAMPLE_ENTRIES = 5
+_MOST_AT_ONCE = 2**24  # values
 
 
 class Part:
@@ -43,10 +45,11 @@ class Part:
             self._find_axes(dataset, level)
             variable = dataset.variables[self.name]
             self._is_small = variable.size <= SLAB
+            self._chunks = variable.encoding.get("preferred_chunks") or {}
             self._gaps = Gaps(variable, Flags(given.missing, given.real), self._where, self._sample)
             self.is_difference = is_difference(self.name, variable)
-            units = given.units or stated_units(variable)
-            self.conversion = conversion_for(self.name, variable, units, lambda: typical_of(self._sample()))
+            self.stated_units = given.units or stated_units(variable)
+            self.conversion = conversion_for(self.name, variable, self.stated_units, lambda: typical_of(self._sample()))
 
     def members(self, model: int, entries: np.ndarray, cells: tuple[np.ndarray, ...]) -> Iterator[np.ndarray]:
         """[member, column] for each entry of the timetable. `cells` has the file's places along each axis of space."""
@@ -56,10 +59,11 @@ class Part:
             return
         around = [slice(places.min(), places.max() + 1) for places in cells]
         within = tuple(places - places.min() for places in cells)
+        values_each = self.member_count * prod(int(np.ptp(places)) + 1 for places in cells)
         with self.store.opened() as dataset:
-            for entry in entries:
-                values = _at(self._slab(dataset, model, entry, around), within)
-                yield self._gaps.converted(values, self.conversion, self._key)
+            for group in self._groups(entries, values_each):
+                for slab in self._slabs(dataset, model, group, around):
+                    yield self._gaps.converted(_at(slab, within), self.conversion, self._key)
 
     def _find_axes(self, dataset: xr.Dataset, level: Level) -> None:
         variable = dataset.variables[self.name]
@@ -108,15 +112,31 @@ class Part:
         values = values.reshape(len(self.models) or 1, -1, self.member_count, *self._place_shape)
         return self._gaps.converted(values, self.conversion, self._key)
 
-    def _slab(self, dataset: xr.Dataset, model: int, entry: int, around: list[slice]) -> np.ndarray:
-        """[member, *place], as stored."""
-        places = np.unravel_index(entry, tuple(self._entry_sizes.values())) if self._entry_sizes else ()
-        wanted: dict[str, int | slice] = {**self._fixed, **dict(zip(self._entry_sizes, map(int, places), strict=True))}
-        wanted |= dict(zip(self._place_dims, around, strict=False))
+    def _indices(self, entries: np.ndarray) -> dict[str, np.ndarray]:
+        """Where entries lie along each dimension of the starts and leads."""
+        sizes = self._entry_sizes
+        return dict(zip(sizes, np.unravel_index(entries, tuple(sizes.values())), strict=True)) if sizes else {}
+
+    def _groups(self, entries: np.ndarray, values_each: int) -> Iterator[np.ndarray]:
+        """Neighbours in one compressed chunk are read together, since each read unpacks all of it."""
+        is_apart = np.zeros(len(entries) - 1, bool)
+        for dim, indices in self._indices(entries).items():
+            is_apart |= np.diff(indices // self._chunks.get(dim, 1)) != 0
+        for group in np.split(entries, np.flatnonzero(is_apart) + 1):
+            yield from np.array_split(group, min(len(group), ceil(len(group) * values_each / _MOST_AT_ONCE)))
+
+    def _slabs(self, dataset: xr.Dataset, model: int, entries: np.ndarray, around: list[slice]) -> Iterator[np.ndarray]:
+        """[member, *place] for each entry, as stored, from one read."""
+        indices = self._indices(entries)
+        wanted: dict[str, Any] = {dim: np.unique(along) for dim, along in indices.items()}
+        wanted |= self._fixed | dict(zip(self._place_dims, around, strict=False))
         if self._model_dim:
             wanted[self._model_dim] = model
-        slab = dataset.variables[self.name].isel(wanted).load().transpose(*self._member_dims, *self._place_dims)
-        return _floats(slab).reshape(self.member_count, *slab.shape[len(self._member_dims) :])
+        read = dataset.variables[self.name].isel(wanted).load()
+        values = _floats(read.transpose(*indices, *self._member_dims, *self._place_dims))
+        for number in range(len(entries)):
+            slab = values[tuple(wanted[dim].searchsorted(along[number]) for dim, along in indices.items())]
+            yield slab.reshape(self.member_count, *slab.shape[len(self._member_dims) :])
 
     def _sample(self) -> np.ndarray:
         """Values from all through the file."""
@@ -124,7 +144,8 @@ class Part:
             if self._is_small:
                 return _floats(dataset.variables[self.name].isel(self._fixed)).ravel()
             entries = np.unique(np.linspace(0, len(self.timetable.starts) - 1, _SAMPLE_ENTRIES, dtype=int))
-            return np.concatenate([self._slab(dataset, 0, entry, [])[0].flatten() for entry in entries])
+            slabs = (next(self._slabs(dataset, 0, entry, [])) for entry in entries[:, None])
+            return np.concatenate([members[0].flatten() for members in slabs])
 
 
 def one_variable(names: list[str], wanted: str | None, label: str, key: str) -> str:

@@ -89,7 +89,7 @@ class Conversion:
         where = f"{forecast.label}: {forecast.variable!r}"
         conversion = replace(self, where=where)
         is_amount = self.water is not None and self.water.per == "month"
-        if forecast.units not in ("", self.stated) or (is_amount and self.water and self.water.months != forecast.span):
+        if forecast.units != self.stated or (is_amount and self.water and self.water.months != forecast.span):
             conversion = self.of(forecast, steps, self.wanted, None, self.key)
             if conversion.units != self.units:
                 raise InputError(f"{where} is in {forecast.units}, and its hindcast in {self.stated or 'no units'}")

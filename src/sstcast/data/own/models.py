@@ -116,6 +116,8 @@ def opened_models(models: Mapping[str, Any] | None, outlook: bool) -> tuple[list
             notes.append(f"{key}.forecast={given.forecast} is not there yet, {outcome}")
         elif outlook and given.forecast is not None:
             forecasts = ensembles_in(given.forecast, given, key)
+            if not forecasts[0].units and (units := hindcasts[0].parts[0].stated_units):
+                forecasts = ensembles_in(given.forecast, replace(given, units=units), key)
         for hindcast in hindcasts:
             called = str(hindcast.model if len(hindcasts) > 1 else name)
             opened.append(Model(called, key, given, hindcast, _forecast_of(hindcast, hindcasts, forecasts, key)))
