@@ -38,6 +38,11 @@ def test_each_model_gives_its_latest_start_and_observations_end_before_the_lates
     assert "JJA from the 1 March start (its months 4 to 6); 3 members; 1991-2006" in notes(task)
 
 
+def test_a_target_called_y_is_no_latitude():
+    observed().to_netcdf("y.nc")
+    assert_allclose(dynamical(Input("y.nc", "JJA"), {"a": MAY}).target.values[0], observed()[77:80].mean())
+
+
 def test_leads_choose_the_start_and_leave_out_a_model_without_it():
     first, second = dynamical(SUMMER, {"a": hindcast([5, 6]), "b": MAY}, leads=[1, 2]).by_case()
     assert [first.last_usable[0], second.last_usable[0]] == starts_in(5, 4)[:2].tolist()

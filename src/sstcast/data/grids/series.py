@@ -30,7 +30,8 @@ def read_series(path: str | Path, flags: Flags | None = None) -> xr.Dataset | No
         if others or time is None or any(variable.squeeze().ndim > 2 for variable in dataset.data_vars.values()):
             return None
         dim = dataset[time].dims[0]
-        places = {name: role for name, role in roles.items() if role in ("lat", "lon")}
+        is_a_series = {name for name in dataset.data_vars if name in ("x", "y") and dataset[name].dims == (dim,)}
+        places = {name: role for name, role in roles.items() if role in ("lat", "lon") and name not in is_a_series}
         names = [name for name in _series_along(dataset, dim) if name != time]
         if not names or len({dataset[name].dims[0] for name in places if dataset[name].size > 1}) > 1:
             return None
