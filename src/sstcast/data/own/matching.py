@@ -80,7 +80,7 @@ class Conversion:
         if wanted.water is None:
             return replace(plain, remarks=remarks)
         if water != wanted.water:
-            remarks.append(f"{plain.units} to {wanted.units}")
+            remarks.append(f"{water.words(plain.units)} to {wanted.water.words(wanted.units)}")
         size = typical(first) * water.daily(first)
         return replace(plain, units=wanted.units, water=water, size=size, remarks=remarks)
 
@@ -89,7 +89,7 @@ class Conversion:
         where = f"{forecast.label}: {forecast.variable!r}"
         conversion = replace(self, where=where)
         is_amount = self.water is not None and self.water.per == "month"
-        if forecast.units not in ("", self.stated) or (is_amount and self.water and self.water.months != forecast.span):
+        if forecast.units != self.stated or (is_amount and self.water and self.water.months != forecast.span):
             conversion = self.of(forecast, steps, self.wanted, None, self.key)
             if conversion.units != self.units:
                 raise InputError(f"{where} is in {forecast.units}, and its hindcast in {self.stated or 'no units'}")
