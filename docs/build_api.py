@@ -12,16 +12,16 @@ PAGE = Path(__file__).with_name("api.md")
 SECTIONS = {
     "Runs": {"sstcast": "train load_run Run Outlook Explanation Audit Input InputError"},
     "Models": {
-        "sstcast.models": "Auto Ridge MultipleRegression Stepwise Cca Lim Blend Estimator",
+        "sstcast.models": "Auto Ridge MultipleRegression Stepwise Cca Pcr Local Mean Lim Blend Estimator",
         "sstcast.models.nets": "Net",
     },
     "Extractors": {"sstcast.extractors": "Oceans Eofs Zones BoxMean Lags"},
-    "Splits and protocols": {"sstcast.hindcast": "Holdout Forward TwoWay Blocked Strict Paper"},
+    "Splits and protocols": {"sstcast.hindcast": "Holdout Forward TwoWay Blocked LeaveOut Strict Paper"},
     "The layer below": {
         "sstcast.hindcast": "hindcast hindcasts Pipeline",
         "sstcast.hindcast.outlook": "outlook",
         "sstcast.verify.predictions": "Predictions",
-        "sstcast.data.own": "seasonal monthly",
+        "sstcast.data.own": "seasonal monthly dynamical",
         "sstcast.data.datasets": "wpshrl",
         "sstcast.data.task": "Task",
         "sstcast.data.record": "Record",

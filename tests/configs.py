@@ -11,8 +11,10 @@ from sstcast.workflows.building import build_part, build_pipeline
 from sstcast.workflows.searching import search_of
 
 
-def options(group):
-    return sorted(path.stem for path in (CONFIG_FOLDER / group).glob("*.yaml"))
+def options(group, *, dynamical=False):
+    """Those that need dynamical models, only if asked for."""
+    names = sorted(path.stem for path in (CONFIG_FOLDER / group).glob("*.yaml"))
+    return [name for name in names if dynamical or name not in ("local", "mean")]
 
 
 def config_of(*overrides):

@@ -1,7 +1,7 @@
 """An outlook as it is issued: its Dataset, its summary, its files and its page."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -209,13 +209,15 @@ class Bulletin:
         spans = np.array([task.target.span for task in self.tasks])
         first_months = np.array([task.target.months[-1] for task in self.tasks]) - spans + 1
         shown = shown.assign_coords(time=to_dates(first_months))
+        starts = np.array([task.last_usable[-1] + 1 for task in self.tasks])
         name = "simulated" if self.run.simulated else "forecast"
         for span in np.unique(spans).tolist():
             ending = "_cpt.tsv" if span == spans[0] else f"_{span}_months_cpt.tsv"
             part = shown.isel(time=spans == span)
-            write_cpt(folder / f"forecast{ending}", part.forecast.rename(name), span=span, units=self.tasks[0].units)
+            write = partial(write_cpt, span=span, start=starts[spans == span])
+            write(folder / f"forecast{ending}", part.forecast.rename(name), units=self.tasks[0].units)
             chances = part[list(CATEGORIES)].to_dataarray("category", name)
-            write_cpt(folder / f"forecast_probabilities{ending}", chances, span=span, units="%")
+            write(folder / f"forecast_probabilities{ending}", chances, units="%")
 
 
 def _places_in_words(row: xr.Dataset) -> str:

@@ -63,7 +63,7 @@ class Gamma:
 
 
 def _gamma_quantile(shape: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    """As `gammaincinv`. Where all the levels are one, as for an interval, a polynomial gives it several times faster."""
+    """As `gammaincinv`. For many values at one level, as of an interval, a polynomial is several times faster."""
     if levels.size < MANY or np.ptp(levels) or not 0.01 <= levels.flat[0] <= 0.99:
         return gammaincinv(shape, levels)
     quantiles = shape * _cube_root_of_quantile(float(levels.flat[0]))(shape.clip(min=1) ** -0.5) ** 3
