@@ -72,4 +72,4 @@ def _independent_places(forecast: np.ndarray, target: Target) -> float:
     by_years = target.sums @ forecast.T
     by_chance = (by_years[~np.eye(len(by_years), dtype=bool)] ** 2).mean()
     of_one_place = target.variance * (forecast**2 @ target.shares).mean()
-    return float(np.clip(of_one_place / max(by_chance, 1e-12), 1, max(np.count_nonzero(target.shares), 1)))
+    return float(max(min(of_one_place / max(by_chance, 1e-12), (target.shares > 0).sum()), 1))
