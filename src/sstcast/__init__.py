@@ -12,12 +12,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from sstcast.api.answers import Audit, Explanation, Outlook
+    from sstcast.api.ocean import forecast_sst
     from sstcast.api.run import Run, load_run
     from sstcast.api.training import train
     from sstcast.data.own import Input
     from sstcast.errors import InputError
 
-__all__ = ["Audit", "Explanation", "Input", "InputError", "Outlook", "Run", "load_run", "train"]
+__all__ = ["Audit", "Explanation", "Input", "InputError", "Outlook", "Run", "forecast_sst", "load_run", "train"]
 
 _MODULES = {
     "Audit": "sstcast.api.answers",
@@ -26,6 +27,7 @@ _MODULES = {
     "InputError": "sstcast.errors",
     "Outlook": "sstcast.api.answers",
     "Run": "sstcast.api.run",
+    "forecast_sst": "sstcast.api.ocean",
     "load_run": "sstcast.api.run",
     "train": "sstcast.api.training",
 }

@@ -20,16 +20,21 @@ _AS_IF_UNSET = {
     "linear_start": "False",
     "transform": "none",
     "modes": "null",
+    "model.ocean": "True",
 }
 # Whatever sstcast wrote of a network states all of these. If it states no `linear_start`, the network was plain.
 _OF_A_STORED_NETWORK = {
     "architecture", "hidden", "screen", "seeds", "keep", "blocks",
     "epochs", "batch_size", "patience", "learning_rate", "weight_decay", "init_scale",
 }  # fmt: skip
+_OF_A_STORED_AUTO = {"strength", "sharing", "mixes", "threads"}  # likewise: if it states no `ocean`, it had none
 
 
 def upgraded_config(config: Mapping[str, Any]) -> dict[str, Any]:
-    return _BEFORE_THEY_EXISTED | upgraded_networks(config)
+    upgraded = _BEFORE_THEY_EXISTED | upgraded_networks(config)
+    if isinstance(model := upgraded.get("model"), Mapping) and model.keys() >= _OF_A_STORED_AUTO:
+        upgraded["model"] = {"ocean": False} | dict(model)
+    return upgraded
 
 
 def upgraded_networks(settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ COMMANDS = {
     "explain": "show what drives a stored run's forecasts",
     "forecast": "issue an outlook from a stored run",
     "inspect": "show what is read in a table or a grid",
+    "fit-ocean": "make the ocean model's weights again",
     "ui": "compare runs in the MLflow UI",
 }
 
@@ -21,4 +22,4 @@ def main() -> None:
         commands.add_parser(name, help=summary)
     command = parser.parse_args(sys.argv[1:2]).command
     sys.argv[:2] = [f"sstcast {command}"]
-    import_module(f"sstcast.cli.{command}").main()
+    import_module(f"sstcast.cli.{command.replace('-', '_')}").main()

@@ -132,7 +132,8 @@ def pdo_forecast(
         target = _indices(source, ["pdo"], years)
     drivers = [Driver.of(target, name="the PDO index", role="own past")]
     if box:
-        drivers.insert(0, Driver.of(Record.of_field(source.sst(months, Box(*box)), months), name="the SST"))
+        sst = Record.of_field(source.sst(months, Box(*box)), months)
+        drivers.insert(0, Driver.of(sst, name="the SST", called="sst"))
         _require_ends(drivers[0], "the SST", years)
     return Task(
         name="pdo_forecast",

@@ -11,10 +11,10 @@ from sstcast.climate.regions import Box
 from sstcast.data.localities import Localities
 from sstcast.data.record import Columns, Record
 
-# A lone monthly target has its "own past", and a "forecast" is a dynamical model's. The last three are added for
+# A lone monthly target has its "own past", and a "forecast" is a dynamical model's. The last four are added for
 # `model=auto`; see `hindcast.surroundings`.
-Role = Literal["", "own past", "calendar", "forecast", "last months", "near", "time"]
-SURROUNDINGS = ("last months", "near", "time")
+Role = Literal["", "own past", "calendar", "forecast", "last months", "near", "time", "ocean"]
+SURROUNDINGS = ("last months", "near", "time", "ocean")
 
 
 class Case(NamedTuple):
@@ -62,6 +62,7 @@ class Driver(Record):
 
     name: str = ""
     units: str = "°C"  # of a field
+    called: str = ""  # of a field: its name and long name in its file
     season_length: int | None = None  # rows that a sample reads as one season; None: the extractor's window
     gap: int = 0  # months from the last of them to the sample's last usable month
     box: Box | None = None  # of a field; None: the extractor's

@@ -1,11 +1,13 @@
 """How each forecast would change with the SST of each cell."""
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import xarray as xr
 
 from sstcast.hindcast import Hindcast
+from sstcast.hindcast.ocean import OceanDriver, OceanForecast
 
 
 def sensitivity(result: Hindcast) -> xr.Dataset:
@@ -33,6 +35,11 @@ def sensitivity(result: Hindcast) -> xr.Dataset:
         for number, driver in enumerate(plan.task.predictors):
             if driver.role == "near":  # the same field, read again
                 slopes += extractions[number].extractor().to_columns(gradient[:, roles == "near"])
+                extractions[number] = replace(extractions[number], series=extractions[number].kept_trend)
+            if isinstance(driver, OceanDriver) and driver.projection.field.values is record.values:
+                ocean = cast(OceanForecast, extractions[number].extractor())
+                for slope, of_ocean, window in zip(slopes, gradient[:, roles == "ocean"], inputs, strict=True):
+                    slope += ocean.on_cells(of_ocean, window)
                 extractions[number] = replace(extractions[number], series=extractions[number].kept_trend)
         without_field = replace(prepared.windows, extractions=extractions)[test]
         intercept = (forecaster.baseline.at(time[test]) + forecaster.anomaly(without_field, time[test]))[:, 0]

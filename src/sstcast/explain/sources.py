@@ -60,7 +60,8 @@ def source_patterns(plan: Plan, values: pd.DataFrame) -> xr.DataArray | None:
     if field is None:
         return None
     prepared = plan.preparations[-1]
-    of_field = [*prepared.features_by_driver[0], *(feature for feature in prepared.features if feature.role == "near")]
+    read_again = [feature for feature in prepared.features if feature.role in ("near", "ocean")]
+    of_field = [*prepared.features_by_driver[0], *read_again]
     sources = {feature.source for feature in of_field if feature.kind != "warming"}  # the anomalies have no trend
     spreads = values.std()[lambda spread: spread.index.isin(sources) & (spread > 0)].sort_values(ascending=False)
     if spreads.empty:

@@ -16,11 +16,18 @@ from sstcast.extractors import Extractor, FieldExtractor, Lags
 from sstcast.extractors.forecasts import Forecasts
 from sstcast.extractors.oceans import SeaNear
 from sstcast.extractors.view import Extraction, TrainingView
+from sstcast.hindcast.ocean import OceanForecast
 from sstcast.hindcast.protocols import Protocol
 from sstcast.hindcast.surroundings import LastMonths, Time
 
 KEPT_FLOATS = 2**24  # of series, for each driver
-_BY_ROLE = {"forecast": Forecasts(), "last months": LastMonths(), "near": SeaNear(), "time": Time()}
+_BY_ROLE = {
+    "forecast": Forecasts(),
+    "last months": LastMonths(),
+    "near": SeaNear(),
+    "time": Time(),
+    "ocean": OceanForecast(),
+}
 
 
 def extractor_for(driver: Driver, extractor: Extractor) -> Extractor:

@@ -132,7 +132,7 @@ def refuse_unusual(plan: Plan) -> None:
     """Of a plan whose last sample is an outlook."""
     train = plan.folds[-1].train
     for driver, inputs in zip(plan.task.predictors, plan.samples.inputs, strict=True):
-        if driver.role in ("calendar", "time", "near"):
+        if driver.role in ("calendar", "time", "near", "ocean"):
             continue
         latest = inputs[-1]
         months = driver.months[latest]

@@ -16,6 +16,7 @@ from sstcast.extractors import Extractor
 from sstcast.hindcast.dynamical import sites_of, with_reading
 from sstcast.hindcast.extraction import cropped, extractor_for
 from sstcast.hindcast.forecaster import Forecaster
+from sstcast.hindcast.ocean import with_ocean_model
 from sstcast.hindcast.preparation import Preparation
 from sstcast.hindcast.protocols import Protocol
 from sstcast.hindcast.references import climatologies, persistences
@@ -169,6 +170,7 @@ def plan(
     *,
     by_month: bool,
     surroundings: bool = False,
+    ocean: bool = False,
     forecasts: ForecastReading = ForecastReading(),  # noqa: B008 (it cannot be changed)
     baseline: BaselineName = Train.baseline,
     threads: int | None = None,
@@ -177,7 +179,8 @@ def plan(
     """Divide the samples and prepare each fold. No model is involved, so several can share the result.
 
     `by_year` has another extractor for each fold, with the same box and a window at most as long. `by_month`,
-    `surroundings` and `forecasts` are the model's `reads_sequence`, `reads_surroundings` and `reads_forecasts`.
+    `surroundings`, `ocean` and `forecasts` are the model's `reads_sequence`, `reads_surroundings`, `reads_ocean` and
+    `reads_forecasts`.
     """
     if baseline not in get_args(BaselineName):
         raise InputError(f"baseline={baseline} does not exist; choose from {', '.join(get_args(BaselineName))}")
@@ -188,6 +191,8 @@ def plan(
         task, by_month = with_reading(task, forecasts), False
     if surroundings:
         task = with_surroundings(task, extractor, time=baseline == "auto" and not protocol.target.as_published)
+    if ocean:
+        task = with_ocean_model(task)
     samples = _samples(task, extractor)
     timing = samples.timing
     folds = split.folds(timing, protocol)

@@ -113,6 +113,7 @@ class Pipeline:
                 self.protocol,
                 by_month=self.model.reads_sequence,
                 surroundings=self.model.reads_surroundings,
+                ocean=self.model.reads_ocean,
                 forecasts=self.model.reads_forecasts,
                 baseline=self.baseline,
                 threads=self.threads,

@@ -75,9 +75,7 @@ def _last_months(task: Task, window: int) -> Driver | None:
     length = LAST_MONTHS if task.is_seasonal else window
     months = np.unique(task.last_usable[:, None] - np.arange(length))
     if not task.is_seasonal:
-        values = np.full((len(months), len(localities.central)), np.nan)
-        _, wanted, found = np.intersect1d(months, target.months, return_indices=True)
-        values[wanted] = localities.means(target.values[found])
+        values = monthly_means(task, months)
     elif target.read_months:
         values = localities.means(target.read_months(months))
     else:
@@ -86,6 +84,14 @@ def _last_months(task: Task, window: int) -> Driver | None:
         return None
     names = Columns(np.array(localities.names))
     return Driver(months, values, names, target.span, name="the target", season_length=length, role="last months")
+
+
+def monthly_means(task: Task, months: np.ndarray) -> np.ndarray:
+    """[month, locality]: of a monthly target. NaN in the months that it lacks."""
+    values = np.full((len(months), len(task.localities.central)), np.nan)
+    _, wanted, found = np.intersect1d(months, task.target.months, return_indices=True)
+    values[wanted] = task.localities.means(task.target.values[found])
+    return values
 
 
 class LastMonths(Surrounding):

@@ -29,6 +29,7 @@ Kind = Literal[
     "trend",
     "recent trend",
     "drift",
+    "ocean model",
     # Of a dynamical model:
     "has year",
     "model patterns",
@@ -48,7 +49,7 @@ class Feature(NamedTuple):
     # For `Auto`, which weighs the predictors of one source and kind together:
     source: str = ""  # in words, such as "tropical Pacific"; by default its name
     kind: Kind = "given"
-    weight: float = 1.0  # the expected size of its effect, beside the others'
+    weight: float = 1.0  # the expected size of its effect, beside the others'; the ocean model's, beside the target's
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,11 @@ class Model(RegressorMixin, BaseEstimator, ABC):
 
         Such a model is linear, and is explained by its features' sources.
         """
+        return False
+
+    @property
+    def reads_ocean(self) -> bool:
+        """Whether it also gets the ocean model's forecast, where a monthly task has SST."""
         return False
 
     @property

@@ -33,7 +33,12 @@ class Auto(Settings):
     strength: Annotated[float, at_least(0.001), at_most(1000)] = 1.0
     sharing: Annotated[float, at_least(0), at_most(100)] = 4.0
     mixes: Annotated[int, at_least(16), at_most(4096)] = 128
+    ocean: bool = True
     threads: Threads = run_wide(None)
+
+    @property
+    def reads_ocean(self) -> bool:
+        return self.ocean
 
 
 @dataclass(eq=False, repr=False)

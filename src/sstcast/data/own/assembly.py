@@ -54,6 +54,7 @@ def driver_of(opened: Opened, months: np.ndarray, **reading: Any) -> Driver:
         if record.columns.names is not None and opened.is_one_variable and len(record.columns.names) == 1:
             record = replace(record, columns=Columns(np.array([name])))
     units, ends = opened.units or "units", int(opened.months[-1])
+    reading["called"] = opened.called
     return Driver.of(record, name=name, prefix=prefix, units=units, box=opened.given.region, ends=ends, **reading)
 
 

@@ -96,6 +96,7 @@ class Opened:
     labelling: tuple[str, ...] = ()  # see `Target`
     is_one_column: bool = True  # so that its name, such as rain_mm, may stand for units that are not given
     is_one_variable: bool = False  # its table has no other, though it may have many stations
+    called: str = ""  # of a grid: its name and long name
 
     @property
     def season(self) -> Season | None:

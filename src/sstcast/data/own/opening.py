@@ -60,9 +60,8 @@ def open_sst(given: Input, key: str, source: Source) -> Opened:
     def read(months: np.ndarray) -> Record:
         return Record.of_field(source.sst(months, given.region), months)
 
-    return Opened(
-        key, "the simulated ocean" if source.simulated else "ERSST", given, source.sst_months(), 1, read, "sst", "°C"
-    )
+    label = "the simulated ocean" if source.simulated else "ERSST"
+    return Opened(key, label, given, source.sst_months(), 1, read, "sst", "°C", called="sst")
 
 
 @dataclass
@@ -208,7 +207,8 @@ def _grid(content: Grid, given: Input, key: str, label: str) -> Opened:
     if given.box and np.ptp(field.lon) < 340 and not Box(*given.box).holds(field.lat.mean(), np.median(field.lon)):
         remarks.append(f"the box {list(given.box)} misses the middle of this file, and {key}.box sets another")
     opened = Opened(key, label, given, field.months, 1, read, field.name, field.units, remarks, field.provenance)
-    opened = replace(opened, step=field.step).later(field.span - 1, field.span)
+    called = f"{field.name} {field.long_name}".strip()
+    opened = replace(opened, step=field.step, called=called).later(field.span - 1, field.span)
     return opened.in_seasons().as_running_means(field.running_mean)
 
 

@@ -42,6 +42,11 @@ FULL_CHANCE_OF_SEASONS = 0.03  # that everything does. One sample a year cannot 
 FULL_FACTORS = (0.03, 8.0)  # on the mean strengths of the sparse mixes
 OWN_PAST_IF_FULL = 20.0  # a further factor
 
+# With the ocean model's forecast, most mixes take it nearly as it is, and expect little of the other groups.
+TRUSTING_CHANCE, TRUSTING_SHARE = 0.9, 0.75  # the latter, of the mixes that are drawn
+OCEAN_VARIANCES = (0.01, 0.3)  # of the factor on that forecast, whose mean is 1
+BESIDE_THE_OCEAN = (0.001, 1.0)  # as `FULL_FACTORS`
+
 
 class Mixes(NamedTuple):
     strengths: np.ndarray  # [mix, group]; 0 where the group is left out
@@ -51,6 +56,8 @@ class Mixes(NamedTuple):
 @lru_cache(maxsize=32)
 def draw_mixes(groups: tuple[Group, ...], count: int, *, of_seasons: bool) -> Mixes:
     """The same for the same groups. Seasons get `count` sparse ones and a few full; months a quarter, all full."""
+    if _are(groups, "ocean model").any():
+        return _with_ocean_model(groups, count, of_seasons=of_seasons)
     parts = [(np.zeros((1, len(groups))), EMPTY_CHANCE)]
     if of_seasons:
         parts.append((_sparse(groups, count), 1 - EMPTY_CHANCE - FULL_CHANCE_OF_SEASONS))
@@ -59,6 +66,19 @@ def draw_mixes(groups: tuple[Group, ...], count: int, *, of_seasons: bool) -> Mi
         parts.append((_full(groups, ceil(count / 4)), 1 - EMPTY_CHANCE))
     chances = [np.full(len(strengths), chance / len(strengths)) for strengths, chance in parts]
     return Mixes(np.vstack([strengths for strengths, _ in parts]), np.log(np.concatenate(chances)))
+
+
+def _with_ocean_model(groups: tuple[Group, ...], count: int, *, of_seasons: bool) -> Mixes:
+    """Some of the usual mixes, which leave it out; and those that trust it."""
+    is_ocean = _are(groups, "ocean model")
+    others = tuple(group for group in groups if group.kind != "ocean model")
+    usual = draw_mixes(others, ceil(count * (1 - TRUSTING_SHARE)), of_seasons=of_seasons)
+    trusting = ceil(count * TRUSTING_SHARE / 4)
+    strengths = np.zeros((len(usual.strengths) + trusting, len(groups)))
+    strengths[:, ~is_ocean] = np.vstack([usual.strengths, _full(others, trusting, BESIDE_THE_OCEAN)])
+    strengths[-trusting:, is_ocean] = np.geomspace(*OCEAN_VARIANCES, trusting)[:, None]
+    of_trusting = np.full(trusting, np.log(TRUSTING_CHANCE / trusting))
+    return Mixes(strengths, np.concatenate([usual.log_prior + np.log(1 - TRUSTING_CHANCE), of_trusting]))
 
 
 def _priors(groups: tuple[Group, ...]) -> tuple[np.ndarray, np.ndarray]:
@@ -81,14 +101,14 @@ def _sparse(groups: tuple[Group, ...], count: int) -> np.ndarray:
     return is_in * medians * (levels / (1 - levels)) ** TAIL
 
 
-def _full(groups: tuple[Group, ...], count: int) -> np.ndarray:
+def _full(groups: tuple[Group, ...], count: int, factors: tuple[float, float] = FULL_FACTORS) -> np.ndarray:
     """One factor for the whole mix, and a smaller one for each kind of group."""
     chances, medians = _priors(groups)
     medians[_are(groups, "own past")] *= OWN_PAST_IF_FULL
     kinds = sorted(set(groups))
     points = evenly_spread(count, 1 + len(kinds))
     of_kind = points[:, [1 + kinds.index(group) for group in groups]]
-    low, high = FULL_FACTORS
+    low, high = factors
     return chances * medians * low * (high / low) ** (points[:, :1] + (of_kind - 0.5) / 2)
 
 

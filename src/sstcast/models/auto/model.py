@@ -37,6 +37,8 @@ class Auto(settings.Auto, Model):
     mixes : int
         Regressions, each with its own groups of predictors and their strengths. A monthly task, or one with
         dynamical models, has a quarter as many.
+    ocean : bool
+        Whether a monthly task with SST also weighs the forecast of the ocean model that ships with sstcast.
     threads : int, optional
 
     Examples

@@ -57,6 +57,8 @@ class Posterior:
         shared, local = self._raw_terms(training.x)
         self.shared_centre, self.local_centre = shared.mean(axis=0), local.mean(axis=1, keepdims=True)
         self.shared_scale, self.local_scale = _spread(shared.std(axis=0)), _spread(local.std(axis=1, keepdims=True))
+        for term in np.flatnonzero(terms.is_ocean):  # in the target's units, so that its factor should be 1
+            self.local_scale[term] = _spread(self.local_scale[term] / self._sizes(terms.local_predictors[term]))
         self.shared, self.local = self._standardised(shared, local)
         self.shares = bool(model.sharing) and len(self.localities.central) > 1
         self.lent = _lent_terms(terms) if self.shares else np.empty(0, int)
@@ -65,12 +67,20 @@ class Posterior:
         variances = model.strength * mixes.strengths[:, terms.group_of_term] * terms.weights**2
         of_shared, of_local = np.hsplit(variances, [self.shared.shape[1]])
         leaning = LEANING * (terms.local[0] < len(terms.means))  # not the terms that turn with the time of year
+        trusts = (of_local[:, terms.is_ocean] > 0).any(axis=1, keepdims=True)
+        leaning = leaning * ~trusts  # what carries on is in the ocean model's forecast already
+        local_means = leaning * np.sqrt(of_local / (1 + of_local)) + trusts * terms.is_ocean
         borrows = np.outer(np.arange(len(variances)) % BORROWING == 1, np.ones(len(self.lent)))
-        means = np.hstack([leaning * np.sqrt(of_local / (1 + of_local)), borrows * BORROWED_MEAN])
+        means = np.hstack([local_means, borrows * BORROWED_MEAN])
         variances = np.hstack([of_shared, of_local * (1 - leaning**2), borrows * BORROWED_VARIANCE])
         order = np.argsort(np.count_nonzero(of_shared, axis=1), kind="stable")
         self.log_prior = mixes.log_prior[order, None].astype(np.float32)
         self.regressions = Regressions(self.shared, variances[order], means[order], rows_per_sample)
+
+    def _sizes(self, predictors: np.ndarray) -> np.ndarray:
+        """[locality]: the spread of the ocean model's forecast, on the scale of `y`."""
+        of_target = np.array([self.training.features[number].weight for number in predictors])
+        return (of_target * self.localities.means(self.training.y).std(axis=0)).clip(min=1e-9)
 
     def _raw_terms(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         terms = self.terms

@@ -10,7 +10,7 @@ from sstcast.models.base import Feature, Kind, TrainingSet
 
 EARLIER_MEANS = (3, 6, 12)  # months; and the whole window
 OF_THE_CYCLE = 0.35  # the weight of a term that varies with the time of year
-LOCAL_KINDS = ("own past", "near")
+LOCAL_KINDS = ("own past", "near", "ocean model")
 KINDS_OF_TIME = ("trend", "recent trend", "drift")
 LATEST = 0  # the number of that summary
 
@@ -76,6 +76,11 @@ class Terms:
         )
 
     @property
+    def is_ocean(self) -> np.ndarray:
+        """A mask of the local terms: the ocean model's forecast."""
+        return np.array([self.groups[group].kind == "ocean model" for group in self.local[1]], bool)
+
+    @property
     def group_of_term(self) -> np.ndarray:
         return np.concatenate([self.shared[2], self.local[1]])
 
@@ -84,7 +89,7 @@ def _summaries_read(
     kind: Kind, latest: dict[int, float], earlier: dict[int, float], *, is_monthly: bool
 ) -> list[dict[int, float]]:
     """Those of each group that the predictors of one source make."""
-    if kind in KINDS_OF_TIME:
+    if kind in KINDS_OF_TIME or kind == "ocean model":
         return [{LATEST: 1.0}]
     if not earlier or (kind == "near" and not is_monthly):
         return [latest]
