@@ -159,7 +159,7 @@ def _require_data(settings: Mapping[str, Any]) -> None:
     if dataset not in (None, "dynamical") and "data._target_" not in settings and under("data.models.", settings):
         raise InputError(f"data={dataset} reads no models; leave it out, or choose data=dynamical")
     if dataset not in (None, "seasonal", "monthly", "dynamical") and "data._target_" not in settings:
-        for name in ("target", "field", "indices"):
+        for name in ("target",) if dataset == "enso" else ("target", "field", "indices"):
             if f"data.{name}.path" in settings:
                 raise InputError(f"data={dataset} has its own {name}; leave out one or the other")
 

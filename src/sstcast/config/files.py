@@ -122,6 +122,7 @@ def _short_section(group: str, config: Mapping[str, Any]) -> dict[str, Any]:
         defaults["field"]["box"] = box
     elif "leads" in defaults:
         defaults["box"] = box
+    section.pop("tested_from", None)  # it follows the split
     return _differences(section, defaults)
 
 

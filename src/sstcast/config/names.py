@@ -8,7 +8,9 @@ INPUTS = ("target", "field", "indices")
 TOP_LEVEL = (*CHOICE_KEYS, *commands.Train.config_keys(), "size")
 _OF_AN_INPUT = [key for key in datasets.Input.config_keys() if key != "path"]
 _OF_A_DATASET = {
-    key for kind in (datasets.Dynamical, datasets.Monthly, datasets.PdoFull) for key in kind.config_keys()
+    key
+    for kind in (datasets.Dynamical, datasets.Monthly, datasets.PdoFull, datasets.Enso)
+    for key in kind.config_keys()
 }.difference(INPUTS)
 DATA_NAMES = (
     *INPUTS,

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
+from sstcast.climate.phases import SstIndex
 from sstcast.climate.regions import Box
 from sstcast.data.localities import Localities
 from sstcast.data.record import Columns, Record
@@ -128,6 +129,8 @@ class Target(Record):
     neighbours: Neighbours | None = None
     # Where the user's object labels its places otherwise than we do: by "negative longitudes" or "numbers".
     labelling: tuple[str, ...] = ()
+    base: tuple[int, int] | None = None  # the years that it is an anomaly from; see `hindcast.base_period`
+    index: SstIndex | None = None  # if it is one, whose outlook gives the chances of its phases
 
     @classmethod
     def of(cls, record: Record, **facts: Any) -> Self:

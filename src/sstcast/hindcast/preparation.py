@@ -14,6 +14,7 @@ from sstcast.data.samples import Samples
 from sstcast.data.task import SURROUNDINGS, Driver, Task
 from sstcast.extractors.base import Extractor
 from sstcast.extractors.view import Detrending, Extraction, TrainingView
+from sstcast.hindcast.base_period import with_trained_base
 from sstcast.hindcast.extraction import extract, extractor_for
 from sstcast.hindcast.protocols import Protocol
 from sstcast.models.base import Feature
@@ -86,6 +87,7 @@ class Preparation:
             predictors, target = task.refit(samples.timing.take(for_patterns).months())
             task = replace(task, predictors=predictors, target=target)  # type: ignore[arg-type]
             samples = replace(samples, observed=target.values[samples.rows])
+        task, samples = with_trained_base(task, samples, for_target)
 
         bounds = Bounds.of(take_rows(samples.observed, for_target), task.target.bounds, task.units)
         samples = replace(samples, observed=bounds.without_rounding(samples.observed))

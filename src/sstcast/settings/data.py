@@ -5,10 +5,15 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 from sstcast.settings.base import Settings, section
-from sstcast.settings.limits import Box, Leads, Period, Seed, at_least, at_most, length
+from sstcast.settings.limits import Box, Leads, Period, Seed, Year, at_least, at_most, length
 
 Spelling = str | int | Sequence[int | str]  # of a season
 Columns = str | int | Sequence[str | int]
+SstIndexName = Literal["nino34", "iod", "tna", "atl3"]
+
+LONGEST_SST_LEAD = 24
+NORMAL_YEARS = 30  # of an SST index's base period, and of its outlook's normal
+SstLead = Annotated[int, at_least(1), at_most(LONGEST_SST_LEAD)]
 
 
 @dataclass(frozen=True)
@@ -80,6 +85,13 @@ class Monthly(OwnData):
     target: Input = section(Input, *_OF_A_TARGET)
     predictors: Columns | None = None
     leads: Leads | None = None
+
+
+@dataclass(frozen=True)
+class Enso(OwnData):
+    index: SstIndexName = "nino34"
+    leads: Sequence[SstLead] | SstLead = tuple(range(1, 19))
+    tested_from: Year | None = None  # follows `split.first`; the base period ends before it
 
 
 @dataclass(frozen=True)

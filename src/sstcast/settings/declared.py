@@ -8,6 +8,7 @@ DECLARED: dict[str, type[Settings]] = {
     "sstcast.data.datasets.pdo": data.Pdo,
     "sstcast.data.datasets.pdo_cells": data.PdoCells,
     "sstcast.data.datasets.pdo_forecast": data.PdoForecast,
+    "sstcast.data.enso.enso": data.Enso,
     "sstcast.data.pdo_full.pdo_full": data.PdoFull,
     "sstcast.data.own.seasonal": data.Seasonal,
     "sstcast.data.own.dynamical": data.Dynamical,

@@ -98,7 +98,7 @@ def task_of(
         name=name,
         description=description_of(goal, target, [season] if season else []),
         units=goal.given.units or goal.units or (goal.name if goal.is_one_column else "unknown units"),
-        predictors=[replace(driver, vouched=vouched) for driver in _named_apart(fields_first)],
+        predictors=[replace(driver, vouched=vouched) for driver in named_apart(fields_first)],
         target=Target.of(target, bounds=checked_bounds(goal, record.values), labelling=goal.labelling),
         last_usable=record.months,
         simulated=bool(source and source.simulated and reads_the_source),
@@ -124,7 +124,7 @@ def merged_inputs(by_key: list[tuple[str, dict[str, dict[str, str]]]]) -> dict[s
     return inputs
 
 
-def _named_apart(drivers: list[Driver]) -> list[Driver]:
+def named_apart(drivers: list[Driver]) -> list[Driver]:
     """Predictors become the columns of tables, so no two may share a name. The target's own past keeps its own."""
     taken = set(RESERVED_NAMES)
     names: dict[int, list[str]] = {}
