@@ -94,14 +94,14 @@ class OceanForecast(Surrounding):
         misfit = np.nan_to_num(target - reading.of(now))
         starts = trained[np.isin(trained + driver.lead, trained)]
         lasting = _ratio((misfit[starts] * misfit[starts + driver.lead]).sum(axis=0), (misfit[starts] ** 2).sum(axis=0))
-        lasting = lasting.clip(0, 1)
+        squares = np.nansum(target[trained] ** 2, axis=0)
+        lasting = lasting.clip(0, 1) * reading.explained  # a target that is no SST has its own last months for that
         series = reading.of(later) + lasting * misfit
 
-        squares = np.nansum(target[trained] ** 2, axis=0)
         sizes = _ratio(series[trained].std(axis=0), np.sqrt(_ratio(squares, np.isfinite(target[trained]).sum(axis=0))))
         features = [
-            Feature(f"ocean_model_{name}", source=SOURCE, kind="ocean model", weight=size)
-            for name, size in zip(np.asarray(driver.columns.names), sizes.tolist(), strict=True)
+            Feature(f"ocean_model_{name}", source=SOURCE, kind="ocean model", weight=size, explained=share)
+            for name, size, share in zip(np.asarray(driver.columns.names), sizes, reading.explained, strict=True)
         ]
         coef = reading.coef
 

@@ -220,7 +220,8 @@ def _of_driver(feature: Feature, driver: Driver, prefix: str, *, is_alone: bool)
         source = prefix + feature.name if is_alone else f"{driver.name or 'the field'}: its patterns"
     elif prefix:
         source = f"{driver.name}: {source}"
-    return feature._replace(name=prefix + feature.name, role=driver.role, source=source)
+    is_further = not driver.role and (bool(prefix) or not driver.is_field)
+    return feature._replace(name=prefix + feature.name, role=driver.role, source=source, is_further=is_further)
 
 
 def _climatologies(task: Task, samples: Samples, train: np.ndarray) -> Baselines:

@@ -50,6 +50,8 @@ class Feature(NamedTuple):
     source: str = ""  # in words, such as "tropical Pacific"; by default its name
     kind: Kind = "given"
     weight: float = 1.0  # the expected size of its effect, beside the others'; the ocean model's, beside the target's
+    is_further: bool = False  # whether it is an index or of a further field, which the ocean model does not read
+    explained: float = 0.0  # of the ocean model's: the share of the target's variance that the same month's SST tells
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ class Reading:
     coef: np.ndarray  # [mode, target]
     blocks: list[np.ndarray]  # of the training rows
     coef_without: np.ndarray  # [block, mode, target]
+    explained: np.ndarray  # [target]: the share of its variance, in the blocks left out
 
     @classmethod
     def fit(cls, amplitudes: np.ndarray, targets: np.ndarray, rows: np.ndarray) -> Self:
@@ -33,10 +34,14 @@ class Reading:
         without = np.array(
             [_ridges(all_itself - own, all_targets - ours) for own, ours in zip(with_itself, with_targets, strict=True)]
         )  # [block, penalty, mode, target]
+        # The squared errors, less the targets' own squares.
         errors = (without * (with_itself[:, None] @ without - 2 * with_targets[:, None])).sum(axis=(0, 2))
         best = errors.argmin(axis=0)[None, None]
         coef = np.take_along_axis(_ridges(all_itself, all_targets), best, axis=0)[0]
-        return cls(coef, [rows[part] for part in parts], np.take_along_axis(without, best[None], axis=1)[:, 0])
+        coef_without = np.take_along_axis(without, best[None], axis=1)[:, 0]
+        squares = (y**2).sum(axis=0) * is_known.mean(axis=0)  # as if there were no gaps
+        explained = (-errors.min(axis=0) / squares.clip(min=1e-100)).clip(0, 1)
+        return cls(coef, [rows[part] for part in parts], coef_without, explained)
 
     def of(self, amplitudes: np.ndarray) -> np.ndarray:
         """[month, target]. A training month is read without its own block, to look no better than a new one."""

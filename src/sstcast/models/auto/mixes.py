@@ -5,13 +5,14 @@ development data of `make skill`, on noise, and on ocean indices up to 1981; see
 """
 
 from functools import lru_cache
+from itertools import compress
 from math import ceil, log2
 from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import qmc
 
-from sstcast.models.auto.terms import Group
+from sstcast.models.auto.terms import KINDS_OF_TIME, Group
 from sstcast.models.base import Kind
 
 
@@ -42,10 +43,11 @@ FULL_CHANCE_OF_SEASONS = 0.03  # that everything does. One sample a year cannot 
 FULL_FACTORS = (0.03, 8.0)  # on the mean strengths of the sparse mixes
 OWN_PAST_IF_FULL = 20.0  # a further factor
 
-# With the ocean model's forecast, most mixes take it nearly as it is, and expect little of the other groups.
-TRUSTING_CHANCE, TRUSTING_SHARE = 0.9, 0.75  # the latter, of the mixes that are drawn
+# With the ocean model's forecast, some more mixes take it nearly as it is, and expect little of the other groups.
+TRUST = 3.0  # their odds are those of the share of a place's variance that SST explains, to this power
 OCEAN_VARIANCES = (0.01, 0.3)  # of the factor on that forecast, whose mean is 1
-BESIDE_THE_OCEAN = (0.001, 1.0)  # as `FULL_FACTORS`
+BESIDE_THE_OCEAN = 0.01  # a factor on the others' strengths. What it does not read may know more, and keeps its own
+IN_THE_OCEAN_MODEL: tuple[Kind, ...] = (*KINDS_OF_TIME, "warming")  # it carries the level on, so these are left out
 
 
 class Mixes(NamedTuple):
@@ -56,8 +58,6 @@ class Mixes(NamedTuple):
 @lru_cache(maxsize=32)
 def draw_mixes(groups: tuple[Group, ...], count: int, *, of_seasons: bool) -> Mixes:
     """The same for the same groups. Seasons get `count` sparse ones and a few full; months a quarter, all full."""
-    if _are(groups, "ocean model").any():
-        return _with_ocean_model(groups, count, of_seasons=of_seasons)
     parts = [(np.zeros((1, len(groups))), EMPTY_CHANCE)]
     if of_seasons:
         parts.append((_sparse(groups, count), 1 - EMPTY_CHANCE - FULL_CHANCE_OF_SEASONS))
@@ -68,17 +68,24 @@ def draw_mixes(groups: tuple[Group, ...], count: int, *, of_seasons: bool) -> Mi
     return Mixes(np.vstack([strengths for strengths, _ in parts]), np.log(np.concatenate(chances)))
 
 
-def _with_ocean_model(groups: tuple[Group, ...], count: int, *, of_seasons: bool) -> Mixes:
-    """Some of the usual mixes, which leave it out; and those that trust it."""
-    is_ocean = _are(groups, "ocean model")
-    others = tuple(group for group in groups if group.kind != "ocean model")
-    usual = draw_mixes(others, ceil(count * (1 - TRUSTING_SHARE)), of_seasons=of_seasons)
-    trusting = ceil(count * TRUSTING_SHARE / 4)
+@lru_cache(maxsize=32)
+def mixes_with_ocean(groups: tuple[Group, ...], further: tuple[bool, ...], count: int, *, of_seasons: bool) -> Mixes:
+    """The usual mixes, which leave the ocean model out, and a few that trust it. `further` is as in `Terms`."""
+    is_other = ~_are(groups, "ocean model")
+    others = tuple(compress(groups, is_other))
+    usual = draw_mixes(others, count, of_seasons=of_seasons)
+    trusting = ceil(count / 16)
+    factors = np.where(further, 1, BESIDE_THE_OCEAN) * ~_are(groups, *IN_THE_OCEAN_MODEL)
     strengths = np.zeros((len(usual.strengths) + trusting, len(groups)))
-    strengths[:, ~is_ocean] = np.vstack([usual.strengths, _full(others, trusting, BESIDE_THE_OCEAN)])
-    strengths[-trusting:, is_ocean] = np.geomspace(*OCEAN_VARIANCES, trusting)[:, None]
-    of_trusting = np.full(trusting, np.log(TRUSTING_CHANCE / trusting))
-    return Mixes(strengths, np.concatenate([usual.log_prior + np.log(1 - TRUSTING_CHANCE), of_trusting]))
+    strengths[:, is_other] = np.vstack([usual.strengths, factors[is_other] * _full(others, trusting)])
+    strengths[-trusting:, ~is_other] = np.geomspace(*OCEAN_VARIANCES, trusting)[:, None]
+    return Mixes(strengths, np.concatenate([usual.log_prior, np.full(trusting, -np.log(trusting))]) - np.log(2))
+
+
+def log_odds_of_trust(explained: np.ndarray) -> np.ndarray:
+    """An index of the SST is read well from the ocean model's field, and rain is not."""
+    share = explained.clip(0.01, 0.99)
+    return TRUST * np.log(share / (1 - share))
 
 
 def _priors(groups: tuple[Group, ...]) -> tuple[np.ndarray, np.ndarray]:
@@ -101,14 +108,14 @@ def _sparse(groups: tuple[Group, ...], count: int) -> np.ndarray:
     return is_in * medians * (levels / (1 - levels)) ** TAIL
 
 
-def _full(groups: tuple[Group, ...], count: int, factors: tuple[float, float] = FULL_FACTORS) -> np.ndarray:
+def _full(groups: tuple[Group, ...], count: int) -> np.ndarray:
     """One factor for the whole mix, and a smaller one for each kind of group."""
     chances, medians = _priors(groups)
     medians[_are(groups, "own past")] *= OWN_PAST_IF_FULL
     kinds = sorted(set(groups))
     points = evenly_spread(count, 1 + len(kinds))
     of_kind = points[:, [1 + kinds.index(group) for group in groups]]
-    low, high = factors
+    low, high = FULL_FACTORS
     return chances * medians * low * (high / low) ** (points[:, :1] + (of_kind - 0.5) / 2)
 
 

@@ -1,6 +1,7 @@
 """One training set's posterior over the mixes, a block of places at a time."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from math import ceil
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from sstcast.data.localities import Localities
 from sstcast.errors import InputError
-from sstcast.models.auto.mixes import draw_mixes
+from sstcast.models.auto.mixes import draw_mixes, log_odds_of_trust, mixes_with_ocean
 from sstcast.models.auto.regressions import Fits, Regressions
 from sstcast.models.auto.sharing import chances, lent_slopes, shared_prior
 from sstcast.models.auto.terms import Terms, summarised
@@ -57,13 +58,18 @@ class Posterior:
         shared, local = self._raw_terms(training.x)
         self.shared_centre, self.local_centre = shared.mean(axis=0), local.mean(axis=1, keepdims=True)
         self.shared_scale, self.local_scale = _spread(shared.std(axis=0)), _spread(local.std(axis=1, keepdims=True))
-        for term in np.flatnonzero(terms.is_ocean):  # in the target's units, so that its factor should be 1
-            self.local_scale[term] = _spread(self.local_scale[term] / self._sizes(terms.local_predictors[term]))
+        of_ocean = [training.features[number] for number in terms.local_predictors[terms.is_ocean].ravel()]
+        if of_ocean:  # put on the scale of `y`, so that its factor should be 1
+            sizes = np.array([feature.weight for feature in of_ocean]) * self.localities.means(training.y).std(axis=0)
+            self.local_scale[terms.is_ocean] /= sizes.clip(min=1e-9)
         self.shared, self.local = self._standardised(shared, local)
         self.shares = bool(model.sharing) and len(self.localities.central) > 1
         self.lent = _lent_terms(terms) if self.shares else np.empty(0, int)
 
-        mixes = draw_mixes(terms.groups, model.mixes, of_seasons=is_yearly(training))
+        if of_ocean:
+            mixes = mixes_with_ocean(terms.groups, terms.further, model.mixes, of_seasons=is_yearly(training))
+        else:
+            mixes = draw_mixes(terms.groups, model.mixes, of_seasons=is_yearly(training))
         variances = model.strength * mixes.strengths[:, terms.group_of_term] * terms.weights**2
         of_shared, of_local = np.hsplit(variances, [self.shared.shape[1]])
         leaning = LEANING * (terms.local[0] < len(terms.means))  # not the terms that turn with the time of year
@@ -75,12 +81,16 @@ class Posterior:
         variances = np.hstack([of_shared, of_local * (1 - leaning**2), borrows * BORROWED_VARIANCE])
         order = np.argsort(np.count_nonzero(of_shared, axis=1), kind="stable")
         self.log_prior = mixes.log_prior[order, None].astype(np.float32)
+        explained = np.array([feature.explained for feature in of_ocean])
+        self.trust = (trusts[order] * log_odds_of_trust(explained)).astype(np.float32)  # [mix, locality]
         self.regressions = Regressions(self.shared, variances[order], means[order], rows_per_sample)
 
-    def _sizes(self, predictors: np.ndarray) -> np.ndarray:
-        """[locality]: the spread of the ocean model's forecast, on the scale of `y`."""
-        of_target = np.array([self.training.features[number].weight for number in predictors])
-        return (of_target * self.localities.means(self.training.y).std(axis=0)).clip(min=1e-9)
+    def _fits(self, places: np.ndarray, y: np.ndarray, slopes: np.ndarray) -> Fits:
+        """How well the ocean model suits a place counts with the evidence, and so is shared like it."""
+        fits = self.regressions.fit(y, self.of_places(self.shared, self.local, places, slopes))
+        if not self.trust.size:
+            return fits
+        return replace(fits, log_evidence=fits.log_evidence + self.trust[:, self.locality[places]])
 
     def _raw_terms(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         terms = self.terms
@@ -107,7 +117,7 @@ class Posterior:
             lenders = (per_network * networks[:, None] + central).ravel()
             y = self._centred(lenders)
             slopes = lent_slopes(self.shared[:, self.lent], y, apart, self.regressions.samples, len(networks))
-            fits = self.regressions.fit(y, self.of_places(self.shared, self.local, lenders, slopes))
+            fits = self._fits(lenders, y, slopes)
             log_prior = np.broadcast_to(self.log_prior, fits.log_evidence.shape)
             if self.shares:
                 log_prior = np.log(
@@ -119,8 +129,7 @@ class Posterior:
             for of_network in _grid_blocks(self.localities):
                 places = per_network * first + of_network
                 localities = self._localities_of(places)
-                local = self.of_places(self.shared, self.local, places, slopes[:, localities])
-                fits = self.regressions.fit(self._centred(places), local)
+                fits = self._fits(places, self._centred(places), slopes[:, localities])
                 yield Block(places, fits, chances(log_prior[:, localities] + fits.log_evidence), slopes[:, localities])
 
     def of_places(self, shared: np.ndarray, local: np.ndarray, places: np.ndarray, slopes: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from sstcast.models.base import Feature, Kind, TrainingSet
 EARLIER_MEANS = (3, 6, 12)  # months; and the whole window
 OF_THE_CYCLE = 0.35  # the weight of a term that varies with the time of year
 LOCAL_KINDS = ("own past", "near", "ocean model")
-KINDS_OF_TIME = ("trend", "recent trend", "drift")
+KINDS_OF_TIME: tuple[Kind, ...] = ("trend", "recent trend", "drift")
 LATEST = 0  # the number of that summary
 
 
@@ -27,6 +27,7 @@ class Terms:
     means: np.ndarray  # [summary, step]
     calendar: np.ndarray  # which predictors. The latest month times each is a further summary
     groups: tuple[Group, ...]
+    further: tuple[bool, ...]  # [group]: see `Feature.is_further`
     shared: np.ndarray  # [summary, predictor and group; term]
     local: np.ndarray  # [summary and group; term]
     local_predictors: np.ndarray  # [term, locality]
@@ -50,6 +51,7 @@ class Terms:
                 members[feature.source or feature.name, feature.kind].append(number)
 
         groups: list[Group] = []
+        further = []
         shared, shared_weights, local, local_weights, local_predictors = [], [], [], [], []
         for (_, kind), predictors in members.items():
             if kind in LOCAL_KINDS and not varies[predictors].any():
@@ -65,10 +67,12 @@ class Terms:
                     weights = np.outer(of_summaries, [features[number].weight for number in predictors]).ravel()
                     shared_weights += list(weights / np.linalg.norm(weights))
                 groups.append(Group(kind, is_second=order > 0))
+                further.append(features[predictors[0]].is_further)
         return cls(
             means,
             np.array(calendar, int),
             tuple(groups),
+            tuple(further),
             np.array(shared, int).reshape(-1, 3).T,
             np.array(local, int).reshape(-1, 2).T,
             np.array(local_predictors, int).reshape(len(local), -1 if local else 0),
