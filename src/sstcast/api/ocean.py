@@ -20,6 +20,7 @@ from sstcast.errors import InputError
 from sstcast.ocean import LEAST_COVERAGE, LONGEST_LEAD, Projection, shipped
 from sstcast.ocean.model import LEVEL_MONTHS
 from sstcast.ocean.recognition import is_sst
+from sstcast.settings.data import NORMAL_YEARS
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +38,8 @@ def forecast_sst(sst: Any = None, *, start: Any = None, base: Sequence[int] | No
     start : a month such as "1997-05", or several, optional
         The last month that is read; by default the latest. Lead 1 is the month after it.
     base : (first, last), optional
-        The years that anomalies are measured from. By default the 30 up to the first start, or as many as there are.
+        The years that anomalies are measured from, which only shift the result. By default the 30 up to the
+        first start, or as many as there are.
 
     Returns
     -------
@@ -58,8 +60,9 @@ def forecast_sst(sst: Any = None, *, start: Any = None, base: Sequence[int] | No
     """
     opened = _opened(sst)
     starts = _starts(start, opened)
-    normal = _base_months(base, starts.min(), opened)
-    first = max(min(normal[0], starts.min() - LEVEL_MONTHS + 1), opened.months[0])
+    history = _months_before(starts.min(), LEVEL_MONTHS, opened)
+    normal = history[-12 * NORMAL_YEARS :] if base is None else _base_months(base, opened)
+    first = min(history[0], normal[0])
     field = opened.read(np.arange(first, max(starts.max(), normal[-1]) + 1))
     if field.columns.grid is None or field.span > 1:
         raise InputError(f"sst needs single months on a grid, which {opened.label} does not have")
@@ -75,11 +78,12 @@ def forecast_sst(sst: Any = None, *, start: Any = None, base: Sequence[int] | No
     coverage = _checked_coverage(projection, rows, opened.label)
 
     def anomalies(values: np.ndarray) -> np.ndarray:
-        return values - Climatology.fit(normal, values[normal - first], trend=False).at(field.months)
+        return values - Climatology.fit(history, values[history - first], trend=False).at(field.months)
 
     amplitudes = projection.amplitudes(anomalies)
     leads = np.arange(1, LONGEST_LEAD + 1)
     later = np.stack([model.forecast(amplitudes, field.months, rows, [lead]) for lead in leads], axis=1)
+    later -= Climatology.fit(normal, amplitudes[normal - first], trend=False).cycle[(starts[:, None] + leads) % 12]
     maps = model.squares.placed(later.astype(np.float32) @ model.patterns, "start", "lead").rename("sst_anomaly")
     maps = maps.assign_coords(
         start=to_dates(starts),
@@ -119,20 +123,24 @@ def _starts(start: Any, opened: Opened) -> np.ndarray:
     return starts
 
 
-def _base_months(base: Sequence[int] | None, first_start: int, opened: Opened) -> np.ndarray:
-    held = opened.months
-    if base is None:
-        months = held[(held > first_start - LEVEL_MONTHS) & (held <= first_start)]
-    elif np.shape(base) != (2,) or np.asarray(base).dtype.kind not in "iu":
-        raise InputError(f"base={base!r}: give the first and the last year, such as (1991, 2020)")
-    elif 12 * base[0] < held[0] or 12 * base[1] + 11 > held[-1]:
-        raise InputError(f"base={tuple(base)} reaches past the SST: {opened.period}")
-    else:
-        months = held[(held // 12 >= base[0]) & (held // 12 <= base[1])]
+def _months_before(start: int, count: int, opened: Opened) -> np.ndarray:
+    months = opened.months[(opened.months > start - count) & (opened.months <= start)]
     if np.bincount(months % 12, minlength=12).min() < MIN_VALUES:
-        where = f"up to the start, {month_label(first_start)}" if base is None else f"in base={tuple(base)}"
-        raise InputError(f"anomalies need {MIN_VALUES} years of every calendar month {where}: {opened.period}")
+        raise InputError(
+            f"the ocean model needs {MIN_VALUES} years of every calendar month up to its start, {month_label(start)}: "
+            f"{opened.period}"
+        )
     return months
+
+
+def _base_months(base: Sequence[int], opened: Opened) -> np.ndarray:
+    if np.shape(base) != (2,) or np.asarray(base).dtype.kind not in "iu" or base[0] > base[1]:
+        raise InputError(f"base={base!r}: give the first and the last year, such as (1991, 2020)")
+    months = np.arange(12 * base[0], 12 * (base[1] + 1))
+    held = np.intersect1d(months, opened.months)
+    if months[0] < opened.months[0] or months[-1] > opened.months[-1] or len(np.unique(held % 12)) < 12:
+        raise InputError(f"base={tuple(base)} reaches past the SST: {opened.period}")
+    return held
 
 
 def _checked_coverage(projection: Projection, rows: np.ndarray, label: str) -> np.ndarray:

@@ -9,11 +9,12 @@ import numpy as np
 import xarray as xr
 from scipy.linalg import solve
 
+from sstcast.climate.anomalies import trailing_mean
 from sstcast.climate.months import months_of
 from sstcast.climate.regions import NINO34
 from sstcast.data.record import Columns
 from sstcast.errors import InputError
-from sstcast.ocean.model import LEVEL_MONTHS, LONGEST_LEAD, SPANS, OceanModel, summarised, waves
+from sstcast.ocean.model import LONGEST_LEAD, SPANS, OceanModel, summarised, waves
 
 CREDIT = (
     "Fitted by sstcast on the historical runs of CMIP6 (Eyring et al. 2016, doi:10.5194/gmd-9-1937-2016), as reduced "
@@ -21,12 +22,13 @@ CREDIT = (
     "the modelling groups, and the Earth System Grid Federation."
 )
 # Chosen on held-out climate models and on observations up to 1981; see docs/ocean-model.md.
-SPAN_PENALTIES = (0.3, 0.7, 0.7, 1.5, 1.5, 1.5, 1.5, 1.5, 1.5)  # as variances of noise on the amplitudes
+SPAN_PENALTIES = (0.3, 0.7, 0.7, 1.5, 1.5, 1.5, 1.5, 1.5, 1.5, 0.2, 0.2)  # as variances of noise on the amplitudes
 WAVE_PENALTIES = (1.0, 3.0, 3.0)  # factors on those
 # El Niño peaks in December. A run counts by how far Niño3.4's spread then, over May's, exceeds the first figure.
 NO_PEAK, LEAST_PEAK, MOST_PEAK = 0.9, 1.0, 1.5
 MAY, DECEMBER = 4, 11
 SPIN_UP = 120  # months of each run that are only history
+LEAST_YEARS = 30
 LAYOUT = {"pc": ("run", "time", "mode"), "eof": ("mode", "lat", "lon")}
 
 
@@ -58,8 +60,8 @@ class Runs:
                     raise InputError(f"{path} lacks {name}({', '.join(dims)}); docs/ocean-model.md has the layout")
             amplitudes, maps = (file[name].transpose(*dims).load() for name, dims in LAYOUT.items())
         months = months_of(amplitudes.time)
-        if len(months) < LEVEL_MONTHS or (np.diff(months) != 1).any() or amplitudes.isnull().any():
-            raise InputError(f"{path} needs every month of {LEVEL_MONTHS // 12} years or more in each run")
+        if len(months) < 12 * LEAST_YEARS or (np.diff(months) != 1).any() or amplitudes.isnull().any():
+            raise InputError(f"{path} needs every month of {LEAST_YEARS} years or more in each run")
         maps = maps.assign_coords(lon=maps.lon % 360).sortby(["lat", "lon"])
         runs = cls(amplitudes.run.to_numpy().astype(str), months, amplitudes.to_numpy().astype(np.float32), maps)
         if not np.allclose(runs.patterns @ runs.patterns.T, np.eye(len(maps)), atol=0.01) or not runs.nino34.any():
@@ -90,7 +92,7 @@ class Runs:
         return self.patterns @ inside / max(inside.sum(), 1)
 
     def examples(self, run: int) -> Examples:
-        amplitudes = self.amplitudes[run] - self.amplitudes[run, :LEVEL_MONTHS].mean(axis=0)
+        amplitudes = self.amplitudes[run] - self.amplitudes[run].mean(axis=0)
         rows = np.arange(SPIN_UP, len(self.months) - LONGEST_LEAD)
         history, level = (part.astype(np.float32) for part in summarised(amplitudes, rows))
         later = amplitudes[rows[:, None] + np.arange(1, LONGEST_LEAD + 1)]
@@ -99,7 +101,7 @@ class Runs:
     def scales_and_shares(self) -> tuple[np.ndarray, np.ndarray]:
         """For each run: the factor that gives its ENSO the median amplitude, and its share in the fit."""
         by_run = (self.amplitudes @ self.nino34).T
-        nino34 = by_run - summarised(by_run, np.arange(len(by_run)))[1]
+        nino34 = by_run - trailing_mean(by_run, SPIN_UP)  # without the warming
         nino34, calendar = nino34[SPIN_UP:], self.months[SPIN_UP:] % 12
         spread = nino34.std(axis=0)
         peak = nino34[calendar == DECEMBER].std(axis=0) / nino34[calendar == MAY].std(axis=0)

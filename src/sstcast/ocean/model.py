@@ -1,6 +1,6 @@
 """The model: the amplitudes of some SST patterns in each coming month, as a linear function of their history.
 
-It forecasts departures from the mean of the last 30 years. So it needs no base period, and slow warming drops out.
+It forecasts departures from the mean of the last century, so the base period of the anomalies hardly matters.
 """
 
 from collections.abc import Sequence
@@ -16,9 +16,9 @@ from sstcast.data.record import Columns
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 LONGEST_LEAD = 24
-LEVEL_MONTHS = 360
+LEVEL_MONTHS = 1200
 # The history is a mean over each of these spans of months before the start, which is month 0.
-SPANS = tuple(pairwise((0, 1, 2, 3, 5, 8, 12, 18, 24, 36)))
+SPANS = tuple(pairwise((0, 1, 2, 3, 5, 8, 12, 18, 24, 36, 120, 360)))
 
 
 @dataclass(frozen=True)
