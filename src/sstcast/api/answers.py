@@ -33,6 +33,9 @@ class Outlook(Summarised):
         `normal`, `anomaly`, `hindcast_msss` and the rest of forecast.nc.
     drivers : DataFrame
         What adds up to each `anomaly`: the trend, each predictor, and the rest.
+    phases : DataFrame or None
+        For `data=enso`, by three-month `season`: `p_negative` (La Niña), `p_neutral`, `p_positive` (El Niño) and the
+        rest of phases.csv.
 
     Examples
     --------
@@ -49,6 +52,7 @@ class Outlook(Summarised):
         self._bulletin = bulletin
         self.predictions = for_the_user(bulletin.dataset, bulletin.run)
         self.drivers = bulletin.drivers.set_axis(pd.Index(bulletin.labels, name="time"))
+        self.phases = bulletin.phases.seasons.set_index("season") if bulletin.phases else None
 
     @with_plain_errors
     def chance_above(self, threshold: float | xr.DataArray) -> xr.DataArray:
@@ -74,7 +78,8 @@ class Outlook(Summarised):
         return written(path, "forecast.html", self._bulletin.write)
 
     def _summary(self) -> list[str | pd.DataFrame]:
-        return [self._bulletin.title, *self._bulletin.summary().replace("refresh=true", "refresh=True").splitlines()]
+        parts = [self._bulletin.title, *self._bulletin.summary_parts()]
+        return [part.replace("refresh=true", "refresh=True") if isinstance(part, str) else part for part in parts]
 
 
 class Explanation(Summarised):
@@ -91,6 +96,8 @@ class Explanation(Summarised):
         How each year's forecast would change with the field in each cell.
     patterns : DataArray or None
         For `model=auto`, whose predictors are named sources such as "tropical Pacific": the field's pattern for each.
+    precursors : DataArray or None
+        For `data=enso`: the SST anomalies that go with a higher forecast, by `months_before` the last month read.
     selection : DataFrame or None
         Forward selection, by repeat and step.
 
@@ -118,6 +125,7 @@ class Explanation(Summarised):
         self.importance = shapley.importance
         self.sensitivity = next(reversed(found.sensitivities.values()), None)
         self.patterns = found.patterns
+        self.precursors = found.precursors
         self.selection = found.selection
 
     def plot(self) -> Figure:

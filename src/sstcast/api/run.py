@@ -127,7 +127,7 @@ class Run(Summarised):
         as_of : "YYYY-MM" or a date, optional
             The last month that may be read. By default the last that every predictor has.
         normal : (first, last), optional
-            The years of the terciles and of `normal`. By default the training years.
+            The years of the terciles and of `normal`. By default the training years; for `data=enso`, the latest 30.
         accept_unusual : bool
             Whether to issue it although the latest months are unlike anything in training.
         **options

@@ -17,7 +17,7 @@ from sstcast.errors import InputError
 from sstcast.runs.result import Result
 from sstcast.verify.terciles import chance_of_at_most
 
-MOST_ROWS_SHOWN = 12
+MOST_ROWS_SHOWN = 24
 
 
 class Summarised(ABC):

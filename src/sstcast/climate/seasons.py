@@ -53,6 +53,10 @@ class Season(NamedTuple):
         """[season, month]: the months of the seasons that end in these."""
         return ends[:, None] + np.arange(1 - self.length, 1)
 
+    def of_year(self, last_year: int) -> str:
+        """As in "JJAS 2024" or "DJF 2023/2024"."""
+        return f"{self} {last_year - 1}/{last_year}" if self.length > self.last + 1 else f"{self} {last_year}"
+
     def __str__(self) -> str:
         if self.length == 1:
             return MONTHS[self.last].capitalize()

@@ -32,7 +32,7 @@ def enso(
     indices: Given = None,
     more: Mapping[str, Given] | None = None,
     vouch: Name | Sequence[Name] | None = None,
-    tested_from: int | None = None,
+    tested_from: int | None = settings.Enso.tested_from,
     outlook: bool = False,
 ) -> Task:
     """The monthly anomaly of an SST index, months ahead, from its own past and the SST field.
@@ -48,10 +48,10 @@ def enso(
     field : Input
         With a `path`, your own SST in place of the source's. Without a `box` it gives the index, and no predictor.
     indices, more : Input, and a dict of them
-        Further predictors, whose records may be shorter than the SST's.
+        Further predictors, whose records may be short or late. They amend the forecast where they have values.
     vouch : list of names
         Predictors that may pass the last guard against leaks.
-    tested_from : int, optional
+    tested_from : int
         The first test year, before which the base period ends. A config takes it from `split.first`.
     outlook : bool
         Whether to keep the months that are still to come.
@@ -59,7 +59,7 @@ def enso(
     Examples
     --------
     >>> from sstcast.data.simulated import SimulatedOcean
-    >>> enso(SimulatedOcean(), "iod", leads=[3, 6], years=(1941, 2000), field={}, tested_from=1982).target.base
+    >>> enso(SimulatedOcean(), "iod", leads=[3, 6], years=(1941, 2000), field={}).target.base
     (1950, 1979)
     """
     settings.Enso(years=years, vouch=vouch, index=index, leads=leads, tested_from=tested_from)
@@ -88,13 +88,22 @@ def enso(
     drivers.append(Driver.of(past, name=f"{definition.title} of {sst.label}", role="own past"))
     further = opened_predictors(None, indices, more, source, None)
     for file in further:
-        drivers.append(driver_of(file, months))
-        notes.append(file.note(drivers[-1]))
+        if not np.isin(file.months, months).any():
+            raise InputError(
+                f"{file.key} has no month of the years read, {months[0] // 12}-{months[-1] // 12}: {file.period}"
+            )
+        if file.given.season is not None or len(set(file.months % 12)) < 12:
+            raise InputError(f"data=enso reads every month of the year, and {file.label} in {file.key} has one season")
+        added = driver_of(file, record.months, role="added")
+        drivers.append(replace(added, prefix=added.prefix or "added_"))  # or its EOFs would be named like the SST's
+        notes.append(file.note(added))
+    drivers = [replace(driver, vouched=as_names(vouch)) for driver in named_apart(drivers)]
     return Task(
         name="enso",
         description=f"{definition.title} anomaly",
         units="°C",
-        predictors=[replace(driver, vouched=as_names(vouch)) for driver in named_apart(drivers)],
+        predictors=[driver for driver in drivers if driver.role != "added"],
+        added=[driver for driver in drivers if driver.role == "added"],
         target=Target.of(record, base=base, index=definition),
         last_usable=record.months,
         simulated=source.simulated and any(file.given.path is None for file in (sst, *further)),
@@ -113,9 +122,8 @@ def _opened_sst(field: Input, source: Source) -> Opened:
 def _base_period(months: np.ndarray, tested_from: int | None) -> tuple[int, int]:
     """Up to 30 whole years, which have ended when the first test year is forecast at the longest lead."""
     first, last = int(months[0] + 11) // 12, int(months[-1] + 1) // 12 - 1
-    latest = tested_from - 1 - settings.LONGEST_SST_LEAD // 12 if tested_from else last
-    if latest > first:  # or else the split will say that it has too few years
-        last = min(last, latest)
+    latest = (tested_from or settings.Enso.tested_from or last) - 1 - settings.LONGEST_SST_LEAD // 12
+    last = min(last, latest if latest > first else first + settings.NORMAL_YEARS - 1)
     return max(first, last + 1 - settings.NORMAL_YEARS), last
 
 

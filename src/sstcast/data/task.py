@@ -12,9 +12,9 @@ from sstcast.climate.regions import Box
 from sstcast.data.localities import Localities
 from sstcast.data.record import Columns, Record
 
-# A lone monthly target has its "own past", and a "forecast" is a dynamical model's. The last three are added for
-# `model=auto`; see `hindcast.surroundings`.
-Role = Literal["", "own past", "calendar", "forecast", "last months", "near", "time"]
+# A lone monthly target has its "own past", a "forecast" is a dynamical model's, and "added" is one of `Task.added`.
+# The last three are made for `model=auto`; see `hindcast.surroundings`.
+Role = Literal["", "own past", "calendar", "forecast", "added", "last months", "near", "time"]
 SURROUNDINGS = ("last months", "near", "time")
 
 
@@ -161,6 +161,9 @@ class Task:
         Samples from this `time` on are forecast although they have no target yet.
     refit : callable, optional
         Where series are patterns of a field: gives the predictors and the target, with those fitted on some months.
+    added : sequence of Driver
+        Records that may be short or late, with a row for each of the target's months. They amend a fitted model's
+        forecasts of a lone monthly target; see `hindcast.added`.
 
     Examples
     --------
@@ -184,6 +187,7 @@ class Task:
     other_cases: tuple["Task", ...]
     awaited: int | None
     refit: Callable[[np.ndarray], tuple[Record, Record]] | None
+    added: tuple[Driver, ...]
 
     def __init__(
         self,
@@ -201,6 +205,7 @@ class Task:
         other_cases: Sequence["Task"] = (),
         awaited: int | None = None,
         refit: Callable[[np.ndarray], tuple[Record, Record]] | None = None,
+        added: Sequence[Driver] = (),
     ) -> None:
         records = [predictors] if isinstance(predictors, Record) else predictors
         vars(self).update(
@@ -217,6 +222,7 @@ class Task:
             other_cases=tuple(other_cases),
             awaited=awaited,
             refit=refit,
+            added=tuple(added),
         )
 
     @classmethod

@@ -7,6 +7,7 @@ import numpy as np
 from sstcast.climate.months import month_label
 from sstcast.data.task import Case, Task
 from sstcast.errors import InputError
+from sstcast.hindcast.added import each_alone, without_late_records
 from sstcast.hindcast.dynamical import latest_start, without_late_drivers
 from sstcast.hindcast.guard import refuse_giveaways
 from sstcast.hindcast.latest import refuse_unusual
@@ -15,6 +16,7 @@ from sstcast.hindcast.pipeline import Pipeline, plan_together, run_together
 from sstcast.hindcast.protocols import Strict
 from sstcast.hindcast.splits import Forward, FromYear, Holdout, Split, TwoWay
 from sstcast.hindcast.surroundings import without_late_months
+from sstcast.settings.data import NORMAL_YEARS
 from sstcast.verify.predictions import ENOUGH_TEST_YEARS, Predictions, with_one_reference
 from sstcast.verify.scores import mean
 
@@ -63,7 +65,7 @@ def outlook(
     as_of : int, optional
         The last month that may be read, from `month_index`. By default the last that every predictor has.
     normal : (first, last), optional
-        The years that terciles come from. By default the training years.
+        The years that terciles come from. By default the training years or, of an SST index, the latest 30.
     accept_unusual : bool
         Whether to issue it although the latest months are unlike anything in training.
 
@@ -79,6 +81,8 @@ def outlook(
     '2020-06'
     """
     pipelines, remarks = as_known_by(pipeline, as_of)
+    if pipeline.task.target.index:
+        normal = normal or _latest_whole_years(pipelines[0].task)
     if normal:
         _require_normal(pipelines[0].task, normal)
     late: set[int] = set()
@@ -90,9 +94,10 @@ def outlook(
         remarks = [*remarks, f"The target lacks {', '.join(map(month_label, sorted(late)))}, which its run could read."]
     forward = [_forward(of_case) for of_case in pipelines]
     for plan in plan_together(forward):
-        if not accept_unusual:
-            refuse_unusual(plan)
-        refuse_giveaways(plan)
+        for checked in (plan, *each_alone(plan)):
+            if not accept_unusual:
+                refuse_unusual(checked)
+            refuse_giveaways(checked)
     results = run_together(forward, normal=normal)
 
     normal_rows = []
@@ -129,6 +134,10 @@ def as_known_by(pipeline: Pipeline, as_of: int | None) -> tuple[list[Pipeline], 
         if task.models:
             task, late = without_late_drivers(task, row)
             if late and (remark := f"Left out, for lack of this start's data: {', '.join(late)}.") not in remarks:
+                remarks.append(remark)
+        task, late_records = without_late_records(task, row)
+        for driver in late_records:
+            if (remark := f"It does without {driver.name}, which lacks {month_label(known)}.") not in remarks:
                 remarks.append(remark)
         if lacking := _lacking(task, row, window, known):
             raise InputError(f"{lacking}; bring it up to date, or {_earlier(task, row, window)}")
@@ -232,6 +241,12 @@ def _earlier(task: Task, row: int, window: int) -> str:
         if not _lacking(task, row, window, task.last_usable[row]):
             break
     return f"go back with forecast.as_of={month_label(task.last_usable[row])}"
+
+
+def _latest_whole_years(task: Task) -> tuple[int, int]:
+    months = task.time[np.isfinite(task.target.values).any(axis=1)]
+    last = int(months[-1] + 1) // 12 - 1
+    return max(last + 1 - NORMAL_YEARS, int(months[0] + 11) // 12), last
 
 
 def _require_normal(task: Task, normal: tuple[int, int]) -> None:

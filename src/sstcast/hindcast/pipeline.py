@@ -9,6 +9,7 @@ from sklearn.base import clone
 
 from sstcast.data.task import Case, Task
 from sstcast.extractors import Extractor
+from sstcast.hindcast.added import amended, each_alone
 from sstcast.hindcast.calibration import InnerFolds, calibrated, left_out_forecasts
 from sstcast.hindcast.guard import refuse_giveaways
 from sstcast.hindcast.loop import Hindcast, Plan, each_folds, fit_plans, plan
@@ -167,7 +168,7 @@ def run_together(
         if pipeline.probabilities:
             past = inner.past_forecasts(result, next(forecasters)) if inner else left_out_forecasts(result)
             result = calibrated(result, past, outer.in_years(*normal) if normal else None)
-        results.append(result)
+        results.append(amended(result))
     return results
 
 
@@ -175,7 +176,8 @@ def checked_plans(pipeline: Pipeline) -> list[Plan]:
     """One for each case, once it is clear that no predictor gives the target away."""
     plans = plan_together(pipeline.by_case())
     for of_case in plans:
-        refuse_giveaways(of_case)
+        for checked in (of_case, *each_alone(of_case)):
+            refuse_giveaways(checked)
     return plans
 
 
@@ -232,7 +234,8 @@ def hindcast(
     True
     """
     pipeline = _pipeline(task, extractor, model, split, protocol, probabilities, baseline)
-    refuse_giveaways(pipeline.plan())
+    pipeline.plan()  # which refuses a task of several cases
+    checked_plans(pipeline)
     return pipeline.run()
 
 

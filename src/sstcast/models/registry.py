@@ -10,6 +10,7 @@ from sstcast.models.base import Model
 
 # The only classes that a stored run can name. A new model is listed here; its module is imported on demand.
 MODEL_MODULES = {
+    "Amended": "sstcast.models.amended",
     "Auto": "sstcast.models",
     "Blend": "sstcast.models",
     "Cca": "sstcast.models",

@@ -46,6 +46,17 @@ def months_figure(table: pd.DataFrame) -> Figure:
 
 
 @styled
+def starts_figure(table: pd.DataFrame) -> Figure:
+    """`msss` and `cor` by `lead` and `start_month`."""
+    figure = new_figure(10, 1.9 + 0.3 * table.lead.nunique())
+    for axes, (score, title) in zip(figure.subplots(1, 2), SCORES.items(), strict=True):
+        cells = table.pivot(index="lead", columns="start_month", values=score)
+        _draw_cells(axes, cells.rename(columns=calendar.month_abbr.__getitem__), 1, size=6.5)
+        axes.set(title=title, xlabel="Start month (the last one read)", ylabel="Lead (months)")
+    return figure
+
+
+@styled
 def seasons_figure(table: pd.DataFrame) -> Figure:
     """`msss` and `cor` by `season` and, if the table has one, `lead`."""
     has_leads = "lead" in table

@@ -198,6 +198,22 @@ def source_maps(patterns: xr.DataArray, *, units: str, simulated: bool) -> Figur
     return figure
 
 
+@styled
+def precursor_maps(precursors: xr.DataArray, *, lead: int, simulated: bool) -> Figure:
+    """A map for each of `months_before` the last month read, on one scale."""
+    precursors = cropped(precursors, precursors.notnull())
+    count = precursors.sizes["months_before"]
+    figure = new_figure(10, 1.2 + ceil(count / 2) * panel_height(precursors, 4.5))
+    grid = panels(figure, count, 2, sharex=True, sharey=True)
+    for axes, pattern in zip(grid, precursors, strict=True):
+        mesh = draw_field(axes, pattern, simulated=simulated, **diverging(reach(precursors)))
+        before = pattern.months_before.item()
+        when = f"{before} months before the start" if before else "At the start, the last month read"
+        axes.set_title(f"{when} ({before + lead} before the target)")
+    figure.colorbar(mesh, ax=grid, location="bottom", label=f"Anomaly ({precursors.units})", aspect=45, shrink=0.7)
+    return figure
+
+
 def _degrees(value: float, negative: str, positive: str) -> str:
     degrees = f"{abs(value):g}°"
     if abs(value) in (0, 180):

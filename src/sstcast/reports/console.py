@@ -6,7 +6,7 @@ from math import ceil, nan
 from typing import Any
 
 from sstcast.data.task import Case
-from sstcast.reports.skill import skill_by_case
+from sstcast.reports.skill import MOST_LEADS_LISTED, skill_by_case
 from sstcast.runs.finding import labels
 from sstcast.verify.predictions import REFERENCE_WORDS, REFERENCES, left_out_in_words
 
@@ -36,8 +36,10 @@ def ranked_table(runs: Sequence[Run]) -> str:
         lines += ["", heading, f"Tested on {tested}"]
         members.sort(key=lambda run: -run.data.metrics["msss"])
         cases = _cases(members[0])
-        # Many seasons would be too long to list, so their means are ranked.
-        listed = [Case()] if cases[0].season else cases
+        # Many seasons or leads would be too long to list, so their means are ranked.
+        listed = [Case()] if cases[0].season or len(cases) > MOST_LEADS_LISTED else cases
+        if len(listed) < len(cases) and not cases[0].season:
+            lines.append("Means over the leads")
         for case in listed:
             if case.lead:
                 lines.append(f"Lead {case.lead}")

@@ -134,9 +134,10 @@ def _compare_leads(add: Add, ranking: Ranking) -> None:
     figure = leads.leads_figure(scores, [case.lead for case in runs[0].cases])
     add(figure, "leads", "Skill by lead", "The references are scored on the same samples.")
     if runs[0].has_monthly_leads:
-        figure = leads.months_figure(by_target_month(runs[0].contents.by_case))
-        title = f"{runs[0].label}: skill by lead and target month"
-        add(figure, "leads-months", title, "Each cell has one sample a year, and is noisy.")
+        table, title = by_target_month(runs[0].contents.by_case), f"{runs[0].label}: skill by lead and"
+        caption = "Each cell has one sample a year, and is noisy."
+        add(leads.starts_figure(table), "leads-starts", f"{title} start month", caption)
+        add(leads.months_figure(table), "leads-months", f"{title} target month", caption)
 
 
 def _describe_probabilities(add: Add, run: Result) -> None:

@@ -33,6 +33,7 @@ class Findings:
     sensitivity_years: list[int] = field(default_factory=list)  # to draw
     by_source: bool = False  # whether the values are of named sources, and not of single predictors
     patterns: xr.DataArray | None = None  # of the sources that lie in the field
+    precursors: xr.DataArray | None = None  # of an SST index
     selection: pd.DataFrame | None = None
     selection_cut: int = 0  # its first test year
     notes: list[str] = field(default_factory=list)
@@ -61,6 +62,8 @@ class Findings:
 def write_explanation(folder: Path, found: Findings) -> None:
     """explanation.html, with its data beside it."""
     sections = _Sections(folder, found)
+    if found.precursors is not None:
+        sections.precursors(found.precursors)
     sections.shapley_values()
     if found.patterns is not None:
         sections.patterns(found.patterns)
@@ -127,6 +130,17 @@ class _Sections:
         self._add(figure, "shap-dependence", "Dependence", f"{shown} Grey bars count the samples.")
         if values.shape[1] > 1:
             self._add(shapley.pairs_figure(values, predictors, units=units), "shap-pairs", "Pairs of predictors", shown)
+
+    def precursors(self, precursors: xr.DataArray) -> None:
+        write_netcdf(precursors.to_dataset(), self.folder / "precursors.nc", self.run.heading)
+        self.page.heading("Precursors")
+        figure = maps.precursor_maps(precursors, lead=self.run.case.lead, simulated=self.run.simulated)
+        caption = (
+            "A regression of each cell on the test's forecasts, both less their annual cycle and trend. The opposite "
+            "anomalies go with a lower forecast. They go with it, and need not be what the model reads or the cause."
+        )
+        title = f"The SST before a forecast that is {precursors.effect:.2g} {self.run.units} higher"
+        self._add(figure, "precursors", title, caption)
 
     def patterns(self, patterns: xr.DataArray) -> None:
         write_netcdf(patterns.to_dataset(), self.folder / "patterns.nc", self.run.heading)

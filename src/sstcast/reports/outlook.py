@@ -19,6 +19,7 @@ from sstcast.hindcast.outlook import Outlook
 from sstcast.plots.outlook import drivers_figure, plume_figure, tercile_maps
 from sstcast.plots.page import Page
 from sstcast.plots.style import save
+from sstcast.reports.phases import Phases
 from sstcast.reports.track_record import TrackRecord
 from sstcast.runs.result import Result
 from sstcast.runs.tables import table_by_place, write_csv, write_netcdf
@@ -26,6 +27,7 @@ from sstcast.verify.distribution import CATEGORIES, INTERVAL
 from sstcast.verify.labelled import series_dataset, with_indexed_labels
 
 ISSUED = ("forecast", "baseline", "lower", "upper", *CATEGORIES, "tercile_lower", "tercile_upper")
+LEVELS = ("forecast", "baseline", "lower", "upper", "tercile_lower", "tercile_upper", "distribution_mean", "normal")
 PAST_SAMPLES = 30  # in the plume
 LIKELY = 0.4  # the chance from which a map's summary counts a tercile
 
@@ -55,12 +57,20 @@ class Bulletin:
         arrays["hindcast_msss"] = self.record.msss
         arrays["skilful"] = (self.record.msss > 0).astype(float)
         arrays |= predictions.distribution.parameters()
+        if task.target.index:  # which is an anomaly already, and should not have two base periods on one page
+            arrays |= {name: arrays[name] - normal for name in LEVELS}
         dataset = series_dataset(predictions.time, arrays, task.target.columns if task.gridded else None, task.units)
         labels = pd.DataFrame([case.labels for case in self.outlook.cases])
         dataset = dataset.assign_coords({name: ("time", labels[name].tolist()) for name in labels})
         first, last = self.outlook.normal_years
         attrs = {"title": self.title, "as_of": month_label(self.outlook.as_of), "normal": f"{first}-{last}"}
         return with_indexed_labels(dataset).assign_attrs(attrs)
+
+    @cached_property
+    def phases(self) -> Phases | None:
+        """Of an SST index."""
+        index = self.tasks[0].target.index
+        return Phases.of(index, self.outlook, self.dataset) if index else None
 
     @property
     def title(self) -> str:
@@ -77,27 +87,34 @@ class Bulletin:
         labels = []
         for task in self.tasks:
             last, span = int(task.target.months[-1]), task.target.span
-            first_year, last_year = (last - span + 1) // 12, last // 12
-            years = str(first_year) if first_year == last_year else f"{first_year}/{last_year}"
             is_one_month = span == 1 and not task.is_seasonal
-            labels.append(month_label(last) if is_one_month else f"{Season(last % 12, span)} {years}")
+            labels.append(month_label(last) if is_one_month else Season(last % 12, span).of_year(last // 12))
         return labels
 
-    def summary(self) -> str:
-        """For the terminal and the top of the page."""
+    def summary_parts(self) -> list[str | pd.DataFrame]:
+        """Sentences and tables, for the top of the page."""
+        first, last = self.outlook.normal_years
+        remarks = [f"Normal is {first}-{last}.", *self.outlook.remarks, *self.record.remarks]
+        if self.phases:
+            tables = [self.phases.monthly_table] if self.phases.seasons.empty else [self.phases.table]
+            return [*self._age(), self.phases.latest, self.phases.meaning, *tables, *remarks]
         describe_case = _places_in_words if self.tasks[0].gridded else _series_in_words
         lines = [
             f"{label}: {describe_case(self.dataset.isel(time=number))}." for number, label in enumerate(self.labels)
         ]
-        first, last = self.outlook.normal_years
-        return "\n".join(
-            [*self._age(), *lines, f"Normal is {first}-{last}.", *self.outlook.remarks, *self.record.remarks]
-        )
+        return [*self._age(), *lines, *remarks]
+
+    def summary(self) -> str:
+        """For the terminal."""
+        parts = self.summary_parts()
+        return "\n".join(part if isinstance(part, str) else part.to_string(index=False) for part in parts)
 
     def figures(self) -> list[Figure]:
         """Maps of the likeliest tercile; or a plume, and one for each season if there are several."""
         if self.tasks[0].gridded:
             return [tercile_maps(self.dataset, self.labels, simulated=self.run.simulated)]
+        if self.phases:
+            return [self.phases.figure()]
         figures = []
         for cases in self._by_season():
             task = self.tasks[cases[0]]
@@ -112,12 +129,17 @@ class Bulletin:
         write_csv(self._table(), folder / "forecast.csv", simulated=simulated)
         write_netcdf(self.dataset, folder / "forecast.nc", self.title)
         self._write_cpt(folder)
+        if self.phases:
+            write_csv(self.phases.seasons, folder / "phases.csv", simulated=simulated)
         drivers = self.drivers.set_axis(self.labels)
         write_csv(drivers.reset_index(names="time"), folder / "drivers.csv", simulated=simulated)
 
         page = Page(folder, self.title)
-        for line in self.summary().splitlines():
-            page.text(line, "verdict")
+        for part in self.summary_parts():
+            if isinstance(part, str):
+                page.text(part, "verdict")
+            else:
+                page.table(part)
         caption = "Intervals and chances believe the forecast's anomaly only as far as its past errors warrant."
         if self.outlook.results[0].forecasters[-1].is_mean:
             caption = "The forecast is the mean of the distribution that gives the interval and the chances."
@@ -127,6 +149,9 @@ class Bulletin:
         save(figures[0], self.title, folder / "forecast.png")
         for figure in figures:
             page.figure(figure, "outlook", self.title, caption)
+        if self.phases and not self.phases.seasons.empty:
+            page.heading("Month by month")
+            page.table(self.phases.monthly_table)
         self._add_drivers(page, drivers)
         page.heading("Whether to trust it")
         for verdict in self.record.verdicts():
@@ -185,7 +210,7 @@ class Bulletin:
         known = [
             describe(driver.name or "predictors", driver.take_rows(np.flatnonzero(driver.months <= self.outlook.as_of)))
             for driver in task.predictors
-            if driver.role in ("", "forecast")
+            if driver.role in ("", "forecast", "added")
         ]
         return [describe("Target", task.target), *known]
 

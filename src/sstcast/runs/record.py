@@ -14,6 +14,7 @@ from typing import Any, Self
 
 from sstcast.data.task import Task
 from sstcast.hindcast.pipeline import Pipeline
+from sstcast.settings.data import Enso
 from sstcast.upgrade import FORMAT_VERSION, without_later_keys
 
 PACKAGES = (
@@ -49,6 +50,8 @@ class RunRecord:
         if self.task.simulated:
             parts.append("simulated")
         unsaid = "lags", "eof_pacific", "eoft" if self.task.models else "oceans", "strict", "none"
+        if (index := self.config["data"].get("index")) not in (None, Enso.index):
+            parts.insert(1, str(index))
         return "-".join(part for part in parts if part not in unsaid)
 
     @property

@@ -91,7 +91,7 @@ class Monthly(OwnData):
 class Enso(OwnData):
     index: SstIndexName = "nino34"
     leads: Sequence[SstLead] | SstLead = tuple(range(1, 19))
-    tested_from: Year | None = None  # follows `split.first`; the base period ends before it
+    tested_from: Year | None = 1982  # follows `split.first`; the base period ends before it
 
 
 @dataclass(frozen=True)

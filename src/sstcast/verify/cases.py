@@ -26,9 +26,11 @@ def score_table(by_case: ByCase) -> pd.DataFrame:
 
 
 def by_target_month(by_case: ByCase) -> pd.DataFrame:
-    """A row for each case and calendar month of the target."""
+    """A row for each case and calendar `month` of the target, with its `start_month`: the last one read."""
     return pd.DataFrame(
-        case.labels | {"month": month + 1} | predictions.take(predictions.time % 12 == month).scores()
+        case.labels
+        | {"month": month + 1, "start_month": (month - case.lead) % 12 + 1}
+        | predictions.take(predictions.time % 12 == month).scores()
         for case, predictions in by_case.items()
         for month in np.unique(predictions.time % 12)
     )

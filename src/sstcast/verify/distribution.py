@@ -186,12 +186,17 @@ def issued(
     result = {"tercile_lower": limits[0], "tercile_upper": limits[1], "climatology_crps": climatology.crps(observed)}
     result |= forecast.parameters()
     for prefix, distribution in (("", forecast), ("baseline_", baseline)):
-        below, not_above = distribution.cdf(read_at[0]), distribution.cdf(read_at[1])
-        parts = dict(zip(CATEGORIES, (below, (not_above - below).clip(min=0), 1 - not_above), strict=True))
-        parts["lower"], parts["upper"] = distribution.interval()
-        parts["crps"] = distribution.crps(observed)
-        result |= {prefix + name: values for name, values in parts.items()}
+        result |= {prefix + name: values for name, values in odds_of(distribution, read_at, observed).items()}
     return result
+
+
+def odds_of(distribution: Distribution, read_at: np.ndarray, observed: np.ndarray) -> dict[str, np.ndarray]:
+    """The terciles' chances, the interval and the CRPS."""
+    below, not_above = distribution.cdf(read_at[0]), distribution.cdf(read_at[1])
+    parts = dict(zip(CATEGORIES, (below, (not_above - below).clip(min=0), 1 - not_above), strict=True))
+    parts["lower"], parts["upper"] = distribution.interval()
+    parts["crps"] = distribution.crps(observed)
+    return parts
 
 
 def with_the_same_bounds(parts: Sequence[Mapping[str, np.ndarray]]) -> list[dict[str, np.ndarray]]:

@@ -10,6 +10,7 @@ from sstcast.climate.months import month_label
 from sstcast.data.datasets import study_of
 from sstcast.errors import InputError
 from sstcast.explain.attribution import Attribution, attribute, evenly, season_rows
+from sstcast.explain.precursors import precursors
 from sstcast.explain.selection import forward_selection
 from sstcast.explain.sensitivity import sensitivity
 from sstcast.explain.sources import source_patterns
@@ -55,6 +56,11 @@ def explain(run: Result, settings: Explain, objects: Objects = None) -> Findings
     found.by_source = pipeline.model.reads_surroundings or bool(pipeline.task.models)
     if found.by_source:
         found.patterns = source_patterns(result.plan, found.shapley.values)
+    task = result.plan.task
+    if task.target.index and task.field:
+        found.precursors = precursors(result, task.field)
+        if found.precursors is None:
+            found.notes.append("No precursors are mapped: the test is too short, or its forecasts never vary.")
     if years:
         found.sensitivity_years = years
         if not isinstance(pipeline.model, Stepwise) and not found.by_source:

@@ -1,13 +1,17 @@
 """Issuing one run's outlook."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
 from sstcast.climate.months import month_index
+from sstcast.data.task import Driver
 from sstcast.errors import InputError
 from sstcast.explain.drivers import outlook_drivers
-from sstcast.hindcast.outlook import as_known_by, outlook
+from sstcast.extractors.added import first_predictor
+from sstcast.hindcast.added import shortfalls
+from sstcast.hindcast.outlook import Outlook, as_known_by, outlook
 from sstcast.hindcast.splits import FromYear
 from sstcast.reports.outlook import Bulletin
 from sstcast.reports.track_record import TrackRecord
@@ -26,7 +30,7 @@ def forecast(run: Result, settings: Forecast, objects: Objects = None) -> Bullet
     if run.kind != "forecast":
         raise InputError(
             f"{run.label} reconstructs its target from the same month, and so cannot look ahead; "
-            "train data=pdo_forecast, or set data.leads"
+            "train data=enso or data=pdo_forecast, or set data.leads"
         )
     if run.config["protocol"]["name"] != "strict":
         raise InputError(
@@ -50,6 +54,7 @@ def forecast(run: Result, settings: Forecast, objects: Objects = None) -> Bullet
     known = as_known_by(pipeline, as_of)[0][-1].task
     places = places_in_run(run.of_case(known.case), known, config["data"])
     found = outlook(pipeline, as_of=as_of, normal=normal, accept_unusual=wanted.accept_unusual)
+    found = replace(found, remarks=[*found.remarks, *_of_added_records(run, found)])
 
     def change_of_predictors() -> str | None:
         if found.late and task.is_seasonal:
@@ -57,6 +62,8 @@ def forecast(run: Result, settings: Forecast, objects: Objects = None) -> Bullet
         of_run = {of_case.case: len(of_case.predictors) for of_case in task.by_case()}
         if any(len(issued.task.predictors) < of_run[issued.task.case] for issued in found.pipelines):
             return "it does without what was left out"
+        if _tested_records(run, task.added) - {driver.name for driver in found.pipelines[0].task.added}:
+            return "it does without what is late"
         is_issued = found.cases[0] == run.cases[0]
         return change_since(run, found.results[0].plan if is_issued else pipeline.by_case()[0].plan())
 
@@ -70,3 +77,16 @@ def forecast(run: Result, settings: Forecast, objects: Objects = None) -> Bullet
         today=month_index(today.year, today.month),
         backdated=as_of is not None,
     )
+
+
+def _tested_records(run: Result, added: Sequence[Driver]) -> set[str]:
+    """The names of those that changed the forecasts of the run's test."""
+    return {driver.name for driver in added if first_predictor(driver) in run.overview.predictor}
+
+
+def _of_added_records(run: Result, found: Outlook) -> list[str]:
+    plan = found.results[0].plan
+    read = [driver for driver in plan.task.predictors if driver.role == "added"]
+    tested = _tested_records(run, read)
+    untested = ", which had no part in the run's test: the skill shown is that without it"
+    return [*(f"It reads {each.name}{'' if each.name in tested else untested}." for each in read), *shortfalls(plan)]

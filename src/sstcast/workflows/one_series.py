@@ -9,6 +9,7 @@ from sstcast.data.datasets import study_of
 from sstcast.data.task import Neighbours, Task
 from sstcast.errors import InputError
 from sstcast.hindcast import Hindcast, Pipeline, Plan
+from sstcast.hindcast.added import with_added
 from sstcast.runs.result import Result
 from sstcast.settings.commands import Explain
 from sstcast.settings.data import Spelling
@@ -45,7 +46,7 @@ def one_series(run: Result, whole: Pipeline, settings: Explain) -> tuple[str, Pi
     elif settings.cell or settings.station:
         raise InputError(f"cell and station are for runs on a grid or on stations, and {run.label} has one target")
     else:
-        result = pipeline.plan().forecast(run.contents.forecasters(run.case))
+        result = with_added(pipeline.plan()).forecast(run.contents.forecasters(run.case))
 
     if np.isnan(result.predictions.forecast).all():
         raise InputError(f"{subject} has too few values to have been forecast; choose another")

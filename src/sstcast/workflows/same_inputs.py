@@ -8,6 +8,7 @@ import pandas as pd
 from sstcast.climate.months import months_of
 from sstcast.data.task import SURROUNDINGS
 from sstcast.hindcast import Plan
+from sstcast.hindcast.added import with_added
 from sstcast.runs.result import Result
 from sstcast.verify.predictions import MIN_TEST_SAMPLES
 from sstcast.verify.scores import correlation, detrended
@@ -18,6 +19,7 @@ LEAST_FOR_A_FIELD = 0.8  # more years turn its patterns a little
 
 def change_since(run: Result, plan: Plan) -> str | None:
     """How the predictors of a plan for the run's first case differ from the run's; None if they do not."""
+    plan = with_added(plan)
     prepared = plan.preparations[-1]
     time, rows_then, rows_now = np.intersect1d(
         months_of(run.overview.time), plan.samples.timing.time, return_indices=True
@@ -38,6 +40,9 @@ def change_since(run: Result, plan: Plan) -> str | None:
         if driver.role in SURROUNDINGS:
             continue
         names = [feature.name for feature in features if feature.name in now]
+        if driver.role == "added" and not any(name in then and then[name].any() for name in names):
+            unmatched -= set(names)  # it had too few years in the run, whose skill is the rest's
+            continue
         # Of a field only the leading pattern is compared: the later ones change places and signs as years are added.
         has_patterns = driver.is_field or driver.role == "forecast"
         for name in names[:1] if has_patterns else names:
@@ -49,6 +54,6 @@ def change_since(run: Result, plan: Plan) -> str | None:
             else:
                 found, least = likeness(then[former], now[[name]]).item(), LEAST_CORRELATION
                 unmatched.discard(former)
-            if found < least and driver.role in ("", "forecast"):
+            if found < least and driver.role in ("", "forecast", "added"):
                 return f"its predictor {name!r} correlates only {found:.2f} with the run's"
     return f"it lacks the run's predictor {min(unmatched)!r}" if unmatched else None

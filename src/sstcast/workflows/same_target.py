@@ -50,6 +50,8 @@ def places_in_run(run: Result, task: Task, data: Mapping[str, Any]) -> np.ndarra
             return columns  # an outlook from before the run's test years borrows none of its skill
         raise _another_series(run, "they have too few dates in common")
     then, now = (np.where(both, values, np.nan)[:, compared] for values in (then, now))
+    if task.target.base:  # the run's last fold may have had another base period
+        now = now - annual_cycle(now - then, time)
     differences = _differences(time, least, then, now)
     changed = np.array([difference is not None for difference in differences])
     if changed.mean() > MOST_PLACES_CHANGED:

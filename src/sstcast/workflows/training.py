@@ -16,6 +16,7 @@ from sstcast.explain.models import compare_models
 from sstcast.explain.modes import modes_found
 from sstcast.explain.overview import overview
 from sstcast.hindcast import Hindcast, Pipeline
+from sstcast.hindcast.added import shortfalls
 from sstcast.hindcast.forecaster import Forecaster
 from sstcast.hindcast.pipeline import checked_plans, run_cases
 from sstcast.runs.record import RunRecord
@@ -159,4 +160,6 @@ def _caveats(config: Config, pipeline: Pipeline) -> list[str]:
         caveats.append(f"split={split} also trains on later years, which a forecaster would not have had.")
     if protocol.sees_whole_record:
         caveats.append(f"protocol={protocol.name} prepares the whole record before it splits: test years leak in.")
+    if idle := shortfalls(pipeline.by_case()[0].plan()):
+        caveats += [*idle, "To test a short record, set a later split.first, or choose split=forward."]
     return caveats
