@@ -10,6 +10,7 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ import pandas as pd
 import xarray as xr
 
 import sstcast
+from sstcast.climate.months import to_dates
 from sstcast.data.observed import Observed
 from sstcast.models import TrainingSet
 from sstcast.models.linear import Linear
@@ -55,9 +57,23 @@ def _as_a_peer_would(variable: str, season: str) -> dict[str, Any]:
     return {"baseline": "flat" if variable == "rain" else "trend", "field_season": MONTH_BEFORE[season]}
 
 
+@cache
+def _coming_sst() -> xr.DataArray:
+    """The ocean model's forecast of the next three months' mean, dated by its start. Its base ends at the first."""
+    forecast = sstcast.forecast_sst(start=to_dates(np.arange(12 * 1949, 12 * (LAST_YEAR + 1))))
+    return forecast.sel(lead=[1, 2, 3]).mean("lead", keep_attrs=True).reset_coords(drop=True).rename(start="time")
+
+
+def _with_coming_nino34(variable: str, season: str) -> dict[str, Any]:
+    nino34 = _coming_sst().sel(lat=slice(-5, 5), lon=slice(190, 240)).mean(["lat", "lon"]).rename("coming_nino34")
+    return {"indices": nino34, "indices_season": MONTH_BEFORE[season]}
+
+
 METHODS: dict[str, Callable[[str, str], dict[str, Any]]] = {
     "auto": lambda *_: {},
     "alone": lambda *_: {"model_sharing": 0},
+    "ocean": lambda _, season: {"more": {"coming": sstcast.Input(_coming_sst(), season=MONTH_BEFORE[season])}},
+    "ocean-nino34": _with_coming_nino34,
     "ridge": lambda *_: {"model": "ridge"},
     "ridge-0.2.0": lambda *_: {"model": "ridge", "baseline": "trend"},
     "nino34": lambda *task: {"model": "mlr", "extractor": "nino34", **_as_a_peer_would(*task)},

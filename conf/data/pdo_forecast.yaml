@@ -4,7 +4,7 @@ defaults:
   - /declared/PdoForecast@data
   - override /extractor: ${sstcast.extractor:${model},eof_pacific}
   - override /split: holdout
-  - override /model: lim
+  - override /model: auto
 
 first_tested: 1982
 

@@ -13,9 +13,10 @@ from typing import Self
 import numpy as np
 
 from sstcast.data.record import Columns
+from sstcast.settings.data import LONGEST_SST_LEAD
 
+LONGEST_LEAD = LONGEST_SST_LEAD
 WEIGHTS = Path(__file__).with_name("weights.npz")
-LONGEST_LEAD = 24
 LEVEL_MONTHS = 1200
 # The history is a mean over each of these spans of months before the start, which is month 0.
 SPANS = tuple(pairwise((0, 1, 2, 3, 5, 8, 12, 18, 24, 36, 120, 360)))

@@ -45,7 +45,7 @@ OWN_PAST_IF_FULL = 20.0  # a further factor
 
 # With the ocean model's forecast, some more mixes take it nearly as it is, and expect little of the other groups.
 TRUST = 3.0  # their odds are those of the share of a place's variance that SST explains, to this power
-OCEAN_VARIANCES = (0.01, 0.3)  # of the factor on that forecast, whose mean is 1
+OCEAN_VARIANCES = (0.003, 0.1)  # of the factor on that forecast, whose mean is 1
 BESIDE_THE_OCEAN = 0.01  # a factor on the others' strengths. What it does not read may know more, and keeps its own
 IN_THE_OCEAN_MODEL: tuple[Kind, ...] = (*KINDS_OF_TIME, "warming")  # it carries the level on, so these are left out
 
