@@ -95,6 +95,14 @@ def test_the_future_moves_a_forecast_under_paper_and_never_under_strict(data, ex
     assert movement(config | {"protocol": PAPER}, cut)[0] > 1e-3
 
 
+def test_the_ocean_model_does_not_leak():
+    *settings, cut = (each for each in CASES["pdo_forecast"] if "extractor.box" not in str(each))
+    config = config_of("data=pdo_forecast", "source=simulated", "split=forward", "model.mixes=16", *settings)
+    assert "ocean_model_pdo" in run(config).forecasters[0].names
+    earlier, later = movement(config | {"probabilities": True}, cut)
+    assert earlier < 1e-5 < 1e-3 < later
+
+
 @pytest.mark.parametrize("split", ["forward", "holdout"])
 def test_the_patterns_of_indices_do_not_leak(split):
     earlier, later = movement(

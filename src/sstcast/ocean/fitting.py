@@ -129,12 +129,13 @@ def fit(runs: Runs) -> OceanModel:
     penalties = np.outer(np.repeat(SPAN_PENALTIES, modes), WAVE_PENALTIES).ravel()
     with_later = np.einsum("cw,chl->hwl", wave, with_later).reshape(size, -1)
     weights = solve(products + np.diag(penalties), with_later, assume_a="pos")
+    covariance = with_itself.sum(axis=0)[:modes, :modes]  # of the first span, which is the start alone
     return OceanModel(
         lat=runs.maps.lat.to_numpy().astype(float),
         lon=runs.maps.lon.to_numpy().astype(float),
         is_sea=runs.is_sea,
         patterns=runs.patterns,
-        covariance=with_itself.sum(axis=0)[:modes, :modes],
+        covariance=(covariance + covariance.T) / 2,
         weights=weights.reshape(terms, -1, LONGEST_LEAD, modes).transpose(2, 0, 1, 3).astype(np.float16),
         credit=CREDIT,
     )

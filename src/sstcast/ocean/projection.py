@@ -56,10 +56,10 @@ class Projection:
         is_known = np.isfinite(self.field.values[rows])
         if len(self.gappy):
             is_known[:, self.gappy] = np.isfinite(anomalies(self.field.values[:, self.gappy].astype(float))[rows])
-        return sum(
-            known * (self.overlaps @ (slope @ self._from_sums(known @ self.overlaps)))
-            for slope, known in zip(slopes, is_known, strict=True)
-        )
+        of_cells = np.zeros(is_known.shape[1])
+        for slope, known in zip(slopes, is_known, strict=True):
+            of_cells += known * (self.overlaps @ (slope @ self._from_sums(known @ self.overlaps)))
+        return of_cells
 
     def _from_sums(self, areas: np.ndarray) -> np.ndarray:
         """[mode, square]: the amplitudes' weights on sums over those areas."""

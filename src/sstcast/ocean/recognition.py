@@ -10,7 +10,7 @@ from sstcast.data.record import Record
 
 _SST = re.compile(r"\b(\w*ssta?|sstk|tosa?|sstanom\w*)\b|sea.surface.(\w+ )?temp")
 _OF_ITS_QUALITY = re.compile(r"\b(err|errors?|std|stdev|sd|deviation|uncertainty|tendency|count)\b")
-_VAGUE_NAMES = ("", "field", "value", "data", "temp", "temperature", "xarray dataarray variable")
+_VAGUE_WORDS = {"field", "value", "data", "temp", "temperature", "monthly", "mean", "xarray", "dataarray", "variable"}
 UNSTATED_UNITS = ("", "units")
 DEEP_TROPICS = Box(-15, 15, 0, 360)
 TROPICAL_SST = (25.0, 31.0)  # °C
@@ -25,10 +25,10 @@ INLAND = (
 
 def is_sst(field: Record, called: str, units: str) -> bool:
     """By its name and long name. Where those are vague, its first year must be as warm as SST, and blank on land."""
-    words = called.lower().replace("_", " ").strip()
+    words = called.lower().replace("_", " ")
     if temperature_scale(units) not in ("C", "K") and units not in UNSTATED_UNITS:
         return False
-    if words not in _VAGUE_NAMES:
+    if not _VAGUE_WORDS.issuperset(words.split()):
         return bool(_SST.search(words)) and not _OF_ITS_QUALITY.search(words)
     lat, lon = np.asarray(field.columns.lat), np.asarray(field.columns.lon)
     values = field.values[first_year(field)]

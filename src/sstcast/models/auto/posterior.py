@@ -73,7 +73,7 @@ class Posterior:
         variances = model.strength * mixes.strengths[:, terms.group_of_term] * terms.weights**2
         of_shared, of_local = np.hsplit(variances, [self.shared.shape[1]])
         leaning = LEANING * (terms.local[0] < len(terms.means))  # not the terms that turn with the time of year
-        trusts = (of_local[:, terms.is_ocean] > 0).any(axis=1, keepdims=True)
+        trusts = of_local[:, terms.is_ocean].sum(axis=1, keepdims=True) > 0
         leaning = leaning * ~trusts  # what carries on is in the ocean model's forecast already
         local_means = leaning * np.sqrt(of_local / (1 + of_local)) + trusts * terms.is_ocean
         borrows = np.outer(np.arange(len(variances)) % BORROWING == 1, np.ones(len(self.lent)))
