@@ -36,7 +36,8 @@ def test_all_leads_are_one_stack_and_adding_one_changes_no_other(monkeypatch):
 
 
 def test_each_lead_is_tuned_on_its_own():
-    config = config_of(*SMALL, "data.leads=[1,6]", "tune=bayes", "tune.trials=4", "tune.folds=2", "tune.winner=best")
+    tuning = "tune=bayes", "tune.trials=4", "tune.folds=2", "tune.winner=best"
+    config = config_of(*SMALL, "model=lim", "data.leads=[1,6]", *tuning)
     best, studies = tune(pipeline_of(config), search_of(config))
     assert [study.study_name for study in studies] == ["1950-1981 at lead 1", "1950-1981 at lead 6"]
     for result, study in zip(run_together(best.by_case()), studies, strict=True):

@@ -12,7 +12,7 @@ HELP = """\
 Fit a stored run's pipeline again on all the years there are, and issue its outlook.
 
   forecast.py                                  the newest run
-  forecast.py run=pdo_forecast-lim refresh=true forecast.normal=[1991,2020]
+  forecast.py run=pdo_forecast-auto refresh=true forecast.normal=[1991,2020]
   forecast.py forecast.as_of=1997-05           as it would have been then
 """
 
