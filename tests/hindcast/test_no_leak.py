@@ -44,6 +44,7 @@ CASES = {
     "wpshrl": ("data.years=[1975,2004]", "split.first=2000", month_index(2002, 2)),
     "pdo": ("data.years=[1975,2003]", "split.first=2001", month_index(2002, 5)),
     "pdo_full": ("data.years=[1980,2003]", "split.first=2001", month_index(2002, 5)),
+    "enso": ("data.years=[1975,2003]", "split.first=2001", "data.leads=4", month_index(2002, 5)),
     "pdo_forecast": (
         "data.years=[1975,2003]",
         "split.first=2001",
@@ -100,6 +101,15 @@ def test_the_patterns_of_indices_do_not_leak(split):
     earlier, later = movement(
         *case("pdo_full", "source=simulated", f"split={split}", "model=ridge", "probabilities=true")
     )
+    assert earlier < 1e-5 < 1e-3 < later
+
+
+@pytest.mark.parametrize(("model", "split"), [("auto", "forward"), ("ridge", "holdout")])
+def test_an_sst_index_and_an_added_field_do_not_leak(model, split):
+    boxes = "extractor.box=[-20,20,150,280]", "+data.more.north.box=[30,50,170,220]"
+    # With that, the base period reaches past the cut, and each fold has to find its own.
+    overrides = "source=simulated", f"split={split}", f"model={model}", "probabilities=true", "data.tested_from=2010"
+    earlier, later = movement(*case("enso", *overrides, *boxes))
     assert earlier < 1e-5 < 1e-3 < later
 
 

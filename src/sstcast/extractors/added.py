@@ -55,13 +55,12 @@ class Added(Surrounding):
             scales = np.where(varies, spreads.max(initial=0) if driver.is_field else spreads, np.inf)
             series[driver.present, : len(scales)] = anomalies / scales
             series[driver.present, -1] = 1
-        features = [Feature(name, source=driver.name if driver.is_field else "") for name in names]
         known = Feature("known" if driver.is_field else f"{names[0]}_known", kind="has year")
 
         def fitted() -> Extractor:
             return copy(self)
 
-        return Extraction([*features, known], series, np.zeros(series.shape), view, fitted)
+        return Extraction([*map(Feature, names), known], series, np.zeros(series.shape), view, fitted)
 
 
 def _components(months: np.ndarray, values: np.ndarray, trained: np.ndarray, areas: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from sstcast.hindcast.preparation import Preparation
 from sstcast.models.amended import Amended
 from sstcast.models.scaling import Scaling
 from sstcast.verify.distribution import odds_of
+from sstcast.verify.predictions import Predictions
 
 
 def amended(result: Hindcast) -> Hindcast:
@@ -37,9 +38,18 @@ def amended(result: Hindcast) -> Hindcast:
         left = np.vstack([model.variance_left(prepared.scaled(fold.test)[0]) for model, prepared, fold in parts])
         then = before.distribution
         now = replace(then, mean=then.mean + forecast - before.forecast, spread=then.spread * np.sqrt(left))
-        limits = np.array([odds["tercile_lower"], odds["tercile_upper"]])
-        odds = odds | now.parameters() | odds_of(now, limits, before.observed)
+        odds = odds | now.parameters() | odds_of(now, _read_at(before), before.observed)
     return replace(moved, predictions=replace(before, forecast=forecast, odds=odds))
+
+
+def _read_at(predictions: Predictions) -> np.ndarray:
+    """Where its distributions were read for the terciles' chances; see `verify.terciles.limits_for_shape`."""
+    odds = predictions.odds
+    levels = np.array([odds["p_below"], 1 - odds["p_above"]])
+    is_certain = np.minimum(levels, 1 - levels) < 1e-9
+    return np.where(
+        is_certain, [odds["tercile_lower"], odds["tercile_upper"]], predictions.distribution.quantile(levels)
+    )
 
 
 def with_added(plan: Plan) -> Plan:

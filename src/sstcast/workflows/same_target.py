@@ -114,5 +114,7 @@ def _differences(time: np.ndarray, least_correlation: float, then: np.ndarray, n
 
 def _another_series(run: Result, evidence: str) -> InputError:
     usual = "Point +data.target.path at a longer or revised record of the same one, or train again"
+    if "index" in run.config["data"]:
+        usual = "Keep its data.index and its SST, or train again"
     advice = run.manifest["if_another_target"] or usual
     return InputError(f"the target is another series than {run.label} was trained on: {evidence}. {advice}")

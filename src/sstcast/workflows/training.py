@@ -161,5 +161,5 @@ def _caveats(config: Config, pipeline: Pipeline) -> list[str]:
     if protocol.sees_whole_record:
         caveats.append(f"protocol={protocol.name} prepares the whole record before it splits: test years leak in.")
     if idle := shortfalls(pipeline.by_case()[0].plan()):
-        caveats += [*idle, "To test a short record, set a later split.first, or choose split=forward."]
+        caveats += [*idle, "To test a short record, set split.first to 15 years or more after it begins."]
     return caveats
