@@ -63,13 +63,15 @@ $(PEERS): $(INSTALLED)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	touch $@
 
-BENCHMARKS ?= ensemble cells one_gru trials eofs ridge shapley
+BENCHMARKS ?= ensemble cells one_gru trials eofs ridge shapley dynamical
 
 # All of them run, whichever fails.
 bench: $(PEERS)
 	status=0; for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py || status=1; done; exit $$status
 
-# SSTCAST_SKILL_DATA is the folder that holds countries/. ARGS='--methods auto --records 1950' takes ten seconds.
+# SSTCAST_SKILL_DATA is the folder that holds countries/ and dynamical/.
+# ARGS='--methods auto --records 1950' takes ten seconds.
 skill: $(INSTALLED)
 	$(BIN)/python benchmarks/skill.py $(ARGS)
 	$(if $(ARGS),,$(BIN)/python benchmarks/known_truth.py)
+	$(if $(ARGS),,$(BIN)/python benchmarks/dynamical_skill.py)

@@ -7,8 +7,9 @@ from sstcast.climate.months import month_label
 from sstcast.data.datasets import pdo, wpshrl
 from sstcast.data.samples import Samples, Timing
 from sstcast.data.simulated import SimulatedOcean
+from sstcast.errors import InputError
 from sstcast.extractors import Lags
-from sstcast.hindcast import Blocked, Forward, Holdout, Paper, Strict, TwoWay, plan
+from sstcast.hindcast import Blocked, Forward, Holdout, LeaveOut, Paper, Strict, TwoWay, plan
 
 
 def test_two_way_forecasts_every_year_from_one_side():
@@ -65,3 +66,13 @@ def test_inner_folds_keep_the_same_gaps():
     assert np.concatenate([fold.test for fold in inner]).tolist() == list(range(len(training.y)))
     fit, held = (training.timing.time[rows] for rows in inner[2])
     assert (held[0] - fit[fit < held[0]].max(), fit[fit > held[0]].min() - held[-1]) == (6, 29)
+
+
+def test_leaving_years_out_wraps_round_at_the_ends_as_cpt_does():
+    time = 12 * np.arange(1991, 2001) + 5
+    folds = LeaveOut(3).folds(Timing(time, time, time + 2, time - 2, time - 2), Strict())
+    assert [fold.test.tolist() for fold in folds] == [[year] for year in range(10)]
+    left_out = [sorted(set(range(10)) - set(fold.train.tolist())) for fold in folds]
+    assert (left_out[0], left_out[4], left_out[9]) == ([0, 1, 9], [3, 4, 5], [0, 8, 9])
+    with pytest.raises(InputError, match="years=4: should be odd"):
+        LeaveOut(4)

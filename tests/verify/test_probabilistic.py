@@ -96,3 +96,10 @@ def test_terciles_skip_gaps_and_mask_a_dry_place():
     limits = terciles(TIME, rain, TIME[:1])[:, 0]
     assert_allclose(limits[:, 0], np.nanquantile(rain[:, 0], [1 / 3, 2 / 3]))
     assert np.isnan(limits[:, 1:]).all()
+
+
+@pytest.mark.parametrize("level", [0.01, 0.1, 0.8, 0.9, 0.999])
+def test_many_gamma_quantiles_at_one_level_are_scipys(level):
+    spread = np.geomspace(1e-3, 5, 500)[None]
+    found = Distribution(np.ones_like(spread), spread, np.zeros(500), np.full(500, np.inf)).quantile(np.array(level))
+    np.testing.assert_allclose(found, stats.gamma(spread**-2, scale=spread**2).ppf(level), rtol=1e-9)

@@ -113,7 +113,7 @@ class OnModes(Classic):
         return flat(x * self.scales_) @ self.coef_ + self.intercept_
 
     def left_out(self, training: TrainingSet) -> np.ndarray:
-        """Its regression is fitted without each row, and its patterns stay."""
+        """Its regression and its pairs are fitted without each row. The modes stay."""
         assert self.found
         return self.untransformed(self.found.left_out(Sizes(*self.sizes_)))
 
@@ -236,19 +236,17 @@ class _Modes:
         return left * strength[:, None] @ right * self.y_spread
 
     def pairs(self, sizes: Sizes) -> Pairs:
-        left, correlations, right = self._paired(sizes)
-        root = np.sqrt(len(self.x_series))
-        x_series, y_series = self.x_series[:, : sizes.x_modes] @ left, self.y_series[:, : sizes.y_modes] @ right.T
-        return Pairs(root * x_series, root * y_series, correlations)
+        x, y = self.x_series[:, : sizes.x_modes], self.y_series[:, : sizes.y_modes]
+        left, correlations, right = np.linalg.svd(x.T @ y, full_matrices=False)
+        pairs = Pairs(np.sqrt(len(x)) * x @ left, np.sqrt(len(x)) * y @ right.T, correlations)
+        return Pairs(*(part[..., : sizes.pairs] for part in pairs))
 
     def left_out(self, sizes: Sizes) -> np.ndarray:
         """[row, target] anomalies, by the identity that gives a least-squares fit without one row from its leverage."""
         x, y = self.x_series[:, : sizes.x_modes], self.y_series[:, : sizes.y_modes]
-        right = self._paired(sizes)[2]
-        leverage = (x**2).sum(axis=1, keepdims=True)
-        series = (x @ (x.T @ y) - leverage * y) / (1 - leverage) @ right.T @ right
-        return series * self.y_spread[: sizes.y_modes] @ self.y_patterns[: sizes.y_modes]
-
-    def _paired(self, sizes: Sizes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        left, strength, right = np.linalg.svd(self.correlations[: sizes.x_modes, : sizes.y_modes], full_matrices=False)
-        return left[:, : sizes.pairs], strength[: sizes.pairs], right[: sizes.pairs]
+        products = x.T @ y - x[:, :, None] * y[:, None]  # [row left out, x mode, y mode]
+        series = x[:, None] @ products / (1 - (x**2).sum(axis=1))[:, None, None]
+        if sizes.pairs < min(sizes.x_modes, sizes.y_modes):
+            right = np.linalg.svd(products, full_matrices=False)[2][:, : sizes.pairs]
+            series = series @ right.swapaxes(1, 2) @ right
+        return series[:, 0] * self.y_spread[: sizes.y_modes] @ self.y_patterns[: sizes.y_modes]

@@ -1,5 +1,6 @@
 """`total=true`: from a target's rates, or its means of days, to the amount that fell in each value's months."""
 
+import logging
 import re
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -70,6 +71,7 @@ def rate_of(units: str) -> Rate | None:
     text = plain_units(units)
     if not (_MAY_BE_A_RATE.search(text) and _SAFE_TO_PARSE.fullmatch(text)):
         return None
+    logging.getLogger("pint.util").setLevel(logging.ERROR)  # it would name each unit that cf_xarray redefines
     from cf_xarray.units import units as registry  # half a second, so only for a total of what may be a rate
 
     try:
