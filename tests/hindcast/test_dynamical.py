@@ -122,7 +122,7 @@ def test_an_outlook_needs_a_new_start_that_is_like_the_hindcasts():
         run.forecast()
     assert run.forecast(as_of="2019-05").predictions.time.dt.year == 2019
     mislabelled = (operational()[2]["a"] + 273.15).assign_attrs(units="degC")
-    with pytest.raises(sstcast.InputError, match="a in 2020-05 is unlike anything in training.*kelvin"):
+    with pytest.raises(sstcast.InputError, match=r"a in 2020-05 is unlike anything in training.*kelvin"):
         run.forecast(models={"a": {"forecast": mislabelled}})
 
 
