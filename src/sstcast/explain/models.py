@@ -11,30 +11,30 @@ from sstcast.explain.sources import source_members
 from sstcast.extractors.forecasts import at_places
 from sstcast.hindcast import Hindcast, Pipeline
 from sstcast.hindcast.pipeline import run_together
+from sstcast.models.cca import OnModes
 from sstcast.models.each import EachModel
 from sstcast.verify.labelled import placed
 from sstcast.verify.predictions import Predictions
-from sstcast.verify.scores import mean
+from sstcast.verify.scores import correlation, mean
 
 COMBINATION = "all combined"
-SCORES = ("cor", "msss", "rpss")
 
 
 def compare_models(pipeline: Pipeline, result: Hindcast) -> xr.Dataset:
     """Of one case, by `source` and place. Sources that are no dynamical model have only their `weight`."""
     task, predictions = pipeline.task, result.predictions
-    each_alone = [replace(pipeline, task=replace(task, predictors=(driver,))) for driver in task.models]
     rows: dict[str, dict[str, np.ndarray | float]] = {}
-    for driver, alone in zip(task.models, run_together(each_alone), strict=True):
-        has_year = np.isin(predictions.time, task.time[_samples_of(driver, pipeline)])
+    for driver in task.models:
+        last_read = result.plan.samples.timing.last_usable - driver.gap
+        has_year = np.isin(last_read[result.plan.tested], driver.months[driver.has_year])
         rows[driver.name] = {"years": has_year.sum()}
         if has_year.any():
-            same_years = alone.predictions.take(np.isin(alone.predictions.time, predictions.time[has_year]))
-            rows[driver.name] |= _scores(replace(same_years, scoring=predictions.scoring))
-            rows[driver.name] |= _raw_scores(driver, result, has_year)
+            rows[driver.name] |= _scores(predictions, _calibrated_alone(pipeline, driver, result), has_year)
+            rows[driver.name] |= _raw_scores(driver, driver.months.searchsorted(last_read), result, has_year)
     for source, weight in _weights(result).items():
         rows.setdefault(source, {})["weight"] = weight
-    rows[COMBINATION] = {"years": len(predictions.time), **_scores(predictions)}
+    every_year = np.ones(len(predictions.time), bool)
+    rows[COMBINATION] = {"years": every_year.sum(), **_scores(predictions, predictions.forecast, every_year)}
 
     places = task.target.columns if task.gridded else None
     compared = xr.Dataset(coords={"source": list(rows)})
@@ -44,29 +44,34 @@ def compare_models(pipeline: Pipeline, result: Hindcast) -> xr.Dataset:
     return compared
 
 
-def _samples_of(driver: Driver, pipeline: Pipeline) -> np.ndarray:
-    return np.isin(pipeline.task.last_usable - driver.gap, driver.months[driver.has_year])
+def _calibrated_alone(pipeline: Pipeline, driver: Driver, result: Hindcast) -> np.ndarray:
+    """On the result's own samples, although without observed predictors there could be more."""
+    task, rows = pipeline.task, result.plan.samples.rows
+    task = replace(task, predictors=(driver,), target=task.target.take_rows(rows), last_usable=task.last_usable[rows])
+    model = pipeline.model
+    if isinstance(model, OnModes) and model.modes:
+        model = model.for_member(driver.name).with_settings({"modes": None})
+    alone = replace(pipeline, task=task, model=model, probabilities=False)
+    return run_together([alone], persistence=False)[0].predictions.forecast
 
 
-def _scores(predictions: Predictions) -> dict[str, np.ndarray]:
-    return {name: values for name, values in predictions.column_scores().items() if name in SCORES}
+def _scores(predictions: Predictions, forecast: np.ndarray, years: np.ndarray) -> dict[str, np.ndarray]:
+    """Of another forecast, against the same reference."""
+    scored = replace(predictions, forecast=forecast, odds={}).take(years)
+    cor = np.where(scored.scored.any(axis=0), correlation(*scored.correlated), np.nan)
+    return {"cor": cor, "msss": scored.column_msss()}
 
 
-def _raw_scores(driver: Driver, result: Hindcast, has_year: np.ndarray) -> dict[str, np.ndarray]:
-    """Its `msss` is that of its anomalies from the training years. Only `cor` can do without the target's units."""
+def _raw_scores(driver: Driver, rows: np.ndarray, result: Hindcast, has_year: np.ndarray) -> dict[str, np.ndarray]:
+    """`rows` are the driver's, for each sample. Only `cor` can do without the target's units."""
     plan = result.plan
-    samples = plan.samples
-    rows = driver.months.searchsorted(samples.timing.last_usable - driver.gap)
-    raw = np.broadcast_to(at_places(driver, plan.task.target.columns)[rows], samples.observed.shape)
-    errors = raw - samples.observed
-
-    def scores_of(forecast: np.ndarray) -> dict[str, np.ndarray]:
-        return replace(result.predictions, forecast=forecast, odds={}).take(has_year).column_scores()
-
-    found = {"raw_cor": scores_of(raw[plan.tested])["cor"]}
+    raw = np.broadcast_to(at_places(driver, plan.task.target.columns)[rows], plan.samples.observed.shape)
+    found = {"raw_cor": _scores(result.predictions, raw[plan.tested], has_year)["cor"]}
     if driver.units == plan.task.units:
+        errors = raw - plan.samples.observed
         corrected = np.concatenate([raw[test] - mean(errors[train]) for train, test in plan.folds])
-        found |= {"raw_bias": mean(errors[plan.tested]), "raw_msss": scores_of(corrected)["msss"]}
+        found["raw_bias"] = mean(errors[plan.tested])
+        found["raw_msss"] = _scores(result.predictions, corrected, has_year)["msss"]
     return found
 
 

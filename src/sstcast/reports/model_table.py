@@ -7,7 +7,7 @@ from sstcast.errors import InputError
 from sstcast.runs.result import Result
 from sstcast.runs.tables import one_below_another
 
-COLUMNS = ("years", "raw_bias", "raw_cor", "raw_msss", "cor", "msss", "rpss", "weight")
+COLUMNS = ("years", "raw_bias", "raw_cor", "raw_msss", "cor", "msss", "weight")
 
 
 def models_table(run: Result) -> pd.DataFrame:

@@ -19,7 +19,6 @@ HEADINGS = {
     "raw_msss": "raw msss",
     "cor": "calibrated cor",
     "msss": "calibrated msss",
-    "rpss": "calibrated rpss",
     "weight": "weight",
 }
 SIZES = {"x_modes": "modes of the predictors", "y_modes": "modes of the target", "pairs": "canonical pairs"}
