@@ -42,9 +42,8 @@ class Forecasts(Surrounding):
 def _parts(driver: Driver, view: TrainingView, trained: np.ndarray) -> Iterator[Part]:
     """None, if the model never varies."""
     anomalies = _anomalies(driver.values, view, trained)
-    rows = view.for_patterns.ravel()
-    examples = anomalies[rows[driver.has_year[rows]]]
-    variance = np.einsum("ij,ij->j", examples, examples) / len(examples)
+    examples = np.isin(np.arange(len(anomalies)), view.for_patterns) & driver.has_year
+    variance = examples / examples.sum() @ anomalies**2
     if variance.max() <= 1e-20 * np.nanmax(driver.values[trained[0]] ** 2):
         return
     variance[variance <= 1e-12 * variance.max()] = np.inf
@@ -69,15 +68,16 @@ def _parts(driver: Driver, view: TrainingView, trained: np.ndarray) -> Iterator[
 
 
 def _patterns(driver: Driver, anomalies: np.ndarray, examples: np.ndarray, weights: np.ndarray) -> Part:
-    """The examples' EOFs, in which each cell's variance counts by its weight."""
-    weighted = examples * weights
-    mixing, variances, shares = leading_eigenvectors(weighted @ examples.T, driver.reading.modes)
-    eofs = mixing / np.sqrt(variances[:, None]) @ weighted
+    """The EOFs of the rows that are `examples`, in which each cell's variance counts by its weight."""
+    weighted = anomalies * np.sqrt(weights)
+    products = (weighted @ weighted.T)[:, examples]
+    mixing, variances, shares = leading_eigenvectors(products[examples], driver.reading.modes)
+    signs = np.where(mixing @ (anomalies @ weights)[examples] < 0, -1, 1)  # so that the loadings sum above zero
     features = [
         Feature(f"{driver.prefix}eof{rank}", "forecast", rank, driver.name, "model patterns", share**0.5)
         for rank, share in enumerate(shares, 1)
     ]
-    return features, anomalies @ eofs.T * np.where(eofs.sum(axis=1) < 0, -1, 1)
+    return features, products @ mixing.T * signs / np.sqrt(variances)
 
 
 def _anomalies(values: np.ndarray, view: TrainingView, rows: np.ndarray) -> np.ndarray:
