@@ -60,7 +60,7 @@ def test_a_file_of_settings_implies_the_dataset_and_its_paths_are_its_folders():
 
 @pytest.mark.parametrize(
     ("words", "extractor", "reads_a_field"),
-    [([], "oceans", True), (["model=cca"], "lags", False), (["model=cca", "data.field.path=sst.nc"], "eofp", True)],
+    [([], "eoft", True), (["model=cca"], "lags", False), (["model=cca", "data.field.path=sst.nc"], "eofp", True)],
 )
 def test_the_default_extractor(words, extractor, reads_a_field):
     config = composed([*TYPED, *words])

@@ -27,7 +27,7 @@ def test_each_model_gives_its_latest_start_and_observations_end_before_the_lates
     task = dynamical(SUMMER, models, indices=Input(index))
     seen, early, late = task.predictors
     assert (task.name, task.kind, task.last_usable.tolist()) == ("dynamical", "forecast", starts_in(4).tolist())
-    assert seen.months[:3].tolist() == starts_in(2, 3, 4)[:3].tolist()
+    assert seen.months[:3].tolist() == starts_in(4)[:3].tolist()
     assert [(each.role, each.gap) for each in task.predictors] == [("", 0), ("forecast", 2), ("forecast", 0)]
     assert (early.months.tolist(), early.prefix, late.columns.names.tolist()) == (
         list(starts_in(2)),
@@ -241,3 +241,12 @@ def test_cesms_dipole_has_four_starts_a_year(folder):
     (driver,) = dynamical(Input(observed(), "SON"), {"cesm": path}).predictors
     with xr.open_dataset(path) as file:
         assert driver.values[1997 - 1985] == pytest.approx(file.dmi[4 * (1997 - 1880) + 2, :, 2:5].mean().item())
+
+
+def test_a_target_holds_totals_if_a_model_with_its_label_does():
+    task = dynamical(Input(winters(25, "mm/day")), {"a": steady(120, "mm/day", 3)})
+    assert task.units == task.predictors[0].units == "mm"
+    assert np.nanmean(task.predictors[0].values) == pytest.approx(120)
+    assert "if those are totals" not in task.notes[0]
+    doubtful = dynamical(Input(winters(10, "mm")), {"a": steady(12, "mm/day", 3)})
+    assert "if those are totals, set data.models.a.units=mm" in doubtful.notes[1]

@@ -272,3 +272,12 @@ def test_inspect_describes_a_hindcast(sstcast, capsys):
         "grid: 2 × 2 cells in -5 to 5°N, 350 to 10°E",
         "levels: 200, 850",
     ]
+
+
+def test_a_stated_width_wins_over_start_lead():
+    two_months = as_iri(hindcast(), span=2)
+    found, stated = (
+        dynamical({"path": observed(), "season": "JJ"}, {"m": {"path": two_months, **key}})
+        for key in ({}, {"start_lead": 0})
+    )
+    assert_allclose(stated.predictors[0].values, found.predictors[0].values)

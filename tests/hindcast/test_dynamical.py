@@ -118,7 +118,7 @@ def test_a_late_model_is_left_out_and_named_and_so_is_its_skill():
 
 def test_an_outlook_needs_a_new_start_that_is_like_the_hindcasts():
     run = trained("a", model="local", probabilities=False)
-    with pytest.raises(sstcast.InputError, match="starts in 2020-05, and the latest starts in 2019-05"):
+    with pytest.raises(sstcast.InputError, match=r"known by 1 May 2020; name its file.*as_of=2019-05"):
         run.forecast()
     assert run.forecast(as_of="2019-05").predictions.time.dt.year == 2019
     mislabelled = (operational()[2]["a"] + 273.15).assign_attrs(units="degC")
@@ -150,3 +150,55 @@ def test_a_model_with_too_few_training_years_is_not_used(model):
     )
     np.testing.assert_allclose(both.forecast, alone.forecast)
     assert abs(neither.msss()) < 0.1
+
+
+def test_a_forecast_file_that_gives_nothing_is_named_and_no_old_outlook_is_issued():
+    observed, hindcasts, forecasts = operational()
+    april = forecasts["a"].isel(lead=[0, 0, 1, 2, 3])
+    april = april.assign_coords(init=to_dates([month_index(2020, 4)]), lead=np.arange(5))
+    for target in (observed, observed[:-3]):  # in the second, the hindcast's last season is yet to be observed
+        run = sstcast.train(target, "JJA", models={"a": hindcasts["a"]}, model="local", probabilities=False)
+        for forecast, message in ((april, r"starts on 1 April, .* leads=3"), ("new.nc", r"new\.nc is not there")):
+            with pytest.raises(sstcast.InputError, match=message):
+                run.forecast(models={"a": {"forecast": forecast}})
+
+
+def test_a_model_with_too_few_years_is_named_and_issues_nothing():
+    observed, hindcasts, forecasts = operational()
+    models = {"a": hindcasts["a"], "b": hindcasts["b"].isel(init=slice(-5, None))}
+    run = sstcast.train(observed, "JJA", models=models, model="local")
+    assert "too few years to be calibrated" in run.notes[-1]
+    assert run.models.cor.isna().to_dict() == {"a": False, "b": True, "all combined": False}
+    given = {name: {"forecast": forecast} for name, forecast in forecasts.items()}
+    assert "Left out, with too few years to be calibrated: b." in str(run.forecast(models=given))
+    with pytest.raises(sstcast.InputError, match="no model is left for 2020-06"):
+        run.forecast(models={"b": given["b"]})
+
+
+def test_the_months_that_a_short_forecast_has_are_issued():
+    observed, hindcasts, forecasts = operational()
+    run = sstcast.train(observed, seasons=["jun", "aug"], models={"a": hindcasts["a"]}, model="local")
+    outlook = run.forecast(models={"a": {"forecast": forecasts["a"].isel(lead=[0, 1])}})
+    assert outlook.predictions.season.values.tolist() == ["June"]
+    assert "No model has a forecast of August." in str(outlook)
+
+
+def test_a_patchy_year_is_one_that_the_model_lacks():
+    observed, models = world({"a": 0.5, "b": 0.7})
+    patchy = models["b"].copy()
+    patchy[:, 2, 1:] = np.nan
+    found, lacking = (task_of(observed, models | {"b": b}) for b in (patchy, models["b"].drop_isel(init=2)))
+    np.testing.assert_array_equal(found.models[1].values, lacking.models[1].values)
+    assert "too many cells missing, so not used, in 1993" in found.notes[-1]
+
+
+def test_a_model_alone_is_not_helped_by_the_trend_and_may_have_a_dot_in_its_name():
+    observed, models = world({"GEM5.2-NEMO": None, "b": None}, warming=0.3)
+    stacked = xr.concat(models.values(), xr.DataArray(list(models), dims="model", name="model"))
+    table = sstcast.train(observed, "JJA", models={"nmme": stacked}, extractor="lags", probabilities=False).models
+    assert table.msss["b"] < -1 < table.msss["all combined"]
+    for model in (Pcr(modes={"GEM5.2-NEMO": 2}), {"name": "pcr", "modes": {"GEM5.2-NEMO": 2}}):
+        run = sstcast.train(
+            observed, "JJA", models={"nmme": stacked}, model=model, split="holdout", probabilities=False
+        )
+        assert run.settings["model"]["modes"] == {"GEM5.2-NEMO": 2}

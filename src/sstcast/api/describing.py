@@ -16,7 +16,14 @@ from sstcast.workflows.building import OPAQUE, PART_CLASSES
 
 _WANTED = {"model": "a scikit-learn regressor", "extractor": "an extractor", "split": "a split", "protocol": "Strict()"}
 # For the run's name, where that of the class would not do.
-_NAMES = {"Stepwise": "lr", "MultipleRegression": "mlr", "Zones": "zone", "BoxMean": "box_mean", "TwoWay": "two_way"}
+_NAMES = {
+    "Stepwise": "lr",
+    "MultipleRegression": "mlr",
+    "Zones": "zone",
+    "BoxMean": "box_mean",
+    "TwoWay": "two_way",
+    "LeaveOut": "leave_out",
+}
 _LONGEST_REPR = 200
 
 
@@ -69,7 +76,8 @@ def _settings_of(part: Any) -> dict[str, Any]:
         if "members" in settings:
             members = settings.pop("members") or {}
             settings["members"] = {name: described("model", member) for name, member in members.items()}
-        return {key: _value_of(value) for key, value in settings.items() if value != {}}
+        stated = {key: value for key, value in settings.items() if value != {}}
+        return {key: plain(value) if key == "modes" else _value_of(value) for key, value in stated.items()}
     if is_dataclass(part) and not isinstance(part, type | BaseEstimator):
         return {key: _value_of(value) for key, value in asdict(part).items()}
     if not isinstance(part, BaseEstimator):

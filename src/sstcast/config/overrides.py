@@ -25,7 +25,8 @@ def flattened(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
         if key == "model.members" and isinstance(value, list | tuple):
             value = {member: member for member in value}
         is_range = ".space." in key and isinstance(value, Mapping) and "low" in value
-        if isinstance(value, Mapping) and not is_range:
+        names_models = key.endswith(".modes")  # whose names may have dots
+        if isinstance(value, Mapping) and not is_range and not names_models:
             flat |= flattened(value, f"{key}.")
         elif key in CHOICE_KEYS:
             flat[f"{key}.{CHOICE_KEYS[key]}"] = value

@@ -15,6 +15,7 @@ from sstcast.data.record import Columns, Record
 # `model=auto`; see `hindcast.surroundings`.
 Role = Literal["", "own past", "calendar", "forecast", "last months", "near", "time"]
 SURROUNDINGS = ("last months", "near", "time")
+ENOUGH_YEARS = 8  # to calibrate a dynamical model on
 
 
 class Case(NamedTuple):
@@ -52,6 +53,11 @@ class ForecastReading(NamedTuple):
     smoothing: float = 0  # and if so their means under a bell that is this many km wide, unless it is 0
 
 
+def can_be_calibrated(years: int, of_training: int) -> bool:
+    """Whether a dynamical model has enough of a fold's training years. Of very few, half will do."""
+    return years >= min(ENOUGH_YEARS, max(of_training // 2, 3))
+
+
 @dataclass(frozen=True)
 class Driver(Record):
     """A named source of predictors: a field or some indices.
@@ -70,6 +76,7 @@ class Driver(Record):
     vouched: tuple[str, ...] = ()  # names, its own or its predictors', that may pass the last guard
     ends: int | None = None  # the last month of its file, where that may lie past the months read
     localities: Localities | None = None  # near which a field of that role is read, or at which a forecast is
+    late: str = ""  # why the file that was named for a dynamical model's next forecast gave none
     reading: ForecastReading = ForecastReading()
     shared: dict[Any, Any] = field(default_factory=dict, init=False, repr=False, compare=False)  # between hindcasts
 

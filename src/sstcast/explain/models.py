@@ -13,6 +13,7 @@ from sstcast.hindcast import Hindcast, Pipeline
 from sstcast.hindcast.pipeline import run_together
 from sstcast.models.cca import OnModes
 from sstcast.models.each import EachModel
+from sstcast.models.forecasts import model_columns
 from sstcast.verify.labelled import placed
 from sstcast.verify.predictions import Predictions
 from sstcast.verify.scores import correlation, mean
@@ -28,8 +29,9 @@ def compare_models(pipeline: Pipeline, result: Hindcast) -> xr.Dataset:
         last_read = result.plan.samples.timing.last_usable - driver.gap
         has_year = np.isin(last_read[result.plan.tested], driver.months[driver.has_year])
         rows[driver.name] = {"years": has_year.sum()}
-        if has_year.any():
+        if has_year.any() and any(driver.name in model_columns(training.features) for training in result.plan.sets):
             rows[driver.name] |= _scores(predictions, _calibrated_alone(pipeline, driver, result), has_year)
+        if has_year.any():
             rows[driver.name] |= _raw_scores(driver, driver.months.searchsorted(last_read), result, has_year)
     for source, weight in _weights(result).items():
         rows.setdefault(source, {})["weight"] = weight
@@ -45,13 +47,15 @@ def compare_models(pipeline: Pipeline, result: Hindcast) -> xr.Dataset:
 
 
 def _calibrated_alone(pipeline: Pipeline, driver: Driver, result: Hindcast) -> np.ndarray:
-    """On the result's own samples, although without observed predictors there could be more."""
+    """With nothing observed, on the result's own samples."""
     task, rows = pipeline.task, result.plan.samples.rows
-    task = replace(task, predictors=(driver,), target=task.target.take_rows(rows), last_usable=task.last_usable[rows])
+    target = replace(task.target.take_rows(rows), read_months=None)
+    task = replace(task, predictors=(driver,), target=target, last_usable=task.last_usable[rows])
     model = pipeline.model
     if isinstance(model, OnModes) and model.modes:
         model = model.for_member(driver.name).with_settings({"modes": None})
-    alone = replace(pipeline, task=task, model=model, probabilities=False)
+    baseline = "flat" if pipeline.baseline == "auto" else pipeline.baseline  # or `auto` would weigh the trend too
+    alone = replace(pipeline, task=task, model=model, baseline=baseline, probabilities=False)
     return run_together([alone], persistence=False)[0].predictions.forecast
 
 

@@ -8,7 +8,7 @@ from sstcast.climate.interpolation import area_means, interpolated
 from sstcast.climate.modes import leading_eigenvectors
 from sstcast.climate.regions import cell_areas, distances, squares_of
 from sstcast.data.record import Columns
-from sstcast.data.task import Driver
+from sstcast.data.task import Driver, can_be_calibrated
 from sstcast.extractors.base import Surrounding
 from sstcast.extractors.view import Extraction, TrainingView
 from sstcast.models.base import Feature
@@ -17,7 +17,6 @@ from sstcast.verify.scores import mean
 
 Part = tuple[list[Feature], np.ndarray]  # with their [row, predictor] series
 
-ENOUGH_YEARS = 8  # to calibrate a model on; in a shorter fold, half of its years
 WIDTHS_REACHED = 3  # of the bell; cells that lie farther away do not count
 POINTS_APART, MOST_ROWS = 1.5, 24  # degrees, unless that makes more rows or columns of points
 
@@ -30,7 +29,7 @@ class Forecasts(Surrounding):
         trained = view.baseline_rows[has_year[view.baseline_rows]]
         features = [Feature(f"{driver.prefix}has_year", "forecast", source=driver.name, kind="has year")]
         parts = [has_year[:, None].astype(float)]
-        if len(trained) >= min(ENOUGH_YEARS, max(len(view.baseline_rows) // 2, 3)):
+        if can_be_calibrated(len(trained), len(view.baseline_rows)):
             for more_features, more_series in _parts(driver, view, trained):
                 features += more_features
                 parts.append(more_series)

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from sstcast.climate.months import month_label
+from sstcast.climate.seasons import Season
 from sstcast.data.localities import Localities
-from sstcast.data.task import Driver, ForecastReading, Task
+from sstcast.data.task import Driver, ForecastReading, Task, can_be_calibrated
 from sstcast.errors import InputError
 
 MOST_SITES = 4096  # at which models are read. More places share them, in squares
@@ -32,22 +33,44 @@ def latest_start(task: Task) -> int:
     return max(driver.last_month + driver.gap for of_case in task.by_case() for driver in of_case.models)
 
 
-def without_late_drivers(task: Task, row: int) -> tuple[Task, list[str]]:
-    """Without the models and the observations that are not there for that sample; and their names."""
-    kept: list[Driver] = []
-    late: list[Driver] = []
+class NoForecastError(InputError):
+    """For one case of an outlook. Its other cases may have one."""
+
+
+def without_late_drivers(task: Task, row: int, *, is_latest: bool) -> tuple[Task, list[str]]:
+    """Without the models and the observations that cannot serve that sample; and remarks that name them.
+
+    `is_latest` says that the user wants the newest outlook, and not one of a past date.
+    """
+    is_trained = np.isfinite(task.target.values[:row]).any(axis=1)
+    kept, late, too_short = [], [], []
     for driver in task.predictors:
-        held = driver.months[driver.has_year if driver.role == "forecast" else driver.present]
-        (kept if np.isin(driver.wanted(task.last_usable[[row]], 1), held).all() else late).append(driver)
-    if not any(driver.role == "forecast" for driver in kept):
-        first = task.models[0]
-        start, latest = (month_label(month - first.gap + 1) for month in (task.last_usable[row], latest_start(task)))
-        raise InputError(
-            f"the outlook for {month_label(task.time[row])} needs a forecast that starts in {start}, and the latest "
-            f"starts in {latest}; name its file, as in +data.models.NAME.forecast=FILE, or go back with "
-            f"forecast.as_of={latest}"
+        is_model = driver.role == "forecast"
+        held = driver.months[driver.has_year if is_model else driver.present]
+        is_there = np.asarray(np.isin(driver.wanted(task.last_usable[: row + 1], 1), held).all(axis=1))
+        if not is_there[row]:
+            late.append(driver.name)
+        elif is_model and not can_be_calibrated((is_there[:row] & is_trained).sum(), is_trained.sum()):
+            too_short.append(driver.name)
+        else:
+            kept.append(driver)
+    reasons = {"for lack of this start's data": late, "with too few years to be calibrated": too_short}
+    remarks = [f"Left out, {reason}: {', '.join(names)}." for reason, names in reasons.items() if names]
+    remaining = replace(task, predictors=tuple(kept))
+
+    unused_files = "".join(dict.fromkeys(f"; {driver.late}" for driver in task.models if driver.late))
+    if is_latest and any(driver.late for driver in remaining.models):  # then this is a year of its hindcast
+        raise NoForecastError(f"there is no forecast after the hindcasts{unused_files}")
+    if not remaining.models and too_short:
+        raise NoForecastError(f"no model is left for {month_label(task.time[row])}. {' '.join(remarks)}")
+    if not remaining.models:
+        start, latest = task.last_usable[row] + 1, latest_start(task) + 1
+        advice = unused_files or "; name its file, as in +data.models.NAME.forecast=FILE"
+        raise NoForecastError(
+            f"the outlook for {month_label(task.time[row])} needs a forecast that is known by "
+            f"1 {Season(start % 12, 1)} {start // 12}{advice}; or go back with forecast.as_of={month_label(latest)}"
         )
-    return replace(task, predictors=tuple(kept)), [driver.name for driver in late]
+    return remaining, remarks
 
 
 def sites_of(task: Task) -> np.ndarray | None:

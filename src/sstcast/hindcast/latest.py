@@ -10,7 +10,6 @@ from sstcast.climate.months import month_label
 from sstcast.data.record import Record
 from sstcast.data.task import Driver
 from sstcast.errors import InputError
-from sstcast.extractors.forecasts import ENOUGH_YEARS
 from sstcast.hindcast.loop import Plan
 from sstcast.verify.scores import mean
 
@@ -139,8 +138,6 @@ def refuse_unusual(plan: Plan) -> None:
         trained = np.setdiff1d(inputs[train], latest)
         if driver.role == "forecast":
             trained, months = trained[driver.has_year[trained]], months + 1  # its start
-            if len(trained) < ENOUGH_YEARS:
-                continue
         yardstick, earliest = _yardsticks(driver.months, trained)
         if driver.role == "last months":  # as for the target itself, a flood is no fault
             _refuse_beyond_doubt(driver.name, months, Comparison.of(driver, earliest, latest))

@@ -1,4 +1,7 @@
-"""A forecast of what has yet to be observed. It is the last fold of a `forward` hindcast, so the two cannot differ."""
+"""A forecast of what has yet to be observed. It is the last fold of a `forward` hindcast, so the two cannot differ.
+
+Only where a dynamical model is late is it fitted without that model, which a hindcast merely does without in that year.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -7,7 +10,7 @@ import numpy as np
 from sstcast.climate.months import month_label
 from sstcast.data.task import Case, Task
 from sstcast.errors import InputError
-from sstcast.hindcast.dynamical import latest_start, without_late_drivers
+from sstcast.hindcast.dynamical import NoForecastError, latest_start, without_late_drivers
 from sstcast.hindcast.guard import refuse_giveaways
 from sstcast.hindcast.latest import refuse_unusual
 from sstcast.hindcast.loop import Hindcast
@@ -120,6 +123,7 @@ def as_known_by(pipeline: Pipeline, as_of: int | None) -> tuple[list[Pipeline], 
         wanted = [of_case for of_case in wanted if not _is_observed(of_case.task, known)] or wanted
 
     pipelines: list[Pipeline] = []
+    refusals: dict[Case, InputError] = {}
     for of_case in wanted:
         task, window = of_case.task, of_case.extractor.steps
         row = _row(task, known, window, unobserved=as_of is None)
@@ -127,14 +131,21 @@ def as_known_by(pipeline: Pipeline, as_of: int | None) -> tuple[list[Pipeline], 
             pipelines, remarks = as_known_by(_untuned(pipeline), as_of)
             return pipelines, [*remarks, "The run's search read later years, so this has the settings it began with."]
         if task.models:
-            task, late = without_late_drivers(task, row)
-            if late and (remark := f"Left out, for lack of this start's data: {', '.join(late)}.") not in remarks:
-                remarks.append(remark)
+            try:
+                task, left_out = without_late_drivers(task, row, is_latest=as_of is None)
+            except NoForecastError as error:
+                refusals[task.case] = error
+                continue
+            remarks += [remark for remark in left_out if remark not in remarks]
         if lacking := _lacking(task, row, window, known):
             raise InputError(f"{lacking}; bring it up to date, or {_earlier(task, row, window)}")
         if as_of is None and task.is_seasonal and not task.models and task.target.months[row] <= known:
             remarks.append(f"This season is past, but {_lacking(task, row + 1, window, known)}.")
         pipelines.append(replace(of_case, task=_cut(task, row)))
+    if not pipelines:
+        raise next(iter(refusals.values()))
+    if refusals:
+        remarks.append(f"No model has a forecast of {', '.join(case.season for case in refusals)}.")
     return pipelines, remarks
 
 

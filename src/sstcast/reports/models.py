@@ -38,7 +38,7 @@ def describe_models(page: Page, add: Add, run: Result, *, maps: bool) -> None:
     page.text(
         f"Raw is a model's own forecast for each place. Its bias is in {run.units}, and its msss is that of its "
         "anomalies from the training years; a model in other units has only its cor. Calibrated is this run's method "
-        "with that model alone, and with the trend as the run treats it. A weight is a source's share of the test "
+        "with that model alone, and nothing observed. A weight is a source's share of the test "
         "years' forecast anomalies or, for cca, pcr, local and mean, of their equal-weight mean. A cautious "
         "forecast's cor can be negative, as climatology's is.",
         "note",

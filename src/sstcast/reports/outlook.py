@@ -209,7 +209,9 @@ class Bulletin:
         spans = np.array([task.target.span for task in self.tasks])
         first_months = np.array([task.target.months[-1] for task in self.tasks]) - spans + 1
         shown = shown.assign_coords(time=to_dates(first_months))
-        starts = np.array([task.last_usable[-1] + 1 for task in self.tasks])
+        starts = np.array(
+            [task.last_usable[-1] + 1 - min(each.gap for each in task.models or task.predictors) for task in self.tasks]
+        )
         name = "simulated" if self.run.simulated else "forecast"
         for span in np.unique(spans).tolist():
             ending = "_cpt.tsv" if span == spans[0] else f"_{span}_months_cpt.tsv"

@@ -14,7 +14,7 @@ _STARTS = (
     r"s|init(ial(i[sz]ation)?)?_?(time|date)?|forecast_reference_time|reftime|start(_?(time|date))?|sdate",
 )
 _LEADS = (r"forecast_?month|fcmonth|leadtime_month", r"l|leads?(_?(time|month)s?)?|forecast_period", "step")
-_MEMBERS = r"m|members?(_id)?|number|reali[sz]ations?|ens(emble)?(_?members?)?|case|run"
+_MEMBERS = r"m|members?(_id)?|number|reali[sz]ations?|ens(emble)?(_?mem(bers?)?)?|case|run"
 _STANDARD = ("forecast_reference_time", "forecast_period")
 _MODELS = r"models?|source_id"
 

@@ -111,7 +111,7 @@ def _from_months(
     span = max(round(float(width)), 1)
 
     from_middles = values - span / 2
-    if _are_whole(from_middles) and (start_lead is None or not _are_whole(values)):
+    if _are_whole(from_middles) and (start_lead is None or "pointwidth" in lead.attrs or not _are_whole(values)):
         return (from_middles * length).round().astype(int), span * length, f"{name} runs to the middle of its months"
     if not _are_whole(values):
         raise InputError(

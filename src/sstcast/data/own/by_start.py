@@ -13,15 +13,15 @@ from sstcast.data.own.assembly import merged_inputs
 from sstcast.data.own.by_season import Reading, job_of, refuse_many_cases, season_of, target_seasons
 from sstcast.data.own.columns import Name
 from sstcast.data.own.inputs import Input, Opened
-from sstcast.data.own.matching import Wanted
+from sstcast.data.own.matching import MUCH_WETTER, Wanted
 from sstcast.data.own.models import Model, SeasonalMeans, listed_years, opened_models
 from sstcast.data.own.opening import open_target
-from sstcast.data.own.rain import with_true_label
-from sstcast.data.own.totals import as_totals
+from sstcast.data.own.rain import as_totals_in_mm, with_true_label
+from sstcast.data.own.totals import as_totals, typical
 from sstcast.data.record import Columns, Record
 from sstcast.data.source import Source
 from sstcast.data.summary import places_of
-from sstcast.data.task import Case, Driver, Task
+from sstcast.data.task import Case, Driver, Task, can_be_calibrated
 from sstcast.errors import InputError
 from sstcast.settings import data as settings
 from sstcast.settings.data import Spelling
@@ -53,7 +53,8 @@ def dynamical(
         By the names that you give them: a path, an xarray object, or a dict with that `path` and any of `forecast`,
         `variable`, `level`, `box`, `units`, `start_lead`, `missing` and `real`. See docs/hindcast-files.md.
     field, indices, more, years, vouch, seasons, source
-        As for `seasonal`. Observed predictors are optional, and end in the month before the latest start.
+        As for `seasonal`. Observed predictors are optional; one without a `season` gives the month before the latest
+        start.
     leads : int or list
         Which start: 1 is on the season's first day, and 2 a month earlier. By default each model's latest.
     outlook : bool
@@ -87,10 +88,11 @@ def dynamical(
     for label, (goal, sample) in goals.items():
         season = season_of(goal)
         predictors = opened_predictors(field, indices, more, source, season)
-        wanted = Wanted.of(goal, season.length, sample)
-        first, last = (goal.months[[0, -1]] - season.length + 1) // 12
         for lead in ahead or [0]:
-            found = [model.means(season, lead, (first, np.inf if outlook else last), wanted) for model in opened]
+            found = _means_of(opened, goal, sample, lead, outlook)
+            if _holds_totals_too(goal, sample, found):
+                goal = as_totals_in_mm(goal, sample)
+                found = _means_of(opened, goal, sample, lead, outlook)
             if any(found):
                 case = Case(label, lead)
                 readings.append(_ReadingOfModels(case, goal, season, predictors, years, outlook, opened, found))
@@ -100,6 +102,23 @@ def dynamical(
         raise refusals[0]
     job = job_of(readings, source, as_names(vouch))
     return Task.of_cases([replace(task, notes=(*task.notes, *notes)) for task in job.by_case()])
+
+
+def _means_of(
+    models: list[Model], goal: Opened, sample: Record, lead: int, outlook: bool
+) -> list[SeasonalMeans | None]:
+    season = season_of(goal)
+    wanted = Wanted.of(goal, season.length, sample)
+    first, last = (goal.months[[0, -1]] - season.length + 1) // 12
+    return [model.means(season, lead, (first, np.inf if outlook else last), wanted) for model in models]
+
+
+def _holds_totals_too(goal: Opened, sample: Record, found: list[SeasonalMeans | None]) -> bool:
+    """Whether a model with the target's label held totals, and the target as a rate would be far wetter than it."""
+    if goal.given.units or goal.span == 1:
+        return False
+    relabelled = [means.conversion for means in found if means and means.conversion.holds_totals]
+    return any(each.stated == goal.units and typical(sample) > MUCH_WETTER * each.size for each in relabelled)
 
 
 def _opened_target(given: Input) -> tuple[Opened, Record]:
@@ -236,6 +255,7 @@ class _ReadingOfModels(Reading):
             season_length=1,
             role="forecast",
             prefix=f"{means.name}_",
+            late=means.late,
         )
 
     def _note(self, model: Model, means: SeasonalMeans) -> str:
@@ -247,6 +267,7 @@ class _ReadingOfModels(Reading):
             means.members,
             listed_years(months, self.season) if len(months) else "none of the years",
             self._lacking(means),
+            "" if can_be_calibrated(len(months) - 1, len(self.ends)) else "too few years to be calibrated, so not used",
             places_of(record),
             *means.remarks,
         ]

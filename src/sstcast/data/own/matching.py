@@ -49,6 +49,7 @@ class Conversion:
     units: str  # of the result
     water: Water | None = None  # what the file holds, if it is to be converted as rain
     size: float = np.nan  # of its rain, in mm a day
+    holds_totals: bool = False  # although it is labelled as a rate
     scale: float = 1
     offset: float = 0
     remarks: list[str] = field(default_factory=list)
@@ -65,9 +66,9 @@ class Conversion:
         if water is None or (water.per == "day" and water.mm == 86_400_000 and typical(first) > FASTEST_RAIN):
             return replace(plain, units=wanted.units) if stated.lower() == wanted.units.lower() != "" else plain
 
-        remarks = []
+        remarks, daily_rain = [], typical(first) * water.daily(first)
         if not declared and may_be_totals(first, water):
-            is_wetter = typical(first) * water.daily(first) > MUCH_WETTER * wanted.daily_rain
+            is_wetter = daily_rain > MUCH_WETTER * wanted.daily_rain
             if wanted.is_total and (is_wetter or is_no_rate(first, water)):
                 raise InputError(
                     f"{plain.where} is labelled {stated}, but at {typical(first):.3g} on average it holds totals; "
@@ -76,7 +77,9 @@ class Conversion:
             holds_totals = ensemble.span > 1 and (is_wetter or is_no_rate(first, water))
             remarks.append(doubt_about(first, stated, key, holds_totals))
             if holds_totals:
-                water, plain = Water(1, "month", ensemble.span), replace(plain, units="mm")
+                water, plain = Water(1, "month", ensemble.span), replace(plain, units="mm", holds_totals=True)
+        elif not declared and water.per == "day" and ensemble.span > 1 and daily_rain > MOST_UNLIKE * wanted.daily_rain:
+            remarks.append(doubt_about(first, stated, key, holds_totals=False))  # or else the target is a desert
         if wanted.water is None:
             return replace(plain, remarks=remarks)
         if water != wanted.water:

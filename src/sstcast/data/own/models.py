@@ -18,6 +18,17 @@ from sstcast.errors import InputError
 from sstcast.settings import data as settings
 
 MODELS = "data.models."
+OTHER_SOURCES = (
+    "trend",
+    "rest",
+    "floor",
+    "ceiling",
+    "time",
+    "base",
+    "prediction",
+    "observed",
+)  # beside which it stands
+LEAST_COVER = 0.8  # of the cells of a model's fullest year; it lacks a year that has fewer
 
 
 @dataclass(frozen=True)
@@ -31,6 +42,8 @@ class SeasonalMeans:
     units: str
     members: str  # in words
     remarks: list[str]
+    conversion: Conversion
+    late: str = ""  # as in `Driver`
 
 
 @dataclass(frozen=True)
@@ -40,6 +53,7 @@ class Model:
     given: settings.Model
     hindcast: Ensemble
     forecast: Ensemble | None  # opened only for an outlook
+    absent: str = ""  # says so, if an outlook's forecast file is not there
 
     @property
     def ensembles(self) -> list[Ensemble]:
@@ -71,24 +85,24 @@ class Model:
                 conversion = Conversion.of(self.hindcast, steps, wanted, self.given.units, self.key)
                 remarks = [*self.hindcast.remarks, *conversion.remarks]
                 record = conversion(steps)
-                means = SeasonalMeans(self.name, ahead, record, record.months[-1], conversion.units, members, remarks)
-                return self._with_forecast(means, season, years, conversion)
+                last = record.months[-1]
+                means = SeasonalMeans(self.name, ahead, record, last, conversion.units, members, remarks, conversion)
+                return _without_patchy_years(self._with_forecast(means, season, years), season)
         return None
 
-    def _with_forecast(
-        self, means: SeasonalMeans, season: Season, years: tuple[float, float], of_hindcast: Conversion
-    ) -> SeasonalMeans:
+    def _with_forecast(self, means: SeasonalMeans, season: Season, years: tuple[float, float]) -> SeasonalMeans:
         """The forecast file gives the years that the hindcast lacks, and its own last."""
         if self.forecast is None:
-            return means
+            return replace(means, late=self.absent)
         past = means.record
         steps, members = _read(self.forecast, season, means.ahead, past.columns, years)
         if not steps:
             start = Season((season.months[0] - means.ahead) % 12, 1)
-            return replace(
-                means, remarks=[*means.remarks, f"late: {self.forecast.label} has no value for {season} from 1 {start}"]
-            )
-        new = of_hindcast.for_forecast(self.forecast, steps)(steps)
+            late = f"{self.forecast.label} has no value for {season} from 1 {start}"
+            if others := [ahead + 1 for ahead in _usual_starts(self.forecast, season) if ahead != means.ahead]:
+                late += f", but starts on {self.forecast.start_days}, for which a run needs data.leads={others[0]}"
+            return replace(means, remarks=[*means.remarks, f"late: {late}"], late=late)
+        new = means.conversion.for_forecast(self.forecast, steps)(steps)
         is_taken = ~np.isin(new.months, past.months) | (new.months == new.months[-1])
         is_kept = ~np.isin(past.months, new.months[is_taken])
         months = np.concatenate([past.months[is_kept], new.months[is_taken]])
@@ -110,17 +124,21 @@ def opened_models(models: Mapping[str, Any] | None, outlook: bool) -> tuple[list
         if given.path is None:
             raise InputError(f"{key}.path is not set; name the model's hindcast, as in +{key}.path=hindcast.nc")
         hindcasts = ensembles_in(given.path, given, key)
-        forecasts = []
+        forecasts, absent = [], ""
         if isinstance(given.forecast, str | Path) and not exists(given.forecast):
             outcome = "so the model is late" if outlook else "and an outlook will need it"
             notes.append(f"{key}.forecast={given.forecast} is not there yet, {outcome}")
+            absent = f"{given.forecast} is not there" if outlook else ""
         elif outlook and given.forecast is not None:
             forecasts = ensembles_in(given.forecast, given, key)
             if not forecasts[0].units and (units := hindcasts[0].parts[0].stated_units):
                 forecasts = ensembles_in(given.forecast, replace(given, units=units), key)
         for hindcast in hindcasts:
             called = str(hindcast.model if len(hindcasts) > 1 else name)
-            opened.append(Model(called, key, given, hindcast, _forecast_of(hindcast, hindcasts, forecasts, key)))
+            if called in OTHER_SOURCES:
+                raise InputError(f"{key}: a model cannot be called {called!r}, which the results use; rename it")
+            forecast = _forecast_of(hindcast, hindcasts, forecasts, key)
+            opened.append(Model(called, key, given, hindcast, forecast, absent))
     name, count = Counter(model.name for model in opened).most_common(1)[0]
     if count > 1:
         keys = " and ".join(model.key for model in opened if model.name == name)
@@ -133,6 +151,21 @@ def listed_years(ends: np.ndarray, season: Season) -> str:
     years = (ends - season.length + 1) // 12
     runs = np.split(years, np.flatnonzero(np.diff(years) > 1) + 1)
     return ", ".join(str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)
+
+
+def _without_patchy_years(means: SeasonalMeans, season: Season) -> SeasonalMeans:
+    """A cell with a gap is lost to all the years that train with it, so one such year would cripple the model."""
+    record, remarks = means.record, [*means.remarks]
+    cells = np.isfinite(record.values).sum(axis=1)
+    is_patchy = cells < LEAST_COVER * cells.max()
+    has_gaps = ~is_patchy & (cells < cells.max())
+    for rows, words in ((is_patchy, "too many cells missing, so not used, in"), (has_gaps, "some cells missing in")):
+        if rows.any():
+            remarks.append(f"{words} {listed_years(record.months[rows], season)}")
+    late = means.late
+    if is_patchy[-1] and record.months[-1] > means.last_hindcast:
+        late = f"{means.name}'s forecast lacks {1 - cells[-1] / cells.max():.0%} of its cells"
+    return replace(means, record=record.take_rows(np.flatnonzero(~is_patchy)), remarks=remarks, late=late)
 
 
 def _forecast_of(hindcast: Ensemble, hindcasts: list[Ensemble], forecasts: list[Ensemble], key: str) -> Ensemble | None:

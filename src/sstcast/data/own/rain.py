@@ -93,6 +93,11 @@ def with_true_label(goal: Opened, sample: Record) -> Opened:
     water = Water.of(goal.units, goal.span)
     if goal.given.units or water is None or not may_be_totals(sample, water):
         return goal
-    holds_totals = goal.span > 1 and water.mm == 1 and is_no_rate(sample, water)
-    remarks = [*goal.remarks, doubt_about(sample, goal.units, goal.key, holds_totals)]
-    return replace(goal, units="mm" if holds_totals else goal.units, remarks=remarks)
+    if goal.span > 1 and water.mm == 1 and is_no_rate(sample, water):
+        return as_totals_in_mm(goal, sample)
+    return replace(goal, remarks=[*goal.remarks, doubt_about(sample, goal.units, goal.key, holds_totals=False)])
+
+
+def as_totals_in_mm(goal: Opened, sample: Record) -> Opened:
+    doubt, finding = (doubt_about(sample, goal.units, goal.key, holds_totals) for holds_totals in (False, True))
+    return replace(goal, units="mm", remarks=[*(remark for remark in goal.remarks if remark != doubt), finding])
