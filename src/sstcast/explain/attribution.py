@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from sstcast.explain.shapley import EXACT_PLAYERS, shapley
+from sstcast.explain.shapley import EXACT_PLAYERS, Predict, Shapley, shapley
 from sstcast.explain.sources import by_coalitions, by_source, source_members
 from sstcast.hindcast import Hindcast
-from sstcast.models.base import flat
+from sstcast.models.auto import Auto
+from sstcast.models.base import Model, flat
 from sstcast.models.scaling import Scaling
 from sstcast.parallel import map_threads
 from sstcast.verify.scores import mean
@@ -66,8 +67,7 @@ def attribute(
         names, is_read = forecaster.names, forecaster.predictors_read()
         if forecaster.model.reads_surroundings or plan.task.models:
             members = source_members(prepared.features)
-            method = by_source if forecaster.model.reads_surroundings else by_coalitions
-            found = method(anomaly, x, trained, list(members.values()))
+            found = _of_sources(forecaster.model, anomaly, x, trained, list(members.values()))
             # Each source is shown by the first of its predictors that is read; the trend and the drift, by the date.
             is_time = np.array([feature.role == "time" for feature in prepared.features])
             shown = np.where(is_time, (time[piece, None] - time[plan.tested].mean()) / 12, shown)
@@ -100,6 +100,20 @@ def attribute(
     parts = map_threads(explain, pieces, threads=threads, label="Shapley values")
     # A fold with fewer modes or zones than another owes nothing to those that it lacks.
     return Attribution(*(pd.concat(tables).fillna(0).sort_index() for tables in zip(*parts, strict=True)))
+
+
+def _of_sources(
+    model: Model, predict: Predict, x: np.ndarray, background: np.ndarray, members: list[np.ndarray]
+) -> Shapley:
+    if not model.reads_surroundings:
+        return by_coalitions(predict, x, background, members)
+    found = by_source(predict, x, background, members)
+    if isinstance(model, Auto) and (operator := model.operator):
+        # The effects of the sources that it steps on do not add up. Those of all the others still do.
+        interact = np.flatnonzero([np.isin(own, [*operator.state, *operator.trend]).any() for own in members])
+        together = by_coalitions(predict, x, background, [members[number] for number in interact])
+        found.values[:, interact], found.error[:, interact] = together.values, together.error
+    return found
 
 
 def _pieces(result: Hindcast, rows: np.ndarray, fold_of: np.ndarray) -> list[np.ndarray]:

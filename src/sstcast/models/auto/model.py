@@ -1,8 +1,8 @@
-"""The model: a posterior mean that is linear in the predictors, and the posterior's variance."""
+"""The model: the regressions' posterior mean and variance, on top of an operator's forecast where there is one."""
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
 from typing import Self
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from sstcast.data.task import ForecastReading
 from sstcast.models.auto.combination import READING, Combination
+from sstcast.models.auto.operator import Operator, fit_operator
 from sstcast.models.auto.posterior import Posterior, is_yearly, terms_of
 from sstcast.models.auto.terms import summarised
 from sstcast.models.base import Model, TrainingSet
@@ -19,6 +20,7 @@ from sstcast.settings import models as settings
 FIRST_ROWS_PER_SAMPLE = 4.0  # with fewer, a first fit of months would hide its errors
 ROUGH_MIXES = 16  # of a fit that only fills gaps
 VARIANCE_FLOATS = 2**20  # of [mix, row, place] at a time
+OPERATOR_DOUBT = 0.15  # the prior's standard deviation of the operator's weight, about 1
 
 
 class Auto(settings.Auto, Model):
@@ -26,6 +28,7 @@ class Auto(settings.Auto, Model):
 
     Besides the task's predictors it reads the trend, each place's own last months and, with `Oceans`, the sea near it.
     Where nothing predicts, it gives climatology. Its forecast is the mean of a distribution that it gives itself.
+    A monthly series and its indices are first stepped on together, month by month, and the regressions add to that.
     With dynamical models it weighs each one's forecast at the places, its patterns and the observations together.
 
     Parameters
@@ -55,7 +58,15 @@ class Auto(settings.Auto, Model):
     locality_: np.ndarray  # [target]
     intercept_: np.ndarray
     rows_per_sample_: np.ndarray
+    # If it has an operator, each of that one's arrays too, as `operator_NAME_`.
     training: TrainingSet | None = None  # for `variance`; a stored model has none
+
+    @property
+    def operator(self) -> Operator | None:
+        """Of a fitted model."""
+        if not hasattr(self, "operator_coef_"):
+            return None
+        return Operator(**{field.name: getattr(self, f"operator_{field.name}_") for field in fields(Operator)})
 
     @property
     def reads_sequence(self) -> bool:
@@ -87,13 +98,29 @@ class Auto(settings.Auto, Model):
         return map_threads(self._fit, sets, threads=threads, label="Auto")
 
     def _fit(self, training: TrainingSet) -> Self:
+        if stepping := fit_operator(training):
+            return self._fit_on_top(training, *stepping)
         rows_per_sample = 1.0 if is_yearly(training) else FIRST_ROWS_PER_SAMPLE
         if training.with_gaps is not None:
             rough = copy(self).set_params(mixes=ROUGH_MIXES)._fit_with(training, rows_per_sample)
             training = _refilled(training, training.with_gaps, rough.predict(training.x))
         if not is_yearly(training):
-            rows_per_sample = _rows_per_sample(training, self._fit_with(training, rows_per_sample))
+            errors = training.y - self._fit_with(training, rows_per_sample).predict(training.x)
+            rows_per_sample = _rows_per_sample(training, errors)
         return self._fit_with(training, rows_per_sample)
+
+    def _fit_on_top(self, training: TrainingSet, operator: Operator, held_out: np.ndarray) -> Self:
+        """The regressions fit the errors that the operator makes out of sample, so their variance is the whole's."""
+        time = training.timing.time - training.timing.time.mean()
+        errors = training.y[:, 0] - held_out
+        errors -= errors.mean() + time * (time @ errors) / (time @ time)  # a trend is the regressions' to find
+        rows_per_sample = _rows_per_sample(training, errors)
+        # The weight's posterior mean. A poor operator loses it, and one that runs away loses it all.
+        precision_of_prior = rows_per_sample * max(min(errors.var(), training.y.var()), 1e-12) / OPERATOR_DOUBT**2
+        weight = np.clip(1 + held_out @ errors / (held_out @ held_out + precision_of_prior), 0, 1)
+        fitted = self._fit_with(replace(training, y=training.y - weight * held_out[:, None]), rows_per_sample)
+        weighted = replace(operator, gain=weight * operator.gain)
+        return fitted.with_arrays({f"operator_{name}": array for name, array in vars(weighted).items()})
 
     def _fit_with(self, training: TrainingSet, rows_per_sample: float) -> Self:
         posterior = Posterior(training, self, rows_per_sample)
@@ -129,6 +156,8 @@ class Auto(settings.Auto, Model):
             self.local_summaries_, self.local_predictors_, self.local_coef_, strict=True
         ):
             forecast += summaries[:, summary, predictors[self.locality_]] * coef
+        if operator := self.operator:
+            forecast += operator.predict(x)[:, None]
         return forecast
 
     def variance(self, x: np.ndarray) -> np.ndarray | None:
@@ -165,11 +194,10 @@ class Auto(settings.Auto, Model):
         return whole
 
 
-def _rows_per_sample(training: TrainingSet, fitted: Auto) -> float:
+def _rows_per_sample(training: TrainingSet, errors: np.ndarray) -> float:
     """How many months count as one sample: the variance of a year's sum of errors, over the sum of their variances."""
     years = training.timing.time // 12
     starts = np.flatnonzero(np.diff(years, prepend=-1))
-    errors = training.y - fitted.predict(training.x)
     ratio = (np.add.reduceat(errors, starts) ** 2).sum() / max((errors**2).sum(), 1e-12)
     return float(np.clip(ratio, 1, max(len(years) / len(starts), 1)))
 
