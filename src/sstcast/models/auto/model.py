@@ -113,10 +113,10 @@ class Auto(settings.Auto, Model):
         """The regressions fit the errors that the operator makes out of sample, so their variance is the whole's."""
         time = training.timing.time - training.timing.time.mean()
         errors = training.y[:, 0] - held_out
-        errors -= errors.mean() + time * (time @ errors) / (time @ time)  # a trend is the regressions' to find
-        rows_per_sample = _rows_per_sample(training, errors)
+        noise = errors - errors.mean() - time * (time @ errors) / (time @ time)  # a trend is the regressions' to find
+        rows_per_sample = _rows_per_sample(training, noise)
         # The weight's posterior mean. A poor operator loses it, and one that runs away loses it all.
-        precision_of_prior = rows_per_sample * max(min(errors.var(), training.y.var()), 1e-12) / OPERATOR_DOUBT**2
+        precision_of_prior = rows_per_sample * max(min(noise.var(), training.y.var()), 1e-12) / OPERATOR_DOUBT**2
         weight = np.clip(1 + held_out @ errors / (held_out @ held_out + precision_of_prior), 0, 1)
         fitted = self._fit_with(replace(training, y=training.y - weight * held_out[:, None]), rows_per_sample)
         weighted = replace(operator, gain=weight * operator.gain)

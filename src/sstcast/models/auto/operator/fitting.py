@@ -16,7 +16,7 @@ MOST_INDICES = 12  # in the state; the regressions read the rest
 MOST_LASTING = 0.99
 HELD_OUT_BLOCKS = 4
 LARGEST_GAIN = 2.5  # times the usual: a month that hardly varies, such as a dry one, would magnify every error
-SURE_TREND = 16  # the power of the share of a trend that is earned: near 1 only if there is no doubt of it
+SURE_SHARES = (0.95, 0.99)  # of a trend that is earned: from where it begins to count as sure, to where it does
 
 
 class Fitted(NamedTuple):
@@ -138,13 +138,14 @@ def _trend(series: Series, training: TrainingSet) -> Trend:
     baselines = Baselines.fit(series.months[series.is_known], series.values[series.is_known, :1])
     earned, whole = baselines.earned.value[0], baselines.lines.slope[0]
     months_per_unit = np.ptp(series.rows) / np.ptp(training.x[:, -1, predictor])
-    return Trend(predictor, earned * months_per_unit, earned, (earned / whole) ** SURE_TREND if whole else 0.0)
+    sureness = float(np.interp(earned / whole, SURE_SHARES, (0, 1))) if whole else 0.0
+    return Trend(predictor, earned * months_per_unit, earned, sureness)
 
 
 def _ranked(now: np.ndarray, then: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each index's persistence; and the state, in order of how much they feed the target and for how long."""
     lasting = ((now * then).sum(axis=0) / (now**2).sum(axis=0).clip(min=1e-12)).clip(-MOST_LASTING, MOST_LASTING)
-    lasting *= np.abs(lasting) > 2 / np.sqrt(len(now))  # less may well be chance
+    lasting *= np.abs(lasting) > 3 / np.sqrt(len(now))  # less may well be chance
     target = now[:, 0]
     apart = now - np.outer(target, target @ now / max(target @ target, 1e-12))
     explained = ((then[:, 0] - lasting[0] * target) @ apart) ** 2 / (apart**2).sum(axis=0).clip(min=1e-3)

@@ -11,7 +11,7 @@ from sstcast.models.auto.operator.stepping import HARMONIC_OF_WAVE, memories
 
 # Standard deviations: of the latest month, of its annual and half-yearly cycles, and of the three memories.
 SPREADS = {
-    ("target", "itself"): (0.1, 0.07, 0.05, 0.07, 0.03, 0.008),
+    ("target", "itself"): (0.15, 0.07, 0.05, 0.1, 0.04, 0.008),
     ("target", "partner"): (0.07, 0.05, 0.03, 0.04, 0.02, 0.01),
     ("target", "other"): (0.045, 0.025, 0.016, 0.018, 0.008, 0.008),
     ("partner", "itself"): (0.2, 0.03, 0.02, 0.04, 0.04, 0.02),

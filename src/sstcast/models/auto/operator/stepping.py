@@ -11,7 +11,7 @@ import numpy as np
 MEMORIES = ((1, 1), (2, 5), (6, 11))  # the means over these months before the latest
 LONGEST_WINDOW = MEMORIES[-1][1] + 1
 LARGEST_FACTOR = 3.0  # standard deviations: a product of two indices grows no further, or a forecast could run away
-PRODUCTS_FADE = 0.92  # a month
+PRODUCTS_FADE = 0.85  # a month
 
 _ANGLES = np.arange(12) * np.pi / 6
 WAVES = np.array([np.ones(12), np.cos(_ANGLES), np.sin(_ANGLES), np.cos(2 * _ANGLES), np.sin(2 * _ANGLES)])
