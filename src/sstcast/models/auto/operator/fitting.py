@@ -16,6 +16,7 @@ MOST_INDICES = 12  # in the state; the regressions read the rest
 MOST_LASTING = 0.99
 HELD_OUT_BLOCKS = 4
 LARGEST_GAIN = 2.5  # times the usual: a month that hardly varies, such as a dry one, would magnify every error
+TREND_MONTHS = 3  # of lead, for which the forecast has all of the target's earned trend
 SURE_SHARES = (0.95, 0.99)  # of a trend that is earned: from where it begins to count as sure, to where it does
 
 
@@ -82,8 +83,8 @@ def fit_operator(training: TrainingSet) -> Fitted | None:
         scale=scale[order],
         trend=trend.predictor,
         target_trend=np.array([trend.by_predictor, trend.by_month]) / scale[0],
-        # Of a doubtful trend it forecasts what persistence would, and leaves the rest to the regressions.
-        trend_kept=np.array(max(max(lasting[0], 0) ** lead, trend.sureness)),
+        # Later a doubtful trend fades as an anomaly would, and is left to the regressions.
+        trend_kept=np.array(max(max(lasting[0], 0) ** max(lead - TREND_MONTHS, 0), trend.sureness)),
         calendar=calendar,
         calendar_values=x[first_of_month, -1][:, calendar],
         usual_products=usual,
