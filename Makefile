@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 PEERS := .venv/.peers
 
-.PHONY: setup demo test test-slow test-install lint docs ui bench skill reproduce reproduce-cells
+.PHONY: setup demo test test-slow test-install lint docs ui bench skill xro reproduce reproduce-cells
 
 setup: $(INSTALLED)
 
@@ -75,3 +75,7 @@ skill: $(INSTALLED)
 	$(BIN)/python benchmarks/skill.py $(ARGS)
 	$(if $(ARGS),,$(BIN)/python benchmarks/known_truth.py)
 	$(if $(ARGS),,$(BIN)/python benchmarks/dynamical_skill.py)
+
+# SSTCAST_SKILL_DATA must also hold enso/.
+xro: $(PEERS)
+	$(BIN)/python benchmarks/xro.py

@@ -121,7 +121,7 @@ class Model(RegressorMixin, BaseEstimator, ABC):
     def reads_surroundings(self) -> bool:
         """Whether it also gets the time, each place's last months and the sea near it, and weighs the trend itself.
 
-        Such a model is linear, and is explained by its features' sources.
+        Such a model is explained by its features' sources.
         """
         return False
 
