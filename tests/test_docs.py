@@ -27,7 +27,7 @@ def test_the_architecture_pages_examples_work(monkeypatch):
     assert examples.result.predictions.scores()["msss"] > 0.1
 
     ocean = SimulatedOcean()
-    ahead = hindcast(examples.enso(ocean), Lags(2), Net("examples.LatestMonth", epochs=5), Holdout(1982))
+    ahead = hindcast(examples.nino_ahead(ocean), Lags(2), Net("examples.LatestMonth", epochs=5), Holdout(1982))
     assert 0.5 < ahead.predictions.scores()["cor"] < 0.9
     halves = hindcast(wpshrl(ocean), examples.Hemispheres(), Stepwise(), Holdout(1992))
     assert halves.forecasters[0].names == ["north", "south"]

@@ -8,7 +8,7 @@ from sstcast.climate.interpolation import area_means, interpolated
 from sstcast.climate.modes import leading_eigenvectors
 from sstcast.climate.regions import cell_areas, distances, squares_of
 from sstcast.data.record import Columns
-from sstcast.data.task import Driver
+from sstcast.data.task import Driver, can_be_calibrated
 from sstcast.extractors.base import Surrounding
 from sstcast.extractors.view import Extraction, TrainingView
 from sstcast.models.base import Feature
@@ -17,7 +17,6 @@ from sstcast.verify.scores import mean
 
 Part = tuple[list[Feature], np.ndarray]  # with their [row, predictor] series
 
-ENOUGH_YEARS = 8  # to calibrate a model on; in a shorter fold, half of its years
 WIDTHS_REACHED = 3  # of the bell; cells that lie farther away do not count
 POINTS_APART, MOST_ROWS = 1.5, 24  # degrees, unless that makes more rows or columns of points
 
@@ -30,7 +29,7 @@ class Forecasts(Surrounding):
         trained = view.baseline_rows[has_year[view.baseline_rows]]
         features = [Feature(f"{driver.prefix}has_year", "forecast", source=driver.name, kind="has year")]
         parts = [has_year[:, None].astype(float)]
-        if len(trained) >= min(ENOUGH_YEARS, max(len(view.baseline_rows) // 2, 3)):
+        if can_be_calibrated(len(trained), len(view.baseline_rows)):
             for more_features, more_series in _parts(driver, view, trained):
                 features += more_features
                 parts.append(more_series)
@@ -42,9 +41,8 @@ class Forecasts(Surrounding):
 def _parts(driver: Driver, view: TrainingView, trained: np.ndarray) -> Iterator[Part]:
     """None, if the model never varies."""
     anomalies = _anomalies(driver.values, view, trained)
-    rows = view.for_patterns.ravel()
-    examples = anomalies[rows[driver.has_year[rows]]]
-    variance = np.einsum("ij,ij->j", examples, examples) / len(examples)
+    examples = np.isin(np.arange(len(anomalies)), view.for_patterns) & driver.has_year
+    variance = examples / examples.sum() @ anomalies**2
     if variance.max() <= 1e-20 * np.nanmax(driver.values[trained[0]] ** 2):
         return
     variance[variance <= 1e-12 * variance.max()] = np.inf
@@ -69,15 +67,16 @@ def _parts(driver: Driver, view: TrainingView, trained: np.ndarray) -> Iterator[
 
 
 def _patterns(driver: Driver, anomalies: np.ndarray, examples: np.ndarray, weights: np.ndarray) -> Part:
-    """The examples' EOFs, in which each cell's variance counts by its weight."""
-    weighted = examples * weights
-    mixing, variances, shares = leading_eigenvectors(weighted @ examples.T, driver.reading.modes)
-    eofs = mixing / np.sqrt(variances[:, None]) @ weighted
+    """The EOFs of the rows that are `examples`, in which each cell's variance counts by its weight."""
+    weighted = anomalies * np.sqrt(weights)
+    products = (weighted @ weighted.T)[:, examples]
+    mixing, variances, shares = leading_eigenvectors(products[examples], driver.reading.modes)
+    signs = np.where(mixing @ (anomalies @ weights)[examples] < 0, -1, 1)  # so that the loadings sum above zero
     features = [
         Feature(f"{driver.prefix}eof{rank}", "forecast", rank, driver.name, "model patterns", share**0.5)
         for rank, share in enumerate(shares, 1)
     ]
-    return features, anomalies @ eofs.T * np.where(eofs.sum(axis=1) < 0, -1, 1)
+    return features, products @ mixing.T * signs / np.sqrt(variances)
 
 
 def _anomalies(values: np.ndarray, view: TrainingView, rows: np.ndarray) -> np.ndarray:
