@@ -7,7 +7,12 @@ FORMAT_VERSION = 3  # of runs
 STUDY_FORMAT_VERSION = 3
 
 # A stored config, or its winner.yaml, that lacks one of these keys was run with this value.
-_BEFORE_THEY_EXISTED: dict[str, Any] = {"probabilities": False, "baseline": "trend", "tuned_before": None}
+_BEFORE_THEY_EXISTED: dict[str, Any] = {
+    "probabilities": False,
+    "baseline": "trend",
+    "tuned_before": None,
+    "pretrain": {"path": None},
+}
 # Keys that earlier formats lacked, by their last words. At these values they leave a study's subject as it was.
 _AS_IF_UNSET = {
     "extractor.window": "null",

@@ -17,6 +17,7 @@ from sstcast.data.own import Input
 from sstcast.data.own.opening import has_stations_for_columns
 from sstcast.errors import InputError
 from sstcast.settings.base import Settings, plain, under
+from sstcast.settings.commands import Pretrain
 from sstcast.settings.declared import DECLARED
 from sstcast.workflows.building import RUN_WIDE
 
@@ -29,6 +30,7 @@ _OF_PARTS = {
     for key in kind.config_keys()
     if target.startswith(f"sstcast.{package}.")
 }
+_OF_PRETRAINING = [f"pretrain_{key}" for key in Pretrain.config_keys()]
 
 
 @dataclass
@@ -43,11 +45,13 @@ class Arguments:
         keyed = {}
         for name, value in given.items():
             if (key := training_key(name, has_target=has_target)) is None:
-                raise unknown_argument(name, [*TOP_LEVEL, *DATA_NAMES, *_OF_PARTS])
+                raise unknown_argument(name, [*TOP_LEVEL, *DATA_NAMES, *_OF_PARTS, *_OF_PRETRAINING])
             keyed[key] = value
         replaced = tuple(f"{group}." for group in CHOICE_KEYS if group in keyed and group != "data")
         arguments = cls({key: value for key, value in from_file.items() if not key.startswith(replaced)})
-        for key in sorted(keyed, key=lambda key: key not in (*_INPUT_KEYS, *CHOICE_KEYS)):  # wholes, then their parts
+        for key in sorted(
+            keyed, key=lambda key: key not in (*_INPUT_KEYS, *CHOICE_KEYS, "pretrain")
+        ):  # wholes, then their parts
             arguments._add(key, keyed[key])
         return arguments
 
@@ -100,7 +104,9 @@ class Arguments:
 
     def _add(self, key: str, value: Any) -> None:
         group = key.partition(".")[0]
-        if key in _INPUT_KEYS or key.endswith(".path"):
+        if group == "pretrain":
+            self.settings |= flattened({key: value})
+        elif key in _INPUT_KEYS or key.endswith(".path"):
             self._add_input(key.removesuffix(".path"), value)
         elif key in _EXAMPLES:
             argument = key.removeprefix("data.")

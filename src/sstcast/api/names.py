@@ -14,7 +14,7 @@ from sstcast.runs.faults import storage_errors
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
-_SECTIONS = (*CHOICE_KEYS, "tracking", "shap", "force", "sensitivity", "selection")
+_SECTIONS = (*CHOICE_KEYS, "tracking", "pretrain", "shap", "force", "sensitivity", "selection")
 _KEY = re.compile(rf"(?<![\w./\\-])\+?(?:forecast|{'|'.join(_SECTIONS)})\.[\w.]*\w")
 _FILE_ENDINGS = (".csv", ".dat", ".data", ".html", ".nc", ".nc4", ".npz", ".py", ".tsv", ".txt", ".xlsx", ".yaml")
 
@@ -62,6 +62,8 @@ def _argument_of(key: str) -> str:
             return setting
         case ["data", *rest]:
             return "_".join(rest)
+        case ["pretrain", "target", setting]:
+            return f"pretrain_target_{setting}"
         case [section, *rest]:
             return f"{section}_{'.'.join(rest)}"
     return key

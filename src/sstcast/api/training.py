@@ -46,6 +46,7 @@ def train(
     model: Any = None,
     extractor: Any = None,
     split: Any = None,
+    pretrain: str | PathLike[str] | Mapping[str, Any] | None = None,
     settings: str | PathLike[str] | None = None,
     track: bool | str | PathLike[str] = False,
     **options: Any,
@@ -80,6 +81,9 @@ def train(
         `sstcast.models`; or any scikit-learn regressor.
     extractor, split : str, dict or object
         Likewise, as in `extractor="nino34"` or `split=Holdout(2001)`.
+    pretrain : path or dict
+        Climate models' runs to learn from first; or a dict with that `path` and such keys as `target` and `amount`.
+        Networks leave their checkpoints in your cache. See docs/pretraining.md.
     settings : path
         A YAML file of settings, such as the settings.yaml of a run. The other arguments win over it.
     track : bool or path
@@ -124,6 +128,7 @@ def train(
         "model": model,
         "extractor": extractor,
         "split": split,
+        "pretrain": pretrain,
     }
     given = {name: value for name, value in named.items() if value is not None} | options
     arguments = Arguments.of_training(given, {} if settings is None else read_settings(path_of("settings", settings)))

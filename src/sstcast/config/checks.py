@@ -29,6 +29,7 @@ def checked_training(config: Config, typed: Sequence[str] = ()) -> Config:
     for group in ("extractor", "model"):
         config[group] = dict(config[group])
         space |= _flat_space(config[group].pop("space", None) or {}, group)
+    space = _with_pretraining(config, space)
     members = config["model"].get("members")
     if isinstance(members, dict):
         config["model"]["members"] = {name: _checked_member(name, member) for name, member in members.items()}
@@ -53,6 +54,23 @@ def checked_training(config: Config, typed: Sequence[str] = ()) -> Config:
     for key, values in tune["space"].items():
         _check_axis(config, key, values)
     return config
+
+
+def _with_pretraining(config: Config, space: dict[str, Any]) -> dict[str, Any]:
+    """Takes its space out of the config. A pre-trained network searches that, in place of the model's."""
+    pretrain = config["pretrain"] = dict(config["pretrain"])
+    own_space = _flat_space(pretrain.pop("space", None) or {}, "pretrain")
+    target = pretrain.get("target", {})
+    if not pretrain.get("path"):
+        pretrain["path"] = None
+        if target.get("path") or pretrain.get("amount", "auto") != "auto":
+            raise InputError("the other keys of pretrain need pretrain.path: the simulations of the predictors' field")
+        return space
+    if not target.get("path") and any(target.values()):
+        raise InputError("pretrain.target.variable and pretrain.target.box need pretrain.target.path")
+    if config["model"].get("_target_") != "sstcast.models.nets.Net" or pretrain.get("amount") == "none":
+        return space
+    return {key: values for key, values in space.items() if key.startswith("extractor.")} | own_space
 
 
 def _check_top_level(config: Config) -> None:
@@ -126,7 +144,12 @@ def _check_axis(config: Config, key: str, values: Any) -> None:
         values = [values["low"], values["high"]]
     if not (isinstance(values, list) and values) or any(isinstance(value, list | dict) for value in values):
         raise InputError(f"{where}={values} must be a list of values, {{low:1,high:9,log:true}}, or null")
-    if "." not in setting:
+    if group == "pretrain":
+        if setting not in commands.OF_A_NETWORK:
+            raise InputError(f"{where} cannot be searched; choose from {', '.join(commands.OF_A_NETWORK)}")
+        for value in values:
+            commands.Pretrain.from_config({setting: value}, "pretrain.")
+    elif "." not in setting:
         for value in values:
             _check_part(group, config[group] | {setting: value})
 

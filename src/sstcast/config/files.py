@@ -44,7 +44,9 @@ def read_settings(path: Path) -> dict[str, Any]:
         if name != "defaults":
             settings |= flattened({training_key(name, has_target="target" in stated) or name: value})
     for key, value in settings.items():
-        is_a_path = key.rpartition(".")[2] in PATH_KEYS and key.startswith("data.") and isinstance(value, str)
+        is_a_path = (
+            key.rpartition(".")[2] in PATH_KEYS and key.startswith(("data.", "pretrain.")) and isinstance(value, str)
+        )
         if is_a_path and path.parent != Path() and _lies_in(path.parent, value, key):
             settings[key] = str(path.parent / value)
     return settings
@@ -90,6 +92,8 @@ def short_settings(config: Mapping[str, Any]) -> dict[str, Any]:
     for key in ("shap", "tracking", "tuned_before", "tuned"):
         if config[key] != defaults[key]:
             short[key] = config[key]
+    if config["pretrain"]["path"]:
+        short["pretrain"] = _differences(config["pretrain"], defaults["pretrain"])
     return short
 
 

@@ -37,6 +37,8 @@ def training_key(name: str, *, has_target: bool) -> str | None:
         return name
     if key := data_key(name, has_target=has_target):
         return key
-    if section in (*CHOICE_KEYS, "tracking") and rest:
+    if section == "pretrain" and rest.startswith("target_"):
+        return f"pretrain.{rest.replace('_', '.', 1)}"
+    if section in (*CHOICE_KEYS, "tracking", "pretrain") and rest:
         return f"{section}.{rest}"
     return None

@@ -29,7 +29,7 @@ def flattened(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
             flat |= flattened(value, f"{key}.")
         elif key in CHOICE_KEYS:
             flat[f"{key}.{CHOICE_KEYS[key]}"] = value
-        elif re.fullmatch(r"data\.(target|field|indices|(more|models)\.[^.]+)", key):
+        elif re.fullmatch(r"data\.(target|field|indices|(more|models)\.[^.]+)|pretrain(\.target)?", key):
             flat[f"{key}.path"] = value
         elif re.fullmatch(r"model\.members\.\w+", key):
             flat[f"{key}.name"] = value

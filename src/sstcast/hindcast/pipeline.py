@@ -10,12 +10,16 @@ from sklearn.base import clone
 from sstcast.data.task import Case, Task
 from sstcast.extractors import Extractor
 from sstcast.hindcast.calibration import InnerFolds, calibrated, left_out_forecasts
+from sstcast.hindcast.forecaster import Forecaster
 from sstcast.hindcast.guard import refuse_giveaways
 from sstcast.hindcast.loop import Hindcast, Plan, each_folds, fit_plans, plan
+from sstcast.hindcast.pretraining import Pretraining
+from sstcast.hindcast.pretraining.pretraining import is_a_network
 from sstcast.hindcast.protocols import Protocol, Strict
 from sstcast.hindcast.splits import Split
 from sstcast.models import Estimator, Model
 from sstcast.models.fitting import Fitter, fit_here
+from sstcast.models.pretrained import fit_pupils
 from sstcast.parallel import map_threads, threads_for
 from sstcast.settings.base import under
 from sstcast.settings.commands import BaselineName, Train
@@ -74,6 +78,12 @@ class Pipeline:
     baseline: BaselineName = Train.baseline
     tuned_before: int | None = None  # the latest folds' settings were chosen on the years before this one
     untuned: tuple[Extractor, Model] | None = None  # as they were before that search
+    pretraining: Pretraining | None = None  # simulations that the model learns from first
+
+    @property
+    def pretrains_a_network(self) -> bool:
+        """Its search is then scored on the simulations, and reads no observation."""
+        return self.pretraining is not None and is_a_network(self.model)
 
     def by_case(self) -> list[Self]:
         """A pipeline for each target season and lead."""
@@ -91,6 +101,7 @@ class Pipeline:
             self,
             extractor=clone(self.extractor).set_params(**under("extractor.", settings)),
             model=self.model.with_settings(under("model.", settings)),
+            pretraining=self.pretraining and self.pretraining.with_settings(under("pretrain.", settings)),
             tuned=(),
             changed=self.changed | settings,
         )
@@ -148,7 +159,7 @@ def run_together(
     normal: tuple[int, int] | None = None,
     persistence: bool = True,
 ) -> list[Hindcast]:
-    """Their models, of one class, are fitted in one call. `normal` is the years that terciles come from."""
+    """Their models, of one class and pre-training, are fitted together. `normal` is the terciles' years."""
     plans = plan_together(pipelines)
     work, inner_folds = [], []
     for pipeline, outer in zip(pipelines, plans, strict=True):
@@ -160,7 +171,7 @@ def run_together(
         if inner:
             work.append((inner.plan, [models[number] for number in inner.of_fold]))
 
-    forecasters = iter(fit_plans(work, fit))  # in the order of `work`
+    forecasters = iter(_fit(work, pipelines[0].pretraining, fit))  # in the order of `work`
     results = []
     for pipeline, outer, inner in zip(pipelines, plans, inner_folds, strict=True):
         result = outer.forecast(next(forecasters), persistence=persistence)
@@ -169,6 +180,15 @@ def run_together(
             result = calibrated(result, past, outer.in_years(*normal) if normal else None)
         results.append(result)
     return results
+
+
+def _fit(
+    work: Sequence[tuple[Plan, list[Model]]], pretraining: Pretraining | None, fit: Fitter
+) -> list[list[Forecaster]]:
+    if pretraining is None:
+        return fit_plans(work, fit)
+    fitted = iter(fit_pupils([pupil for pair in work for pupil in pretraining.pupils(*pair)], fit))
+    return [prepared.forecasters([next(fitted) for _ in models]) for prepared, models in work]
 
 
 def checked_plans(pipeline: Pipeline) -> list[Plan]:

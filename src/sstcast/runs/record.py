@@ -29,6 +29,7 @@ _WITHOUT_EFFECT = (
     "source.refresh",
     "tracking.experiment",
     "tune.name",
+    "pretrain.checkpoints",
 )
 _FREE_IN_A_STUDY = ("tune.trials", "tune.batch", "tune.prune", "tune.winner", "tracking.cell_models", "probabilities")
 
@@ -45,6 +46,8 @@ class RunRecord:
     def name(self) -> str:
         """`pdo-gru`, `wpshrl-eofp-lr`; what is tuned, not real, or leaks, says so."""
         parts = [self.config[group]["name"] for group in ("data", "extractor", "model", "protocol")]
+        if self.config["pretrain"]["path"]:
+            parts.append("pretrained")
         parts.append(self.config["tune"]["method"])
         if self.task.simulated:
             parts.append("simulated")
@@ -82,7 +85,8 @@ class RunRecord:
         # `flattened` gives a group's `name` the group's own key, and `tune` is chosen by its method.
         tune = dict(self.config["tune"])
         method = tune.pop("method")
-        params = flattened(self.config | {"tune": tune | {"name": method}})
+        pretrain = self.config["pretrain"] if self.config["pretrain"]["path"] else {}  # or old studies would be lost
+        params = flattened(self.config | {"tune": tune | {"name": method}, "pretrain": pretrain})
         if "name" in tune:
             params |= flattened({"tune.name": tune["name"]})
         return {key: value for key, value in params.items() if key not in tune.get("space", {})}

@@ -11,6 +11,7 @@ from optuna.trial import FrozenTrial, TrialState
 from sstcast.runs.record import flattened
 from sstcast.runs.store import STORE_ERRORS, Store
 from sstcast.tuning.choice import Choice
+from sstcast.tuning.scoring import LOSS_CURVES
 
 log = logging.getLogger(__name__)
 
@@ -78,6 +79,8 @@ class TrialRuns:
         run_id = client.create_run(self.experiment_id, tags=tags, run_name=f"{self.name}-{trial.number}").info.run_id
         scores = {"inner_msss": row["value"], "first_fold_msss": row["first_fold"]}
         self._log_scores(run_id, scores, trial.params)
+        if curves := trial.user_attrs.get(LOSS_CURVES):
+            self.store.log_series(run_id, curves)
         client.set_terminated(run_id, "FAILED" if trial.state == TrialState.FAIL else "FINISHED")
 
     def _log_scores(self, run_id: str, scores: dict[str, float | None], settings: dict[str, Any]) -> None:

@@ -9,11 +9,14 @@ from sstcast.errors import InputError
 from sstcast.settings.base import Settings, section
 from sstcast.settings.data import Spelling
 from sstcast.settings.limits import (
+    Box,
     Count,
     Device,
     Lead,
     Name,
+    NotNegative,
     Period,
+    Positive,
     Seed,
     Threads,
     Year,
@@ -48,6 +51,42 @@ class Tracking(Settings):
 
 
 @dataclass(frozen=True)
+class SimulatedTarget(Settings):
+    path: str | None = None  # of a second variable of the same runs; None: the target is read from the first
+    variable: str | None = None
+    box: Box | None = None  # its mean here stands for the target; None: it is read at the target's places
+
+
+OF_A_NETWORK = ("hidden", "epochs", "patience", "batch_size", "learning_rate", "weight_decay")
+
+
+def _space_of_pretraining() -> dict[str, Any]:
+    return {
+        "hidden": [32, 64, 128],
+        "learning_rate": {"low": 0.001, "high": 0.03, "log": True},
+        "weight_decay": {"low": 0.003, "high": 1.0, "log": True},
+    }
+
+
+@dataclass(frozen=True)
+class Pretrain(Settings):
+    """docs/pretraining.md has their meanings."""
+
+    path: str | None = None  # of simulations; None: there is no pre-training
+    variable: str | None = None
+    target: SimulatedTarget = section(SimulatedTarget)
+    amount: Annotated[float, at_least(0), at_most(1)] | Literal["auto", "none", "all"] = "auto"
+    hidden: Annotated[int, at_least(1), at_most(4096)] = 64
+    epochs: Count = 15
+    patience: Count = 4
+    batch_size: Count = 256
+    learning_rate: Positive = 0.005
+    weight_decay: NotNegative = 0.1
+    checkpoints: str | None = None  # a folder; None: in the user's cache
+    space: Mapping[str, Any] | None = field(default_factory=_space_of_pretraining)
+
+
+@dataclass(frozen=True)
 class Train(Computing):
     baseline: BaselineName = "auto"
     seed: Seed = 0
@@ -57,6 +96,7 @@ class Train(Computing):
     tuned: Sequence[Mapping[str, Any]] = ()  # settings that differ by fold; a search writes them
     tuned_before: Year | None = None  # and this: it read the years before this one
     tracking: Tracking = section(Tracking)
+    pretrain: Pretrain = section(Pretrain)
 
 
 @dataclass(frozen=True)

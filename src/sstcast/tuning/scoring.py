@@ -19,6 +19,7 @@ from sstcast.tuning.evidence import yearly_errors
 from sstcast.tuning.periods import Period
 
 YEARLY_ERRORS = "yearly_errors"  # the attribute of a complete trial that holds them
+LOSS_CURVES = "loss_curves"  # that of a trial of pre-training
 NOT_FINITE = "its forecasts are not finite"
 
 

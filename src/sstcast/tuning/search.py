@@ -2,9 +2,9 @@
 
 import logging
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 import numpy as np
 import optuna
@@ -43,6 +43,14 @@ class Search:
     winner: Winner = Bayes.winner
 
 
+class Scores(Protocol):
+    """What a search asks of `Scorer` or `SimulationScorer`."""
+
+    def tell(self, study: Study, batch: Sequence[tuple[Trial, Settings]], stages: list[slice]) -> None: ...
+
+    def errors_of(self, settings: Settings) -> list[float] | Exception: ...
+
+
 def tune(
     pipeline: Pipeline,
     search: Search,
@@ -59,6 +67,8 @@ def tune(
     """
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     storage = storage or InMemoryStorage()
+    if pipeline.pretrains_a_network:
+        return _tuned_on_simulations(pipeline, search, storage, report)
     widest, found = search_periods(pipeline, search)
     # Where folds differ, the pipeline that they share has the longest window, so the default one must be named.
     kept = {WINDOW: pipeline.extractor.window} if WINDOW in search.space else {}
@@ -85,6 +95,19 @@ def tune(
     return replace(widest, tuned=tuple(tuned), **history), studies
 
 
+def _tuned_on_simulations(
+    pipeline: Pipeline, search: Search, storage: BaseStorage, report: Callable[[Study], None]
+) -> tuple[Pipeline, list[Study]]:
+    """One search serves every fold and case, and spends no year."""
+    from sstcast.tuning.on_simulations import HELD_OUT_MODELS, SimulationScorer  # torch is slow to import
+
+    scorer = SimulationScorer(pipeline)
+    study = _search(scorer, HELD_OUT_MODELS, search, storage, report)
+    choice = _choose(study, scorer, search, {})
+    choice.store(study)
+    return pipeline.with_settings({} if choice.trial is None else choice.settings(study)), [study]
+
+
 def search_periods(pipeline: Pipeline, search: Search) -> tuple[Pipeline, list[tuple[Pipeline, Period]]]:
     """The pipeline of the longest window in the space, whose folds they serve; and each with its case's pipeline.
 
@@ -96,7 +119,7 @@ def search_periods(pipeline: Pipeline, search: Search) -> tuple[Pipeline, list[t
     return widest, [(of_case, period) for of_case, wide in cases for period in periods(wide.plan(), search.folds)]
 
 
-def _search(scorer: Scorer, name: str, search: Search, storage: BaseStorage, report: Callable[[Study], None]) -> Study:
+def _search(scorer: Scores, name: str, search: Search, storage: BaseStorage, report: Callable[[Study], None]) -> Study:
     pruner = optuna.pruners.PercentilePruner(KEPT_PERCENT, n_startup_trials=STARTUP_TRIALS)
     study = optuna.create_study(
         storage=storage, study_name=name, direction="maximize", pruner=pruner, load_if_exists=True
@@ -141,7 +164,7 @@ def _search(scorer: Scorer, name: str, search: Search, storage: BaseStorage, rep
     return study
 
 
-def _choose(study: Study, scorer: Scorer, search: Search, kept: Settings) -> Choice:
+def _choose(study: Study, scorer: Scores, search: Search, kept: Settings) -> Choice:
     # The defaults are scored anew by each command: they may lie outside the space, and are no part of a study.
     of_defaults = scorer.errors_of(kept)
     if isinstance(of_defaults, Exception):
@@ -158,7 +181,7 @@ def _choose(study: Study, scorer: Scorer, search: Search, kept: Settings) -> Cho
     return Choice(trial, why, search.defaults, defaults_value)
 
 
-def _errors_of_trials(study: Study, scorer: Scorer) -> dict[int, list[float]]:
+def _errors_of_trials(study: Study, scorer: Scores) -> dict[int, list[float]]:
     """By number. A complete trial that was stored without them is fitted again, once."""
     found = {}
     added = study.user_attrs  # a finished trial takes no more attributes, so the study holds these

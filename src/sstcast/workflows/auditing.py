@@ -20,7 +20,7 @@ def audit(run: Result, settings: Evaluate, objects: Objects = None) -> Audit:
     """Fit the run's pipeline again with each leak in turn, and on surrogate targets. Nothing is written."""
     pipeline = as_it_was(run, settings, objects)
     checked_plans(pipeline)  # an earlier release may have let a leak through
-    searches = run.config["tune"]["method"] != "none"
+    searches = run.config["tune"]["method"] != "none" and not pipeline.pretrains_a_network
     log.info(
         "Auditing %s on %d surrogates%s", run.label, settings.surrogates, ", each with a search" if searches else ""
     )

@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Mapping
 from copy import copy
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -14,15 +14,21 @@ from sklearn.base import BaseEstimator, clone, is_regressor
 
 from sstcast.config.checks import Config
 from sstcast.config.files import with_paths
+from sstcast.data.flags import Flags
+from sstcast.data.grids import open_field
+from sstcast.data.simulations import simulation_files
 from sstcast.data.task import Task
 from sstcast.errors import InputError
 from sstcast.extractors import Extractor
 from sstcast.hindcast import Pipeline
 from sstcast.hindcast.pipeline import Tuned
+from sstcast.hindcast.pretraining import Pretraining
+from sstcast.hindcast.pretraining.observed import ReadField
 from sstcast.hindcast.protocols import Protocol
 from sstcast.hindcast.splits import Split
 from sstcast.models import Estimator, Model
 from sstcast.settings.base import unknown_key
+from sstcast.settings.commands import Pretrain
 
 Inputs = dict[str, dict[str, str]]  # by name, each with its `sha256`
 # What a caller in Python passed and a config cannot hold: data, by the `path` that stands for them, and parts, by
@@ -41,8 +47,13 @@ def build_task(config: Config, objects: Objects = None, *, outlook: bool = False
     """
     data = config["data"] | {"outlook": True} if outlook else config["data"]
     if objects is None:
-        return _shared_task(json.dumps(data), json.dumps(config["source"]), file_stamps(config))
-    return _read_task(with_paths(data, lambda path: objects.get(path, path)), config["source"])
+        task, inputs = _shared_task(json.dumps(data), json.dumps(config["source"]), file_stamps(config))
+    else:
+        task, inputs = _read_task(with_paths(data, lambda path: objects.get(path, path)), config["source"])
+    for key, section in (("pretrain", config["pretrain"]), ("pretrain.target", config["pretrain"].get("target", {}))):
+        if section.get("path") and _pretrains(config):
+            inputs = inputs | simulation_files(section["path"], key)
+    return task, inputs
 
 
 def build_pipeline(config: Config, task: Task, objects: Objects = None) -> Pipeline:
@@ -62,7 +73,27 @@ def build_pipeline(config: Config, task: Task, objects: Objects = None) -> Pipel
         probabilities=config["probabilities"],
         baseline=config["baseline"],
         tuned_before=config["tuned_before"],
+        pretraining=_build_pretraining(config, objects) if _pretrains(config) else None,
     )
+
+
+def _pretrains(config: Config) -> bool:
+    return bool(config["pretrain"]["path"]) and config["pretrain"].get("amount") != "none"
+
+
+def _build_pretraining(config: Config, objects: Mapping[str, Any]) -> Pretraining:
+    """The simulations stand for the user's field if there is one, and else for the source's SST."""
+    field = config["data"].get("field") or {}
+
+    @cache
+    def reader() -> ReadField:
+        if not field.get("path"):
+            return build_part("source", config["source"]).sst
+        flags = Flags(field.get("missing") or (), field.get("real") or ())
+        path = objects.get(field["path"], field["path"])
+        return open_field(path, field.get("variable"), field.get("level"), flags=flags).read
+
+    return Pretraining(Pretrain.from_config(config["pretrain"]), lambda months: reader()(months))
 
 
 def build_model(config: Config, section: Config, key: str, given: Any = None) -> Model:
@@ -124,7 +155,9 @@ def file_stamps(config: Config) -> str:
         file = Path(path).expanduser().absolute()
         return f"{file} {os.path.exists(file) and file.stat().st_mtime_ns}"  # noqa: PTH110 (a name may be too long)
 
-    return json.dumps([with_paths(config["data"], stamp), os.environ.get("SSTCAST_DATA")])
+    return json.dumps(
+        [with_paths(config["data"], stamp), with_paths(config["pretrain"], stamp), os.environ.get("SSTCAST_DATA")]
+    )
 
 
 def _read_task(data: Config, source: Config) -> tuple[Task, Inputs]:

@@ -78,7 +78,8 @@ def write_outputs(folder: Path, trained: Trained, destination: Path) -> dict[str
         save(*cases_figure(run), folder / ("seasons.png" if run.case.season else "leads.png"))
     if curves := first.forecasters[-1].model.loss_curves():
         which = "the first place's network" if run.gridded else "the networks kept"
-        save(loss_figure(curves), f"{run.label}{run.case.words}: {which} in the last fold", folder / "loss.png")
+        which = "pre-training" if trained.job.pipeline.pretraining else f"{which} in the last fold"
+        save(loss_figure(curves), f"{run.label}{run.case.words}: {which}", folder / "loss.png")
     if record.config["shap"] and not run.gridded:
         _write_shapley_sample(folder, run, first)
     return scores

@@ -35,6 +35,7 @@ def config_today(run: Result, now: OfStoredRuns, *, refresh: bool = False) -> Co
     if "refresh" in source:
         source = source | {"refresh": refresh}
     changes = {"data": _merged(data, now.data), "source": source, "tune": {"method": "none"}}
+    changes["pretrain"] = with_paths(run.config["pretrain"], lambda path: _found(run, path))
     return checked_training(run.config | changes | {"device": now.device, "threads": now.threads})
 
 
@@ -49,7 +50,7 @@ def pipeline_of(run: Result, config: Config, task: Task) -> Pipeline:
     if isinstance(run.contents, Trained):
         return replace(_in_memory(run.contents, config["device"], config["threads"]), task=task)
     pipeline = build_pipeline(config, task)
-    if before := run.manifest.get("searched"):
+    if (before := run.manifest.get("searched")) and not pipeline.pretrains_a_network:
         untuned = build_part("extractor", before["extractor"]), build_model(config, before["model"], "model")
         # Runs of earlier formats did not record the year, and their search ended where their test began.
         tuned_before = pipeline.tuned_before or int(run.predictions.time[0] // 12)

@@ -39,7 +39,8 @@ def search_of(config: Config) -> Search:
 
 def check_search(config: Config, pipeline: Pipeline) -> None:
     search = search_of(config)
-    search_periods(pipeline, search)
+    if not pipeline.pretrains_a_network:
+        search_periods(pipeline, search)
     choices = axes(search.space, search.points)
     size = prod(map(len, choices.values()))
     if search.method == "grid" and size > MAX_TRIALS:

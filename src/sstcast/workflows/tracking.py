@@ -11,6 +11,7 @@ from sstcast.data.own.objects import SAVED_INPUTS
 from sstcast.data.task import SURROUNDINGS
 from sstcast.hindcast import Pipeline
 from sstcast.hindcast.pipeline import run_cases
+from sstcast.models.pretrained import Pretrained
 from sstcast.runs.faults import check_room, storage_errors
 from sstcast.runs.finding import TrackedRun
 from sstcast.runs.record import RunRecord
@@ -60,6 +61,7 @@ def _train(job: Job, store: Store, experiment_id: str, run_id: str, folder: Path
         trained = Trained(job, run_cases(job.pipeline, fit))
     trained.id = run_id
     _announce_linear_folds(trained)
+    of_pretraining = _announce_amounts(trained)
 
     with store.staged(folder, run_id) as staging:
         scores = write_outputs(staging, trained, folder)
@@ -69,7 +71,7 @@ def _train(job: Job, store: Store, experiment_id: str, run_id: str, folder: Path
             shutil.copytree(folder / SAVED_INPUTS, staging / SAVED_INPUTS)
     first = next(iter(trained.hindcasts.values()))
     metrics = {name: [score] for name, score in scores.items() if np.isfinite(score)}
-    store.log_series(run_id, metrics | mean_losses(first))
+    store.log_series(run_id, metrics | mean_losses(first) | of_pretraining)
     store.client.set_tag(run_id, "msss_reference", first.predictions.reference)
     if trials:
         trials.log_choices(studies)
@@ -87,12 +89,25 @@ def _announce_linear_folds(trained: Trained) -> None:
         )
 
 
+def _announce_amounts(trained: Trained) -> dict[str, list[float]]:
+    """Of each case's last fold. Returns them as metrics."""
+    metrics = {}
+    for case, result in trained.hindcasts.items():
+        if isinstance(model := result.forecasters[-1].model, Pretrained):
+            amount, skill = float(model.amount_.mean()), float(model.simulated_skill_)
+            log.info("  Pre-training%s: amount %.2g; msss %.2f on unseen climate models", case.words, amount, skill)
+            metrics |= {f"{case.prefix}pretrain_amount": [amount], f"{case.prefix}pretrain_msss": [skill]}
+    return metrics
+
+
 def _announce(job: Job, tested: str) -> None:
     plan = job.pipeline.by_case()[0].plan()
     folds = "1 fold" if len(plan.folds) == 1 else f"{len(plan.folds)} folds"
     log.info("%s: testing %s, in %s", job.record.name, tested, folds)
     for note in job.record.task.notes:
         log.info("  %s", note)
+    if job.pipeline.pretraining:
+        log.info("  Pre-training on %s", job.pipeline.pretraining.simulations[0].in_words())
     if surroundings := [feature.source for feature in plan.preparations[-1].features if feature.role in SURROUNDINGS]:
         log.info("  Also weighed: %s", ", ".join(dict.fromkeys(surroundings)))
     if lost := plan.samples.lost(plan.task):

@@ -88,6 +88,8 @@ def build_job(config: Config, objects: Objects = None) -> Job:
                 "cannot be a test year; keep their split or, for another target, set tuned_before=null"
             )
         pipeline.model.check(prepared.sets)
+        if pipeline.pretraining:
+            pipeline.pretraining.check(prepared)
     check_compute(config, pipeline.model)
     record = RunRecord(config, task, inputs, _caveats(config, pipeline))
     if record.searches:
@@ -159,4 +161,6 @@ def _caveats(config: Config, pipeline: Pipeline) -> list[str]:
         caveats.append(f"split={split} also trains on later years, which a forecaster would not have had.")
     if protocol.sees_whole_record:
         caveats.append(f"protocol={protocol.name} prepares the whole record before it splits: test years leak in.")
+    if pipeline.pretraining:
+        caveats.append("Pre-training read no test year, but historical runs share the real world's forcing in them.")
     return caveats

@@ -23,6 +23,7 @@ class Group:
     seed: np.ndarray
     learning_rate: np.ndarray
     weight_decay: np.ndarray
+    start: np.ndarray | None = None  # [member, weight], in place of those that the seeds would draw
 
     def batches(self, batch_size: int | None, epoch: int) -> np.ndarray:
         """An epoch's [batch, row], as nearly equal as can be and filled with PADDING. They depend on no other group."""

@@ -32,7 +32,7 @@ WAVE_FLOATS = 2**27  # of training state at a time, however many jobs there are
 DECAY_AFTER_START = 0.3
 
 
-class _Program(NamedTuple):
+class Program(NamedTuple):
     """What the groups of one stack have in common."""
 
     net: Architecture
@@ -42,11 +42,11 @@ class _Program(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class _Entry:
+class Entry:
     """One training set of one job."""
 
     model: "Net"  # with the arrays that need no training
-    program: _Program
+    program: Program
     groups: list[Group]
 
 
@@ -118,7 +118,7 @@ class Net(settings.Net, Model):
         if self.screen and self._class().reads_sequence:
             raise InputError(f"model.screen picks single lags, which {self.architecture} cannot read; set it to null")
         for training in sets:
-            self._net(training.x.shape)
+            self.network(training.x.shape)
             self._inner_folds(training, shared)
             if self.linear_start:
                 shared.inner_folds(training, settings.INNER_BLOCKS)
@@ -131,10 +131,10 @@ class Net(settings.Net, Model):
         """All the groups that share a shape and a schedule train as one stack, whichever job they are of."""
         shared = Shared()
         enlisted = [attempt(cast(Net, model)._enlist, sets, shared) for model, sets in jobs]
-        stacks: dict[_Program, list[_Entry]] = defaultdict(list)
+        stacks: dict[Program, list[Entry]] = defaultdict(list)
         for entry in chain.from_iterable(job for job in enlisted if not isinstance(job, Exception)):
             stacks[entry.program].append(entry)
-        outcomes: dict[_Entry, Net | Exception] = {}
+        outcomes: dict[Entry, Net | Exception] = {}
         for entries in stacks.values():
             for wave in _waves(entries):
                 outcomes.update(zip(wave, _train(wave), strict=True))
@@ -146,7 +146,7 @@ class Net(settings.Net, Model):
                 results.append(_all_or_error([outcomes[entry] for entry in job]))
         return results
 
-    def _enlist(self, sets: Sequence[TrainingSet], shared: Shared) -> list[_Entry]:
+    def _enlist(self, sets: Sequence[TrainingSet], shared: Shared) -> list[Entry]:
         self._check(sets, shared)
         schedule = Schedule(self.epochs, self.batch_size, self.patience, self.init_scale)
         entries = []
@@ -162,8 +162,8 @@ class Net(settings.Net, Model):
                 "x_scaling": np.array([x_scaling.centre, x_scaling.scale]),
                 "y_scaling": np.array([y_scaling.centre, y_scaling.scale]),
             }
-            program = _Program(self._net(groups[0].x.shape), schedule, self.device, self.threads)
-            entries.append(_Entry(self.with_arrays(arrays)._with_start(start), program, groups))
+            program = Program(self.network(groups[0].x.shape), schedule, self.device, self.threads)
+            entries.append(Entry(self.with_arrays(arrays)._with_start(start), program, groups))
         return entries
 
     def joined(self, parts: Sequence[Self]) -> Self:
@@ -225,7 +225,7 @@ class Net(settings.Net, Model):
         targets, members, _ = self.weights_.shape
         # [input, step, predictor, row]: one input for each target if they were screened, else one for all.
         inputs = x.flatten(1).T[torch.tensor(self.inputs_)][:, None] if self.screen else x.movedim(0, -1)[None]
-        net = self._net(inputs.shape)
+        net = self.network(inputs.shape)
         weights = torch.tensor(self.weights_)
         floats = net.width() * members
         rows = min(max(CPU_PREDICT_FLOATS // floats, MIN_PREDICT_ROWS), len(x))
@@ -269,7 +269,7 @@ class Net(settings.Net, Model):
                 "nor the import path of a class"
             ) from error
 
-    def _net(self, shape: Sequence[int]) -> Architecture:
+    def network(self, shape: Sequence[int]) -> Architecture:
         """For inputs of [any, step, predictor, ...]."""
         try:
             return self._class()(shape[1], shape[2], self.hidden, **(self.options or {}))
@@ -323,11 +323,11 @@ class Net(settings.Net, Model):
         return self.with_arrays(arrays)
 
 
-def _waves(entries: list[_Entry]) -> Iterator[list[_Entry]]:
+def _waves(entries: list[Entry]) -> Iterator[list[Entry]]:
     """As many at a time as fit WAVE_FLOATS. Only the members that are kept outlive their wave."""
     net, schedule, *_ = entries[0].program
     member_floats = 10 * sum(net.sizes) + 2 * schedule.epochs  # Adam's state, held twice, and the curves
-    wave: list[_Entry] = []
+    wave: list[Entry] = []
     floats = 0
     for entry in entries:
         needed = sum(group.x.size + len(group.seed) * (member_floats + len(group.x)) for group in entry.groups)
@@ -339,7 +339,7 @@ def _waves(entries: list[_Entry]) -> Iterator[list[_Entry]]:
     yield wave
 
 
-def _train(wave: list[_Entry]) -> list[Net | Exception]:
+def _train(wave: list[Entry]) -> list[Net | Exception]:
     from sstcast.models.nets.stack import train_stack  # Lightning takes seconds to import
 
     net, schedule, device, threads = wave[0].program

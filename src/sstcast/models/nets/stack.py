@@ -1,4 +1,4 @@
-"""The one LightningModule. It trains any number of networks of one shape, each as if it were alone."""
+"""The LightningModule that trains any number of networks of one shape, each as if it were alone."""
 
 import logging
 import warnings
@@ -77,6 +77,9 @@ class Stack(pl.LightningModule):
         distinct_seeds, seed_of_member = np.unique(seeds, return_inverse=True)
         drawn = np.stack([self.net.initial_weights(seed) for seed in distinct_seeds])
         weights = drawn[seed_of_member] * self.schedule.init_scale
+        for group, (start, end) in zip(self.groups, pairwise(self.bounds), strict=True):
+            if group.start is not None:
+                weights[start:end] = group.start
         self.members = State.start(on_device(weights), on_device(learning_rate), on_device(weight_decay))
         self.epochs_done = 0
         self.running = np.ones(len(weights), bool)
@@ -164,25 +167,29 @@ def train_stack(
         thread_pool(threads if place.type == "cpu" else 1) as pool,
         progress_bar(label, schedule.epochs) as bar,
         one_thread(),
-        _quiet(),
     ):
         stack = Stack(net, groups, schedule, budget or chunk_floats(place, net.depth()), pool, bar)
+        fit_quietly(stack, place, epochs=1)
+    return stack.results()
+
+
+def fit_quietly(module: pl.LightningModule, device: torch.device, epochs: int) -> None:
+    with _quiet():
         trainer = pl.Trainer(
-            accelerator=place.type,
+            accelerator=device.type,
             devices=1,
-            max_epochs=1,
+            max_epochs=epochs,
             barebones=True,
             plugins=[LightningEnvironment()],  # one process, even inside a Slurm or MPI job
         )
         try:
-            trainer.fit(stack)
+            trainer.fit(module)
         except SystemExit as stop:  # Lightning's answer to Ctrl-C, which would end a notebook's kernel
             raise KeyboardInterrupt from stop
         except RuntimeError as error:
             if is_out_of_memory(error):
                 raise MemoryError(str(error)) from None
             raise
-    return stack.results()
 
 
 @contextmanager
