@@ -16,6 +16,7 @@ from sstcast.explain.models import compare_models
 from sstcast.explain.modes import modes_found
 from sstcast.explain.overview import overview
 from sstcast.hindcast import Hindcast, Pipeline
+from sstcast.hindcast.added import shortfalls
 from sstcast.hindcast.forecaster import Forecaster
 from sstcast.hindcast.pipeline import checked_plans, run_cases
 from sstcast.runs.record import RunRecord
@@ -163,4 +164,6 @@ def _caveats(config: Config, pipeline: Pipeline) -> list[str]:
         caveats.append(f"protocol={protocol.name} prepares the whole record before it splits: test years leak in.")
     if pipeline.pretraining:
         caveats.append("Pre-training read no test year, but historical runs share the real world's forcing in them.")
+    if idle := shortfalls(pipeline.by_case()[0].plan()):
+        caveats += [*idle, "To test a short record, set a later split.first, or choose split=forward."]
     return caveats
