@@ -9,8 +9,10 @@ import pytest
 import xarray as xr
 
 from sstcast.climate.months import month_index, months_of
+from sstcast.data.own import Input, monthly
 from sstcast.data.simulated import SimulatedOcean
-from sstcast.workflows.building import build_part
+from sstcast.workflows.building import build_part, build_pipeline
+from tests import toy_climate as toy
 from tests.configs import config_of, options, run, shortened
 
 
@@ -129,3 +131,24 @@ def test_tuning_does_not_leak(data, model, space, split):
     tuning = ["tune=bayes", "tune.trials=6", "tune.batch=3", "tune.folds=2", space]
     earlier, later = movement(*case(data, "source=simulated", f"split={split}", *shortened(model), *tuning))
     assert earlier < 1e-5 < 1e-3 < later
+
+
+@pytest.mark.parametrize("model", ["ridge", "ann"])
+def test_pretraining_does_not_leak(model):
+    field, index, _ = toy.observations(years=16)
+    cut = month_index(1974, 5)
+    sizes = ["pretrain.hidden=4", "pretrain.epochs=1", "extractor.modes=2", "split.first=1974", "split=forward"]
+    path = f"pretrain.path={toy.stacked('runs.nc', years=30)}"
+    config = config_of("data=monthly", "data.field.path=sst", "extractor=eofg", path, *sizes, *shortened(model))
+
+    def hindcast(index, field):
+        task = monthly(Input(index), field=Input(field), leads=4)
+        return build_pipeline(config, task, {"sst": field}).run()
+
+    corrupted = [Corrupted(cut)._corrupt(array) for array in (index, field)]
+    corrupted[1][-1, 0, 0] = np.nan
+    clean, other = hindcast(index, field), hindcast(*corrupted)
+    moved = abs(clean.predictions.forecast - other.predictions.forecast)
+    is_earlier = clean.plan.samples.timing.last_usable[clean.plan.tested] <= cut
+    assert clean.forecasters[0].model.amount_ > 0
+    assert moved[is_earlier].max() < 1e-5 < 1e-3 < moved[~is_earlier].max()

@@ -61,7 +61,10 @@ class Phases:
         return pd.DataFrame(
             {
                 "season": seasons.season,
-                **{name: list(map(_percent_in_words, row)) for name, row in zip(self.index.phases, percents.T, strict=True)},
+                **{
+                    name: list(map(_percent_in_words, row))
+                    for name, row in zip(self.index.phases, percents.T, strict=True)
+                },
                 **_anomalies_in_words(seasons),
             }
         )

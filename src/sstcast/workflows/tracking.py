@@ -11,6 +11,7 @@ from sstcast.data.own.objects import SAVED_INPUTS
 from sstcast.data.task import SURROUNDINGS
 from sstcast.hindcast import Pipeline
 from sstcast.hindcast.pipeline import run_cases
+from sstcast.models.amended import Amended
 from sstcast.models.pretrained import Pretrained
 from sstcast.runs.faults import check_room, storage_errors
 from sstcast.runs.finding import TrackedRun
@@ -91,9 +92,10 @@ def _announce_linear_folds(trained: Trained) -> None:
 
 def _announce_amounts(trained: Trained) -> dict[str, list[float]]:
     """Of each case's last fold. Returns them as metrics."""
-    metrics = {}
+    metrics: dict[str, list[float]] = {}
     for case, result in trained.hindcasts.items():
-        if isinstance(model := result.forecasters[-1].model, Pretrained):
+        model = result.forecasters[-1].model
+        if isinstance(model := model.model if isinstance(model, Amended) else model, Pretrained):
             amount, skill = float(model.amount_.mean()), float(model.simulated_skill_)
             log.info("  Pre-training%s: amount %.2g; msss %.2f on unseen climate models", case.words, amount, skill)
             metrics |= {f"{case.prefix}pretrain_amount": [amount], f"{case.prefix}pretrain_msss": [skill]}

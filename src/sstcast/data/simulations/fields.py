@@ -67,7 +67,7 @@ def on_grid(maps: xr.DataArray, grid: Grid) -> np.ndarray:
     }
     if max(factors.values()) > 1:
         east = _unbroken(maps.lon.values)
-        maps = maps.assign_coords(lon=east).sortby("lon").coarsen(factors, boundary="pad").mean()  # type: ignore[attr-defined]
+        maps = maps.assign_coords(lon=east).sortby("lon").coarsen(factors, boundary="pad").mean()
     cells = Columns.of_grid(*grid)
     return interpolated(maps.values, (maps.lat.values, maps.lon.values), np.asarray(cells.lat), np.asarray(cells.lon))
 

@@ -54,9 +54,10 @@ class Course:
     def targets(self) -> np.ndarray:
         """[row, mode]: over the target's span, up to that row. A sample's own never reaches into another run."""
         series = self.target.series
-        return sum(np.roll(series, lag, axis=0) for lag in range(self.layout.target_span)) / np.float32(
-            self.layout.target_span
-        )
+        total = np.zeros_like(series)
+        for lag in range(self.layout.target_span):
+            total += np.roll(series, lag, axis=0)
+        return total / self.layout.target_span
 
     @cached_property
     def waves(self) -> np.ndarray:

@@ -51,7 +51,7 @@ class Maps:
         series = np.pad(observed.modes(months), ((layout.lags, 0), (0, 0)), constant_values=np.nan)
         rows = timing.last_usable - months[0] + layout.lags
         windows = layout.windows(np.nan_to_num(series), rows)
-        is_whole = ~layout.windows(np.isnan(series[:, :1]).astype(float), rows).any(axis=(1, 2))
+        is_whole = layout.windows(np.isnan(series[:, :1]).astype(float), rows).sum(axis=(1, 2)) == 0
         _require_rows(is_whole, "predictors'")
         windows, time = windows[is_whole], timing.time[is_whole]
 

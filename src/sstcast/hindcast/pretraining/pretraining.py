@@ -108,7 +108,7 @@ class Pretraining:
                     teacher, skill = self.network(plan, fold, model).teacher(maps, lead)
                 else:
                     teacher, skill = linear_teacher(self.course(plan, fold), maps, lead)
-                pupils.append(Pupil(model, training, teacher, maps.to_targets.any(axis=0), skill, stated))
+                pupils.append(Pupil(model, training, teacher, np.abs(maps.to_targets).max(axis=0) > 0, skill, stated))
                 bar.update()
         return pupils
 
