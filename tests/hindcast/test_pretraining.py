@@ -66,7 +66,7 @@ def test_indices_are_read_from_the_field_and_taught_alike(runs):
 def test_wrong_simulations_are_dropped_and_right_ones_rescue_a_poor_model(runs, tmp_path):
     wrong = pipeline(toy.stacked(tmp_path / "wrong.nc", -toy.OPERATOR), Ridge(alpha=100.0))
     found = wrong.run()
-    assert found.forecasters[0].model.amount_ <= 0.1
+    assert found.forecasters[0].model.amount_ == 0
     assert distance_from_the_best(found) < 2 * distance_from_the_best(replace(wrong, pretraining=None).run()) + 0.02
     assert pipeline(runs, Estimator(SVR(C=100, gamma=1))).run().forecasters[0].model.amount_ >= 0.8
 

@@ -52,6 +52,8 @@ class Pipeline:
     baseline : "auto", "flat" or "trend"
     threads : int, optional
         By default, one for each core.
+    pretraining : Pretraining, optional
+        Simulations to learn from first; see docs/pretraining.md.
     tuned, changed, tuned_before, untuned
         What a search leaves; see `sstcast.tuning.search.tune`.
 

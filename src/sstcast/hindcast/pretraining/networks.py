@@ -9,7 +9,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pooch
@@ -51,7 +51,7 @@ class Network:
             METHOD,
             course.field.digest,
             course.layout,
-            reader and (type(reader).__name__, sorted(vars(reader).items()), has_indices),
+            reader and (type(reader).__name__, _settings_of(reader), has_indices),
             net.architecture,
             net.options,
             net.seed,
@@ -59,16 +59,10 @@ class Network:
         )
         folder = Path(settings.checkpoints or pooch.os_cache("sstcast") / "pretraining").expanduser().absolute()
         checkpoint = folder / f"{hashlib.sha256(repr(subject).encode()).hexdigest()[:20]}.npz"
-        if checkpoint not in course.field.shared:
-            course.field.shared[checkpoint] = cls(
-                course, _inputs(course, reader, has_indices), net, settings, checkpoint
-            )
-        found = course.field.shared[checkpoint]
-        return (
-            found
-            if (found.net.device, found.net.threads) == (net.device, net.threads)
-            else cls(course, found.to_inputs, net, settings, checkpoint)
-        )
+        key, known = (checkpoint, net.device, net.threads), course.field.shared
+        if key not in known:
+            known[key] = cls(course, _inputs(course, reader, has_indices), net, settings, checkpoint)
+        return known[key]
 
     @cached_property
     def learnt(self) -> Learnt:
@@ -113,6 +107,12 @@ class Network:
     def _target_size(self) -> float:
         """One for all the modes, so that the loss is the error of the field."""
         return float(np.sqrt(np.diag(self.course.target_covariance).mean()))
+
+
+def _settings_of(extractor: Extractor) -> list[tuple[str, Any]]:
+    """A box is the same, whether it was typed or came with the data."""
+    settings = vars(extractor)
+    return sorted((name, [*map(float, value)] if name == "box" else value) for name, value in settings.items())
 
 
 def _inputs(course: Course, extractor: Extractor | None, has_indices: bool) -> np.ndarray:

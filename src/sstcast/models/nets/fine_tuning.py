@@ -22,6 +22,8 @@ STEPS, LEARNING_RATE = 30, 5e-4
 class FineTunable(Net):
     """It reads the inputs that it was pre-trained on, as they are."""
 
+    head_size_: np.ndarray  # the weights of the last layer, which come last
+
     @classmethod
     def like(cls, model: Net, settings: Pretrain) -> Self:
         """With the model's architecture, at the size that is pre-trained."""
@@ -43,6 +45,7 @@ class FineTunable(Net):
         return self.with_arrays(
             {
                 "weights": weights[:, None],
+                "head_size": np.array(heads.shape[1]),
                 "inputs": np.empty((targets, 0), int),
                 "x_scaling": np.array([np.zeros(inputs), np.ones(inputs)]),
                 "y_scaling": np.array([np.zeros(targets), np.ones(targets)]),
@@ -50,6 +53,12 @@ class FineTunable(Net):
                 "held_loss": learnt.held_loss[None],
             }
         )
+
+    def rescaled(self, multiple: np.ndarray, added: np.ndarray) -> Self:
+        weights = self.weights_.copy()
+        weights[:, 0, -int(self.head_size_) :] *= multiple[:, None]
+        weights[:, 0, -1] += added
+        return self.with_arrays({"weights": weights})
 
     @property
     def separable(self) -> bool:

@@ -18,6 +18,7 @@ from sstcast.models.pretrained.teachers import Teacher
 AMOUNTS = np.linspace(0, 1, 11)
 BLOCKS = 5
 LONG_RECORD, LONG_RECORD_BLOCKS = 360, 3  # as for the calibration
+MULTIPLE_DOUBT = 0.4  # the prior standard deviation, about 1, of the multiple of a teacher's forecast
 TRIAL_SEEDS = 2  # of an ensemble of networks, where it is fitted only to be compared
 
 
@@ -33,6 +34,7 @@ class Pupil(NamedTuple):
 
 
 def fit_pupils(pupils: Sequence[Pupil], fit: Fitter) -> list[Model]:
+    pupils = list(map(_with_real_amplitude, pupils))
     inner = [_inner_folds(pupil) for pupil in pupils]
     parts = [
         [pupil.training.take_rows(train) for train, _ in folds] for pupil, folds in zip(pupils, inner, strict=True)
@@ -65,6 +67,19 @@ def weights_of(amounts: np.ndarray, teacher: Teacher) -> np.ndarray:
     return np.array([of_teacher + of_tuned if teacher.leaves_a_residual else of_teacher, of_tuned, of_alone])
 
 
+def _with_real_amplitude(pupil: Pupil) -> Pupil:
+    """Most climate models are more predictable than the real world, so the teacher's forecast gets a multiple."""
+    training = pupil.training
+    forecast = pupil.teacher.predict(training.x)
+    taught, y = forecast - forecast.mean(axis=0), training.y - training.y.mean(axis=0)
+    errors = y - taught
+    weight = _independent_samples(errors, training.timing.time) / (errors**2).sum(axis=0).clip(min=1e-12)
+    precision = weight * (taught**2).sum(axis=0) + MULTIPLE_DOUBT**-2
+    multiple = (1 + weight * (taught * errors).sum(axis=0) / precision).clip(min=0)
+    teacher = pupil.teacher.rescaled(multiple, training.y.mean(axis=0) - multiple * forecast.mean(axis=0))
+    return pupil._replace(teacher=teacher, is_taught=pupil.is_taught & (multiple > 0))
+
+
 def _amounts(pupil: Pupil, folds: list[Fold], tuned: Sequence[Model], alone: Sequence[Model]) -> np.ndarray:
     """For each target, the mean of AMOUNTS by their likelihood on the inner folds, to the nearest of them.
 
@@ -82,14 +97,17 @@ def _amounts(pupil: Pupil, folds: list[Fold], tuned: Sequence[Model], alone: Seq
     errors = np.tensordot(weights_of(AMOUNTS, pupil.teacher).T, forecasts, 1) - y[tested]  # [amount, row, target]
     squares = (errors**2).sum(axis=1).clip(min=1e-12)
 
-    # Months count as fewer samples, by how much of a year's errors is shared.
-    years = pupil.training.timing.time[tested] // 12
-    starts = np.flatnonzero(np.diff(years, prepend=-1))
-    of_years = (np.add.reduceat(errors, starts, axis=1) ** 2).sum(axis=(0, 1))
-    samples = len(tested) / np.clip(of_years / squares.sum(axis=0), 1, 12)
+    samples = _independent_samples(errors.mean(axis=0), pupil.training.timing.time[tested])
     likelihood = (squares.min(axis=0) / squares) ** (samples / 2)
     mean = AMOUNTS @ likelihood / likelihood.sum(axis=0)
     return AMOUNTS[np.abs(AMOUNTS[:, None] - mean).argmin(axis=0)] * pupil.is_taught
+
+
+def _independent_samples(errors: np.ndarray, time: np.ndarray) -> np.ndarray:
+    """For each column of [row, target]. Months count as fewer, by how much of a year's errors is shared."""
+    starts = np.flatnonzero(np.diff(time // 12, prepend=-1))
+    of_years = (np.add.reduceat(errors, starts) ** 2).sum(axis=0)
+    return len(time) / np.clip(of_years / (errors**2).sum(axis=0).clip(min=1e-12), 1, 12)
 
 
 def _inner_folds(pupil: Pupil) -> list[Fold]:

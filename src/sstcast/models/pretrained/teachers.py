@@ -23,6 +23,10 @@ class Teacher(Fitted):
     def fine_tuning(self, model: Model, sets: Sequence[TrainingSet]) -> FitJob:
         """The job that goes on from here, on observations."""
 
+    @abstractmethod
+    def rescaled(self, multiple: np.ndarray, added: np.ndarray) -> Self:
+        """With each target's forecast times its multiple, plus a constant."""
+
     def tuned(self, fitted: Model) -> Model:
         """One of that job's fits, as a model of the fold's own predictors."""
         return fitted
@@ -44,6 +48,9 @@ class LinearTeacher(Teacher):
         x = x + self.shift_
         means = window_means(x.shape[1]) @ x[:, :, self.read_]
         return flat(terms(means, x[:, -1, self.calendar_] * self.wave_scale_)) @ self.coef_ + self.intercept_
+
+    def rescaled(self, multiple: np.ndarray, added: np.ndarray) -> Self:
+        return self.with_arrays({"coef": self.coef_ * multiple, "intercept": self.intercept_ * multiple + added})
 
     def predictors_read(self, predictors: int) -> np.ndarray:
         return np.isin(np.arange(predictors), [*self.read_, *self.calendar_])
@@ -78,8 +85,11 @@ class NetTeacher(Teacher):
     def fine_tuning(self, model: Model, sets: Sequence[TrainingSet]) -> FitJob:
         return FitJob(self.net, [replace(each, x=self._inputs(each.x), features=()) for each in sets])
 
-    def tuned(self, fitted: Model) -> "NetTeacher":
-        return NetTeacher(fitted).with_arrays({"matrix": self.matrix_, "offset": self.offset_})
+    def rescaled(self, multiple: np.ndarray, added: np.ndarray) -> Self:
+        return self.tuned(self.net.rescaled(multiple, added))
+
+    def tuned(self, fitted: Model) -> Self:
+        return type(self)(fitted).with_arrays({"matrix": self.matrix_, "offset": self.offset_})
 
     def loss_curves(self) -> dict[str, np.ndarray]:
         return {"train_loss": self.net.train_loss_, "held_out_loss": self.net.held_loss_}
