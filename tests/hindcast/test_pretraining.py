@@ -130,6 +130,9 @@ def test_what_cannot_be_simulated_is_refused(runs):
     noise = INDEX.copy(data=np.random.default_rng(0).normal(size=len(INDEX)))
     tasks = {
         "name its simulations with pretrain.target.path": monthly(Input(noise), field=Input(FIELD, box=BOX), leads=1),
+        "must simulate that field": monthly(
+            Input(INDEX), field=Input(FIELD.rename("slp").assign_attrs(units="hPa"), box=BOX), leads=1
+        ),
         "teaches forecasts": monthly(Input(INDEX), indices=Input(noise.rename("noise"))),
     }
     for cause, task in tasks.items():

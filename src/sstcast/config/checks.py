@@ -29,7 +29,7 @@ def checked_training(config: Config, typed: Sequence[str] = ()) -> Config:
     for group in ("extractor", "model"):
         config[group] = dict(config[group])
         space |= _flat_space(config[group].pop("space", None) or {}, group)
-    space = _with_pretraining(config, space)
+    space = _with_pretraining(config, space, typed)
     members = config["model"].get("members")
     if isinstance(members, dict):
         config["model"]["members"] = {name: _checked_member(name, member) for name, member in members.items()}
@@ -56,7 +56,7 @@ def checked_training(config: Config, typed: Sequence[str] = ()) -> Config:
     return config
 
 
-def _with_pretraining(config: Config, space: dict[str, Any]) -> dict[str, Any]:
+def _with_pretraining(config: Config, space: dict[str, Any], typed: Sequence[str]) -> dict[str, Any]:
     """Takes its space out of the config. A pre-trained network searches that, in place of the model's."""
     pretrain = config["pretrain"] = dict(config["pretrain"])
     own_space = _flat_space(pretrain.pop("space", None) or {}, "pretrain")
@@ -70,6 +70,8 @@ def _with_pretraining(config: Config, space: dict[str, Any]) -> dict[str, Any]:
         raise InputError("pretrain.target.variable and pretrain.target.box need pretrain.target.path")
     if config["model"].get("_target_") != "sstcast.models.nets.Net" or pretrain.get("amount") == "none":
         return space
+    if any(word.lstrip("+").startswith("model.space") for word in typed):
+        raise InputError("a pre-trained network searches pretrain.space, and not model.space")
     return {key: values for key, values in space.items() if key.startswith("extractor.")} | own_space
 
 

@@ -84,4 +84,5 @@ def _stacked(dataset: xr.Dataset, file: Path) -> Simulations:
             raise InputError(f"{file}: the run {name} has {is_known.sum()} months, and needs {FEWEST_YEARS} years")
         anomalies = anomalies_of(months[is_known], values[is_known]).astype(np.float32)
         runs.append(Run(str(name), model_of(name), months[is_known], anomalies))
-    return Simulations(runs, eof.values.astype(float), (eof.lat.values.astype(float), eof.lon.values.astype(float)))
+    grid = eof.lat.values.astype(float), eof.lon.values.astype(float)
+    return Simulations(runs, eof.values.astype(float), grid, str(eof.attrs.get("units", "°C")))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from sstcast.climate.regions import Box
+from sstcast.data.grids.units import temperature_scale
 from sstcast.data.simulations import Simulations, open_simulations
 from sstcast.errors import InputError
 from sstcast.hindcast.loop import Plan
@@ -85,6 +86,9 @@ class Pretraining:
             )
         if not readings_of(plan.preparations[-1]):
             raise InputError("pretrain.path needs a predictor that SST can tell of; give a field or indices")
+        ours, theirs = task.field.units if task.field else "", self.simulations[0].units
+        if ours and theirs and bool(temperature_scale(ours)) != bool(temperature_scale(theirs)):
+            raise InputError(f"pretrain.path is in {theirs}, and the field in {ours}; it must simulate that field")
         self.course(plan, -1).samples  # noqa: B018 (it refuses runs that are too short)
         readable = self.maps(plan, int(np.argmax([len(fold.train) for fold in plan.folds]))).readable
         if self.settings.target.path and not readable.any():
