@@ -56,7 +56,8 @@ class Simulations:
     def held_out(self) -> np.ndarray:
         """For each row: -1 if it is trained on, or else the number of its held-out climate model.
 
-        Versions of one model are alike, so whole families are held out. A lone family holds out models, a lone model
+        Versions of one model are alike, so whole families are held out: every fifth, from the one that comes
+        nearest to a fifth of the months. A lone family holds out models, a lone model
         runs, and a lone run its last fifth.
         """
         lengths = [len(run.months) for run in self.runs]
@@ -69,7 +70,9 @@ class Simulations:
         ):
             distinct = np.unique(groups)
             if len(distinct) > 1:
-                is_held = np.isin(groups, distinct[::-1][::HELD_OUT_EVERY])
+                firsts = range(min(HELD_OUT_EVERY, len(distinct)))
+                choices = [np.isin(groups, distinct[::-1][first::HELD_OUT_EVERY]) for first in firsts]
+                is_held = min(choices, key=lambda held: abs(HELD_OUT_EVERY * (held @ lengths) - sum(lengths)))
                 numbers = np.full(len(groups), -1)
                 numbers[is_held] = np.unique(units[is_held], return_inverse=True)[1]
                 return numbers.repeat(lengths)
@@ -108,7 +111,10 @@ class Simulations:
         return replace(self, runs=first, digest=digest), replace(other, runs=second, digest=digest)
 
     def in_words(self) -> str:
-        return f"{len(self.months) // 12:,} years in {len(self.runs)} runs of {len(self.models)} climate models"
+        runs, models = len(self.runs), len(self.models)
+        of_runs = f"{runs} runs" if runs > 1 else "1 run"
+        of_models = f"{models} climate models" if models > 1 else "1 climate model"
+        return f"{len(self.months) // 12:,} years in {of_runs} of {of_models}"
 
 
 def anomalies_of(months: np.ndarray, values: np.ndarray) -> np.ndarray:
