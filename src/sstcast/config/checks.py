@@ -14,6 +14,7 @@ from sstcast.upgrade import upgraded_config
 Config = dict[str, Any]
 
 _SECTIONS = (*GROUPS, "tune", "compute")
+_BY_MONTH = ("monthly", "enso", "pdo_forecast")  # the datasets that forecast from a window
 _TUNE_METHODS: dict[str, type[Settings]] = {"none": commands.Nothing, "bayes": commands.Bayes, "grid": commands.Grid}
 _NAMED_INPUTS: dict[str, type[Settings]] = {"more": Input, "models": Model}
 _COMPUTE_NAMES: dict[str, type[Settings]] = {"local": commands.Nothing, "dask": commands.Dask}
@@ -68,7 +69,11 @@ def _with_pretraining(config: Config, space: dict[str, Any], typed: Sequence[str
         return space
     if not target.get("path") and any(target.values()):
         raise InputError("pretrain.target.variable and pretrain.target.box need pretrain.target.path")
-    if config["model"].get("_target_") != "sstcast.models.nets.Net" or pretrain.get("amount") == "none":
+    if pretrain.get("amount") == "none":
+        return space
+    if config["data"].get("name") in _BY_MONTH and config["extractor"].get("window", 0) is None:
+        config["extractor"]["window"] = commands.PRETRAINED_WINDOW
+    if config["model"].get("_target_") != "sstcast.models.nets.Net":
         return space
     if any(word.lstrip("+").startswith("model.space") for word in typed):
         raise InputError("a pre-trained network searches pretrain.space, and not model.space")

@@ -57,6 +57,7 @@ class SimulatedTarget(Settings):
     box: Box | None = None  # its mean here stands for the target; None: it is read at the target's places
 
 
+PRETRAINED_WINDOW = 12  # months, where the extractor would read one: simulations have samples enough for them
 OF_A_NETWORK = ("hidden", "epochs", "patience", "batch_size", "learning_rate", "weight_decay")
 
 

@@ -102,7 +102,7 @@ def _tuned_on_simulations(
     from sstcast.tuning.on_simulations import HELD_OUT_MODELS, SimulationScorer  # torch is slow to import
 
     scorer = SimulationScorer(pipeline)
-    study = _search(scorer, HELD_OUT_MODELS, search, storage, report)
+    study = _search(scorer, HELD_OUT_MODELS, replace(search, batch=1), storage, report)  # they share no stack
     choice = _choose(study, scorer, search, {})
     choice.store(study)
     return pipeline.with_settings({} if choice.trial is None else choice.settings(study)), [study]

@@ -93,12 +93,15 @@ def _announce_linear_folds(trained: Trained) -> None:
 def _announce_amounts(trained: Trained) -> dict[str, list[float]]:
     """Of each case's last fold. Returns them as metrics."""
     metrics: dict[str, list[float]] = {}
+    amounts = []
     for case, result in trained.hindcasts.items():
         model = result.forecasters[-1].model
         if isinstance(model := model.model if isinstance(model, Amended) else model, Pretrained):
             amount, skill = float(model.amount_.mean()), float(model.simulated_skill_)
-            log.info("  Pre-training%s: amount %.2g; msss %.2f on unseen climate models", case.words, amount, skill)
+            amounts.append(f"{amount:.2g}{case.words}")
             metrics |= {f"{case.prefix}pretrain_amount": [amount], f"{case.prefix}pretrain_msss": [skill]}
+    if amounts:
+        log.info("  Amount of pre-training, from 0 for none to 1 for all: %s", ", ".join(amounts))
     return metrics
 
 

@@ -46,11 +46,10 @@ class Maps:
     ) -> Self:
         """`box` is where a second simulated variable is averaged, for a target that has no coordinates."""
         layout, timing, modes = course.layout, training.timing, len(course.field.patterns)
-        # Months that a sample passes over may lack their modes, so they count as zero and the others are checked.
         months = timing.months()
         series = np.pad(observed.modes(months), ((layout.lags, 0), (0, 0)), constant_values=np.nan)
         rows = timing.last_usable - months[0] + layout.lags
-        windows = layout.windows(np.nan_to_num(series), rows)
+        windows = layout.windows(np.nan_to_num(series), rows)  # a month that is not read must not spoil its window
         is_whole = layout.windows(np.isnan(series[:, :1]).astype(float), rows).sum(axis=(1, 2)) == 0
         _require_rows(is_whole, "predictors'")
         windows, time = windows[is_whole], timing.time[is_whole]
@@ -128,14 +127,11 @@ def _regression(time: np.ndarray, modes: np.ndarray, values: np.ndarray) -> tupl
     rows, sizes, axes = np.linalg.svd(modes, full_matrices=False)
     along = rows.T @ values
     shrinkage = sizes**2 / (sizes**2 + PENALTIES[:, None] * np.mean(sizes**2))  # [penalty, axis]
-    errors = np.array(
-        [
-            (
-                ((values - (rows * kept) @ along) / (1 - rows**2 @ kept - 2 / len(rows)).clip(min=1e-3)[:, None]) ** 2
-            ).sum(0)
-            for kept in shrinkage
-        ]
-    )
+    errors = np.empty((len(PENALTIES), values.shape[1]))
+    for number, kept in enumerate(shrinkage):
+        leverage = rows**2 @ kept + 2 / len(rows)  # with that of the mean and the trend
+        left_out = (values - (rows * kept) @ along) / (1 - leverage).clip(min=1e-3)[:, None]
+        errors[number] = (left_out**2).sum(axis=0)
     coef = axes.T @ (shrinkage[errors.argmin(axis=0)].T * along / sizes.clip(min=1e-12)[:, None])
     return coef, 1 - errors.min(axis=0) / (values**2).sum(axis=0).clip(min=1e-12)
 
@@ -146,9 +142,8 @@ def _at_places(course: Course, places: Columns, box: Box | None) -> np.ndarray:
     if box:
         lat, lon = np.asarray(simulations.cells.lat), np.asarray(simulations.cells.lon)
         inside = box.holds(lat, lon)
-        patterns = area_means(simulations.patterns.reshape(-1, len(lat))[:, inside], lat[inside]).repeat(
-            places.count, 1
-        )
+        in_box = simulations.patterns.reshape(-1, len(lat))[:, inside]
+        patterns = area_means(in_box, lat[inside]).repeat(places.count, axis=1)
     elif places.lat is None or places.lon is None:
         raise InputError(
             "pretrain.target.path is read at the target's places, which have no coordinates; set pretrain.target.box"
