@@ -101,7 +101,8 @@ def _announce_amounts(trained: Trained) -> dict[str, list[float]]:
             amounts.append(f"{amount:.2g}{case.words}")
             metrics |= {f"{case.prefix}pretrain_amount": [amount], f"{case.prefix}pretrain_msss": [skill]}
     if amounts:
-        log.info("  Amount of pre-training, from 0 for none to 1 for all: %s", ", ".join(amounts))
+        subject = "The places' mean amount" if trained.job.record.task.gridded else "The amount"
+        log.info("  %s of pre-training, from 0 for none to 1 for all: %s", subject, ", ".join(amounts))
     return metrics
 
 
