@@ -27,7 +27,8 @@ def history_figure(trials: pd.DataFrame) -> Figure:
             heights = np.full(len(numbers), 0.03)  # of the panel
             axes.plot(numbers, heights, marker, color=GREY, label=label, transform=axes.get_xaxis_transform())
         outcome = f"trial {chosen.number.iloc[0]} is chosen" if len(chosen) else "the defaults are kept"
-        axes.set(title=f"Inner folds of {period}: {outcome}", xlabel="Trial", ylabel="msss")
+        scored_on = f"Inner folds of {period}" if str(period)[0].isdigit() else f"On {period}"
+        axes.set(title=f"{scored_on}: {outcome}", xlabel="Trial", ylabel="msss")
         axes.margins(y=0.12)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=6)
