@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 PEERS := .venv/.peers
 
-.PHONY: setup demo test test-slow test-install lint docs ui bench skill xro reproduce reproduce-cells
+.PHONY: setup demo test test-slow test-install lint docs ui bench skill skill-oceans skill-pretraining xro reproduce reproduce-cells
 
 setup: $(INSTALLED)
 
@@ -76,6 +76,13 @@ skill: $(INSTALLED)
 	$(if $(ARGS),,$(BIN)/python benchmarks/known_truth.py)
 	$(if $(ARGS),,$(BIN)/python benchmarks/dynamical_skill.py)
 
-# SSTCAST_SKILL_DATA must also hold enso/.
+# For these, SSTCAST_SKILL_DATA must also hold climate_models/ and enso/. ARGS=--test scores the test years.
+skill-oceans: $(INSTALLED)
+	$(BIN)/python benchmarks/ocean_skill.py $(ARGS)
+
+skill-pretraining: $(INSTALLED)
+	$(BIN)/python benchmarks/pretraining.py ocean $(ARGS)
+	$(BIN)/python benchmarks/pretraining.py rain
+
 xro: $(PEERS)
 	$(BIN)/python benchmarks/xro.py

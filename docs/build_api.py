@@ -10,7 +10,7 @@ from typing import Any
 
 PAGE = Path(__file__).with_name("api.md")
 SECTIONS = {
-    "Runs": {"sstcast": "train load_run Run Outlook Explanation Audit Input InputError"},
+    "Runs": {"sstcast": "train load_run forecast_sst Run Outlook Explanation Audit Input InputError"},
     "Models": {
         "sstcast.models": "Auto Ridge MultipleRegression Stepwise Cca Pcr Local Mean Lim Blend Estimator",
         "sstcast.models.nets": "Net",
@@ -23,6 +23,7 @@ SECTIONS = {
         "sstcast.verify.predictions": "Predictions",
         "sstcast.data.own": "seasonal monthly dynamical",
         "sstcast.data.datasets": "wpshrl",
+        "sstcast.data.enso": "enso",
         "sstcast.data.task": "Task",
         "sstcast.data.record": "Record",
         "sstcast.data.observed": "Observed",
