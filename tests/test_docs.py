@@ -46,6 +46,7 @@ def test_the_python_page_works():
     assert scope["by_lead"][0].predictions.msss() > scope["by_lead"][1].predictions.msss() > 0
 
 
+@pytest.mark.slow
 def test_the_notebook_runs_shows_its_figures_and_writes_nothing(monkeypatch, tmp_path_factory):
     for name in ("IPYTHONDIR", "JUPYTER_RUNTIME_DIR"):
         monkeypatch.setenv(name, str(tmp_path_factory.mktemp("jupyter")))

@@ -40,6 +40,7 @@ def test_the_tutorial(sstcast, capsys):
     assert cpt.lat.values.tolist() == outlook.lat.tolist()
 
 
+@pytest.mark.slow
 def test_odd_names_stay_text_and_a_station_is_explained(sstcast, stored_runs):
     rain, name = files.stations().rename(columns={"rain": "<b>$雨$ (mm)"}), "夏雨 (1), new.csv"
     rain[(rain.station != "c") | (rain.year % 9 != 0)].to_csv(name, index=False, sep=";", decimal=",")
@@ -61,6 +62,7 @@ def test_odd_names_stay_text_and_a_station_is_explained(sstcast, stored_runs):
     assert pd.read_csv("next/forecast.csv").p_below.isna().tolist() == [False] * 5 + [True]
 
 
+@pytest.mark.slow
 def test_leads_are_stored_reported_explained_and_issued(sstcast):
     files.indices().to_csv("indices.csv")
     data = ["data=monthly", "data.target.path=indices.csv", "data.target.column=pdo", "data.leads=[1,6]"]

@@ -54,6 +54,7 @@ def figures(folder):
 
 
 @pytest.mark.usefixtures("ready_store")
+@pytest.mark.slow
 def test_a_multirun_is_reported_from_what_it_stored_alone(sstcast, train, stored_runs, monkeypatch, drawn):
     train("source=simulated", "model=lr", "shap=false")
     train("-m", "source=simulated", "data=wpshrl", "extractor=zone,eofp", "model=lr,ann", "split=blocked", "shap=false")
