@@ -85,6 +85,7 @@ def canonical_figure(node: xr.DataTree, *, simulated: bool) -> Figure:
         plot_series(of_series, months, series.x_series[:, pair].to_numpy(), color=BLUE, label="predictors")
         plot_series(of_series, months, series.y_series[:, pair].to_numpy(), color=VERMILION, ls="--", label="target")
         zero_line(of_series)
+        of_series.locator_params(axis="x", nbins=4)
         of_series.set(title=f"Canonical correlation {float(series.correlation[pair]):.2f}", ylabel="Standardised")
         for axes in of_target:
             mesh = _draw_correlations(axes, sides["target"][pair], simulated=simulated)
