@@ -73,6 +73,28 @@ def test_places_of_the_sea_get_the_true_forecast_undiluted_and_noise_gets_none(s
     assert (found.forecast - found.baseline)[:, 3].std() < 0.15
 
 
+def test_places_lend_each_other_no_trend_on_top_of_it():
+    near = np.flatnonzero((np.abs(SQUARES.lat) < 5) & (SQUARES.lon > 190) & (SQUARES.lon < 230))
+    field = sst() + np.linspace(0, 1, len(MONTHS))[:, None]
+
+    def forecast(model):
+        given = pipeline(field, field[:, near], model=model)
+        places = Columns(np.array([f"place{cell}" for cell in near]), SQUARES.lat[near], SQUARES.lon[near])
+        task = Task("mine", "", "°C", given.task.predictors[0], Record(MONTHS, field[:, near], places), MONTHS)
+        return replace(given, task=task.ahead_by([6])).run().predictions.forecast
+
+    assert abs((forecast(Auto(mixes=64)) - forecast(Auto(mixes=64, sharing=0))).mean()) < 0.02
+
+
+def test_what_a_teacher_leaves_is_not_expected_to_follow_it():
+    training = pipeline().plan().sets[0]
+    of_ocean = training.x[:, -1, [feature.source == SOURCE for feature in training.features]].mean(axis=1)
+    faint = replace(training, y=0.2 * training.y + np.random.default_rng(4).normal(size=training.y.shape))
+    fits = Auto(mixes=16).fit_folds([faint, replace(faint, is_residual=True)])
+    whole, residual = (np.polyfit(of_ocean, fit.predict(training.x)[:, 0], 1)[0] for fit in fits)
+    assert residual < 0.8 * whole
+
+
 def test_training_rows_after_a_tested_block_do_not_read_it():
     clean = pipeline(split=Blocked(3)).plan()
     tested = np.isin(MONTHS, clean.samples.timing.time[clean.folds[1].test])[:, None]

@@ -67,6 +67,7 @@ class TrainingSet:
     localities: Localities | None = None  # of one network of the targets, for a model that `reads_surroundings`
     with_gaps: np.ndarray | None = None  # for the same: `y` before its gaps were filled, if it had any
     sites: np.ndarray | None = None  # [target]: which of a dynamical model's predictors "at places" is its own
+    is_residual: bool = False  # `y` is what a whole forecast leaves, so no other whole forecast is expected in it
 
     def inner_folds(self, blocks: int) -> list[Fold]:
         """That many contiguous blocks of these rows, with the protocol's gaps."""

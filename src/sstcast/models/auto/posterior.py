@@ -75,8 +75,9 @@ class Posterior:
         leaning = LEANING * (terms.local[0] < len(terms.means))  # not the terms that turn with the time of year
         trusts = of_local[:, terms.is_ocean].sum(axis=1, keepdims=True) > 0
         leaning = leaning * ~trusts  # what carries on is in the ocean model's forecast already
-        local_means = leaning * np.sqrt(of_local / (1 + of_local)) + trusts * terms.is_ocean
-        borrows = np.outer(np.arange(len(variances)) % BORROWING == 1, np.ones(len(self.lent)))
+        expects_ocean = trusts & (not training.is_residual)
+        local_means = leaning * np.sqrt(of_local / (1 + of_local)) + expects_ocean * terms.is_ocean
+        borrows = np.outer(np.arange(len(variances)) % BORROWING == 1, np.ones(len(self.lent))) * ~trusts
         means = np.hstack([local_means, borrows * BORROWED_MEAN])
         variances = np.hstack([of_shared, of_local * (1 - leaning**2), borrows * BORROWED_VARIANCE])
         order = np.argsort(np.count_nonzero(of_shared, axis=1), kind="stable")

@@ -19,6 +19,8 @@ AMOUNTS = np.linspace(0, 1, 11)
 BLOCKS = 5
 LONG_RECORD, LONG_RECORD_BLOCKS = 360, 3  # as for the calibration
 MULTIPLE_DOUBT = 0.4  # the prior standard deviation, about 1, of the multiple of a teacher's forecast
+# The ocean model has learnt from climate models already. Where it suits the target, a teacher must show that it adds.
+ODDS_BESIDE_THE_OCEAN = 10.0  # log odds of an amount of 0 against 1
 TRIAL_SEEDS = 2  # of an ensemble of networks, where it is fitted only to be compared
 
 
@@ -99,7 +101,9 @@ def _amounts(pupil: Pupil, folds: list[Fold], tuned: Sequence[Model], alone: Seq
 
     samples = _independent_samples(errors.mean(axis=0), pupil.training.timing.time[tested])
     likelihood = (squares.min(axis=0) / squares) ** (samples / 2)
-    mean = AMOUNTS @ likelihood / likelihood.sum(axis=0)
+    suits_ocean = np.mean([each.explained for each in pupil.training.features if each.kind == "ocean model"] or [0])
+    chances = likelihood * np.exp(-ODDS_BESIDE_THE_OCEAN * suits_ocean * AMOUNTS)[:, None]
+    mean = AMOUNTS @ chances / chances.sum(axis=0)
     return AMOUNTS[np.abs(AMOUNTS[:, None] - mean).argmin(axis=0)] * pupil.is_taught
 
 

@@ -61,7 +61,7 @@ class LinearTeacher(Teacher):
         for training in sets:
             taught = self.predict(training.x)
             with_gaps = None if training.with_gaps is None else training.with_gaps - taught
-            left.append(replace(training, y=training.y - taught, with_gaps=with_gaps))
+            left.append(replace(training, y=training.y - taught, with_gaps=with_gaps, is_residual=True))
         return FitJob(model, left)
 
 

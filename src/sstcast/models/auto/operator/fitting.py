@@ -102,6 +102,7 @@ def _indices(training: TrainingSet) -> np.ndarray:
     own_past, others = training.with_role("own past"), training.with_role("")
     applies = (
         len(own_past) == training.y.shape[1] == 1
+        and not training.is_residual
         and not any(training.features[number].source for number in others)  # only a field's predictors have one
         and training.with_role("calendar")
         and len(np.unique(training.timing.last_usable % 12)) == 12
