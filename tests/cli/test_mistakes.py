@@ -26,6 +26,7 @@ MISTAKES = {
     "tune=bayes tune.name=../x": "tune.name=../x: string should match",
     "tune=bayes model.space.hidden=[0,8]": "model.hidden=0",
     "tune=bayes model.space.hidden=8": "model.space.hidden=8 must be a list",
+    "data=enso model=ann tune=bayes pretrain.path=a.nc pretrain.space.learning_rate=[-1,1]": "learning_rate=-1",
     "tune=bayes +model.space.hiden=[8]": "unknown key model.hiden",
     "tune=bayes model=svr +model.space.c=[8]": "model.c cannot be searched",
     "tune=bayes model.space.learning_rate.low=0": "above 0 on a log scale",

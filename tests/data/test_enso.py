@@ -81,6 +81,7 @@ def test_mistakes_are_named():
         ({"index": "pdo"}, "index=pdo"),
         ({"index": "iod"}, "box"),
         ({"field": Input(heat)}, "must be a grid"),
+        ({"field": Input(sst.rename("ssh").assign_attrs(units="m"))}, "is in m; give another field as"),
         ({"field": Input(sst, season="DJF")}, "every single month"),
         ({"indices": Input(heat["2000":]), "years": (1901, 1990)}, "data.indices has no month of the years read"),
     ):

@@ -1,5 +1,7 @@
 """Reading climate models' runs."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -39,10 +41,11 @@ def test_a_folder_of_any_grids_and_calendars_gives_each_runs_anomalies(tmp_path)
         ("tos_Omon_CESM2_piControl_r1i1p1f1_gn_000101-009912", ("CESM2_r1i1p1f1_piControl", "CESM2")),
         ("tos_mine_run2_1850-1899", ("mine_run2", "mine")),
         ("mine", ("mine", "mine")),
+        ("mine_r2/tos_1850-1899", ("mine_r2", "mine")),
     ],
 )
 def test_a_file_is_named_without_its_variable_and_dates(stem, named):
-    assert run_and_model(stem, {}, ["tos"]) == named
+    assert run_and_model(Path(f"{stem}.nc"), {}, ["tos"]) == named
 
 
 def test_held_out_samples_are_of_other_models_and_no_sample_joins_two_runs(tmp_path):
@@ -70,3 +73,5 @@ def test_what_cannot_be_read_is_refused(tmp_path):
         with pytest.raises(InputError, match=cause):
             open_simulations(str(tmp_path / folder))
     assert len(open_simulations(str(tmp_path / "mixed"), "sst").runs) == 1
+    with pytest.raises(InputError, match="of one variable"):
+        open_simulations(toy.stacked(tmp_path / "runs.nc", years=30), "sst")

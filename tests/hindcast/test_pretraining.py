@@ -18,12 +18,15 @@ from sstcast.extractors import Eofs, Lags
 from sstcast.hindcast import Holdout, Pipeline, Strict
 from sstcast.hindcast.pretraining import Pretraining
 from sstcast.models import Auto, Estimator, Lim, Ridge
+from sstcast.models.fitting import fit_here
 from sstcast.models.nets import Net
 from sstcast.models.nets.pretraining import Pretrainer
+from sstcast.models.pretrained import fit_pupils
 from sstcast.runs.forecasters import load_forecasters, save_forecasters
 from sstcast.runs.record import RunRecord
 from sstcast.runs.store import Store
 from sstcast.settings.commands import Pretrain, SimulatedTarget
+from sstcast.tuning.evidence import chances_of_luck
 from tests import toy_climate as toy
 from tests.configs import config_of
 
@@ -139,6 +142,54 @@ def test_what_cannot_be_simulated_is_refused(runs):
         refused = pipeline(runs, Ridge(), task, None if task.field else Lags(2))
         with pytest.raises(InputError, match=cause):
             refused.pretraining.check(refused.plan())
+
+
+def test_the_observations_are_no_simulations_but_a_free_run_of_the_same_years_is(tmp_path):
+    longer = np.vstack([STATE, toy.states(1, 10)])
+    (toy.field_of(longer) + 273.15).assign_attrs(units="K").to_netcdf(tmp_path / "reanalysis.nc")
+    toy.field_of(toy.states(2, 34)).to_netcdf(tmp_path / "free.nc")
+    free, copied = (pipeline(str(tmp_path / name), Ridge()) for name in ("free.nc", "reanalysis.nc"))
+    free.pretraining.check(free.plan())
+    with pytest.raises(InputError, match=r"reanalysis .* would teach the test years"):
+        copied.pretraining.check(copied.plan())
+
+
+def test_autos_operator_does_not_forecast_again_what_the_teacher_has(runs):
+    task = monthly(Input(INDEX), indices=Input(xr.DataArray(STATE[:, 1], INDEX.coords, name="other")), leads=LEAD)
+    parts = pipeline(runs, Auto(ocean=False), task, Lags(2), amount=0.3).run().forecasters[0].model.parts
+    assert parts["alone"].operator is not None
+    assert parts["tuned"].operator is None
+
+
+def test_beside_the_ocean_model_a_teacher_must_show_that_it_adds(runs):
+    given = pipeline(runs, Ridge())
+    plan = given.plan()
+    (pupil,) = given.pretraining.pupils(plan, [Ridge()])
+    first, *others = pupil.training.features
+    beside = replace(pupil.training, features=(first._replace(kind="ocean model", explained=0.9), *others))
+    usual, wary = (model.amount_ for model in fit_pupils([pupil, pupil._replace(training=beside)], fit_here))
+    assert wary < 0.5 < usual
+
+
+def test_two_held_out_models_can_still_tell_a_steady_gain_from_luck(runs):
+    taught = pipeline(runs, Net("mlp", epochs=1, seeds=1), **SMALL)
+    errors = taught.pretraining.network(taught.plan(), 0, taught.model).learnt.held_errors
+    assert chances_of_luck(0.05 * errors[None]) < 0.05
+
+
+def test_an_outlook_from_other_simulations_does_not_claim_the_runs_skill(tmp_path):
+    path = toy.stacked(tmp_path / "runs.nc")
+    run = sstcast.train(INDEX, **arguments(path, leads=3, model="ridge", pretrain_amount="all", shap=False))
+    assert "simulations are not" not in str(run.forecast())
+    toy.stacked(path, operator=0.5 * toy.OPERATOR)
+    assert "its simulations are not the run's" in str(run.forecast())
+
+
+def test_an_amount_of_zero_is_none():
+    for amount in ("0", "none"):
+        config = config_of("data=pdo_forecast", "model=ridge", "pretrain.path=a.nc", f"pretrain.amount={amount}")
+        assert config["extractor"] == config_of("data=pdo_forecast", "model=ridge")["extractor"]
+        assert "pretrained" not in RunRecord(config, TASK, {}, []).name
 
 
 def test_a_run_without_pretraining_is_described_as_before():

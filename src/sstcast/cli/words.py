@@ -25,7 +25,7 @@ def for_hydra(words: list[str]) -> list[str]:
     overrides = _from_file(files[0], typed) if files else []
     for word in typed:
         # Nor can it put a list in the place of a range.
-        if space := re.match(r"((?:model|extractor)\.space\.[\w.]+)=[\[{]", word):
+        if space := re.match(r"((?:model|extractor|pretrain)\.space\.[\w.]+)=[\[{]", word):
             overrides += [f"{space[1]}=null", f"++{word}"]
         else:
             overrides.append(word)

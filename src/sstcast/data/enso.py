@@ -8,6 +8,7 @@ import numpy as np
 from sstcast.climate.anomalies import Climatology
 from sstcast.climate.phases import SST_INDICES, SstIndex
 from sstcast.climate.regions import Box, cell_areas
+from sstcast.data.grids.units import UNSTATED_UNITS, temperature_scale
 from sstcast.data.own.arguments import Given, as_leads, as_names, opened_predictors, period
 from sstcast.data.own.assembly import driver_of, merged_inputs, named_apart
 from sstcast.data.own.columns import Name
@@ -116,6 +117,11 @@ def _opened_sst(field: Input, source: Source) -> Opened:
     sst, *others = opened_predictors(field, None, None, source, None)
     if others or sst.span > 1 or field.season is not None or len(set(sst.months % 12)) < 12:
         raise InputError(f"data=enso needs a map of SST for every single month, which {sst.label} in data.field is not")
+    if not temperature_scale(sst.units) and sst.units not in UNSTATED_UNITS:
+        raise InputError(
+            f"data=enso reads its index from the SST in data.field, and {sst.label} is in {sst.units}; "
+            "give another field as +data.more.NAME.path"
+        )
     return sst
 
 

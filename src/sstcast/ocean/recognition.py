@@ -5,13 +5,12 @@ import re
 import numpy as np
 
 from sstcast.climate.regions import Box
-from sstcast.data.grids.units import ZERO_CELSIUS, temperature_scale
+from sstcast.data.grids.units import UNSTATED_UNITS, ZERO_CELSIUS, temperature_scale
 from sstcast.data.record import Record
 
 _SST = re.compile(r"\b(\w*ssta?|sstk|tosa?|sstanom\w*)\b|sea.surface.(\w+ )?temp")
 _OF_ITS_QUALITY = re.compile(r"\b(err|errors?|std|stdev|sd|deviation|uncertainty|tendency|count)\b")
 _VAGUE_WORDS = {"field", "value", "data", "temp", "temperature", "monthly", "mean", "xarray", "dataarray", "variable"}
-UNSTATED_UNITS = ("", "units")
 DEEP_TROPICS = Box(-15, 15, 0, 360)
 TROPICAL_SST = (25.0, 31.0)  # °C
 INLAND = (

@@ -47,7 +47,7 @@ class RunRecord:
     def name(self) -> str:
         """`pdo-gru`, `wpshrl-eofp-lr`; what is tuned, not real, or leaks, says so."""
         parts = [self.config[group]["name"] for group in ("data", "extractor", "model", "protocol")]
-        if self.config["pretrain"]["path"]:
+        if self.config["pretrain"]["path"] and self.config["pretrain"].get("amount") not in ("none", 0):
             parts.append("pretrained")
         parts.append(self.config["tune"]["method"])
         if self.task.simulated:

@@ -50,10 +50,16 @@ def build_task(config: Config, objects: Objects = None, *, outlook: bool = False
         task, inputs = _shared_task(json.dumps(data), json.dumps(config["source"]), file_stamps(config))
     else:
         task, inputs = _read_task(with_paths(data, lambda path: objects.get(path, path)), config["source"])
+    return task, inputs | simulations_of(config)
+
+
+def simulations_of(config: Config) -> Inputs:
+    """The hashes of the files that it pre-trains on."""
+    inputs: Inputs = {}
     for key, section in (("pretrain", config["pretrain"]), ("pretrain.target", config["pretrain"].get("target", {}))):
         if section.get("path") and _pretrains(config):
-            inputs = inputs | simulation_files(section["path"], key)
-    return task, inputs
+            inputs |= simulation_files(section["path"], key)
+    return inputs
 
 
 def build_pipeline(config: Config, task: Task, objects: Objects = None) -> Pipeline:
@@ -78,7 +84,7 @@ def build_pipeline(config: Config, task: Task, objects: Objects = None) -> Pipel
 
 
 def _pretrains(config: Config) -> bool:
-    return bool(config["pretrain"]["path"]) and config["pretrain"].get("amount") != "none"
+    return bool(config["pretrain"]["path"]) and config["pretrain"].get("amount") not in ("none", 0)
 
 
 def _build_pretraining(config: Config, objects: Mapping[str, Any]) -> Pretraining:

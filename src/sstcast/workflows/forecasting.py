@@ -17,7 +17,7 @@ from sstcast.reports.outlook import Bulletin
 from sstcast.reports.track_record import TrackRecord
 from sstcast.runs.result import Result
 from sstcast.settings.commands import Forecast
-from sstcast.workflows.building import Objects, build_task
+from sstcast.workflows.building import Objects, build_task, simulations_of
 from sstcast.workflows.rebuilding import config_today, objects_today, pipeline_of
 from sstcast.workflows.same_inputs import change_since
 from sstcast.workflows.same_target import places_in_run
@@ -64,6 +64,9 @@ def forecast(run: Result, settings: Forecast, objects: Objects = None) -> Bullet
             return "it does without what was left out"
         if _tested_records(run, task.added) - {driver.name for driver in found.pipelines[0].task.added}:
             return "it does without what is late"
+        of_simulations = {entry["sha256"] for entry in simulations_of(config).values()}
+        if of_simulations - {entry["sha256"] for entry in run.manifest["inputs"].values()}:
+            return "its simulations are not the run's"
         is_issued = found.cases[0] == run.cases[0]
         return change_since(run, found.results[0].plan if is_issued else pipeline.by_case()[0].plan())
 

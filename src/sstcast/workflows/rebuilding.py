@@ -76,7 +76,8 @@ def as_it_was(run: Result, now: OfStoredRuns, objects: Objects) -> Pipeline:
     if changed := [name for name, digest in recorded.items() if digest not in hashes]:
         raise InputError(
             f"{', '.join(changed)} changed since run {run.id} (the SHA-256 differs), so it cannot be explained "
-            "or audited with today's data; point SSTCAST_DATA or +data.target.path at the old files, or train again"
+            "or audited with today's data; put the old files back, point SSTCAST_DATA or +data.target.path at them, "
+            "or train again"
         )
 
     # The same files may be read otherwise than they were, where an earlier release misread them.

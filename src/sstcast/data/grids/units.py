@@ -11,6 +11,7 @@ from sstcast.data.grids.axes import attribute
 from sstcast.data.grids.variables import description_of, is_difference, is_sst
 
 GRAVITY = 9.80665  # m/s²
+UNSTATED_UNITS = ("", "units")
 ZERO_CELSIUS = 273.15  # K
 _HUGE = 1e15  # fill values start at 1e20, before any scaling
 _SEA_WATER = (-5.0, 400.0)  # °C; the upper end spares kelvin that is labelled °C

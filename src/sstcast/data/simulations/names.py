@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
+from pathlib import Path
 from typing import Any
 
 _MODEL_ATTRIBUTES = ("source_id", "model_id", "model")
@@ -11,8 +12,12 @@ _DATES = re.compile(r"[_.-]\d{4,8}(?:-\d{4,8})?$")
 _LAST_MEMBER = re.compile(rf"[_.-](?:{_MEMBER}|(?:r|run|member|ens)[_-]?\d+)$", re.IGNORECASE)
 
 
-def run_and_model(stem: str, attributes: Mapping[str, Any], variables: Collection[str]) -> tuple[str, str]:
-    """A run's files, and those of its other variables, get one name. Attributes count before the file's name."""
+def run_and_model(file: Path, attributes: Mapping[str, Any], variables: Collection[str]) -> tuple[str, str]:
+    """A run's files, and those of its other variables, get one name. Attributes count before the file's name.
+
+    A file that is named after its variable alone takes its folder's name.
+    """
+    stem = file.stem
     stated = next((str(attributes[key]) for key in _MODEL_ATTRIBUTES if key in attributes), None)
     parts = found.groupdict() if (found := _CMIP_NAME.fullmatch(stem)) else {}
     model = stated or parts.get("model")
@@ -20,7 +25,7 @@ def run_and_model(stem: str, attributes: Mapping[str, Any], variables: Collectio
     if model and member:
         experiment = attributes.get("experiment_id") or parts.get("experiment") or "historical"
         return f"{model}_{member}" + ("" if experiment == "historical" else f"_{experiment}"), model
-    name = "_".join(word for word in _DATES.sub("", stem).split("_") if word not in variables) or "run"
+    name = "_".join(word for word in _DATES.sub("", stem).split("_") if word not in variables) or file.parent.name
     if stated and stated not in name:
         name = f"{stated}_{name}"
     return name, stated or model_of(name)

@@ -60,10 +60,12 @@ def _opened(stamps: Stamps, variable: str | None, key: str) -> Simulations:
             if all(name in dataset and set(dataset[name].dims) == dims for name, dims in _STACKED.items()):
                 if len(stamps) > 1:
                     raise InputError(f"{key}.path holds the stacked file {file.name} among others; name that file")
+                if variable:
+                    raise InputError(f"{key}.path is a stacked file, of one variable; leave {key}.variable out")
                 return replace(_stacked(dataset, file), digest=digest)
             if variable and variable not in dataset:
                 continue
-            run, model = run_and_model(file.stem, dataset.attrs, [str(name) for name in dataset.data_vars])
+            run, model = run_and_model(file, dataset.attrs, [str(name) for name in dataset.data_vars])
         pieces.append(Piece(run, model, open_field(file, variable, key=key)))
     if not pieces:
         raise InputError(f"{key}.variable={variable} is in none of the files of {key}.path")

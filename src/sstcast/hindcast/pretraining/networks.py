@@ -27,7 +27,8 @@ from sstcast.models.nets.pretraining import Corpus, Input, Learnt, OnEpoch, pret
 from sstcast.models.pretrained import NetTeacher
 from sstcast.settings.commands import OF_A_NETWORK, Pretrain
 
-METHOD = 1  # raise it when a change makes earlier checkpoints unfit
+METHOD = 2  # raise it when a change makes earlier checkpoints unfit
+FEWEST_MODELS, SPELLS = 6, 10
 FEW_PREDICTORS = 10  # of a field: indices beside so few know much that the field's predictors do not
 LEAST_NOISE = 1e-3
 
@@ -75,7 +76,7 @@ class Network:
             inputs.append(Input(course.waves, layout.weights(Reading(layout.steps))))
         fit, held = course.samples
         targets = course.targets / self._target_size
-        corpus = Corpus(inputs, targets, np.array(layout.leads), fit, held, course.field.held_out[held])
+        corpus = Corpus(inputs, targets, np.array(layout.leads), fit, held, _apart(course.field.held_out[held]))
         architecture = self.net.network((0, layout.steps, self._input_count))
         options = {"seed": self.net.seed, "device": self.net.device, "on_epoch": on_epoch}
         return pretrain(architecture, corpus, self.settings, self.checkpoint, **options)  # type: ignore[arg-type]
@@ -107,6 +108,13 @@ class Network:
     def _target_size(self) -> float:
         """One for all the modes, so that the loss is the error of the field."""
         return float(np.sqrt(np.diag(self.course.target_covariance).mean()))
+
+
+def _apart(models: np.ndarray) -> np.ndarray:
+    """The held samples' climate models; or spells of them, where too few models could never tell a gain from luck."""
+    if len(np.unique(models)) >= FEWEST_MODELS:
+        return models
+    return np.arange(len(models)) * min(SPELLS, len(models)) // len(models)
 
 
 def _settings_of(extractor: Extractor) -> list[tuple[str, Any]]:

@@ -1,4 +1,4 @@
-"""The observed field, as series of the simulations' patterns. Only a fold's training months are ever projected."""
+"""The observed field, as series of the simulations' patterns. A fold is fitted to its training months alone."""
 
 from collections.abc import Callable
 
@@ -13,6 +13,8 @@ from sstcast.data.simulations.runs import anomalies_of
 UNRESOLVED = 0.3  # of a cell's variance: what the patterns are taken to miss, where few cells must tell them apart
 MONTHS_AT_A_TIME = 600
 KEPT = 256  # projections
+# A free run's changes from month to month have nothing to do with the real ones.
+MOST_LIKENESS, FEWEST_SHARED_MONTHS = 0.5, 60
 
 ReadField = Callable[[np.ndarray], xr.DataArray]  # those of the months that it has, on time, lat and lon
 
@@ -30,6 +32,17 @@ class ObservedField:
             if len(self._projections) < KEPT:
                 self._projections[months.tobytes()] = found
         return found
+
+    def run_that_repeats(self, months: np.ndarray) -> str | None:
+        """The name of a run that follows the observed field in these months, if there is one."""
+        observed = self._projected(months)
+        for run in self._simulations.runs:
+            _, ours, theirs = np.intersect1d(np.arange(months[0], months[-1] + 1), run.months, return_indices=True)
+            changes = np.diff([observed[ours], run.series[theirs]], axis=1)  # [observed and run, month, mode]
+            changes = changes[:, np.isfinite(changes).all(axis=(0, 2))]
+            if changes.shape[1] >= FEWEST_SHARED_MONTHS and np.corrcoef(changes.reshape(2, -1))[0, 1] > MOST_LIKENESS:
+                return run.name
+        return None
 
     def _projected(self, months: np.ndarray) -> np.ndarray:
         self._load([month for month in months.tolist() if month not in self._maps])

@@ -89,6 +89,12 @@ class Pretraining:
         ours, theirs = task.field.units if task.field else "", self.simulations[0].units
         if ours and theirs and bool(temperature_scale(ours)) != bool(temperature_scale(theirs)):
             raise InputError(f"pretrain.path is in {theirs}, and the field in {ours}; it must simulate that field")
+        last_usable = plan.samples.timing.last_usable
+        if repeated := self._observed.run_that_repeats(np.arange(last_usable.min(), last_usable.max() + 1)):
+            raise InputError(
+                f"the run {repeated} of pretrain.path follows the observed field month by month, so it would teach the "
+                "test years; leave out observations, reanalyses and runs with prescribed SST"
+            )
         self.course(plan, -1).samples  # noqa: B018 (it refuses runs that are too short)
         readable = self.maps(plan, int(np.argmax([len(fold.train) for fold in plan.folds]))).readable
         if self.settings.target.path and not readable.any():

@@ -42,7 +42,7 @@ class Corpus:
     leads: np.ndarray
     fit: np.ndarray  # samples
     held: np.ndarray
-    held_model: np.ndarray  # for each held sample, the number of its climate model
+    held_model: np.ndarray  # for each held sample, the number of its climate model or spell
 
 
 class Learnt(NamedTuple):
@@ -52,7 +52,7 @@ class Learnt(NamedTuple):
     heads: np.ndarray  # [lead, mode, weight]: that layer's, with its bias last
     train_loss: np.ndarray  # [epoch]
     held_loss: np.ndarray
-    held_errors: np.ndarray  # [climate model]: their shares of the best epoch's loss
+    held_errors: np.ndarray  # [climate model or spell]: their shares of the best epoch's loss
 
 
 class Pretrainer(pl.LightningModule):
