@@ -31,6 +31,13 @@ def example(shape, categories=False):
     return xr.DataArray(values, coords, dims + ["category"] * categories, name="rain")
 
 
+@pytest.mark.parametrize("rows", ["5,  1.5  ,  2.25\n0,  3.5  ,  4", "5,0 1,5 2,25\n0,0 3,5 4,0"])
+def test_commas_between_padded_values_are_told_from_decimal_commas(rows):
+    tags = "cpt:field=rain, cpt:T=1996-12, cpt:nrow=2, cpt:ncol=2, cpt:row=Y, cpt:col=X"
+    PATH.write_text(f"{OPENING}{tags}\n 10 20\n{rows}\n")
+    assert_array_equal(read_table(PATH).rain.sel(lat=[5, 0])[0], [[1.5, 2.25], [3.5, 4]])
+
+
 @pytest.mark.parametrize("span", [1, 3, 12])
 @pytest.mark.parametrize("categories", [False, True])
 @pytest.mark.parametrize("shape", SHAPES)

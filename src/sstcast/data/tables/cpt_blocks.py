@@ -109,13 +109,9 @@ def _table(sheet: Sheet, start: int, lines: list[int], nrow: int, ncol: int) -> 
 
 
 def _separator(row: str, ncol: int) -> str:
-    for mark in "\t;,":
-        needed = ncol
-        if mark == "," and " " in row:  # each value may have a decimal comma
-            needed += 1
-        if row.count(mark) >= needed:
-            return mark
-    return SPACES
+    commas_are_decimal = len(row.split()) > ncol and not re.search(" ,|, ", row)
+    marks = "\t;" if commas_are_decimal else "\t;,"
+    return next((mark for mark in marks if row.count(mark) >= ncol), SPACES)
 
 
 def field_of(name: str, categories: dict[str, list[Block]], flags: Flags) -> xr.Dataset:
