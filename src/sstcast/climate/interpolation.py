@@ -12,7 +12,7 @@ BEYOND_A_STEP = 1e-9  # the weight of those that count only where the four aroun
 
 def interpolated(maps: np.ndarray, grid: tuple[np.ndarray, np.ndarray], lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
     """[row, lat, lon] to [row, place], bilinearly among the cells that have a value. NaN two steps from any."""
-    steps = np.array([np.median(np.diff(axis)) if len(axis) > 1 else 1.0 for axis in grid])
+    steps = np.array([grid_step(axis) for axis in grid])
     cells = np.stack(np.meshgrid(grid[0] + 90, grid[1] % 360, indexing="ij"), axis=-1).reshape(-1, 2) / steps
     places = np.column_stack([lat + 90, lon % 360]) / steps
     around = np.array([1000, 360]) / steps  # longitude wraps
@@ -24,6 +24,11 @@ def interpolated(maps: np.ndarray, grid: tuple[np.ndarray, np.ndarray], lat: np.
     matrix = sparse.csr_array((weights, (cell, place)), shape=(len(cells), len(places)))
     values = maps.reshape(len(maps), -1)
     return _ratio(np.nan_to_num(values) @ matrix, np.isfinite(values) @ matrix)
+
+
+def grid_step(axis: np.ndarray) -> float:
+    """In degrees. A lone row or column counts as one degree wide."""
+    return float(np.median(np.diff(axis))) if len(axis) > 1 else 1.0
 
 
 def area_means(values: np.ndarray, lat: np.ndarray) -> np.ndarray:

@@ -69,7 +69,7 @@ def _with_pretraining(config: Config, space: dict[str, Any], typed: Sequence[str
         return space
     if not target.get("path") and any(target.values()):
         raise InputError("pretrain.target.variable and pretrain.target.box need pretrain.target.path")
-    if pretrain.get("amount") in ("none", 0):
+    if not commands.pretrains(pretrain):
         return space
     if config["data"].get("name") in _BY_MONTH and config["extractor"].get("window", 0) is None:
         config["extractor"]["window"] = commands.PRETRAINED_WINDOW

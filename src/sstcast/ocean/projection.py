@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
+from sstcast.climate.interpolation import grid_step
 from sstcast.climate.regions import cell_areas
 from sstcast.data.record import BLOCK_FLOATS, Columns, Record
 from sstcast.ocean.model import OceanModel
@@ -91,7 +92,7 @@ def _overlaps(cells: Columns, model: OceanModel) -> sparse.csr_array:
 
 def _shared_degrees(centres: np.ndarray, others: np.ndarray) -> np.ndarray:
     """[centre, other], along one axis of two grids."""
-    step, other_step = (np.median(np.diff(axis)) if len(axis) > 1 else 1.0 for axis in (centres, others))
+    step, other_step = grid_step(centres), grid_step(others)
     apart = np.abs((centres[:, None] - others + 180) % 360 - 180)
     shared = np.clip((step + other_step) / 2 - apart, 0, min(step, other_step))
     return np.where(shared > 0.01 * step, shared, 0)  # less is the rounding of coordinates

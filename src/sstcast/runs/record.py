@@ -14,6 +14,7 @@ from typing import Any, Self
 
 from sstcast.data.task import Task
 from sstcast.hindcast.pipeline import Pipeline
+from sstcast.settings.commands import pretrains
 from sstcast.settings.data import Enso
 from sstcast.upgrade import FORMAT_VERSION, without_later_keys
 
@@ -47,7 +48,7 @@ class RunRecord:
     def name(self) -> str:
         """`pdo-gru`, `wpshrl-eofp-lr`; what is tuned, not real, or leaks, says so."""
         parts = [self.config[group]["name"] for group in ("data", "extractor", "model", "protocol")]
-        if self.config["pretrain"]["path"] and self.config["pretrain"].get("amount") not in ("none", 0):
+        if pretrains(self.config["pretrain"]):
             parts.append("pretrained")
         parts.append(self.config["tune"]["method"])
         if self.task.simulated:

@@ -57,6 +57,11 @@ class SimulatedTarget(Settings):
     box: Box | None = None  # its mean here stands for the target; None: it is read at the target's places
 
 
+def pretrains(section: Mapping[str, Any]) -> bool:
+    """Whether a config's `pretrain` section has any effect."""
+    return bool(section["path"]) and section.get("amount") not in ("none", 0)
+
+
 PRETRAINED_WINDOW = 12  # months, where the extractor would read one: simulations have samples enough for them
 OF_A_NETWORK = ("hidden", "epochs", "patience", "batch_size", "learning_rate", "weight_decay")
 

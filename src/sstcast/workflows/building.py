@@ -28,7 +28,7 @@ from sstcast.hindcast.protocols import Protocol
 from sstcast.hindcast.splits import Split
 from sstcast.models import Estimator, Model
 from sstcast.settings.base import unknown_key
-from sstcast.settings.commands import Pretrain
+from sstcast.settings.commands import Pretrain, pretrains
 
 Inputs = dict[str, dict[str, str]]  # by name, each with its `sha256`
 # What a caller in Python passed and a config cannot hold: data, by the `path` that stands for them, and parts, by
@@ -57,7 +57,7 @@ def simulations_of(config: Config) -> Inputs:
     """The hashes of the files that it pre-trains on."""
     inputs: Inputs = {}
     for key, section in (("pretrain", config["pretrain"]), ("pretrain.target", config["pretrain"].get("target", {}))):
-        if section.get("path") and _pretrains(config):
+        if section.get("path") and pretrains(config["pretrain"]):
             inputs |= simulation_files(section["path"], key)
     return inputs
 
@@ -79,12 +79,8 @@ def build_pipeline(config: Config, task: Task, objects: Objects = None) -> Pipel
         probabilities=config["probabilities"],
         baseline=config["baseline"],
         tuned_before=config["tuned_before"],
-        pretraining=_build_pretraining(config, objects) if _pretrains(config) else None,
+        pretraining=_build_pretraining(config, objects) if pretrains(config["pretrain"]) else None,
     )
-
-
-def _pretrains(config: Config) -> bool:
-    return bool(config["pretrain"]["path"]) and config["pretrain"].get("amount") not in ("none", 0)
 
 
 def _build_pretraining(config: Config, objects: Mapping[str, Any]) -> Pretraining:

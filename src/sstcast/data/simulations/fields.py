@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
-from sstcast.climate.interpolation import interpolated
+from sstcast.climate.interpolation import grid_step, interpolated
 from sstcast.climate.modes import leading_modes
 from sstcast.climate.months import months_of
 from sstcast.data.grids import Field
@@ -62,7 +62,7 @@ def reduced(pieces: Sequence[Piece], key: str) -> Simulations:
 def on_grid(maps: xr.DataArray, grid: Grid) -> np.ndarray:
     """[time, lat, lon] to [time, cell]: means over blocks of about the grid's size, interpolated to its cells."""
     factors = {
-        name: max(int(_step(axis) / _step(maps[name].values) + 0.01), 1)
+        name: max(int(grid_step(axis) / grid_step(maps[name].values) + 0.01), 1)
         for name, axis in zip(("lat", "lon"), grid, strict=True)
     }
     if max(factors.values()) > 1:
@@ -111,7 +111,3 @@ def _unbroken(lon: np.ndarray) -> np.ndarray:
     if len(steps) and steps.max() > 3 * np.median(steps):
         return np.where(lon > lon[steps.argmax()], lon - 360, lon)
     return lon
-
-
-def _step(axis: np.ndarray) -> float:
-    return float(np.median(np.diff(axis))) if len(axis) > 1 else 1.0

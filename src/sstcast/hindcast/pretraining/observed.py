@@ -35,7 +35,7 @@ class ObservedField:
 
     def run_that_repeats(self, months: np.ndarray) -> str | None:
         """The name of a run that follows the observed field in these months, if there is one."""
-        observed = self._projected(months)
+        observed = self.modes(months)
         for run in self._simulations.runs:
             _, ours, theirs = np.intersect1d(np.arange(months[0], months[-1] + 1), run.months, return_indices=True)
             changes = np.diff([observed[ours], run.series[theirs]], axis=1)  # [observed and run, month, mode]
