@@ -75,7 +75,17 @@ def test_the_weights_are_those_of_scikit_learns_ridge(runs):
 def test_the_command_writes_weights_that_observations_do_not_change(monkeypatch, runs):
     stacked().assign(obs_pc=(("obs_time", "mode"), np.full((9, 2), np.nan))).to_netcdf("more.nc")
     fit_ocean(monkeypatch, "more.nc", "--out", "mine")
-    np.testing.assert_array_equal(OceanModel.load(Path("mine")).weights, fit(runs).weights)
+    np.testing.assert_array_equal(OceanModel.load(Path("mine")).weights, fit(runs.on_own_eofs()).weights)
+
+
+def test_its_own_eofs_are_uncorrelated_and_change_no_forecast(runs):
+    own = runs.on_own_eofs()
+    given, turned = (
+        model.forecast(each.amplitudes[0], MONTHS, np.arange(120, 240), [3]) @ model.patterns
+        for each, model in ((runs, fit(runs)), (own, fit(own)))
+    )
+    np.testing.assert_allclose(turned, given, atol=0.01 * given.std())
+    assert abs(fit(own).covariance[0, 1]) < 1e-3 < abs(fit(runs).covariance[0, 1])
 
 
 @pytest.mark.parametrize(
@@ -104,4 +114,4 @@ def test_the_shipped_weights_are_what_the_command_makes():
     path = Path(os.environ.get("SSTCAST_SKILL_DATA", ""), "climate_models", "cmip6_sst_40eofs_5deg.nc")
     if not path.is_file():
         pytest.skip("needs the climate models: set SSTCAST_SKILL_DATA")
-    np.testing.assert_allclose(fit(Runs.read(path)).weights, shipped().weights, atol=1e-3)
+    np.testing.assert_allclose(fit(Runs.read(path).on_own_eofs()).weights, shipped().weights, atol=1e-3)

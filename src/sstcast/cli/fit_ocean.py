@@ -19,6 +19,6 @@ def main() -> None:
     with one_line_errors():
         runs = Runs.read(arguments.file.expanduser())
         out = arguments.out.expanduser()
-        fit(runs).save(out)
+        fit(runs.on_own_eofs()).save(out)
         years = len(runs.names) * len(runs.months) // 12
         print(f"Wrote {out} ({out.stat().st_size / 1e6:.1f} MB), from {years:,} years of {len(runs.names)} runs.")

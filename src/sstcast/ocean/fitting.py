@@ -71,6 +71,18 @@ class Runs:
     def take(self, chosen: np.ndarray) -> Self:
         return replace(self, names=self.names[chosen], amplitudes=self.amplitudes[chosen])
 
+    def on_own_eofs(self) -> Self:
+        """The same SST, on the EOFs of the departures as the fit weighs them. No forecast depends on the basis."""
+        modes = len(self.maps)
+        covariance = np.zeros((modes, modes))
+        for run, (scale, share) in enumerate(zip(*self.scales_and_shares(), strict=True)):
+            departures = self.examples(run).history[:, :modes].astype(float)
+            covariance += share * scale**2 * departures.T @ departures
+        axes = np.linalg.eigh(covariance)[1][:, ::-1]
+        axes = (axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(modes)])).astype(np.float32)
+        maps = self.maps.copy(data=np.tensordot(axes.T, self.maps.to_numpy(), 1))
+        return replace(self, amplitudes=self.amplitudes @ axes, maps=maps)
+
     @property
     def families(self) -> np.ndarray:
         """Related models share their faults: CESM2-WACCM_r1i1p1f1 is of the family CESM."""
