@@ -139,6 +139,7 @@ class Target(Record):
     labelling: tuple[str, ...] = ()
     base: tuple[int, int] | None = None  # the years that it is an anomaly from; see `hindcast.base_period`
     index: SstIndex | None = None  # if it is one, whose outlook gives the chances of its phases
+    quantity: str = ""  # its key in `QUANTITIES`, where it is known and not guessed
 
     @classmethod
     def of(cls, record: Record, **facts: Any) -> Self:

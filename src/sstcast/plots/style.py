@@ -20,6 +20,8 @@ from matplotlib.ticker import MaxNLocator
 BLACK, BLUE, VERMILION, GREY = "#000000", "#0072B2", "#D55E00", "#8C8C8C"
 PALETTE = (BLUE, VERMILION, "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 DIVERGING, SEQUENTIAL = "RdBu_r", "viridis"
+# By a quantity's `colours`.
+ANOMALY_COLOURS = {"dry to wet": "BrBG", "wet to dry": "BrBG_r", "cold to warm": "RdBu_r", "low to high": "PuOr_r"}
 
 # Names may be Chinese, which matplotlib's own font lacks.
 _CJK_FONTS = (

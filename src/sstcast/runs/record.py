@@ -115,6 +115,7 @@ class RunRecord:
             "task": {
                 "kind": task.kind,
                 "units": task.units,
+                **({"quantity": task.target.quantity} if task.target.quantity else {}),
                 "simulated": task.simulated,
                 "gridded": task.gridded,
                 "labelling": list(task.target.labelling),

@@ -11,6 +11,7 @@ import numpy as np
 import xarray as xr
 
 from sstcast.climate.months import month_label
+from sstcast.climate.quantities import QUANTITIES, Quantity, quantity_of
 from sstcast.data.task import Case
 from sstcast.hindcast.forecaster import Forecaster
 from sstcast.verify.cases import ByCase
@@ -149,6 +150,12 @@ class Result:
     @property
     def units(self) -> str:
         return self.manifest["task"]["units"]
+
+    @property
+    def quantity(self) -> Quantity:
+        """What the target measures."""
+        stated = self.manifest["task"].get("quantity")
+        return QUANTITIES[stated or quantity_of(self.units, self.heading, self.predictions.observed)]
 
     @property
     def simulated(self) -> bool:
