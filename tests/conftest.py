@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from sstcast.cli.main import main
 from sstcast.plots import page
+from tests.browser import browser  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

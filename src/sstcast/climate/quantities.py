@@ -39,7 +39,7 @@ _UNITS = {
     "flow": r"m\W*[3³] ?(/ ?s|s\W*-1)|ft\W*3 ?(/ ?s|s\W*-1)|cfs|cumecs?|cusecs?",
 }
 _NAMES = {
-    "rain": r"rain(fall)?|precip\w*|prcp|prec|prate|ppt|pr|tp|rr|rfe|chirps|lluvias?|pluies?|chuvas?|.*(降水|降雨|雨量).*",
+    "rain": r"rain(fall)?|precip\w*|prcp?|prec|prate|ppt|pr|tp|rr|rfe|chirps|(lluvia|pluie|chuva)s?|.*(降水|雨).*",
     "temperature": r"temp(erature)?s?|t2m|tas(max|min)?|t(max|min|mean|avg)|sst|.*(气温|温度).*",
     "flow": r"(stream|in)?flow|discharge|runoff|caudal|.*流量.*",
 }
