@@ -20,6 +20,8 @@ class Quantity:
     above: str
     colours: Colours
     event: str = "a {side} {period}"
+    is_date: bool = False  # if so, its values are days since the first day of the target's season, which is 0
+    at_ceiling: str = ""  # what a value on its upper bound means, where that is no number
 
     def event_of(self, side: str, period: str) -> str:
         """As in "a wetter season"; `side` is its `below` or its `above`."""
@@ -32,6 +34,18 @@ QUANTITIES = {
     "flow": Quantity("flow", "lower", "higher", "dry to wet", "{side} flow"),
     "amount": Quantity("", "lower", "higher", "dry to wet", "a {side} amount"),
     "other": Quantity("", "lower", "higher", "low to high", "a {side} value"),
+    # Statistics of daily rain, by their names in `data.target.statistic`. They are never guessed.
+    "rainy_days": Quantity("rainy days", "fewer", "more", "dry to wet", "{side} rainy days"),
+    "days_above": Quantity("days of heavy rain", "fewer", "more", "dry to wet", "{side} days of heavy rain"),
+    "dry_spell": Quantity("longest dry spell", "shorter", "longer", "wet to dry", "a {side} dry spell"),
+    "onset": Quantity(
+        "onset of the rains", "earlier", "later", "wet to dry", "a {side} start of the rains", True, "no onset"
+    ),
+    "cessation": Quantity(
+        "cessation of the rains", "earlier", "later", "dry to wet", "a {side} end of the rains", True, "no cessation"
+    ),
+    "season_length": Quantity("length of the rainy season", "shorter", "longer", "dry to wet", "a {side} rainy season"),
+    "spi": Quantity("standardised precipitation index", "drier", "wetter", "dry to wet"),
 }
 
 _UNITS = {
