@@ -12,7 +12,7 @@ from sstcast.climate.regions import Box
 from sstcast.data.datasets import study_of
 from sstcast.explain.collinearity import correlation_p_values, variance_inflation
 from sstcast.parallel import progress_bar
-from sstcast.plots import comparison, hindcast, leads, maps, predictors
+from sstcast.plots import comparison, explanation_maps, hindcast, leads, maps, predictors
 from sstcast.plots.page import Page
 from sstcast.plots.probabilities import probabilities_figure
 from sstcast.reports.audit import AuditSection
@@ -215,7 +215,7 @@ def _describe_field(add: Add, ranking: Ranking) -> None:
     }
     runs = list(by_extractor.values())
     boxes = _named_boxes(first.config["data"]["name"], runs)
-    figure = maps.correlation_map(overview.sst_correlation, boxes, simulated=first.simulated)
+    figure = explanation_maps.correlation_map(overview.sst_correlation, boxes, simulated=first.simulated)
     caption = "Over the whole record, for display: choosing a box from this map would leak the test years."
     add(figure, "correlation", "The field that is read, against the target", caption)
     for run in runs:

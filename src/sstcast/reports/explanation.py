@@ -10,7 +10,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from sstcast.explain.attribution import Attribution
-from sstcast.plots import comparison, maps, shapley
+from sstcast.plots import comparison, explanation_maps, shapley
 from sstcast.plots.page import Page
 from sstcast.runs.result import Result
 from sstcast.runs.tables import dated, write_csv, write_netcdf
@@ -134,7 +134,7 @@ class _Sections:
     def precursors(self, precursors: xr.DataArray) -> None:
         write_netcdf(precursors.to_dataset(), self.folder / "precursors.nc", self.run.heading)
         self.page.heading("Precursors")
-        figure = maps.precursor_maps(precursors, lead=self.run.case.lead, simulated=self.run.simulated)
+        figure = explanation_maps.precursor_maps(precursors, lead=self.run.case.lead, simulated=self.run.simulated)
         caption = (
             "A regression of each cell on the test's forecasts, both less their annual cycle and trend. The opposite "
             "anomalies go with a lower forecast. They go with it, and need not be what the model reads or the cause."
@@ -145,7 +145,7 @@ class _Sections:
     def patterns(self, patterns: xr.DataArray) -> None:
         write_netcdf(patterns.to_dataset(), self.folder / "patterns.nc", self.run.heading)
         self.page.heading("Where the drivers lie")
-        figure = maps.source_maps(patterns[:MAPPED], units=self.run.units, simulated=self.run.simulated)
+        figure = explanation_maps.source_maps(patterns[:MAPPED], units=self.run.units, simulated=self.run.simulated)
         caption = (
             "The anomalies that go with each source's raising the forecast by one standard deviation, over the test "
             "samples. The opposite anomalies lower it. A basin's source reads only what lies inside its line."
@@ -175,7 +175,7 @@ class _Sections:
         models, years = self.found.sensitivities, self.found.sensitivity_years
         write_netcdf(list(models.values())[-1], self.folder / "sensitivity.nc", self.run.heading)
         self.page.heading("Sensitivity to SST")
-        figure = maps.sensitivity_figure(
+        figure = explanation_maps.sensitivity_figure(
             {name: slopes.sel(year=years) for name, slopes in models.items()},
             units=self.run.units,
             simulated=self.run.simulated,
