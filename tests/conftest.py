@@ -4,7 +4,9 @@ import logging
 import shutil
 import signal
 import sys
+from concurrent.futures import Future
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 from matplotlib.figure import Figure
@@ -22,7 +24,8 @@ def quick_figures(monkeypatch):
 @pytest.fixture
 def undrawn(monkeypatch):
     """Figures are made, but not laid out or saved, which is most of a command's time."""
-    monkeypatch.setattr(page.Page, "figure", lambda *_: None)
+    (nothing := Future()).set_result("")
+    monkeypatch.setattr(page, "_painters", lambda: SimpleNamespace(submit=lambda *_: nothing))
     monkeypatch.setattr(Figure, "savefig", lambda _, path, **__: path.touch())
 
 

@@ -15,9 +15,11 @@ from sstcast.plots.probabilities import null_figure
 from sstcast.plots.shapley import importance_figure
 from sstcast.plots.style import titled
 from sstcast.reports import audit
+from sstcast.reports.bulletin.bulletin import Bulletin
+from sstcast.reports.bulletin.files import exceedance_dataset
+from sstcast.reports.bulletin.page import main_figures, write_bulletin
 from sstcast.reports.evaluation import write_report
 from sstcast.reports.explanation import Findings, write_explanation
-from sstcast.reports.outlook import Bulletin
 from sstcast.reports.ranking import rankings
 from sstcast.verify.labelled import joined_cases
 from sstcast.workflows.one_series import chosen_case
@@ -30,7 +32,10 @@ class Outlook(Summarised):
     ----------
     predictions : Dataset
         By `time`, and by place where there are many: `forecast`, `lower`, `upper`, `p_below`, `p_normal`, `p_above`,
-        `normal`, `anomaly`, `hindcast_msss` and the rest of forecast.nc.
+        `normal`, `anomaly`, `hindcast_msss` and the rest of forecast.nc. Those are the model's; `issued_p_below` and
+        the like are the bulletin's, with climatology's where there is no skill.
+    exceedance : Dataset or None
+        For each of `exceed`: the `threshold`, the `probability` of passing it as issued, and the `usual_probability`.
     drivers : DataFrame
         What adds up to each `anomaly`: the trend, each predictor, and the rest.
     phases : DataFrame or None
@@ -51,18 +56,21 @@ class Outlook(Summarised):
     def __init__(self, bulletin: Bulletin) -> None:
         self._bulletin = bulletin
         self.predictions = for_the_user(bulletin.dataset, bulletin.run)
+        self.exceedance = None
+        if bulletin.wanted.thresholds:
+            self.exceedance = for_the_user(exceedance_dataset(bulletin), bulletin.run)
         self.drivers = bulletin.drivers.set_axis(pd.Index(bulletin.labels, name="time"))
         self.phases = bulletin.phases.seasons.set_index("season") if bulletin.phases else None
 
     @with_plain_errors
     def chance_above(self, threshold: float | xr.DataArray) -> xr.DataArray:
-        """The chance that the target passes a threshold, in its own units; a DataArray gives each place its own."""
+        """The model's chance that the target passes a threshold; a DataArray gives each place its own."""
         return chance_above(self.predictions, threshold)
 
     @with_plain_errors
     def plot(self, season: str | None = None) -> Figure:
         """Maps of the likeliest tercile or, for one series, the plume: of `season`, if it has several."""
-        figures = self._bulletin.figures()
+        figures = main_figures(self._bulletin)
         number = 0
         if season is not None and len(figures) > 1:
             wanted = chosen_case(self._bulletin.run, season, None).case.season
@@ -70,12 +78,12 @@ class Outlook(Summarised):
             if wanted not in issued:
                 raise InputError(f"season={season} is not in this outlook, which has {', '.join(issued)}")
             number = issued.index(wanted)
-        return titled(figures[number], self._bulletin.title)
+        return titled(*figures[number])
 
     @with_plain_errors
     def report(self, path: str | PathLike[str]) -> Path:
         """Write the page to a file that ends in .html, or all that `forecast.py` writes to a folder."""
-        return written(path, "forecast.html", self._bulletin.write)
+        return written(path, "forecast.html", lambda folder: write_bulletin(self._bulletin, folder))
 
     def _summary(self) -> list[str | pd.DataFrame]:
         parts = [self._bulletin.title, *self._bulletin.summary_parts()]

@@ -1,6 +1,6 @@
 """A finished run as users hold it, and loading a stored one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -118,6 +118,15 @@ class Run(Summarised):
         as_of: Any = None,
         normal: Sequence[int] | None = None,
         accept_unusual: bool = False,
+        exceed: float | str | Sequence[float | str] = (),
+        title: str | None = None,
+        issuer: str | None = None,
+        logo: str | PathLike[str] | None = None,
+        name: str | None = None,
+        units: str | None = None,
+        quantity: str | None = None,
+        names: Mapping[Any, str] | None = None,
+        dry: float | None = None,
         **options: Any,
     ) -> "Outlook":
         """Fit the pipeline again on all the years there are, and forecast from the latest data.
@@ -130,8 +139,21 @@ class Run(Summarised):
             The years of the terciles and of `normal`. By default the training years; for `data=enso`, the latest 30.
         accept_unusual : bool
             Whether to issue it although the latest months are unlike anything in training.
+        exceed : numbers, or percentiles such as "90%"
+            The thresholds whose chances of being passed are tabled and mapped.
+        title, issuer, logo : optional
+            For the head of the bulletin. The logo is the path of a picture.
+        name, units : str, optional
+            What the bulletin calls the target and its units. They convert nothing.
+        quantity : str, optional
+            Such as "rain" or "temperature", for the words and colours. By default it is guessed.
+        names : dict, optional
+            Names to show for stations, zones and predictors, by those in the data.
+        dry : float, optional
+            A place whose normal is below this is marked as having a dry season.
         **options
-            Longer records, as in `field=latest_sst`; `refresh=True`, to fetch downloads again; `device`; `threads`.
+            Longer records, as in `field=latest_sst`; `refresh=True`, to fetch downloads again; `map_borders`;
+            `map_clip`; `device`; `threads`.
         """
         from sstcast.api.answers import Outlook
         from sstcast.workflows.forecasting import forecast
@@ -140,6 +162,15 @@ class Run(Summarised):
             "as_of": None if as_of is None else str(as_of)[:10],
             "normal": normal,
             "accept_unusual": accept_unusual,
+            "exceed": exceed,
+            "title": title,
+            "issuer": issuer,
+            "logo": logo and str(logo),
+            "name": name,
+            "units": units,
+            "quantity": quantity,
+            "names": names,
+            "dry": dry,
         }
         values, objects = _settings_from(commands.Forecast, options)
         settings = commands.Forecast.from_config(values | {"forecast": plain(issue)})

@@ -47,6 +47,10 @@ def _groups() -> str:
 
 def _quoted(word: str, sweeps: bool) -> str:
     """Hydra's grammar knows no brackets, accents or Chinese in a bare value, and reads 007 as 7."""
+    if text := re.fullmatch(
+        r"""(\+*forecast\.(?:title|issuer|name|names\.[^=]+))=(?!null$|(['"]).*\2$)(.+)""", word, re.DOTALL
+    ):
+        return f"{text[1]}={quoted(text[3])}"
     name = re.fullmatch(r"(\+*(?:[\w.]+\.(?:path|column|variable|units|predictors)|station))=(.+)", word, re.DOTALL)
     if not name or name[2] == "null" or re.match(r"""\[?['"]|\[]""", name[2]):
         return word

@@ -14,6 +14,8 @@ Fit a stored run's pipeline again on all the years there are, and issue its outl
   forecast.py                                  the newest run
   forecast.py run=pdo_forecast-auto refresh=true forecast.normal=[1991,2020]
   forecast.py forecast.as_of=1997-05           as it would have been then
+  forecast.py 'forecast.exceed=[200,400,90%]'  the chance of passing each
+  forecast.py 'forecast.issuer=Met Service' forecast.logo=logo.png map.borders=country.shp map.clip=true
 """
 
 
@@ -21,6 +23,7 @@ Fit a stored run's pipeline again on all the years there are, and issue its outl
 def _forecast(hydra_config: DictConfig) -> None:
     config = Forecast.from_config(resolved(hydra_config))
     from sstcast.cli.chosen import chosen_runs, folder_of, tracked
+    from sstcast.reports.bulletin.page import write_bulletin
     from sstcast.workflows.forecasting import forecast
 
     runs = chosen_runs(config)
@@ -40,7 +43,7 @@ def _forecast(hydra_config: DictConfig) -> None:
             ) as run_id,
             store.staged(folder, run_id) as staging,
         ):
-            bulletin.write(staging)
+            write_bulletin(bulletin, staging)
         print(f"\n{bulletin.title}\n{bulletin.summary()}")
         print(f"Outlook: {folder / 'forecast.html'}, also in MLflow run {run_id}")
 

@@ -16,6 +16,7 @@ from sstcast.data.record import Columns, Record
 # The last four are made for `model=auto`; see `hindcast.surroundings` and `hindcast.ocean`.
 Role = Literal["", "own past", "calendar", "forecast", "added", "last months", "near", "time", "ocean"]
 SURROUNDINGS = ("last months", "near", "time", "ocean")
+UNKNOWN_UNITS = "unknown units"
 ENOUGH_YEARS = 8  # to calibrate a dynamical model on
 
 
@@ -139,6 +140,7 @@ class Target(Record):
     labelling: tuple[str, ...] = ()
     base: tuple[int, int] | None = None  # the years that it is an anomaly from; see `hindcast.base_period`
     index: SstIndex | None = None  # if it is one, whose outlook gives the chances of its phases
+    name: str = ""  # in the user's file
     quantity: str = ""  # its key in `QUANTITIES`, where it is known and not guessed
 
     @classmethod

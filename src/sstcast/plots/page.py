@@ -2,6 +2,7 @@
 
 import base64
 import re
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import cache
 from io import BytesIO
@@ -42,13 +43,11 @@ class Page:
 
     def figure(self, figure: Figure, name: str, title: str, caption: str) -> None:
         """It is drawn by another process while the next is made; do not change it afterwards."""
-        folder = self.folder.absolute() / "figures"
-        folder.mkdir(parents=True, exist_ok=True)
         taken = {block.get("stem") for block in self.blocks}
         wanted = file_name(name)
         numbered = (f"{wanted}-{number}" for number in count(2))
         stem = next(choice for choice in chain([wanted], numbered) if choice not in taken)
-        drawing = _painters().submit(_draw, figure, title, folder / stem, PRINT_DPI)
+        drawing = drawn(figure, title, self.folder / "figures" / stem)
         self.blocks.append(
             {
                 "kind": "figure",
@@ -71,6 +70,12 @@ class Page:
 def _painters() -> ProcessPoolExecutor:
     """loky's, since it can send the functions that a figure holds."""
     return ProcessPoolExecutor(min(core_count(), MOST_DRAWING))
+
+
+def drawn(figure: Figure, title: str, stem: Path) -> Future[str]:
+    """Another process saves it as PNG and PDF, and gives a smaller PNG in base64."""
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    return _painters().submit(_draw, figure, title, stem.absolute(), PRINT_DPI)
 
 
 def _draw(figure: Figure, title: str, stem: Path, dpi: int) -> str:

@@ -1,6 +1,7 @@
 """What all figures share."""
 
 import textwrap
+import unicodedata
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -70,10 +71,16 @@ def new_figure(width: float, height: float) -> Figure:
     return NotebookFigure(figsize=(width, height), layout="constrained")
 
 
+def title_lines(title: str, inches: float) -> list[str]:
+    """Matplotlib's own wrapping reads dollar signs as mathematics. A Chinese character is as wide as two letters."""
+    wide = sum(unicodedata.east_asian_width(character) == "W" for character in title)
+    width = int(12 * inches / (1 + wide / max(len(title), 1)))
+    return [part for line in title.splitlines() for part in textwrap.wrap(line, width)]
+
+
 def titled(figure: Figure, title: str) -> Figure:
-    width = int(12 * figure.get_figwidth())  # matplotlib's own wrapping reads dollar signs as mathematics
     with _drawing():
-        figure.suptitle("\n".join(textwrap.fill(line, width) for line in title.splitlines()))
+        figure.suptitle("\n".join(title_lines(title, figure.get_figwidth())))
     return figure
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 from sstcast.errors import InputError
-from sstcast.settings.base import Settings, section
+from sstcast.settings.base import Settings, plain, section
 from sstcast.settings.data import Spelling
 from sstcast.settings.limits import (
     Box,
@@ -22,6 +22,7 @@ from sstcast.settings.limits import (
     Year,
     at_least,
     at_most,
+    is_list,
     length,
     rule,
 )
@@ -181,11 +182,44 @@ class Evaluate(OfStoredRuns):
     seed: Seed = 0  # of the surrogates
 
 
+def percentile_in(threshold: float | str) -> float | None:
+    """Of `90%`, `p90` or `90th`; None for anything else."""
+    found = re.fullmatch(r"p(\d\d?(?:\.\d+)?)|(\d\d?(?:\.\d+)?) ?(?:%|st|nd|rd|th)", str(threshold).strip().lower())
+    return float(found[1] or found[2]) if found else None
+
+
+Threshold = float | Annotated[str, rule(percentile_in, "should be numbers, or percentiles such as 10% and 90%")]
+Text = Annotated[str, length(1, 300)] | int
+
+
 @dataclass(frozen=True)
 class Issue(Settings):
+    """docs/bulletin.md has the meanings of those from `exceed` on."""
+
     as_of: Month | None = None  # the last month that may be read; None: the last that every predictor has
     normal: Annotated[Period, rule(lambda years: years[1] - years[0] >= 9, "must span ten years or more")] | None = None
     accept_unusual: bool = False  # issue it although the latest months are unlike anything in training
+    exceed: Annotated[Sequence[Threshold], length(0, 12)] | Threshold | None = ()
+    title: Text | None = None
+    issuer: Text | None = None
+    logo: str | None = None
+    name: Text | None = None  # of the target
+    units: Annotated[str, length(0, 200)] | None = None  # a label; it converts nothing
+    quantity: str | None = None  # None: guessed from the target's units and name
+    names: Any = None  # of stations, zones and predictors, by those in the files
+    dry: float | None = None  # a season whose normal is under this is dry
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.names, Mapping | None):
+            raise InputError(f"names={self.names}: should pair old names with new ones, as in {{S1:Dodoma,S2:Tabora}}")
+
+    @property
+    def thresholds(self) -> list[float | str]:
+        """Each of `exceed`, once."""
+        if self.exceed is None:
+            return []
+        return list(dict.fromkeys(plain(self.exceed) if is_list(self.exceed) else [self.exceed]))
 
 
 @dataclass(frozen=True)

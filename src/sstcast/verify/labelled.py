@@ -10,13 +10,13 @@ from sstcast.climate.months import months_of, to_dates
 from sstcast.data.record import Columns
 from sstcast.data.task import Case
 from sstcast.verify.cases import ByCase
-from sstcast.verify.distribution import INTERVAL, with_the_same_bounds
+from sstcast.verify.distribution import CATEGORIES, INTERVAL, with_the_same_bounds
 from sstcast.verify.predictions import Predictions, Scoring
 
 Places = Columns | None  # None for a lone series
 
 _IN_THE_TARGETS_UNITS = ("rmse", "mae", "crps")  # of the scores
-_WITHOUT_UNITS = ("p_below", "p_normal", "p_above", "at_floor", "at_ceiling", "hindcast_msss", "skilful")
+_WITHOUT_UNITS = (*CATEGORIES, "at_floor", "at_ceiling", "hindcast_msss", "skilful", "probability")
 _LONG_NAMES = {
     "observed": "observed value",
     "forecast": "forecast value",

@@ -61,3 +61,11 @@ def reliability(chance: np.ndarray, happened: np.ndarray, bins: int) -> tuple[np
     mean_chance = np.bincount(bin_number, weights=chance)[filled] / counts[filled]
     share_happened = np.bincount(bin_number, weights=happened)[filled] / counts[filled]
     return mean_chance, share_happened, counts[filled]
+
+
+def whole_percents(chances: np.ndarray) -> np.ndarray:
+    """[row, outcome]. Each row adds up to 100, but for a third each: those that lose most are rounded up."""
+    percents = np.floor(100 * chances + 1e-9)
+    rank = (percents - 100 * chances).argsort(axis=1).argsort(axis=1)
+    is_even = np.ptp(chances, axis=1, keepdims=True) < 1e-9
+    return percents + ((rank < 100 - percents.sum(axis=1, keepdims=True)) & ~is_even)

@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
+import numpy as np
+
+from sstcast.climate.geography import Geography
 from sstcast.climate.months import month_index
 from sstcast.data.task import Driver
 from sstcast.errors import InputError
@@ -13,8 +16,10 @@ from sstcast.extractors.added import first_predictor
 from sstcast.hindcast.added import shortfalls
 from sstcast.hindcast.outlook import Outlook, as_known_by, outlook
 from sstcast.hindcast.splits import FromYear
-from sstcast.reports.outlook import Bulletin
-from sstcast.reports.track_record import TrackRecord
+from sstcast.reports.bulletin.bulletin import Bulletin
+from sstcast.reports.bulletin.logo import logo_url
+from sstcast.reports.bulletin.track_record import TrackRecord
+from sstcast.reports.bulletin.wording import Wording
 from sstcast.runs.result import Result
 from sstcast.settings.commands import Forecast
 from sstcast.workflows.building import Objects, build_task, simulations_of
@@ -36,6 +41,8 @@ def forecast(run: Result, settings: Forecast, objects: Objects = None) -> Bullet
         raise InputError(
             f"{run.label} has seen its test years, so it cannot vouch for an outlook; train it under protocol=strict"
         )
+    wanted = settings.forecast
+    logo = logo_url(wanted.logo) if wanted.logo else None
     config = config_today(run, settings, refresh=settings.refresh)
     task, inputs = build_task(config, objects_today(run, objects), outlook=True)
     if untested := [of_case.case for of_case in task.by_case() if of_case.case not in run.cases]:
@@ -48,11 +55,11 @@ def forecast(run: Result, settings: Forecast, objects: Objects = None) -> Bullet
     for note in task.notes:
         log.info("  %s", note)
 
-    wanted = settings.forecast
     as_of = month_index(*map(int, wanted.as_of.split("-")[:2])) if wanted.as_of else None
     normal = (wanted.normal[0], wanted.normal[1]) if wanted.normal else None
     known = as_known_by(pipeline, as_of)[0][-1].task
     places = places_in_run(run.of_case(known.case), known, config["data"])
+    wording = Wording.of(known, run.quantity, wanted, has_zones=False)
     found = outlook(pipeline, as_of=as_of, normal=normal, accept_unusual=wanted.accept_unusual)
     found = replace(found, remarks=[*found.remarks, *_of_added_records(run, found)])
 
@@ -78,7 +85,11 @@ def forecast(run: Result, settings: Forecast, objects: Objects = None) -> Bullet
         outlook_drivers(found, seed=config["seed"], threads=settings.threads),
         inputs,
         today=month_index(today.year, today.month),
-        backdated=as_of is not None,
+        wanted=wanted,
+        wording=wording,
+        geography=Geography(),
+        shown=np.ones(len(places), bool),
+        logo=logo,
     )
 
 

@@ -12,7 +12,7 @@ from sstcast.data.own.bounds import checked_bounds
 from sstcast.data.own.inputs import Opened
 from sstcast.data.record import Columns, Record
 from sstcast.data.source import Source
-from sstcast.data.task import Driver, Target, Task
+from sstcast.data.task import UNKNOWN_UNITS, Driver, Target, Task
 from sstcast.errors import InputError
 
 WHOLE_GLOBE = Box(-90, 90, 0, 360)
@@ -98,9 +98,9 @@ def task_of(
     return Task(
         name=name,
         description=description_of(goal, target, [season] if season else []),
-        units=goal.given.units or goal.units or (goal.name if goal.is_one_column else "unknown units"),
+        units=goal.given.units or goal.units or (goal.name if goal.is_one_column else UNKNOWN_UNITS),
         predictors=[replace(driver, vouched=vouched) for driver in named_apart(fields_first)],
-        target=Target.of(target, bounds=checked_bounds(goal, record.values), labelling=goal.labelling),
+        target=Target.of(target, bounds=checked_bounds(goal, record.values), labelling=goal.labelling, name=goal.name),
         last_usable=record.months,
         simulated=bool(source and source.simulated and reads_the_source),
         notes=(f"Target {goal.note(record, season)}", *notes),

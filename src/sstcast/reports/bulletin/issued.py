@@ -1,0 +1,155 @@
+"""What a bulletin says of each place: the forecast where it has earned that, and otherwise the trend or climatology."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtri
+
+from sstcast.data.task import Task
+from sstcast.reports.bulletin.track_record import Test
+from sstcast.verify.distribution import CATEGORIES, INTERVAL
+from sstcast.verify.scores import mean
+from sstcast.verify.terciles import chance_of_at_most
+
+LEANS_FROM = 0.395  # the chance that is printed as 40%
+NO_LEAN, BELOW, NORMAL, ABOVE = -1, 0, 1, 2
+_TAIL = (1 - INTERVAL) / 2
+
+
+class Basis(IntEnum):
+    """Of a place's numbers. All but the first two get climatology's."""
+
+    FORECAST = 0
+    TREND_ONLY = 1
+    NO_SKILL = 2
+    UNTESTED = 3
+    DRY_SEASON = 4
+    NO_TERCILES = 5  # too many years are tied
+    NO_DATA = 6
+
+    @property
+    def words(self) -> str:
+        return self.name.lower().replace("_", " ")
+
+
+@dataclass(frozen=True)
+class Issued:
+    """One case. Arrays are [place], unless it says otherwise."""
+
+    task: Task
+    model: dict[str, np.ndarray]  # the outlook's own `Predictions.arrays`
+    normal_years: np.ndarray  # [year, place]: what was observed in them
+    test: Test
+    dry_below: float | None  # the normal of a dry season; None for a target that has none
+    shown: np.ndarray  # false outside the borders that clip the map
+    offset: np.ndarray | float = 0.0  # what has been taken off the values of an index
+
+    @property
+    def last_month(self) -> int:
+        return int(self.task.target.months[-1])
+
+    @property
+    def first_month(self) -> int:
+        return self.last_month - self.task.target.span + 1
+
+    @cached_property
+    def normal(self) -> np.ndarray:
+        return mean(self.normal_years)
+
+    @cached_property
+    def basis(self) -> np.ndarray:
+        is_tied = np.isnan(self.model["tercile_lower"])
+        is_dry = np.zeros(len(is_tied), bool)
+        if self.dry_below is not None:
+            is_dry = (self.normal < self.dry_below) | (is_tied & (self.quantile(1 / 3) <= 0))
+        is_skilful = self.test.skilful & np.isfinite(self.model["distribution_mean"])
+        first_that_holds = {
+            Basis.NO_DATA: np.isnan(self.normal),
+            Basis.DRY_SEASON: is_dry,
+            Basis.NO_TERCILES: is_tied & ~is_skilful,
+            Basis.UNTESTED: np.isnan(self.test.msss + self.model["distribution_mean"]),
+            Basis.FORECAST: is_skilful,
+            Basis.TREND_ONLY: self.test.trending,
+        }
+        return np.select(list(first_that_holds.values()), list(first_that_holds), Basis.NO_SKILL)
+
+    @property
+    def has_forecast(self) -> np.ndarray:
+        """Of the model, or of the trend."""
+        return self.basis <= Basis.TREND_ONLY
+
+    def where(self, *bases: Basis) -> np.ndarray:
+        """Of the places shown."""
+        return np.isin(self.basis, bases) & self.shown
+
+    @cached_property
+    def amount(self) -> np.ndarray:
+        """The mean of the distribution that also gives the range and the chances."""
+        return np.where(self.has_forecast, self._odds["distribution_mean"], self.normal)
+
+    @cached_property
+    def range(self) -> np.ndarray:
+        """[lower and upper, place]"""
+        of_climatology = [self.quantile(_TAIL), self.quantile(1 - _TAIL)]
+        return np.where(self.has_forecast, [self._odds["lower"], self._odds["upper"]], of_climatology)
+
+    @cached_property
+    def chances(self) -> np.ndarray:
+        """[tercile, place]; NaN in a dry season, and where there are no terciles."""
+        chances = np.where(self.has_forecast, [self._odds[name] for name in CATEGORIES], self._usual_chances)
+        return np.where(self.basis < Basis.DRY_SEASON, chances, np.nan)
+
+    @cached_property
+    def lean(self) -> np.ndarray:
+        """The likeliest tercile, if a forecast gives it 40% or more."""
+        chances = np.nan_to_num(self.chances)
+        return np.where(self.has_forecast & (chances.max(axis=0) >= LEANS_FROM), chances.argmax(axis=0), NO_LEAN)
+
+    def chance_above(self, thresholds: np.ndarray, places: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """For [threshold, place] values at those places."""
+        odds = {name: values[places] for name, values in self._odds.items()}
+        of_forecast = 1 - chance_of_at_most(odds, thresholds)
+        return np.where(self.has_forecast[places], of_forecast, self.usual_chance_above(thresholds, places))
+
+    def usual_chance_above(self, thresholds: np.ndarray, places: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """The share of the normal years, interpolated between them as their terciles are: the inverse of `quantile`."""
+        ranked, last = self._ranked[:, places], self._last_rank[places]
+        rank = np.array([(ranked <= threshold).sum(axis=0) - 1 for threshold in thresholds])
+        below, above = (np.take_along_axis(ranked, each.clip(0, last), 0) for each in (rank, rank + 1))
+        between = np.divide(thresholds - below, above - below, out=np.zeros(rank.shape), where=above > below)
+        share = np.where(rank < 0, 1, 1 - (rank + between) / last.clip(min=1))
+        return np.where(np.isnan(below + thresholds), np.nan, share)
+
+    def quantile(self, level: float) -> np.ndarray:
+        """Of the normal years. NumPy's `nanquantile` gives the same, but a place at a time."""
+        position = (level * self._last_rank)[None]
+        below, above = (np.take_along_axis(self._ranked, side(position).astype(int), 0) for side in (np.floor, np.ceil))
+        return (below + (above - below) * (position % 1))[0]
+
+    @cached_property
+    def _ranked(self) -> np.ndarray:
+        return np.sort(self.normal_years, axis=0)  # gaps go last
+
+    @cached_property
+    def _last_rank(self) -> np.ndarray:
+        return (np.isfinite(self.normal_years).sum(axis=0) - 1).clip(min=0)
+
+    @property
+    def _usual_chances(self) -> np.ndarray:
+        """A third each, unless ties, as of counts, gave the terciles other shares of the years."""
+        years = self._last_rank + 1
+        below = (self.normal_years < self.model["tercile_lower"]).sum(axis=0) / years
+        above = (self.normal_years > self.model["tercile_upper"]).sum(axis=0) / years
+        shares = np.array([below, 1 - below - above, above])
+        return np.where((np.abs(shares - 1 / 3) > 2.5 / years).any(axis=0), shares, 1 / 3)
+
+    @cached_property
+    def _odds(self) -> dict[str, np.ndarray]:
+        """The model's, with the baseline's where only the trend has skill."""
+        model, is_trend = self.model, self.basis == Basis.TREND_ONLY
+        of_trend = {name: model[f"baseline_{name}"] for name in (*CATEGORIES, "lower", "upper")}
+        of_trend["distribution_mean"] = model["baseline"].clip(of_trend["lower"], of_trend["upper"])
+        of_trend["distribution_spread"] = (of_trend["upper"] - of_trend["lower"]) / (2 * ndtri(1 - _TAIL))
+        return model | {name: np.where(is_trend, values, model[name]) for name, values in of_trend.items()}

@@ -1,0 +1,139 @@
+"""A bulletin's names for its target, its places and its months, and how it writes numbers."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from sstcast.climate.months import to_dates
+from sstcast.climate.quantities import QUANTITIES, Quantity
+from sstcast.climate.seasons import MONTHS
+from sstcast.data.task import UNKNOWN_UNITS, Task
+from sstcast.errors import InputError
+from sstcast.reports.bulletin.issued import ABOVE, BELOW, Issued
+from sstcast.settings.commands import Issue
+from sstcast.verify.scores import mean
+
+_UNITS_IN_A_NAME = re.compile(r"(?:^|[_ (\[])(mm(?:/day|/month)?|cm|°[CF]|hPa|m3/s|%)[)\]]?$")
+
+
+@dataclass(frozen=True)
+class Wording:
+    quantity: Quantity
+    name: str  # of the target, as it stands within a sentence
+    units: str  # may be empty
+    period: str  # "season" or "month"
+    place: str  # "station", "zone" or "grid cell"
+    names: Mapping[str, str]  # the user's, for stations and predictors
+    decimals: int
+
+    @classmethod
+    def of(cls, task: Task, quantity: Quantity, wanted: Issue, *, has_zones: bool) -> Self:
+        if wanted.quantity and wanted.quantity not in QUANTITIES:
+            raise InputError(f"forecast.quantity={wanted.quantity}: should be one of {', '.join(QUANTITIES)}")
+        quantity = QUANTITIES[wanted.quantity] if wanted.quantity else quantity
+        target = task.target
+        own_name = task.description if not target.name else quantity.name or target.name
+        recent = target.values[target.months % 12 == target.months[-1] % 12]
+        spread = float(mean(np.sqrt(mean((recent - mean(recent)) ** 2))))
+        return cls(
+            quantity,
+            str(wanted.name or own_name),
+            _units_of(task) if wanted.units is None else wanted.units,
+            "season" if target.span > 1 else "month",
+            "grid cell" if target.columns.grid else "zone" if has_zones else "station",
+            {str(old): str(new) for old, new in (wanted.names or {}).items()},
+            decimals_for(spread),
+        )
+
+    def event(self, tercile: int) -> str:
+        """As in "a wetter season than normal"."""
+        if tercile in (BELOW, ABOVE):
+            side = self.quantity.below if tercile == BELOW else self.quantity.above
+            return f"{self.quantity.event_of(side, self.period)} than normal"
+        return f"a near-normal {self.period}"
+
+    @property
+    def sides(self) -> list[str]:
+        return [self.quantity.below.capitalize(), "Near normal", self.quantity.above.capitalize()]
+
+    def beyond(self, threshold: str) -> str:
+        """As in "more than 200 mm"."""
+        if self.quantity.is_date:
+            return f"{self.quantity.event_of(self.quantity.above, self.period)} than {threshold}"
+        return f"more than {threshold}"
+
+    def number(self, value: float, case: Issued, place: int | None = None) -> str:
+        """Without units. A date, where the target is one."""
+        if np.isnan(value):
+            return ""
+        if self.quantity.at_ceiling and "ceiling" in case.model:
+            ceiling = np.nanmax(case.model["ceiling"]) if place is None else case.model["ceiling"][place]
+            if round(value) >= ceiling:
+                return self.quantity.at_ceiling
+        if self.quantity.is_date:
+            date = pd.Timestamp(to_dates(case.first_month)[()]) + pd.Timedelta(days=round(value))
+            return f"{date.day} {MONTHS[date.month - 1][:3].capitalize()}"
+        return f"{value:z,.{self.decimals}f}"
+
+    def with_units(self, number: str) -> str:
+        return number if self.quantity.is_date else f"{number} {self.units}".strip()
+
+    def places(self, count: int) -> str:
+        return f"{count:,} {self.place}{'' if count == 1 else 's'}"
+
+    def place_names(self, task: Task, places: np.ndarray) -> list[str]:
+        columns = task.target.columns.take(places)
+        if not task.gridded:
+            return [self.title_case]
+        if columns.names is not None:
+            return [self.names.get(name, name) for name in map(str, columns.names)]
+        return [_position(lat, lon) for lat, lon in zip(*columns.labels().values(), strict=True)]
+
+    @property
+    def title_case(self) -> str:
+        return capitalised(self.name)
+
+
+def decimals_for(spread: float) -> int:
+    """Enough to show a tenth of the spread from year to year."""
+    return int(np.clip(1 - np.floor(np.log10(spread)), 0, 12)) if spread > 0 else 0
+
+
+def months_in_words(first: int, last: int, *, short: bool = False) -> str:
+    """As in "June to September 2024"; if `short`, in three letters with a dash."""
+    start, end = (MONTHS[month % 12].capitalize()[: 3 if short else None] for month in (first, last))
+    if first == last:
+        return f"{end} {last // 12}"
+    if first // 12 != last // 12:
+        start += f" {first // 12}"
+    return f"{start}{'–' if short else ' to '}{end} {last // 12}"
+
+
+def percent_in_words(percent: float) -> str:
+    """No forecast is certain."""
+    return "" if np.isnan(percent) else {0: "<1%", 100: ">99%"}.get(round(percent), f"{percent:.0f}%")
+
+
+def listed(items: Sequence[str]) -> str:
+    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _units_of(task: Task) -> str:
+    """A target without units has its column's name for them, which may end in some."""
+    if task.units == task.target.name:
+        found = _UNITS_IN_A_NAME.search(task.units)
+        return found[1] if found else ""
+    return "" if task.units == UNKNOWN_UNITS else task.units
+
+
+def _position(lat: float, lon: float) -> str:
+    east = (lon + 180) % 360 - 180
+    return f"{abs(round(lat, 3)):g}°{'S' if lat < 0 else 'N'} {abs(round(east, 3)):g}°{'W' if east < 0 else 'E'}"
