@@ -20,6 +20,8 @@ _AS_IF_UNSET = {
     "baseline": "trend",
     "tuned_before": "null",
     "target.bounds": "null",
+    "target.zones": "null",
+    "target.zone_name": "null",
     "running_mean": "null",
     "centred": "True",
     "linear_start": "False",

@@ -9,8 +9,10 @@ from matplotlib.figure import Figure
 
 from sstcast.api.names import with_plain_errors
 from sstcast.api.showing import Summarised, chance_above, for_the_user, written
+from sstcast.climate.geography import Geography
 from sstcast.climate.months import to_dates
 from sstcast.errors import InputError
+from sstcast.plots.maps import drawn_on
 from sstcast.plots.probabilities import null_figure
 from sstcast.plots.shapley import importance_figure
 from sstcast.plots.style import titled
@@ -109,8 +111,8 @@ class Explanation(Summarised):
     'eof1'
     """
 
-    def __init__(self, found: Findings) -> None:
-        self._found = found
+    def __init__(self, found: Findings, geography: Geography) -> None:
+        self._found, self._geography = found, geography
         shapley, units = found.shapley, {"units": found.run.units}
         by_predictor = ("time", "predictor")
         self.shap = xr.Dataset(
@@ -136,7 +138,8 @@ class Explanation(Summarised):
     @with_plain_errors
     def report(self, path: str | PathLike[str]) -> Path:
         """Write the page to a file that ends in .html, or all that `explain.py` writes to a folder."""
-        return written(path, "explanation.html", lambda folder: write_explanation(folder, self._found))
+        with drawn_on(self._geography):
+            return written(path, "explanation.html", lambda folder: write_explanation(folder, self._found))
 
     def _summary(self) -> list[str | pd.DataFrame]:
         found = self._found
@@ -163,8 +166,8 @@ class Audit(Summarised):
     True
     """
 
-    def __init__(self, found: audit.Audit) -> None:
-        self._found = found
+    def __init__(self, found: audit.Audit, geography: Geography) -> None:
+        self._found, self._geography = found, geography
         self._section = audit.AuditSection([found])
         self.p = float(self._section.sets[0][1].p.item())
         by_case = {case: found.by_place(number) for number, case in enumerate(found.run.cases)}
@@ -180,7 +183,8 @@ class Audit(Summarised):
     def report(self, path: str | PathLike[str]) -> Path:
         """Write the run's report with the audit in it: to a file that ends in .html, or to a folder with its tables."""
         ranked = rankings([self._found.run])
-        return written(path, "report.html", lambda folder: write_report(folder, ranked, self._section))
+        with drawn_on(self._geography):
+            return written(path, "report.html", lambda folder: write_report(folder, ranked, self._section))
 
     def _summary(self) -> list[str | pd.DataFrame]:
         return [f"Audit of {self._found.run.label}", *self._section.verdicts(), self._found.leak_gap.round(3)]

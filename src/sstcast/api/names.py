@@ -14,8 +14,9 @@ from sstcast.runs.faults import storage_errors
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
-_SECTIONS = (*CHOICE_KEYS, "tracking", "pretrain", "shap", "force", "sensitivity", "selection")
+_SECTIONS = (*CHOICE_KEYS, "tracking", "pretrain", "shap", "force", "sensitivity", "selection", "map")
 _KEY = re.compile(rf"(?<![\w./\\-])\+?(?:forecast|{'|'.join(_SECTIONS)})\.[\w.]*\w")
+_OF_SHAPES = (".cpg", ".dbf", ".geojson", ".json", ".prj", ".shp", ".zip")
 _FILE_ENDINGS = (".csv", ".dat", ".data", ".html", ".nc", ".nc4", ".npz", ".py", ".tsv", ".txt", ".xlsx", ".yaml")
 
 
@@ -49,7 +50,7 @@ def with_plain_errors(function: Callable[Arguments, Returned]) -> Callable[Argum
 
 
 def _argument_of(key: str) -> str:
-    if key.lower().endswith(_FILE_ENDINGS):  # such as model.csv
+    if key.lower().endswith(_FILE_ENDINGS + _OF_SHAPES):  # such as model.csv
         return key
     match key.removeprefix("+").split("."):
         case ["data", "more" | "models" as named, name, "path"] | ["data", "more" | "models" as named, name]:

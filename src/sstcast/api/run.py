@@ -166,14 +166,17 @@ class Run(Summarised):
         season, lead : optional
             Of several. By default the first.
         **options
-            The other keys of `explain.py`, such as `shap_samples=50` or `selection_repeats=0`.
+            The other keys of `explain.py`, such as `shap_samples=50`, `selection_repeats=0` or `map_borders`.
         """
         from sstcast.api.answers import Explanation
+        from sstcast.reports.geography import geography_of
         from sstcast.workflows.explaining import explain
 
         chosen = {"station": station, "cell": cell, "season": season, "lead": lead}
         values, objects = _settings_from(commands.Explain, options | chosen)
-        return Explanation(explain(self._result, commands.Explain.from_config(values), objects))
+        settings = commands.Explain.from_config(values)
+        geography = geography_of(self._result, settings.map, settings.data)
+        return Explanation(explain(self._result, settings, objects), geography)
 
     @with_plain_errors
     def audit(self, surrogates: int = commands.Evaluate.surrogates, **options: Any) -> "Audit":
@@ -184,27 +187,44 @@ class Run(Summarised):
         surrogates : int
             How many. No p is below 1 / (1 + surrogates).
         **options
-            `seed`, `device`, `threads`, or where a file has moved to, as in `target="rain.csv"`.
+            `seed`, `device`, `threads`, `map_borders`, or where a file has moved to, as in `target="rain.csv"`.
         """
         from sstcast.api.answers import Audit
+        from sstcast.reports.geography import geography_of
         from sstcast.workflows.auditing import audit
 
         values, objects = _settings_from(commands.Evaluate, options | {"surrogates": surrogates})
-        return Audit(audit(self._result, commands.Evaluate.from_config(values), objects))
+        settings = commands.Evaluate.from_config(values)
+        geography = geography_of(self._result, settings.map, settings.data)
+        return Audit(audit(self._result, settings, objects), geography)
 
     @with_plain_errors
-    def report(self, path: str | PathLike[str]) -> Path:
+    def report(
+        self,
+        path: str | PathLike[str],
+        *,
+        map_borders: str | PathLike[str] | None = commands.Map.borders,
+        map_clip: bool = commands.Map.clip,
+    ) -> Path:
         """Write the report of `evaluate.py`, with its verdict and intervals, and return the page's path.
 
         Parameters
         ----------
         path : path
             A file that ends in .html gets the self-contained page alone. A folder also gets scores.csv and the figures.
+        map_borders : path or None
+            A shapefile or GeoJSON whose outlines replace the built-in borders. None draws no borders.
+        map_clip : bool
+            Whether the maps show only what lies inside them.
         """
+        from sstcast.plots.maps import drawn_on
         from sstcast.reports.evaluation import write_report
+        from sstcast.reports.geography import geography_of
         from sstcast.reports.ranking import rankings
 
-        return written(path, "report.html", lambda folder: write_report(folder, rankings([self._result])))
+        settings = commands.Map.from_config({"borders": map_borders, "clip": map_clip}, "map.")
+        with drawn_on(geography_of(self._result, settings)):
+            return written(path, "report.html", lambda folder: write_report(folder, rankings([self._result])))
 
     @with_plain_errors
     def plot(self, *, season: Spelling | None = None, lead: int | None = None) -> "Figure":

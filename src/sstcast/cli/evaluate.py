@@ -19,6 +19,7 @@ Rank stored runs with intervals, and write a report of their figures. Only the a
   evaluate.py multirun=true            all the runs of the newest command
   evaluate.py run=[pdo-gru,pdo-lstm]   by name or by id
   evaluate.py audit=true               is its skill real?
+  evaluate.py map.borders=kenya.shp map.clip=true
 """
 
 
@@ -26,10 +27,13 @@ Rank stored runs with intervals, and write a report of their figures. Only the a
 def _evaluate(hydra_config: DictConfig) -> None:
     config = Evaluate.from_config(resolved(hydra_config))
     from sstcast.cli.chosen import chosen_runs, tracked
+    from sstcast.plots.maps import drawn_on
     from sstcast.reports.evaluation import write_report
+    from sstcast.reports.geography import geography_of
     from sstcast.reports.ranking import rankings
 
     runs = chosen_runs(config)
+    geography = geography_of(runs, config.map, config.data)
     ranked = rankings(runs)
     for ranking in ranked:
         table = ranking.shown(PRINTED_SCORES, " ").to_string(index=False, justify="left")
@@ -51,7 +55,7 @@ def _evaluate(hydra_config: DictConfig) -> None:
     store = first.store
     experiment_id = first.mlflow_run.info.experiment_id
     owner = store.run(experiment_id, name, {}, tags) if len(runs) > 1 else nullcontext(first.id)
-    with owner as run_id, store.staged(output_folder(), run_id) as staging:
+    with owner as run_id, store.staged(output_folder(), run_id) as staging, drawn_on(geography):
         write_report(staging, ranked, audits)
     print(f"Report: {output_folder() / 'report.html'}, also in MLflow run {run_id}")
 

@@ -89,6 +89,38 @@ def cell_areas(lat: np.ndarray) -> np.ndarray:
     return np.cos(np.deg2rad(lat)).clip(min=0)
 
 
+def unbroken(lon: np.ndarray) -> np.ndarray:
+    """Longitudes with no jump inside their region: across 0°, its western half goes below zero. NaN stays NaN.
+
+    Examples
+    --------
+    >>> unbroken(np.array([350, 10])).tolist(), unbroken(np.array([170, -170])).tolist()
+    ([-10, 10], [170, 190])
+    """
+    lon = lon % 360
+    meridians = np.unique(lon[np.isfinite(lon)])
+    if not len(meridians):
+        return lon
+    gaps = np.diff(meridians, append=meridians[0] + 360)
+    gap_across_zero = gaps[-1]
+    if gaps.max() > 1.5 * gap_across_zero:
+        eastern_edge = meridians[gaps.argmax()]
+        return np.where(lon > eastern_edge, lon - 360, lon)
+    return lon
+
+
+def cell_edges(lat: np.ndarray, lon: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Of a grid's ascending axes. The cells of a single row or column are square, and a lone cell spans a degree."""
+    steps = np.concatenate([np.diff(lat), np.diff(lon)])
+    side = np.median(steps) if len(steps) else 1.0
+
+    def edges(centres: np.ndarray) -> np.ndarray:
+        first, last = np.diff(centres)[[0, -1]] if len(centres) > 1 else (side, side)
+        return np.concatenate([[centres[0] - first / 2], (centres[:-1] + centres[1:]) / 2, [centres[-1] + last / 2]])
+
+    return edges(lat.astype(float)).clip(-90, 90), edges(lon.astype(float))
+
+
 def neighbours(lat: np.ndarray, lon: np.ndarray) -> sparse.csr_array:
     """Which cells of a rectangular grid share an edge. Longitude wraps."""
     _, row = np.unique(lat, return_inverse=True)

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from sstcast.climate.months import months_of
-from sstcast.plots.maps import cropped, diverging, draw_field, panel_height
+from sstcast.plots.maps import cropped, diverging, draw_field, panel_height, skill_colours
 from sstcast.plots.style import BLACK, BLUE, GREY, VERMILION, new_figure, panels, plot_series, styled, zero_line
 
 MOST_BARS = 12
@@ -56,7 +56,7 @@ def model_maps(compared: xr.Dataset, *, simulated: bool) -> Figure:
     figure = new_figure(10, 1.2 + -(-len(maps) // across) * (0.25 + panel_height(compared.cor, 9 / across)))
     grid = panels(figure, len(maps), across, sharex=True, sharey=True)
     for axes, (title, field) in zip(grid, maps, strict=True):
-        mesh = _draw_correlations(axes, field, simulated=simulated)
+        mesh = draw_field(axes, field, simulated=simulated, **skill_colours("cor"))
         axes.set_title(f"{title}: mean {float(field.mean()):z.2f}")
     figure.colorbar(mesh, ax=grid, location="bottom", label="Correlation with the observations", aspect=45, shrink=0.7)
     return figure
@@ -97,10 +97,7 @@ def canonical_figure(node: xr.DataTree, *, simulated: bool) -> Figure:
 
 
 def _draw_correlations(axes: Axes, field: xr.DataArray, *, simulated: bool) -> Collection:
-    mesh = draw_field(axes, field, simulated=simulated, **diverging(1))
-    if "lat" in field.coords:
-        axes.locator_params(axis="x", nbins=3)
-    return mesh
+    return draw_field(axes, field, simulated=simulated, **diverging(1))
 
 
 def _short(name: str) -> str:

@@ -20,6 +20,7 @@ from sstcast.reports.figures import Add, cases_figure
 from sstcast.reports.models import describe_models, describe_modes
 from sstcast.reports.ranking import PROBABILISTIC, Ranking
 from sstcast.reports.skill import skill_table
+from sstcast.reports.skill_maps import add_score_maps
 from sstcast.runs.result import Result
 from sstcast.runs.tables import write_csv
 from sstcast.verify.cases import by_target_month, flat_scores
@@ -159,6 +160,7 @@ def _compare(add: Add, ranking: Ranking, *, taylor: bool) -> None:
         figure = comparison.ranking_figure(ranking.table)
         add(figure, "ranking", "Skill", "A line that crosses zero shows no clear skill.")
     if first.gridded:
+        add_score_maps(add, first)
         figure = maps.skill_maps(
             {run.label: (run.maps.cor, run.maps.rmse) for run in runs},
             units=first.units,

@@ -6,7 +6,8 @@ from matplotlib.figure import Figure
 
 from sstcast.plots.hindcast import forecast_figure
 from sstcast.plots.leads import leads_figure, seasons_figure
-from sstcast.plots.maps import skill_maps
+from sstcast.plots.maps import drawn_on, skill_maps
+from sstcast.reports.geography import geography_of
 from sstcast.runs.result import Result
 from sstcast.verify.cases import flat_scores, score_table
 
@@ -17,7 +18,8 @@ def main_figure(run: Result) -> tuple[Figure, str]:
     """Of its case: forecast against observation or, for many places, maps of skill."""
     name, predictions = run.label + run.case.words, run.predictions
     if run.gridded:
-        figure = skill_maps({name: (run.maps.cor, run.maps.rmse)}, units=run.units, simulated=run.simulated)
+        with drawn_on(geography_of(run)):
+            figure = skill_maps({name: (run.maps.cor, run.maps.rmse)}, units=run.units, simulated=run.simulated)
     else:
         observed, forecast = predictions.departures
         figure = forecast_figure(predictions.time, observed[:, 0], forecast[:, 0], units=run.units, kind=run.kind)

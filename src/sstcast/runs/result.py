@@ -107,7 +107,8 @@ class Result:
     def maps(self) -> xr.Dataset:
         """Of its case's main scores."""
         scores = self.predictions.all_scores_by_place
-        return xr.Dataset({name: placed(scores[name], self.places) for name in ("msss", "cor", "rmse")})
+        names = ("msss", "cor", "rmse", "spearman", "rpss", "roc_below", "roc_above")
+        return xr.Dataset({name: placed(scores[name], self.places) for name in names if name in scores})
 
     @property
     def tested(self) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from os import PathLike
 from typing import Annotated, Any, Literal
 
 from sstcast.errors import InputError
@@ -27,6 +28,7 @@ from sstcast.settings.limits import (
 )
 
 MAX_TRIALS = 20_000
+BUILT_IN = "built-in"  # of borders
 
 BaselineName = Literal["auto", "flat", "trend"]
 Winner = Literal["evidence", "best"]
@@ -162,11 +164,27 @@ class Searched(Settings):
 
 
 @dataclass(frozen=True)
+class Map(Settings):
+    borders: str | PathLike | None = BUILT_IN  # a shapefile or GeoJSON; `none`, or None, draws no borders
+    clip: bool = False  # show only what lies inside them
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.clip and self.file is None:
+            raise InputError("clip=true needs the outline to clip to; give a shapefile or GeoJSON as map.borders")
+
+    @property
+    def file(self) -> str | None:
+        return None if str(self.borders).lower() in (BUILT_IN, "none") else str(self.borders)
+
+
+@dataclass(frozen=True)
 class OfStoredRuns(Computing):
     run: Any = "latest"  # or `all`, an id, a name, or a list of those. Hydra reads an id of digits as a number
     multirun: bool = False  # with the other runs of the same command
     tracking: Searched = section(Searched)
     data: Mapping[str, Any] = field(default_factory=dict)  # for files that have moved: +data.target.path=...
+    map: Map = section(Map)
 
     @property
     def runs(self) -> list[str]:

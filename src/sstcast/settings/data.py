@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from os import PathLike
 from typing import Annotated, Any, Literal
 
 from sstcast.settings.base import Settings, section
@@ -11,6 +12,7 @@ Spelling = str | int | Sequence[int | str]  # of a season
 Columns = str | int | Sequence[str | int]
 SstIndexName = Literal["nino34", "iod", "tna", "atl3"]
 
+MOST_BYTES_OF_SHAPES = 500_000_000  # of a shapefile or GeoJSON, unpacked
 LONGEST_SST_LEAD = 24
 NORMAL_YEARS = 30  # of an SST index's base period, and of its outlook's normal
 SstLead = Annotated[int, at_least(1), at_most(LONGEST_SST_LEAD)]
@@ -36,12 +38,14 @@ class Input(Settings):
     real: Sequence[float] = ()
     running_mean: Annotated[int, at_least(1), at_most(120)] | None = None
     centred: bool = True
+    zones: str | PathLike | None = None
+    zone_name: str | None = None
 
 
 _OF_ANY_FILE = ("path", "season", "missing", "real", "running_mean", "centred")
 _OF_A_TABLE = ("column", "year_of", "date_order")
 _OF_A_GRID = ("variable", "level", "box")
-_OF_A_TARGET = (*_OF_ANY_FILE, *_OF_A_TABLE, *_OF_A_GRID, "units", "bounds")
+_OF_A_TARGET = (*_OF_ANY_FILE, *_OF_A_TABLE, *_OF_A_GRID, "units", "bounds", "zones", "zone_name")
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,9 @@ _LONG_NAMES = {
     "ceiling": "upper bound of the distribution",
     "msss": "mean squared error skill score",
     "cor": "Pearson's correlation",
+    "spearman": "Spearman's rank correlation",
+    "roc_below": "area under the ROC curve of the lowest tercile",
+    "roc_above": "area under the ROC curve of the highest tercile",
     "rmse": "root mean squared error",
     "rpss": "ranked probability skill score",
 }

@@ -226,8 +226,12 @@ class Predictions:
 
     @cached_property
     def all_scores_by_place(self) -> dict[str, np.ndarray]:
-        """With each reference's, as in `persistence/cor`."""
+        """With the scores of ranks, and each reference's, as in `persistence/cor`."""
         result = self.scores_by_place()
+        result["spearman"] = scores.rank_correlation(*self.correlated)
+        if self.odds:
+            result["roc_below"] = probabilistic.roc_area(self.odds["p_below"], self.category, 0)
+            result["roc_above"] = probabilistic.roc_area(self.odds["p_above"], self.category, 2)
         for reference in self.references:
             theirs = self.as_reference(reference).column_scores()
             result |= {f"{reference}/{name}": values for name, values in theirs.items()}

@@ -30,13 +30,27 @@ def generalised_roc(chances: np.ndarray, category: np.ndarray) -> np.ndarray:
     pairs = np.zeros(category.shape[1])
     pairs_in_order = np.zeros(category.shape[1])
     for low, high in ((0, 1), (0, 2), (1, 2)):
-        is_low = (category == low) & known
-        is_high = (category == high) & known
-        high_count = is_high.sum(axis=0)
-        ranks = rankdata(np.where(is_low | is_high, height, np.inf), axis=0)
-        pairs_in_order += (ranks * is_high).sum(axis=0) - high_count * (high_count + 1) / 2  # Mann and Whitney's U
-        pairs += high_count * is_low.sum(axis=0)
+        in_order, count = _pairs_in_order(height, (category == low) & known, (category == high) & known)
+        pairs_in_order += in_order
+        pairs += count
     return pairs_in_order / np.where(pairs > 0, pairs, np.nan)
+
+
+def roc_area(chance: np.ndarray, category: np.ndarray, event: int) -> np.ndarray:
+    """For each target, how often a sample in the category `event` had a higher `chance` of it than one outside it.
+
+    That is the area under its ROC curve. A tie counts half. NaN for a target where it always or never came.
+    """
+    known = np.isfinite(chance + category)
+    in_order, pairs = _pairs_in_order(chance, (category != event) & known, (category == event) & known)
+    return in_order / np.where(pairs > 0, pairs, np.nan)
+
+
+def _pairs_in_order(height: np.ndarray, is_low: np.ndarray, is_high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Mann and Whitney's U, and the number of pairs of a low sample and a high one."""
+    high_count = is_high.sum(axis=0)
+    ranks = rankdata(np.where(is_low | is_high, height, np.inf), axis=0)
+    return (ranks * is_high).sum(axis=0) - high_count * (high_count + 1) / 2, high_count * is_low.sum(axis=0)
 
 
 def roc_curve(chance: np.ndarray, happened: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,6 +5,7 @@ Arrays are [sample, column]; each score has one value per column. A sample that 
 """
 
 import numpy as np
+from scipy.stats import rankdata
 
 # A series whose spread is below this share of the other's is rounding error around a constant.
 _FLAT = 1e-6
@@ -110,6 +111,17 @@ def correlation(observed: np.ndarray, forecast: np.ndarray) -> np.ndarray:
         forecast = np.where(has_observed, forecast, np.nan)
     moments = _moments("", observed, forecast)
     return _correlation("", {name: mean(values) for name, values in moments.items()})
+
+
+def rank_correlation(observed: np.ndarray, forecast: np.ndarray) -> np.ndarray:
+    """Spearman's correlation of series with the same gaps: Pearson's r of their ranks, where ties share theirs.
+
+    0 where either is constant, and NaN where there is no sample.
+    """
+    known = np.isfinite(observed + forecast)
+    ranks = (np.where(known, rankdata(np.where(known, each, np.inf), axis=0), np.nan) for each in (observed, forecast))
+    both_vary = correlation(observed, forecast) != 0  # rounding errors around a constant have ranks too
+    return np.where(known.any(axis=0), np.where(both_vary, correlation(*ranks), 0), np.nan)
 
 
 def annual_cycle(values: np.ndarray, time: np.ndarray) -> np.ndarray:

@@ -81,6 +81,8 @@ def task_of(
     for predictor in opened:
         if predictor.key != goal.key and predictor.given.bounds is not None:
             raise InputError(f"{predictor.key}.bounds is set, and only data.target has bounds")
+        if predictor.key != goal.key and predictor.given.zones is not None:
+            raise InputError(f"{predictor.key}.zones is set, and only data.target has zones")
     varies = varying(record)
     if not varies.any():
         always = np.fmax.reduce(record.values, axis=None)
@@ -111,7 +113,10 @@ def task_of(
 def description_of(goal: Opened, target: Record, seasons: list[Season]) -> str:
     """As in "JJAS rain at 160 stations, from rain.csv"."""
     subject = f"{', '.join(map(str, seasons))} {goal.name}" if seasons else goal.name
-    if (places := target.values.shape[1]) > 1:
+    places = target.values.shape[1]
+    if goal.given.zones is not None:
+        subject += f" in {places:,} zones" if places > 1 else f" in {target.columns.labels()['station'][0]}"
+    elif places > 1:
         subject += f" at {places:,} {'stations' if target.columns.grid is None else 'cells'}"
     return f"{subject}, from {goal.label}"
 

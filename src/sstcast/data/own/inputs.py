@@ -51,6 +51,10 @@ class Input(settings.Input):
         The months in each value of a monthly file. By default as the file says, or 1.
     centred : bool
         Whether such a mean is dated by its middle month, and not by its last.
+    zones : path
+        Of a target: a shapefile or GeoJSON of polygons, whose means are forecast in place of its cells or stations.
+    zone_name : str
+        The field of that file that names them. By default it is guessed.
 
     Examples
     --------

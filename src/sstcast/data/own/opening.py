@@ -29,6 +29,14 @@ from sstcast.settings.data import Model
 
 
 def open_target(given: Input) -> Opened:
+    if given.zones is None and given.zone_name is None:
+        return _open_places(given)
+    from sstcast.data.own.zones import in_zones  # only zones need the libraries of shapes
+
+    return in_zones(given, _open_places)
+
+
+def _open_places(given: Input) -> Opened:
     key = "data.target"
     if not isinstance(content := _read(given, key), _Table):
         return content

@@ -1,0 +1,6 @@
+"""A user's shapefile or GeoJSON, as outlines or as named zones."""
+
+from sstcast.data.shapes.layer import Layer, read_layer
+from sstcast.data.shapes.naming import zones_of
+
+__all__ = ["Layer", "read_layer", "zones_of"]
