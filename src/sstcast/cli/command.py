@@ -17,6 +17,8 @@ from sstcast.cli.errors import one_line_errors
 from sstcast.config import CONFIG_FOLDER
 from sstcast.config.overrides import quoted
 
+_FREE_TEXT = re.compile(r"""(\+*forecast\.(?:title|issuer|names?))=(?!null$|(['"]).*\2$)(.+)""", re.DOTALL)
+
 
 @contextmanager
 def as_command(help_text: str) -> Iterator[None]:
@@ -47,11 +49,10 @@ def _groups() -> str:
 
 def _quoted(word: str, sweeps: bool) -> str:
     """Hydra's grammar knows no brackets, accents or Chinese in a bare value, and reads 007 as 7."""
-    if text := re.fullmatch(
-        r"""(\+*forecast\.(?:title|issuer|name|names\.[^=]+))=(?!null$|(['"]).*\2$)(.+)""", word, re.DOTALL
-    ):
-        return f"{text[1]}={quoted(text[3])}"
-    name = re.fullmatch(r"(\+*(?:[\w.]+\.(?:path|column|variable|units|predictors)|station))=(.+)", word, re.DOTALL)
+    if free := _FREE_TEXT.fullmatch(word):
+        return f"{free[1]}={quoted(free[3])}"
+    keys = "path|column|variable|units|predictors|logo|borders|zones|zone_name"
+    name = re.fullmatch(rf"(\+*(?:[\w.]+\.(?:{keys})|station))=(.+)", word, re.DOTALL)
     if not name or name[2] == "null" or re.match(r"""\[?['"]|\[]""", name[2]):
         return word
     key, text = name.groups()

@@ -1,7 +1,9 @@
 """What a map shows besides its values: borders, a clip and zones. Shapes are shapely's, in degrees."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import shapely
@@ -47,6 +49,10 @@ class Geography:
     clip: Geometry | None = None
     zones: tuple[Zone, ...] = ()
     grids: tuple[tuple[np.ndarray, np.ndarray], ...] = ()  # the axes of targets that lie on the real Earth
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """With new names for some zones."""
+        return replace(self, zones=tuple(Zone(names.get(zone.name, zone.name), zone.shape) for zone in self.zones))
 
     def is_of(self, places: Places) -> bool:
         """Whether they are the target's, and not the cells of a predictor."""

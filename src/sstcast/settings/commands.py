@@ -224,13 +224,8 @@ class Issue(Settings):
     name: Text | None = None  # of the target
     units: Annotated[str, length(0, 200)] | None = None  # a label; it converts nothing
     quantity: str | None = None  # None: guessed from the target's units and name
-    names: Any = None  # of stations, zones and predictors, by those in the files
+    names: Any = None  # to show for stations, zones and predictors: pairs, or a file of them
     dry: float | None = None  # a season whose normal is under this is dry
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if not isinstance(self.names, Mapping | None):
-            raise InputError(f"names={self.names}: should pair old names with new ones, as in {{S1:Dodoma,S2:Tabora}}")
 
     @property
     def thresholds(self) -> list[float | str]:

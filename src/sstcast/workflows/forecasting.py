@@ -5,9 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
-import numpy as np
-
-from sstcast.climate.geography import Geography
 from sstcast.climate.months import month_index
 from sstcast.data.task import Driver
 from sstcast.errors import InputError
@@ -18,8 +15,10 @@ from sstcast.hindcast.outlook import Outlook, as_known_by, outlook
 from sstcast.hindcast.splits import FromYear
 from sstcast.reports.bulletin.bulletin import Bulletin
 from sstcast.reports.bulletin.logo import logo_url
+from sstcast.reports.bulletin.names import names_in
 from sstcast.reports.bulletin.track_record import TrackRecord
 from sstcast.reports.bulletin.wording import Wording
+from sstcast.reports.geography import geography_of
 from sstcast.runs.result import Result
 from sstcast.settings.commands import Forecast
 from sstcast.workflows.building import Objects, build_task, simulations_of
@@ -43,6 +42,7 @@ def forecast(run: Result, settings: Forecast, objects: Objects = None) -> Bullet
         )
     wanted = settings.forecast
     logo = logo_url(wanted.logo) if wanted.logo else None
+    names, geography = names_in(wanted.names), geography_of(run, settings.map, settings.data)
     config = config_today(run, settings, refresh=settings.refresh)
     task, inputs = build_task(config, objects_today(run, objects), outlook=True)
     if untested := [of_case.case for of_case in task.by_case() if of_case.case not in run.cases]:
@@ -59,7 +59,9 @@ def forecast(run: Result, settings: Forecast, objects: Objects = None) -> Bullet
     normal = (wanted.normal[0], wanted.normal[1]) if wanted.normal else None
     known = as_known_by(pipeline, as_of)[0][-1].task
     places = places_in_run(run.of_case(known.case), known, config["data"])
-    wording = Wording.of(known, run.quantity, wanted, has_zones=False)
+    wording = Wording.of(
+        known, run.quantity, wanted, names, has_zones=bool(config["data"].get("target", {}).get("zones"))
+    )
     found = outlook(pipeline, as_of=as_of, normal=normal, accept_unusual=wanted.accept_unusual)
     found = replace(found, remarks=[*found.remarks, *_of_added_records(run, found)])
 
@@ -87,8 +89,7 @@ def forecast(run: Result, settings: Forecast, objects: Objects = None) -> Bullet
         today=month_index(today.year, today.month),
         wanted=wanted,
         wording=wording,
-        geography=Geography(),
-        shown=np.ones(len(places), bool),
+        geography=geography.renamed(names),
         logo=logo,
     )
 

@@ -45,7 +45,6 @@ class Bulletin:
     wanted: Issue
     wording: Wording
     geography: Geography
-    shown: np.ndarray  # [place]: false outside the borders that clip the map
     logo: str | None  # as a data URL
 
     @property
@@ -55,7 +54,7 @@ class Bulletin:
     @property
     def task(self) -> Task:
         """Of the first case."""
-        return self.cases[0].task
+        return self.outlook.results[0].plan.task
 
     @cached_property
     def cases(self) -> list[Issued]:
@@ -90,7 +89,18 @@ class Bulletin:
 
     def on_the_map(self, values: np.ndarray) -> xr.DataArray:
         """From a [place] array."""
-        return self.task.target.columns.placed(values)
+        field = self.task.target.columns.placed(values)
+        if "station" not in field.dims:
+            return field
+        return field.assign_coords(station=[self.wording.names.get(name, name) for name in field.station.values])
+
+    @cached_property
+    def shown(self) -> np.ndarray:
+        """[place]: false outside the borders that clip the map."""
+        if not self.task.gridded:
+            return np.ones(1, bool)
+        columns = self.task.target.columns
+        return columns.gathered(self.geography.holds(self.on_the_map(np.ones(columns.count))).to_numpy())
 
     @cached_property
     def dataset(self) -> xr.Dataset:
@@ -190,6 +200,9 @@ class Bulletin:
         parts += [f"{each.text} {each.trust}" for each in self.statements]
         if not self.wording.quantity.name and not self.wanted.quantity and self.task.target.name:
             parts.append("For the words and colours of rain or temperature, set forecast.quantity=rain or temperature.")
+        known = {*map(str, self.task.target.columns.labels().get("station", ())), *self.drivers}
+        if self.wording.names and known.isdisjoint(self.wording.names):
+            parts.append(f"forecast.names renames nothing: the data have names such as {min(known)!r}.")
         if not self.wording.units and self.wanted.units is None:
             parts.append("The target's file names no units; set them, as in forecast.units=mm.")
         return [*parts, *self.remarks]

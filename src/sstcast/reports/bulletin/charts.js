@@ -11,7 +11,7 @@ function shape(parent, kind, attributes, text) {
 }
 
 function roundValues(low, high, smallestStep) {
-  const rough = Math.max((high - low) / 5, smallestStep), power = 10 ** Math.floor(Math.log10(rough));
+  const rough = Math.max((high - low) / 6, smallestStep), power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find(factor => power * factor >= rough * 0.999);
   const values = [];
   for (let count = Math.ceil(low / step); count * step <= high + step / 1000; count++) values.push(count * step);
@@ -39,7 +39,7 @@ function frame(holder, across, up, key) {
     if (kind === "observed") shape(svg, "circle", { class: kind, cx: start + 12, cy: 9, r: 2.6 });
     else shape(svg, "path", { class: kind, d: `M${start} 9h16`, "stroke-width": 8 });
     shape(svg, "text", { x: start + 20, y: 13 }, meaning);
-    start += 30 + 6.4 * meaning.length;
+    start += 30 + 7.2 * meaning.length;
   }
   function line(kind, xs, ys) {
     const moves = ys.map((value, i) => value === null ? "" : `${ys[i - 1] == null ? "M" : "L"}${x(xs[i])} ${y(value)}`);

@@ -9,7 +9,7 @@ import xarray as xr
 
 from sstcast.climate.months import month_label, to_dates
 from sstcast.data.cpt import write_cpt
-from sstcast.reports.bulletin.bulletin import Bulletin
+from sstcast.reports.bulletin.bulletin import Bulletin, as_issued
 from sstcast.reports.bulletin.issued import Basis, Issued
 from sstcast.runs.tables import write_csv, write_netcdf
 from sstcast.verify.distribution import CATEGORIES
@@ -87,7 +87,7 @@ def _issued_table(bulletin: Bulletin, decimals: int) -> pd.DataFrame:
     """What the page's table has, for every place shown."""
     tables = []
     for case in bulletin.cases:
-        values = {"forecast": issued["forecast"], "normal": case.normal} | issued
+        values = {"forecast": case.amount, "normal": case.normal} | as_issued(case)
         values = {
             name: _rounded(each, SHARE_DECIMALS if name in CATEGORIES else decimals) for name, each in values.items()
         }

@@ -33,7 +33,7 @@ class MapSeries:
 
     def title(self, cases: list[int]) -> str:
         when = f", {self._months(cases[0])}" if len(cases) == 1 else ""
-        return f"{self.bulletin.wording.title_case}: {self.subject}{when}{self.bulletin.marks}"
+        return f"{self.bulletin.wording.title_case}{when}\n{capitalised(self.subject)}{self.bulletin.marks}"
 
     def figure(self, cases: list[int]) -> Figure:
         bulletin = self.bulletin

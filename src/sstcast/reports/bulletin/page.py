@@ -115,7 +115,7 @@ class _Drawing:
                 self.positions.append(spots)
             name = series.name if len(bulletin.cases) == 1 else f"{series.name}-{label}"
             png, title, *_ = self.picture(figure, name, series.title([number]))
-            words = f"Map. {title}. The colours show: {series.key.words.lower()}."
+            words = f"Map. {'. '.join(title.splitlines())}. The colours show: {series.key.words.lower()}."
             pictures.append(Picture(png, words, number, self.positions.index(spots)))
         return pictures
 

@@ -31,7 +31,7 @@ class Wording:
     decimals: int
 
     @classmethod
-    def of(cls, task: Task, quantity: Quantity, wanted: Issue, *, has_zones: bool) -> Self:
+    def of(cls, task: Task, quantity: Quantity, wanted: Issue, names: Mapping[str, str], *, has_zones: bool) -> Self:
         if wanted.quantity and wanted.quantity not in QUANTITIES:
             raise InputError(f"forecast.quantity={wanted.quantity}: should be one of {', '.join(QUANTITIES)}")
         quantity = QUANTITIES[wanted.quantity] if wanted.quantity else quantity
@@ -45,7 +45,7 @@ class Wording:
             _units_of(task) if wanted.units is None else wanted.units,
             "season" if target.span > 1 else "month",
             "grid cell" if target.columns.grid else "zone" if has_zones else "station",
-            {str(old): str(new) for old, new in (wanted.names or {}).items()},
+            names,
             decimals_for(spread),
         )
 
