@@ -141,6 +141,7 @@ class Target(Record):
     base: tuple[int, int] | None = None  # the years that it is an anomaly from; see `hindcast.base_period`
     index: SstIndex | None = None  # if it is one, whose outlook gives the chances of its phases
     name: str = ""  # in the user's file
+    mean_of: str = ""  # "days" or "months", where its values are means of the file's
     quantity: str = ""  # its key in `QUANTITIES`, where it is known and not guessed
 
     @classmethod

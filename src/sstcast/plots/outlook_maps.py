@@ -19,7 +19,7 @@ from sstcast.plots.maps import draw_field, positions
 from sstcast.plots.style import ANOMALY_COLOURS, BLACK, NotebookFigure, styled, title_lines
 
 WHITE, NEAR_NORMAL, NO_SKILL, DRY_SEASON = "#FFFFFF", "#FFF3A3", "#A9A9A9", "#F7C6DC"
-MOST_DOTS = 2500
+MOST_DOTS = 1600
 # In inches. They are laid out by hand: that is quicker, and the page must know where each place lies.
 WIDTH, TALLEST, LEFT, RIGHT, BELOW = 5.2, 4.2, 0.55, 0.2, 0.3
 LINE, BAR, SWATCH = 0.2, 0.56, 0.21
@@ -116,8 +116,8 @@ def _draw_dots(axes: Axes, dotted: xr.DataArray, geography: Geography) -> None:
     if dotted.ndim == 2:
         every = np.s_[:: ceil(sqrt(dotted.size / MOST_DOTS))]
         x, y, marked = x[every, every], y[every, every], marked[every, every]
-    size = float(np.clip(600 / marked.size, 1.2, 9))
-    axes.scatter(x[marked], y[marked], s=size, c=BLACK, ec=WHITE, lw=size / 25, zorder=6).set_in_layout(False)
+    size = float(np.clip(600 / marked.size, 2.5, 10))
+    axes.scatter(x[marked], y[marked], s=size, c=WHITE, ec=BLACK, lw=0.35, zorder=6).set_in_layout(False)
 
 
 def _draw_key(axes: Axes, bars: Sequence[Bar], swatches: Mapping[str, str | None], height: float) -> None:
@@ -136,5 +136,5 @@ def _draw_key(axes: Axes, bars: Sequence[Bar], swatches: Mapping[str, str | None
         top = len(bars) * BAR + number * SWATCH + 0.03
         axes.add_patch(Rectangle((0, top), 0.06, 0.14, fc=fill or WHITE, **outline))  # type: ignore[arg-type]
         if fill is None:
-            axes.plot(0.03, top + 0.07, "o", ms=3, color=BLACK)
+            axes.plot(0.03, top + 0.07, "o", ms=3.5, mfc=WHITE, mec=BLACK, mew=0.5)
         axes.text(0.08, top + 0.075, name, size=9.5, va="center")

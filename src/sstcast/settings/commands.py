@@ -232,7 +232,7 @@ class Issue(Settings):
         """Each of `exceed`, once."""
         if self.exceed is None:
             return []
-        return list(dict.fromkeys(plain(self.exceed) if is_list(self.exceed) else [self.exceed]))
+        return list(dict.fromkeys(plain(self.exceed if is_list(self.exceed) else [self.exceed])))
 
 
 @dataclass(frozen=True)

@@ -102,12 +102,24 @@ def task_of(
         description=description_of(goal, target, [season] if season else []),
         units=goal.given.units or goal.units or (goal.name if goal.is_one_column else UNKNOWN_UNITS),
         predictors=[replace(driver, vouched=vouched) for driver in named_apart(fields_first)],
-        target=Target.of(target, bounds=checked_bounds(goal, record.values), labelling=goal.labelling, name=goal.name),
+        target=Target.of(
+            target,
+            bounds=checked_bounds(goal, record.values),
+            labelling=goal.labelling,
+            name=goal.name,
+            mean_of=_mean_of(goal, target),
+        ),
         last_usable=record.months,
         simulated=bool(source and source.simulated and reads_the_source),
         notes=(f"Target {goal.note(record, season)}", *notes),
         inputs=merged_inputs([(each.key, each.provenance()) for each in (goal, *opened)]),
     )
+
+
+def _mean_of(goal: Opened, target: Record) -> str:
+    if goal.given.total:
+        return ""
+    return "days" if goal.step == "daily" else "months" if goal.span == 1 < target.span else ""
 
 
 def description_of(goal: Opened, target: Record, seasons: list[Season]) -> str:

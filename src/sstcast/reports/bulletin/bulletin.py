@@ -66,7 +66,9 @@ class Bulletin:
             offset = normals[number] if task.target.index else 0.0
             model = {name: values[number] - (offset if name in LEVELS else 0) for name, values in arrays.items()}
             years = result.plan.preparations[-1].samples.observed[outlook.normal_rows[number]] - offset
-            cases.append(Issued(task, model, years, test, self._dry_below(task), self.shown, offset))
+            cases.append(
+                Issued(task, model, years, normals[number] - offset, test, self._dry_below(task), self.shown, offset)
+            )
         return cases
 
     @cached_property
@@ -140,8 +142,8 @@ class Bulletin:
 
     @property
     def units(self) -> str:
-        """For files, which name some even where the page has none."""
-        return self.wording.units or self.task.units
+        """For files, which keep the target's own spelling."""
+        return self.wanted.units or self.task.units
 
     @cached_property
     def phases(self) -> Phases | None:
@@ -220,13 +222,13 @@ class Bulletin:
         return [case for case in self.cases if case.last_month < self.today]
 
     def _dry_below(self, task: Task) -> float | None:
-        """Plain millimetres may be a day's or a month's, unless they were summed; then only ties tell a dry season."""
+        """A file's seasons in plain millimetres may be totals or means; then only years without rain tell a dry one."""
         if self.wanted.dry is not None or self.wording.quantity != QUANTITIES["rain"]:
             return self.wanted.dry
         span, units = task.target.span, self.wording.units
-        water = Water.of(units, span)
-        is_rate = water == Water.of(units, span + 1)
-        if water is None or not (is_rate or self.holds_totals):
+        water = Water.of(units, span if self.holds_totals else 1, daily=task.target.mean_of == "days")
+        is_rate = Water.of(units, 1) == Water.of(units, 2)
+        if water is None or not (is_rate or self.holds_totals or task.target.mean_of or span == 1):
             return 0.0
         return DRY_MONTH * span / float(water.fallen(task.target)[-1])
 

@@ -1,7 +1,7 @@
 "use strict";
 // The two charts of one place. Values are in the target's units.
 
-const WIDTH = 360, HEIGHT = 230, LEFT = 50, RIGHT = 12, TOP = 24, BOTTOM = 24;
+const WIDTH = 360, HEIGHT = 230, LEFT = 50, RIGHT = 20, TOP = 24, BOTTOM = 24;
 
 function shape(parent, kind, attributes, text) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", kind);

@@ -29,7 +29,9 @@ def write_files(bulletin: Bulletin, folder: Path) -> None:
     if bulletin.wanted.thresholds:
         tables["exceedance"] = _exceedance_table(bulletin, decimals)
     if bulletin.phases:
-        tables["phases"] = bulletin.phases.seasons.round(SHARE_DECIMALS).assign(units=bulletin.units)
+        seasons = bulletin.phases.seasons
+        rounded = seasons.select_dtypes(float).round(SHARE_DECIMALS)
+        tables["phases"] = seasons.assign(**rounded, units=bulletin.units)
     for name, table in tables.items():
         write_csv(table, folder / f"{name}.csv", simulated=bulletin.run.simulated)
     write_netcdf(bulletin.dataset, folder / "forecast.nc", bulletin.title)
@@ -78,6 +80,7 @@ def _forecast_table(bulletin: Bulletin, decimals: int) -> pd.DataFrame:
         for name, variable in bulletin.dataset.isel(time=number).data_vars.items():
             by_place = places.gathered(variable.to_numpy()) if places else variable.to_numpy()[None]
             values[str(name)] = _rounded(by_place, SHARE_DECIMALS if variable.attrs.get("units") == "1" else decimals)
+        values["p_normal"] = _rounded(1 - values["p_below"] - values["p_above"], SHARE_DECIMALS).clip(min=0)
         values |= {"skilful": case.test.skilful, "issued_basis": _basis_in_words(case)}
         tables.append(_rows(bulletin, case, values))
     return pd.concat(tables)

@@ -8,12 +8,13 @@ import numpy as np
 from scipy.special import ndtri
 
 from sstcast.data.task import Task
-from sstcast.reports.bulletin.track_record import Test
+from sstcast.reports.bulletin.track_record import PastSkill
 from sstcast.verify.distribution import CATEGORIES, INTERVAL
+from sstcast.verify.probabilistic import whole_percents
 from sstcast.verify.scores import mean
 from sstcast.verify.terciles import chance_of_at_most
 
-LEANS_FROM = 0.395  # the chance that is printed as 40%
+LEANS_FROM = 40  # per cent
 NO_LEAN, BELOW, NORMAL, ABOVE = -1, 0, 1, 2
 _TAIL = (1 - INTERVAL) / 2
 
@@ -41,7 +42,8 @@ class Issued:
     task: Task
     model: dict[str, np.ndarray]  # the outlook's own `Predictions.arrays`
     normal_years: np.ndarray  # [year, place]: what was observed in them
-    test: Test
+    normal: np.ndarray  # their mean
+    test: PastSkill
     dry_below: float | None  # the normal of a dry season; None for a target that has none
     shown: np.ndarray  # false outside the borders that clip the map
     offset: np.ndarray | float = 0.0  # what has been taken off the values of an index
@@ -53,10 +55,6 @@ class Issued:
     @property
     def first_month(self) -> int:
         return self.last_month - self.task.target.span + 1
-
-    @cached_property
-    def normal(self) -> np.ndarray:
-        return mean(self.normal_years)
 
     @cached_property
     def basis(self) -> np.ndarray:
@@ -102,10 +100,15 @@ class Issued:
         return np.where(self.basis < Basis.DRY_SEASON, chances, np.nan)
 
     @cached_property
+    def percents(self) -> np.ndarray:
+        """[place, tercile]: the chances as they are printed."""
+        return whole_percents(self.chances.T)
+
+    @cached_property
     def lean(self) -> np.ndarray:
         """The likeliest tercile, if a forecast gives it 40% or more."""
-        chances = np.nan_to_num(self.chances)
-        return np.where(self.has_forecast & (chances.max(axis=0) >= LEANS_FROM), chances.argmax(axis=0), NO_LEAN)
+        leans = self.has_forecast & (self.percents.max(axis=1) >= LEANS_FROM)
+        return np.where(leans, np.nan_to_num(self.chances).argmax(axis=0), NO_LEAN)
 
     def chance_above(self, thresholds: np.ndarray, places: np.ndarray | slice = slice(None)) -> np.ndarray:
         """For [threshold, place] values at those places."""

@@ -1,6 +1,6 @@
 // Searching and sorting the table, and choosing a place. Names reach the page only through `textContent`.
 
-const ROWS_AT_A_TIME = 50, DAY = 864e5;
+const ROWS_AT_A_TIME = 40, DAY = 864e5;
 const NEAR_ENOUGH = 0.12; // of a map's width, from a click to a place
 const one = selector => document.querySelector(selector);
 const charts = JSON.parse(one("#charts").textContent);

@@ -11,7 +11,6 @@ from sstcast.reports.bulletin.bulletin import Bulletin
 from sstcast.reports.bulletin.issued import Basis, Issued
 from sstcast.reports.bulletin.summary import grade
 from sstcast.reports.bulletin.wording import months_in_words, percent_in_words
-from sstcast.verify.probabilistic import whole_percents
 
 # These keep a page to a few megabytes.
 MOST_CELLS = 3000
@@ -38,8 +37,7 @@ def rows_of(bulletin: Bulletin, places: np.ndarray) -> list[dict[str, Any]]:
     names = wording.place_names(bulletin.task, places)
     for case, exceedances in zip(bulletin.cases, bulletin.exceedances, strict=True):
         months = months_in_words(case.first_month, case.last_month, short=True)
-        percents = whole_percents(case.chances[:, places].T)
-        for name, place, chances in zip(names, places, percents, strict=True):
+        for name, place, chances in zip(names, places, case.percents[places], strict=True):
             number = partial(wording.number, case=case, place=place)
             amount, normal, (lower, upper) = case.amount[place], case.normal[place], case.range[:, place]
             passing = [100 * each.chance[place] for each in exceedances]

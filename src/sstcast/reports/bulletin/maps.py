@@ -11,7 +11,6 @@ from sstcast.plots.outlook_maps import Bar, Key, Panel, coded_maps, shades
 from sstcast.reports.bulletin.bulletin import Bulletin
 from sstcast.reports.bulletin.issued import ABOVE, BELOW, NO_LEAN, Basis, Issued
 from sstcast.reports.bulletin.wording import capitalised, months_in_words
-from sstcast.verify.probabilistic import whole_percents
 
 TERCILE_STEPS = (40, 50, 60, 70)  # per cent
 CHANCE_STEPS = (0, 5, 15, 30, 50, 70, 85, 95)
@@ -64,7 +63,7 @@ def tercile_maps(bulletin: Bulletin) -> MapSeries:
     key = Key(bars, {_NEAR_NORMAL: outlook_maps.NEAR_NORMAL, _EVEN: outlook_maps.WHITE, **dict(masks.values())}, _TREND)
     codes = []
     for case in bulletin.cases:
-        step = np.digitize(whole_percents(np.nan_to_num(case.chances.T)).max(axis=1), TERCILE_STEPS[1:])
+        step = np.digitize(case.percents.max(axis=1), TERCILE_STEPS[1:])
         leans = [case.lean == lean for lean in (BELOW, ABOVE, NO_LEAN)]
         code = np.select(leans, [step, steps + step, key.code_of(_EVEN)], key.code_of(_NEAR_NORMAL))
         codes.append(_masked(code, case, key, masks))

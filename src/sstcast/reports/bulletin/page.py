@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader
 from matplotlib.figure import Figure
 
 from sstcast.climate.months import month_label, to_dates
+from sstcast.climate.quantities import QUANTITIES
 from sstcast.data.summary import describe
 from sstcast.explain.drivers import REST, TREND
 from sstcast.plots.maps import positions
@@ -25,7 +26,7 @@ from sstcast.reports.bulletin.maps import MapSeries, anomaly_maps, exceedance_ma
 from sstcast.reports.bulletin.wording import capitalised, months_in_words
 
 PAST_SAMPLES = 30  # in the plume
-MOST_IN_FULL = 3  # cases whose sentences all stand at the top; of more, the top has a line for each
+MOST_IN_FULL = 3  # cases whose sentences all stand at the top; of more, all but the first get a line each
 MOST_DRIVEN = 6  # cases whose drivers are drawn
 
 
@@ -61,7 +62,7 @@ def write_bulletin(bulletin: Bulletin, folder: Path) -> None:
         wording=wording,
         as_of=months_in_words(as_of, as_of),
         issued_on=f"{date.today().day} {months_in_words(bulletin.today, bulletin.today)}",
-        in_full=len(bulletin.cases) <= MOST_IN_FULL,
+        in_full=MOST_IN_FULL if len(bulletin.cases) <= MOST_IN_FULL else 1,
         amounts=_what_amounts_are(bulletin),
         pictures=pictures,
         details=details,
@@ -144,9 +145,10 @@ def _what_amounts_are(bulletin: Bulletin) -> str:
     units = f" in {wording.units}" if wording.units else ""
     if bulletin.holds_totals:
         return f"Amounts are totals{units} for the whole {wording.period}."
-    if target.span > 1 and target.read_months and not target.quantity:
-        return f"Amounts are averages{units} over the months of the season, and not totals."
-    return f"Amounts are{units}." if units else ""
+    is_summable = wording.quantity in (QUANTITIES["rain"], QUANTITIES["amount"])
+    if is_summable and target.mean_of:
+        return f"Amounts are averages{units} over the {target.mean_of} of the {wording.period}, and not totals."
+    return f"Values are{units}." if units else ""
 
 
 def _drivers_figure(bulletin: Bulletin) -> Figure:

@@ -107,7 +107,8 @@ class Phases:
         if skilful.empty:
             return ["No skill, so this shows climatology: how often each phase came in past years.", latest, meaning]
         percents = pd.DataFrame(whole_percents(skilful[list(CHANCES)].to_numpy(float)), skilful.index)
-        likeliest, turns = percents.idxmax(axis=1), []
+        likeliest = percents.idxmax(axis=1)
+        turns: list[str] = []
         for _, spell in likeliest.groupby(likeliest.diff().ne(0).cumsum()):
             phase, first = int(spell.iloc[0]), spell.index[0]
             chance = f"{self._months(first)} ({percent_in_words(percents.loc[first, phase])})"

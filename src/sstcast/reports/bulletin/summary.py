@@ -8,12 +8,12 @@ from sstcast.plots.maps import unbroken
 from sstcast.reports.bulletin.issued import ABOVE, BELOW, NO_LEAN, NORMAL, Basis, Issued
 from sstcast.reports.bulletin.wording import Wording, capitalised, listed, months_in_words, percent_in_words
 from sstcast.verify.distribution import INTERVAL
-from sstcast.verify.probabilistic import whole_percents
 from sstcast.verify.scores import mean
 
 MOST_NAMED = 5  # places in one sentence
 MOST_OF = 0.6  # of the places
 OFF_CENTRE = 0.45  # of the places' own scatter: from there on, a group lies to one side
+CLEARLY_WORSE = -0.05  # of `msss`
 GRADES = {"good": 0.3, "moderate": 0.1, "low": -np.inf}  # the least `msss` of each
 
 
@@ -47,7 +47,7 @@ def _of_one_series(case: Issued, wording: Wording) -> list[str]:
         wording.number(values[0], case) for values in (case.amount, case.normal, *case.range)
     )
     span = f"between {lower} and {wording.with_units(upper)}"
-    percents = list(map(percent_in_words, whole_percents(case.chances.T)[0]))
+    percents = list(map(percent_in_words, case.percents[0]))
     sides = zip(percents, wording.sides, strict=True)
     chances = [f"The chances are {listed([f'{p} {side.lower()}' for p, side in sides])}."] if percents[0] else []
     if not case.has_forecast[0]:
@@ -68,7 +68,7 @@ def _of_one_series(case: Issued, wording: Wording) -> list[str]:
 def _without_forecast(basis: Basis, wording: Wording) -> str:
     usual = "so this shows climatology: what past years have brought"
     return {
-        Basis.NO_SKILL: f"No skill. In tests on past years this forecast did no better than the normal, {usual}.",
+        Basis.NO_SKILL: f"No skill. In tests on past years this forecast did not clearly beat the normal, {usual}.",
         Basis.UNTESTED: f"Untested. Too few past years could be tested to know whether it has skill, {usual}.",
         Basis.DRY_SEASON: f"Dry {wording.period}. Too little falls for a forecast to mean much, {usual}.",
         Basis.NO_TERCILES: f"No skill, and too many past years are alike to give three chances, {usual}.",
@@ -80,9 +80,9 @@ def _of_places(case: Issued, wording: Wording) -> list[str]:
     total = int(case.shown.sum())
     skilful, trending = case.where(Basis.FORECAST), case.where(Basis.TREND_ONLY)
     if not (skilful | trending).any():
-        commonest = Basis(np.bincount(case.basis[case.shown]).argmax())
-        thirds = np.nanmax(np.abs(case.chances - 1 / 3), initial=-1) == 0
-        even = [f"Each of the three outcomes has its usual chance of {1 / 3:.0%}."] if thirds else []
+        commonest = Basis(int(np.bincount(case.basis[case.shown]).argmax()))
+        are_thirds = (case.chances[:, case.shown] == 1 / 3).mean() > MOST_OF
+        even = [f"Each of the three outcomes has its usual chance of {1 / 3:.0%}."] if are_thirds else []
         return [_without_forecast(commonest, wording), *even, *_of_the_rest(case, wording, but=commonest)]
 
     groups = {tercile: case.shown & (case.lean == tercile) for tercile in (BELOW, ABOVE, NORMAL)}
@@ -120,7 +120,7 @@ def _of_the_rest(case: Issued, wording: Wording, but: Basis | None = None) -> li
 
 
 def _chances_at(group: np.ndarray, tercile: int, case: Issued) -> str:
-    percents = whole_percents(case.chances[:, group].T)[:, tercile]
+    percents = case.percents[group, tercile]
     least, most = percent_in_words(percents.min()), percent_in_words(percents.max())
     return f"a chance of {most}" if least == most else f"chances of {least} to {most}"
 
@@ -168,7 +168,8 @@ def _trust(case: Issued, wording: Wording) -> str:
         advice = (
             "Use it as a guide to the trend only." if case.has_forecast[case.shown].any() else "Plan as in any year."
         )
-        return f"{opening} did not beat {rival}{anywhere} by more than luck explains. {advice}"
+        worse = " On the whole it did worse." if mean(case.test.msss[places]) < CLEARLY_WORSE else ""
+        return f"{opening} did not beat {rival}{anywhere} by more than luck explains.{worse} {advice}"
     skill = grade(float(mean(case.test.msss[skilful])))
     finding = f"{opening} beat {rival} by more than luck explains, with {skill} skill."
     everywhere = "Its"

@@ -19,10 +19,8 @@ from sstcast.verify.uncertainty import interval_bounds
 
 
 @dataclass(frozen=True)
-class Test:
+class PastSkill:
     """The hindcast of one case. What it gives by place is for the places of the outlook."""
-
-    __test__ = False
 
     predictions: Predictions | None  # None if too few years allowed none
     columns: np.ndarray  # the hindcast's, for each place of the outlook; -1 if it has none
@@ -60,7 +58,7 @@ class Test:
 class TrackRecord:
     run: Result
     outlook: Outlook
-    tests: list[Test]  # of each case that is issued
+    tests: list[PastSkill]  # of each case that is issued
     remarks: list[str]
     is_the_runs: bool  # or else a new hindcast
 
@@ -76,17 +74,17 @@ class TrackRecord:
         if not is_backdated and not change:
             unknown = int((places < 0).sum())
             remarks = [f"The run has not tested the series of {unknown:,} of the places."] if unknown else []
-            return cls(run, outlook, [Test(predictions, places) for predictions in of_run], remarks, True)
+            return cls(run, outlook, [PastSkill(predictions, places) for predictions in of_run], remarks, True)
 
         as_of, every_place = month_label(outlook.as_of), np.arange(len(places))
         by_then = hindcasts_by_then(outlook)
         if not by_then:
             remark = f"By {as_of} too few years could have been tested to know its skill."
-            return cls(run, outlook, [Test(None, every_place) for _ in of_run], [remark], False)
+            return cls(run, outlook, [PastSkill(None, every_place) for _ in of_run], [remark], False)
         remark = f"Its skill is that of a hindcast of the years known by {as_of}."
         if change:
             remark = f"Its skill is that of a new hindcast, and not the run's: {change}."
-        return cls(run, outlook, [Test(predictions, every_place) for predictions in by_then], [remark], False)
+        return cls(run, outlook, [PastSkill(predictions, every_place) for predictions in by_then], [remark], False)
 
     def verdicts(self) -> list[str]:
         """For specialists."""

@@ -131,7 +131,7 @@ def _units_of(task: Task) -> str:
     if task.units == task.target.name:
         found = _UNITS_IN_A_NAME.search(task.units)
         return found[1] if found else ""
-    return "" if task.units == UNKNOWN_UNITS else task.units
+    return "" if task.units == UNKNOWN_UNITS else re.sub(r"(?i)^deg(?:rees?)?[ _]?c(?:elsius)?$", "°C", task.units)
 
 
 def _position(lat: float, lon: float) -> str:
