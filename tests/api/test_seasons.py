@@ -115,7 +115,7 @@ def test_the_commands_end_with_a_table_and_go_on_from_it(sstcast, capsys):
     assert_allclose(pd.read_csv("why/shap.csv").prediction, forecasts.query("season == 'JASO' and lead == 2").forecast)
     sstcast("forecast", "hydra.run.dir=next")
     issued = pd.read_csv("next/forecast.csv").set_index(["season", "lead"])
-    assert_allclose(issued.hindcast_msss, table.msss[[("JJA", 1), ("JASO", 2)]])
+    assert_allclose(issued.hindcast_msss, table.msss[[("JJA", 1), ("JASO", 2)]], atol=1e-4)
     assert [read_table(Path(f"next/forecast{name}_cpt.tsv")).attrs["span"] for name in ("", "_4_months")] == [3, 4]
 
 

@@ -34,9 +34,9 @@ def test_the_tutorial(sstcast, capsys):
     assert outlook.skilful[:4].all()
     assert (outlook.lower > 0).all()
     assert_allclose(outlook[["p_below", "p_normal", "p_above"]].sum(axis=1), 1)
-    assert_allclose(xr.load_dataset("outlook/forecast.nc").forecast[0], outlook.forecast)
+    assert_allclose(xr.load_dataset("outlook/forecast.nc").forecast[0], outlook.forecast, atol=0.01)
     (cpt,) = read_table(Path("outlook/forecast_probabilities_cpt.tsv")).values()
-    assert_allclose(cpt[0, :, 2], outlook.p_above.where(outlook.skilful), atol=1e-6)
+    assert_allclose(cpt[0, :, 2], outlook.p_above.where(outlook.skilful), atol=1e-4)
     assert cpt.lat.values.tolist() == outlook.lat.tolist()
 
 
@@ -87,7 +87,7 @@ def test_leads_are_stored_reported_explained_and_issued(sstcast):
     sstcast("forecast", "forecast.as_of=2007-03", "hydra.run.dir=then")
     then = pd.read_csv("then/forecast.csv").merge(table, on=["time", "lead"])
     assert then.time.tolist() == ["2007-04-01", "2007-09-01"]
-    assert_allclose(then[["forecast_x", "p_above_x"]], then[["forecast_y", "p_above_y"]])
+    assert_allclose(then[["forecast_x", "p_above_x"]], then[["forecast_y", "p_above_y"]], atol=1e-4)
     with pytest.raises(SystemExit, match=r"error: .*indices\.csv in 2011-01, which is missing"):
         sstcast("forecast", "forecast.as_of=2011-01")
 

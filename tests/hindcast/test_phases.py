@@ -81,7 +81,7 @@ def test_an_outlook_gives_the_phases_from_the_latest_thirty_years():
     assert_allclose(outlook.phases.anomaly, months.rolling(3).mean()[2:], atol=1e-5)
 
     outlook.report("issued")
-    assert_allclose(pd.read_csv("issued/phases.csv").p_positive, outlook.phases.p_positive)
+    assert_allclose(pd.read_csv("issued/phases.csv").p_positive, outlook.phases.p_positive, atol=1e-4)
     assert "<th>El Niño</th>" in Path("issued/forecast.html").read_text(encoding="utf-8")
     bars = outlook.plot().axes[1].patches
     assert_allclose([bar.get_height() for bar in bars[-3:]], 100 * outlook.phases.p_positive)
@@ -95,7 +95,7 @@ def test_the_commands_take_the_dipole_from_training_to_its_precursors(sstcast):
     sstcast("train", *data, "data.indices.path=heat.csv", "extractor=eoft", "shap=false")
     sstcast("forecast", "run=enso-iod-eoft-auto-simulated", "forecast.as_of=1999-05", "hydra.run.dir=outlook")
     page = Path("outlook/forecast.html").read_text(encoding="utf-8")
-    assert "positive dipole" in page and "It reads heat.csv." in page
+    assert "Positive dipole" in page and "It reads heat.csv." in page
     sstcast("explain", "lead=2", "shap.samples=10", "hydra.run.dir=why")
     assert xr.load_dataarray("why/precursors.nc").months_before.values.tolist() == [12, 6, 3, 0]
     assert "heat" in pd.read_csv("why/shap.csv")

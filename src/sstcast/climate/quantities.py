@@ -70,9 +70,9 @@ def quantity_of(units: str, called: str, values: np.ndarray) -> str:
     ('rain', 'temperature')
     """
     units = units.strip().lower()
-    words = re.findall(r"[^\W_]+", f"{called} {units}".lower())
+    words = _words_of(f"{called} {units}")
     by_units = [key for key, pattern in _UNITS.items() if re.fullmatch(pattern, units)]
-    by_name = [key for key, pattern in _NAMES.items() if any(re.fullmatch(pattern, word) for word in words)]
+    by_name = quantities_named(f"{called} {units}")
     if by_units or len(by_name) == 1:
         return (by_units or by_name)[0]
     if any(re.fullmatch(_NO_RAIN, word) for word in words):
@@ -82,3 +82,11 @@ def quantity_of(units: str, called: str, values: np.ndarray) -> str:
     known = np.ma.masked_invalid(values)
     is_amount = known.min() >= 0 and known.std(axis=0).sum() > SPREAD_OF_AN_AMOUNT * known.mean(axis=0).sum()
     return "amount" if is_amount else "other"
+
+
+def quantities_named(text: str) -> list[str]:
+    return [key for key, pattern in _NAMES.items() if any(re.fullmatch(pattern, word) for word in _words_of(text))]
+
+
+def _words_of(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.lower())

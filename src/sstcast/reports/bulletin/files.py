@@ -15,16 +15,16 @@ from sstcast.runs.tables import write_csv, write_netcdf
 from sstcast.verify.distribution import CATEGORIES
 from sstcast.verify.labelled import Places
 
-SHARE_DECIMALS = 3  # of a chance or a score
+SHARE_DECIMALS = 4  # of a chance or a score
 POSITION_DECIMALS = 5
 
 
 def write_files(bulletin: Bulletin, folder: Path) -> None:
-    decimals = bulletin.wording.decimals + 1
+    decimals = bulletin.wording.decimals + 2
     tables = {
         "forecast": _forecast_table(bulletin, decimals),
-        "bulletin": _issued_table(bulletin, decimals),
-        "drivers": _with_units(bulletin.drivers.set_axis(bulletin.labels).round(decimals + 1), bulletin, "time"),
+        "bulletin": _issued_table(bulletin, decimals - 1),
+        "drivers": _with_units(bulletin.drivers.set_axis(bulletin.labels).round(decimals), bulletin, "time"),
     }
     if bulletin.wanted.thresholds:
         tables["exceedance"] = _exceedance_table(bulletin, decimals)
@@ -92,7 +92,8 @@ def _issued_table(bulletin: Bulletin, decimals: int) -> pd.DataFrame:
     for case in bulletin.cases:
         values = {"forecast": case.amount, "normal": case.normal} | as_issued(case)
         values = {
-            name: _rounded(each, SHARE_DECIMALS if name in CATEGORIES else decimals) for name, each in values.items()
+            name: _rounded(each, SHARE_DECIMALS - 1 if name in CATEGORIES else decimals)
+            for name, each in values.items()
         }
         if bulletin.wording.quantity.is_date:
             values["date"] = np.array([bulletin.wording.number(day, case) for day in case.amount])

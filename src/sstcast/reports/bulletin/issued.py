@@ -11,7 +11,6 @@ from sstcast.data.task import Task
 from sstcast.reports.bulletin.track_record import PastSkill
 from sstcast.verify.distribution import CATEGORIES, INTERVAL
 from sstcast.verify.probabilistic import whole_percents
-from sstcast.verify.scores import mean
 from sstcast.verify.terciles import chance_of_at_most
 
 LEANS_FROM = 40  # per cent

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sstcast.plots.maps import unbroken
+from sstcast.climate.regions import unbroken
 from sstcast.reports.bulletin.issued import ABOVE, BELOW, NO_LEAN, NORMAL, Basis, Issued
 from sstcast.reports.bulletin.wording import Wording, capitalised, listed, months_in_words, percent_in_words
 from sstcast.verify.distribution import INTERVAL

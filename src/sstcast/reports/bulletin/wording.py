@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from sstcast.climate.months import to_dates
-from sstcast.climate.quantities import QUANTITIES, Quantity
+from sstcast.climate.quantities import QUANTITIES, Quantity, quantities_named
+from sstcast.climate.regions import unbroken
 from sstcast.climate.seasons import MONTHS
 from sstcast.data.task import UNKNOWN_UNITS, Task
 from sstcast.errors import InputError
@@ -18,6 +19,7 @@ from sstcast.settings.commands import Issue
 from sstcast.verify.scores import mean
 
 _UNITS_IN_A_NAME = re.compile(r"(?:^|[_ (\[])(mm(?:/day|/month)?|cm|°[CF]|hPa|m3/s|%)[)\]]?$")
+_NO_PLACE = ("value", "values", "data", "target", "mm", "total", "amount")
 
 
 @dataclass(frozen=True)
@@ -36,12 +38,11 @@ class Wording:
             raise InputError(f"forecast.quantity={wanted.quantity}: should be one of {', '.join(QUANTITIES)}")
         quantity = QUANTITIES[wanted.quantity] if wanted.quantity else quantity
         target = task.target
-        own_name = task.description if not target.name else quantity.name or target.name
         recent = target.values[target.months % 12 == target.months[-1] % 12]
         spread = float(mean(np.sqrt(mean((recent - mean(recent)) ** 2))))
         return cls(
             quantity,
-            str(wanted.name or own_name),
+            str(wanted.name or _name_of(task, quantity, names)),
             _units_of(task) if wanted.units is None else wanted.units,
             "season" if target.span > 1 else "month",
             "grid cell" if target.columns.grid else "zone" if has_zones else "station",
@@ -85,6 +86,15 @@ class Wording:
     def places(self, count: int) -> str:
         return f"{count:,} {self.place}{'' if count == 1 else 's'}"
 
+    def area(self, task: Task, shown: np.ndarray) -> str:
+        """As in "6 stations between 10°N 74°E and 25°N 78°E"."""
+        columns = task.target.columns.take(np.flatnonzero(shown))
+        if columns.lat is None or columns.lon is None or not np.isfinite(columns.lat + columns.lon).all():
+            return self.places(columns.count)
+        lat, lon = columns.lat, unbroken(columns.lon)
+        corners = _position(lat.min(), lon.min(), 1), _position(lat.max(), lon.max(), 1)
+        return f"{self.places(columns.count)} between {listed(corners)}"
+
     def place_names(self, task: Task, places: np.ndarray) -> list[str]:
         columns = task.target.columns.take(places)
         if not task.gridded:
@@ -126,6 +136,17 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def _name_of(task: Task, quantity: Quantity, names: Mapping[str, str]) -> str:
+    """A lone series is often named for its place, as in "rainfall, Dodoma"."""
+    target = task.target
+    if not target.name:
+        return task.description
+    own = names.get(target.name, target.name)
+    if task.gridded or not quantity.name:
+        return quantity.name or own
+    return quantity.name if quantities_named(own) or own.lower() in _NO_PLACE else f"{quantity.name}, {own}"
+
+
 def _units_of(task: Task) -> str:
     """A target without units has its column's name for them, which may end in some."""
     if task.units == task.target.name:
@@ -134,6 +155,7 @@ def _units_of(task: Task) -> str:
     return "" if task.units == UNKNOWN_UNITS else re.sub(r"(?i)^deg(?:rees?)?[ _]?c(?:elsius)?$", "°C", task.units)
 
 
-def _position(lat: float, lon: float) -> str:
+def _position(lat: float, lon: float, decimals: int = 3) -> str:
     east = (lon + 180) % 360 - 180
-    return f"{abs(round(lat, 3)):g}°{'S' if lat < 0 else 'N'} {abs(round(east, 3)):g}°{'W' if east < 0 else 'E'}"
+    north, east = round(float(lat), decimals), round(float(east), decimals)
+    return f"{abs(north):g}°{'S' if north < 0 else 'N'} {abs(east):g}°{'W' if east < 0 else 'E'}"
