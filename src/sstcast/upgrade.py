@@ -22,6 +22,8 @@ _AS_IF_UNSET = {
     "target.bounds": "null",
     "running_mean": "null",
     "centred": "True",
+    "missing_days": "null",
+    "each_step": "null",
     "linear_start": "False",
     "transform": "none",
     "modes": "null",

@@ -17,6 +17,7 @@ def main() -> None:
     from sstcast.data.ensembles import describe_forecasts, holds_forecasts
     from sstcast.data.flags import Flags
     from sstcast.data.grids import describe_grid, is_grid, read_series
+    from sstcast.data.stepped import MonthRule, by_month
     from sstcast.data.summary import describe_table
     from sstcast.data.tables import read_with_doubts
 
@@ -30,5 +31,5 @@ def main() -> None:
                 table = read_series(file, flags)
             else:
                 table = read_with_doubts(Path(file).expanduser(), arguments.date_order, flags)
-            lines = describe_grid(file, flags) if table is None else describe_table(table)
+            lines = describe_grid(file, flags) if table is None else describe_table(by_month(table, MonthRule()))
             print(file, *lines, sep="\n  ")

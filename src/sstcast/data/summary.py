@@ -53,8 +53,7 @@ def describe_table(table: xr.Dataset) -> list[str]:
         step = "monthly"
     else:
         step = f"means of {span} months, dated by their first"
-    if "daily" in table.attrs:
-        step += ", averaged from days"
+    step = "; ".join([step, *table.attrs.get("remarks", [])])
     noun = "columns" if len(table) > 1 else "column"
     lines = [f"{len(table)} {noun}; {step}"]
     if "lat" in table.coords:

@@ -36,9 +36,11 @@ class Input(Settings):
     real: Sequence[float] = ()
     running_mean: Annotated[int, at_least(1), at_most(120)] | None = None
     centred: bool = True
+    missing_days: Annotated[int, at_least(0), at_most(30)] | None = None
+    each_step: Literal["mean", "total"] | None = None
 
 
-_OF_ANY_FILE = ("path", "season", "missing", "real", "running_mean", "centred")
+_OF_ANY_FILE = ("path", "season", "missing", "real", "running_mean", "centred", "missing_days", "each_step")
 _OF_A_TABLE = ("column", "year_of", "date_order")
 _OF_A_GRID = ("variable", "level", "box")
 _OF_A_TARGET = (*_OF_ANY_FILE, *_OF_A_TABLE, *_OF_A_GRID, "units", "bounds")

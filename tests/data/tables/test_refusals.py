@@ -32,7 +32,7 @@ PSL = " 1997 1999\n" + "".join(f"{year}{' 1.5' * 12}\n" for year in (1997, 1998)
         (GOOD[:-11], "line 5: the file is cut off at '199'"),
         (GOOD.replace(",", " ").replace(" 2.5", ""), "line 3: 2 values where other rows have 3"),
         (PSL, "line 3: the file is cut off at 1998"),
-        ("date,x\n" + "".join(f"1998-01-{day},1\n" for day in (1, 11, 21)), "no month has all its days"),
+        ("date,x\n" + "".join(f"1998-01-{day},1\n" for day in (1, 8, 15, 22)), "not days, pentads or dekads"),
         ("date,a,b\n", "no rows"),
         ("a,b\n1.5,2.5\n3.5,4.5\n", "no rows of a date"),
         ("year,weather\n1997,wet\n1998,dry\n", "no column of numbers"),

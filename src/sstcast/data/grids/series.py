@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 
 from sstcast.climate.months import month_label, to_dates
+from sstcast.climate.steps import first_days, step_of
 from sstcast.data.flags import Flags, doubtful_value, mask_flags
 from sstcast.data.grids.axes import role_of
 from sstcast.data.grids.gaps import Gaps
@@ -55,6 +56,7 @@ def as_table(data: xr.DataArray | xr.Dataset, flags: Flags, key: str) -> xr.Data
     with Store(key, given).opened() as dataset:
         if "year" in dataset.dims:
             table = dataset[_series_along(dataset, "year")].load()
+            table.attrs.pop("step", None)
         else:
             steps = steps_of(dataset, str(dated[0]), f"{key}: {dated[0]}")
             table = _by_month(dataset[_series_along(dataset, dated[0])].load(), dated[0], steps, key)
@@ -62,7 +64,8 @@ def as_table(data: xr.DataArray | xr.Dataset, flags: Flags, key: str) -> xr.Data
     if others:
         table = table.rename({others[0]: "station"})
     table = table.rename({long: long[:3] for long in ("latitude", "longitude") if long in table.coords})
-    return _without_flags(table, flags, key).assign_attrs({"span": table.attrs.get("span", 1)} | given.attrs)
+    attrs = {"span": table.attrs.get("span", 1)} | {name: given.attrs[name] for name in given.attrs if name != "step"}
+    return _without_flags(table, flags, key).assign_attrs(attrs)
 
 
 def _series_along(dataset: xr.Dataset, dim: Hashable) -> list[Hashable]:
@@ -74,6 +77,11 @@ def _series_along(dataset: xr.Dataset, dim: Hashable) -> list[Hashable]:
 
 
 def _by_month(table: xr.Dataset, dim: Hashable, steps: Steps, label: str) -> xr.Dataset:
+    """Days, pentads and dekads stay as they are, for `stepped.by_month`."""
+    days = to_dates(steps.months).astype("datetime64[D]") + steps.days.astype(int)
+    if (step := step_of(days)) and len(np.unique(days)) == len(days):
+        table = table.rename({dim: "time"}).assign_coords(time=first_days(days, step).astype("datetime64[s]"))
+        return table.sortby("time").drop_attrs(deep=False).assign_attrs(span=1, step=step)
     months, counts = np.unique(steps.months, return_counts=True)
     if (counts > 1).any():
         raise InputError(f"{label}: {month_label(months[counts.argmax()])} appears more than once; make it monthly")

@@ -68,7 +68,7 @@ def with_positions(chosen: xr.DataArray, columns: xr.Dataset) -> xr.DataArray:
     return chosen.assign_coords(lat=lat[0], lon=lon[0])
 
 
-def reading(chosen: xr.DataArray, label: str, span: int) -> dict[str, Any]:
+def reading(chosen: xr.DataArray, label: str, span: int, remarks: Sequence[str]) -> dict[str, Any]:
     """The fields of an `Opened` that depend on which series are read."""
 
     def read(months: np.ndarray) -> Record:
@@ -81,7 +81,7 @@ def reading(chosen: xr.DataArray, label: str, span: int) -> dict[str, Any]:
 
     held = np.isfinite(chosen.to_numpy()).reshape(len(chosen), -1).any(axis=1)
     if not held.any():
-        raise InputError(f"{label}: every value of {chosen.name!r} is missing")
+        raise InputError("; ".join([f"{label}: every value of {chosen.name!r} is missing", *remarks]))
     return {
         "months": months_of(chosen.time)[held],
         "read": read,

@@ -13,6 +13,7 @@ from sstcast.data.flags import Flags
 from sstcast.data.own.columns import Name
 from sstcast.data.record import Record
 from sstcast.data.smoothing import RunningMean
+from sstcast.data.stepped import MonthRule
 from sstcast.data.summary import contents
 from sstcast.errors import InputError
 from sstcast.settings import data as settings
@@ -51,6 +52,11 @@ class Input(settings.Input):
         The months in each value of a monthly file. By default as the file says, or 1.
     centred : bool
         Whether such a mean is dated by its middle month, and not by its last.
+    missing_days : int
+        Of days, pentads or dekads: how many days a month may lack. By default a mean follows WMO's rule (at most 10,
+        and at most 4 in a row), and a total needs every day.
+    each_step : "mean" or "total"
+        What a pentad's or a dekad's value is. By default a total if it is an amount of rain, or if `total` is set.
 
     Examples
     --------
@@ -75,6 +81,9 @@ class Input(settings.Input):
     def flags(self) -> Flags:
         return Flags(self.missing, self.real)
 
+    def month_rule(self, key: str) -> MonthRule:
+        return MonthRule(self.missing_days, self.each_step, self.total, self.units, key)
+
 
 @dataclass(frozen=True)
 class Opened:
@@ -88,7 +97,7 @@ class Opened:
     units: str = ""
     remarks: Sequence[str] = ()
     provenance: Callable[[], dict[str, dict[str, str]]] = dict
-    step: str = "monthly"  # or what its months are means of: `daily`, `hourly`, `6-hourly`, `10-day`
+    step: str = "monthly"  # or what its months are means of: a `Step`, `hourly`, `6-hourly`, `8-day`
     # Of a target's table: those of its other columns that a key names, or all.
     other_columns: Callable[[Name | Sequence[Name] | None, str], list["Opened"]] | None = None
     has_other_series: bool = False
@@ -97,6 +106,8 @@ class Opened:
     is_one_column: bool = True  # so that its name, such as rain_mm, may stand for units that are not given
     is_one_variable: bool = False  # its table has no other, though it may have many stations
     called: str = ""  # of a grid: its name and long name
+    # Of a daily input: from datetime64[D] days to [day, place] in its own units, with the places of `read`.
+    read_days: Callable[[np.ndarray], np.ndarray] | None = None
 
     @property
     def season(self) -> Season | None:

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from sstcast.climate.steps import USUAL_DAYS
 from sstcast.data.ensembles import Ensemble
 from sstcast.data.grids.units import ZERO_CELSIUS, temperature_scale
 from sstcast.data.own.inputs import Opened
@@ -32,7 +33,7 @@ class Wanted:
     def of(cls, goal: Opened, season_length: int, sample: Record) -> Self:
         """`sample` has some of its values, as the file holds them."""
         units = goal.given.units or goal.units
-        water = Water.of(units, months=goal.span, daily=goal.step == "daily" and not goal.given.total)
+        water = Water.of(units, months=goal.span, daily=goal.step in USUAL_DAYS and not goal.given.total)
         size = typical(sample)
         daily_rain = size * water.daily(sample) if water else np.nan
         if water and goal.given.total:

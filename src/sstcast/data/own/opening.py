@@ -11,6 +11,7 @@ import xarray as xr
 from sstcast.climate.months import months_of, to_dates
 from sstcast.climate.regions import Box
 from sstcast.climate.seasons import Season
+from sstcast.climate.steps import at_days
 from sstcast.data.ensembles import as_record, ensembles_in, holds_forecasts
 from sstcast.data.grids import as_table, is_grid, open_field, read_series
 from sstcast.data.grids.stores import Grid, sha256
@@ -21,6 +22,7 @@ from sstcast.data.own.yearly import in_their_own_years, predictor_columns, seaso
 from sstcast.data.record import Record
 from sstcast.data.smoothing import RunningMean, running_mean_in
 from sstcast.data.source import Source
+from sstcast.data.stepped import by_month, without_step
 from sstcast.data.tables import read_with_doubts, refuse_doubts
 from sstcast.data.tables.reader import read_text
 from sstcast.data.tables.season_names import seasons_of
@@ -66,7 +68,7 @@ def open_sst(given: Input, key: str, source: Source) -> Opened:
 
 @dataclass
 class _Table:
-    """Read, and yet to have its columns chosen. Its `time` is each value's last month, or January of its year."""
+    """Its columns are yet to be chosen. Its `time` is each value's last month, January of its year, or a day."""
 
     dataset: xr.Dataset
     given: Input
@@ -78,6 +80,8 @@ class _Table:
 
     @classmethod
     def of(cls, dataset: xr.Dataset, given: Input, key: str, label: str) -> "_Table":
+        if "step" in dataset.attrs:
+            return cls(dataset.transpose("time", ...), given, key, label, False, None)
         if years_only := "year" in dataset.dims:
             given = replace(given, year_of=dataset.attrs.get("year_of", given.year_of))
             ends, dataset = 12 * dataset.year.to_numpy(), dataset.rename(year="time")
@@ -96,7 +100,7 @@ class _Table:
     @property
     def yearly(self) -> bool:
         """Whether it has a row a year, whose date does not say which months the values cover."""
-        return self.span == 1 and len(set(months_of(self.dataset.time) % 12)) == 1
+        return self.span == 1 and "step" not in self.dataset.attrs and len(set(months_of(self.dataset.time) % 12)) == 1
 
     def named(self, names: Name | Sequence[Name] | None, key: str) -> list[Opened]:
         """Those columns, or all."""
@@ -118,19 +122,31 @@ class _Table:
                 raise InputError(f"{label} gives years and no months; say which they are, as in {key}.season=JJAS")
             given = replace(given, year_of=given.year_of or "last")
         refuse_doubts(columns, label, key)
-        chosen = with_positions(_in_box(stacked(columns), given, key, label), columns)
+        columns = columns.assign_attrs(attrs)
+        monthly = by_month(columns, given.month_rule(key))
+        remarks = [*remarks, *monthly.attrs.get("remarks", [])]
+        step = "hourly" if "hourly" in attrs else attrs.get("step", "monthly")
+        if "summed" in monthly.attrs:
+            step, given = "monthly", replace(given, units=given.units and without_step(given.units))
+        chosen = with_positions(_in_box(stacked(monthly), given, key, label), monthly)
+
+        def read_days(days: np.ndarray) -> np.ndarray:
+            daily = _in_box(stacked(columns), given, key, label)
+            return at_days(daily.to_numpy().reshape(len(daily), -1), daily.time.to_numpy(), days)
+
         opened = Opened(
             key,
             label,
             given,
             span=self.span,
-            remarks=[*remarks, "days averaged into months"] if "daily" in attrs else remarks,
-            step=next((step for step in ("hourly", "daily") if step in attrs), "monthly"),
+            remarks=remarks,
+            step=step,
+            read_days=read_days if step == "daily" else None,
             provenance=partial(_provenance, given),
             labelling=self.labelling,
             is_one_column=len(columns) == 1,
             is_one_variable=len(self.dataset) == 1,
-            **reading(chosen, label, self.span),
+            **reading(chosen, label, self.span, remarks),
         )
         return opened.in_seasons().as_running_means(said)
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sstcast.climate.months import days_in
+from sstcast.climate.steps import USUAL_DAYS
 from sstcast.data.own.inputs import Opened
 from sstcast.data.record import Record
 from sstcast.errors import InputError
@@ -103,18 +104,19 @@ def _from_amounts(goal: Opened) -> Opened:
             f"{goal.label}: {doubtful!r} may be a rate, and cannot be read as one; state it, as in "
             f"{goal.key}.units=mm/day, ft3/s or, for totals, mm/month"
         )
-    if goal.step not in ("monthly", "daily"):
+    is_of_a_day = goal.step in USUAL_DAYS  # the mean of a dekad's amounts is a day's too
+    if goal.step != "monthly" and not is_of_a_day:
         raise InputError(
             f"{goal.key}.total sums days or months, and {goal.label} is {goal.step} with no rate for units; "
             f"state the rate, as in {goal.key}.units=mm/hour"
         )
     # A day's rain in metres, as from ERA5, is given in millimetres like its months.
     in_metres = goal.units.lower().removesuffix(" of water equivalent") == "m"
-    size = 1000 if in_metres and goal.step == "daily" else 1
+    size = 1000 if in_metres and is_of_a_day else 1
 
     def read(months: np.ndarray) -> Record:
         record = goal.read(months)
-        if goal.step == "daily":
+        if is_of_a_day:
             return replace(record, values=record.values * (size * days_up_to(months, goal.span))[:, None])
         if in_metres and typical(record) < WETTEST_MONTHS / 1000:
             raise InputError(
@@ -137,7 +139,7 @@ def _unread_rate(goal: Opened) -> str | None:
         return goal.units
     for text in (goal.units, goal.name):
         # Days are summed rightly, whether they are called amounts or rates.
-        if _PER_LESS.search(plain_units(text)) or (goal.step != "daily" and _PER_DAY.search(plain_units(text))):
+        if _PER_LESS.search(plain_units(text)) or (goal.step not in USUAL_DAYS and _PER_DAY.search(plain_units(text))):
             return text
     return None
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from sstcast.climate.months import days_in, month_label, to_dates
+from sstcast.climate.steps import first_days, step_of
 from sstcast.data.tables.dates import Stamps
 from sstcast.data.tables.table import Table
 from sstcast.errors import InputError
@@ -48,20 +49,19 @@ def on_axes(
     coords, attrs = time_axis(stamps, periods)
     if daily:
         assert stamps.day is not None
-        days = pd.DataFrame(values).groupby(32 * slot + stamps.day).mean()
-        if len(days) < len(values):
-            attrs["hourly"] = 1
-        months = days.groupby(days.index // 32)
-        means = months.mean()
-        slot = means.index.to_numpy()
-        days_needed = days_in(periods[slot // station_count])
-        if not (months.size().to_numpy() >= days_needed).any():
+        exists = stamps.day <= days_in(stamps.period)  # model calendars give February 30 days
+        dates = to_dates(stamps.period[exists]).astype("datetime64[D]") + stamps.day[exists] - 1
+        if (step := step_of(dates)) is None:
             raise InputError(
                 f"{table.place(0)}: the dates from {table.text(0, table.date_column)!r} on are several to a month, "
-                "but no month has all its days; give daily or monthly values"
+                "but are not days, pentads or dekads; give one of those, or monthly values"
             )
-        values = np.where(months.count().to_numpy() >= days_needed[:, None], means.to_numpy(), np.nan)
-        attrs["daily"] = 1
+        periods, period_of_row = np.unique(first_days(dates, step), return_inverse=True)
+        days = pd.DataFrame(values[exists]).groupby(period_of_row * station_count + station_of_row[exists]).mean()
+        if len(days) < len(dates):
+            attrs["hourly"] = 1
+        slot, values = days.index.to_numpy(), days.to_numpy()
+        coords, attrs["step"] = {"time": periods.astype("datetime64[s]")}, step
     grid = np.full((len(periods) * station_count, values.shape[1]), np.nan)
     grid[slot] = values
     return grid.reshape(len(periods), station_count, values.shape[1]), coords, attrs

@@ -9,6 +9,7 @@ from pathlib import Path
 import xarray as xr
 
 from sstcast.data.flags import Flags, doubt
+from sstcast.data.stepped import MonthRule, by_month
 from sstcast.data.tables.cpt_blocks import is_cpt, read_cpt
 from sstcast.data.tables.dates import DateOrder
 from sstcast.data.tables.files import Sheet, read_sheets, sheet_of
@@ -61,7 +62,7 @@ def read_table(
     """
     dataset = read_with_doubts(Path(path), date_order, Flags(missing, real))
     refuse_doubts(dataset, str(path))
-    return dataset
+    return by_month(dataset, MonthRule())
 
 
 def refuse_doubts(columns: xr.Dataset, label: str, key: str = "") -> None:
@@ -147,7 +148,8 @@ def pick_column(dataset: xr.Dataset, column: str | int | None, path: Path, key: 
 
 def read_monthly_table(path: Path, column: int = 1) -> xr.DataArray:
     """A provider's monthly series. `column` counts the columns of values from 1."""
-    dataset = read_with_doubts(Path(path), None, Flags())  # its flags are known, and no key could answer a doubt
+    # Its flags are known, and no key could answer a doubt.
+    dataset = by_month(read_with_doubts(Path(path), None, Flags()), MonthRule())
     if tuple(dataset.dims) != ("time",) or dataset.attrs["span"] != 1:
         raise InputError(f"{path} is not a table of monthly series")
     names = list(dataset.data_vars)
