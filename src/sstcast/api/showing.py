@@ -15,6 +15,7 @@ import xarray as xr
 from sstcast.data.own.objects import as_labelled_by_the_user
 from sstcast.errors import InputError
 from sstcast.runs.result import Result
+from sstcast.verify.distribution import PARAMETERS
 from sstcast.verify.terciles import chance_of_at_most
 
 MOST_ROWS_SHOWN = 24
@@ -82,7 +83,7 @@ def chance_above(dataset: xr.Dataset, threshold: float | xr.DataArray) -> xr.Dat
         raise InputError("this run has kept no distribution; train it again, with probabilities=true")
     if not isinstance(threshold, xr.DataArray | int | float | np.number):
         raise InputError(f"threshold={threshold} must be a number, or a DataArray of them")
-    names = ["distribution_mean", "distribution_spread", "floor", "ceiling", "tercile_lower", "tercile_upper"]
+    names = [*PARAMETERS, "tercile_lower", "tercile_upper"]
     kept = dataset[[name for name in (*names, "p_below", "p_above") if name in dataset]]
     kept, thresholds = xr.broadcast(*xr.align(kept, xr.DataArray(threshold), join="left"))
     dims = kept.distribution_mean.dims

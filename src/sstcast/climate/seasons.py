@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from sstcast.climate.months import days_in, month_index
 from sstcast.errors import InputError
 from sstcast.settings.data import Spelling
 
@@ -48,6 +49,11 @@ class Season(NamedTuple):
     @property
     def months(self) -> list[int]:
         return [(self.last - back) % 12 for back in reversed(range(self.length))]
+
+    @property
+    def most_days(self) -> int:
+        """In a leap year."""
+        return int(days_in(month_index(2000, 1) + np.array(self.months)).sum())
 
     def ending(self, ends: np.ndarray) -> np.ndarray:
         """[season, month]: the months of the seasons that end in these."""

@@ -1,6 +1,6 @@
 """The table of a task's samples: the months that each is about, and the rows of each predictor that it reads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -17,9 +17,15 @@ class Timing:
     target_last: np.ndarray
     input_first: np.ndarray
     last_usable: np.ndarray  # it is issued at the end of this month
+    looks_ahead: int = 0  # see `Target`
+
+    @property
+    def known(self) -> np.ndarray:
+        """The month at whose end its target is known."""
+        return self.target_last + self.looks_ahead
 
     def take(self, rows: np.ndarray) -> "Timing":
-        return Timing(**{name: months[rows] for name, months in vars(self).items()})
+        return replace(self, **{name: months[rows] for name, months in vars(self).items() if np.ndim(months)})
 
     def months(self) -> np.ndarray:
         """All that any sample touches."""
@@ -62,9 +68,10 @@ class Samples:
             target_last=target.months[rows],
             input_first=np.min(firsts, axis=0),
             last_usable=task.last_usable[rows],
+            looks_ahead=target.looks_ahead,
         )
         known_by = np.minimum(timing.last_usable, timing.target_first - 1)
-        previous = target.months.searchsorted(known_by, "right") - 1
+        previous = target.months.searchsorted(known_by - target.looks_ahead, "right") - 1
         return cls(timing, target.values[rows], inputs, rows, previous)
 
     def lost(self, task: Task) -> int:

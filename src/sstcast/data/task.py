@@ -52,6 +52,7 @@ class ForecastReading(NamedTuple):
     standardising: float = 1.0  # for those, each cell is divided by its standard deviation to this power
     at_places: bool = False  # whether also its values at the target's places
     smoothing: float = 0  # and if so their means under a bell that is this many km wide, unless it is 0
+    sign: int = 1  # of those values: -1 where more rain means less of the target, as of a dry spell
 
 
 def can_be_calibrated(years: int, of_training: int) -> bool:
@@ -140,6 +141,9 @@ class Target(Record):
     base: tuple[int, int] | None = None  # the years that it is an anomaly from; see `hindcast.base_period`
     index: SstIndex | None = None  # if it is one, whose outlook gives the chances of its phases
     quantity: str = ""  # its key in `QUANTITIES`, where it is known and not guessed
+    in_whole_days: bool = False
+    looks_ahead: int = 0  # months after its own that each value reads, as an onset does to rule out a false start
+    awaits_spi: bool = False  # its values are totals, of which each fold makes the index; see `hindcast.standardised`
 
     @classmethod
     def of(cls, record: Record, **facts: Any) -> Self:

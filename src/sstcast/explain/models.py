@@ -10,6 +10,7 @@ from sstcast.data.task import Driver
 from sstcast.explain.sources import source_members
 from sstcast.extractors.forecasts import at_places
 from sstcast.hindcast import Hindcast, Pipeline
+from sstcast.hindcast.dynamical import sign_of_rain
 from sstcast.hindcast.pipeline import run_together
 from sstcast.models.cca import OnModes
 from sstcast.models.each import EachModel
@@ -70,7 +71,7 @@ def _raw_scores(driver: Driver, rows: np.ndarray, result: Hindcast, has_year: np
     """`rows` are the driver's, for each sample. Only `cor` can do without the target's units."""
     plan = result.plan
     raw = np.broadcast_to(at_places(driver, plan.task.target.columns)[rows], plan.samples.observed.shape)
-    found = {"raw_cor": _scores(result.predictions, raw[plan.tested], has_year)["cor"]}
+    found = {"raw_cor": _scores(result.predictions, sign_of_rain(plan.task) * raw[plan.tested], has_year)["cor"]}
     if driver.units == plan.task.units:
         errors = raw - plan.samples.observed
         corrected = np.concatenate([raw[test] - mean(errors[train]) for train, test in plan.folds])

@@ -60,10 +60,10 @@ def _parts(driver: Driver, view: TrainingView, trained: np.ndarray) -> Iterator[
         driver.shared.setdefault("sites", _Sites(driver))
     sites = driver.shared["sites"]
     at_sites = _anomalies(sites.values, view, trained)
-    yield sites.features["at places"], at_sites
+    yield sites.features["at places"], driver.reading.sign * at_sites
     if driver.reading.smoothing:
         around = at_sites if sites.bell is None else sites.around(anomalies / np.sqrt(variance))
-        yield sites.features["around places"], around
+        yield sites.features["around places"], driver.reading.sign * around
 
 
 def _patterns(driver: Driver, anomalies: np.ndarray, examples: np.ndarray, weights: np.ndarray) -> Part:

@@ -7,15 +7,18 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from sstcast.climate.bounds import Bounds
+from sstcast.climate.seasons import Season
 from sstcast.data.samples import Fold
 from sstcast.hindcast.forecaster import Forecaster
 from sstcast.hindcast.loop import Hindcast, Plan, inner_folds
 from sstcast.hindcast.preparation import Preparation
 from sstcast.hindcast.splits import anchors, contained, require_training_years
 from sstcast.parallel import map_threads, threads_for
+from sstcast.verify.days import WholeDays, mean_and_spread
 from sstcast.verify.distribution import Distribution, concatenated, fit_errors, issued
 from sstcast.verify.predictions import Predictions
-from sstcast.verify.terciles import limits_for_shape, terciles
+from sstcast.verify.terciles import limits_for_shape, terciles, terciles_of_days
 
 BLOCKS = 5
 LONG_RECORD, LONG_RECORD_BLOCKS = 360, 3  # samples: their fits are dear, and two thirds of them are plenty
@@ -94,10 +97,19 @@ def calibrated(result: Hindcast, past: Iterable[PastForecasts], normal: np.ndarr
         train, test = plan.folds[number]
         rows = train if normal is None else normal
         normal_years = samples.timing.time[rows], samples.observed[rows], samples.timing.time[test]
-        limits = terciles(*normal_years)
-        read_at = limits_for_shape(*normal_years, limits, prepared.bounds)
-        distributions = _distributions(prepared, of_fold, result.predictions.take(made_by == number), own_variance)
-        parts.append(issued(*distributions, limits, read_at, samples.observed[test]))
+        now = result.predictions.take(made_by == number)
+        if plan.task.target.in_whole_days:
+            limits = read_at = terciles_of_days(*normal_years)
+            unbounded = Bounds.of(now.observed, (-np.inf, np.inf))
+            distributions = _in_days(
+                prepared, train, now.time, _distributions(prepared, of_fold, now, own_variance, unbounded)
+            )
+        else:
+            limits = terciles(*normal_years)
+            read_at = limits_for_shape(*normal_years, limits, prepared.bounds)
+            distributions = _distributions(prepared, of_fold, now, own_variance, prepared.bounds)
+        forecast, baseline, climatology = distributions
+        parts.append(issued(forecast, baseline, climatology, limits, read_at, samples.observed[test]))
     return replace(result, predictions=replace(result.predictions, odds=concatenated(parts)))
 
 
@@ -107,23 +119,38 @@ def _made_by(plan: Plan) -> np.ndarray:
 
 
 def _distributions(
-    prepared: Preparation, past: PastForecasts, now: Predictions, own_variance: np.ndarray | None
-) -> tuple[Distribution, Distribution, Distribution]:
+    prepared: Preparation, past: PastForecasts, now: Predictions, own_variance: np.ndarray | None, bounds: Bounds
+) -> list[Distribution]:
     """Of a fold's forecasts, of its baseline, and of the flat climatology."""
     doubt = prepared.climatologies.doubt(now.time)
     normal = now.references["climatology"]
-    errors = partial(fit_errors, past.time, past.observed, bounds=prepared.bounds)
+    errors = partial(fit_errors, past.time, past.observed, bounds=bounds)
     if own_variance is None:
         issued_now = errors(past.forecast, past.baseline).around(now.time, now.forecast, now.baseline, doubt)
     else:
         issued_now = errors(past.forecast, past.forecast).by_month(
             now.time, now.forecast, own_variance, prepared.baseline
         )
-    return (
+    return [
         issued_now,
         errors(past.baseline, past.baseline).around(now.time, now.baseline, now.baseline, doubt),
         errors(past.flat, past.flat).around(now.time, normal, normal),
-    )
+    ]
+
+
+def _in_days(
+    prepared: Preparation, train: np.ndarray, time: np.ndarray, normals: list[Distribution]
+) -> list[Distribution]:
+    """The training years' distribution of whole days, moved as far as each of these normal ones lies from theirs."""
+    samples, bounds = prepared.samples, prepared.bounds
+    by_month = {}
+    for month in np.unique(time % 12).tolist():
+        values = samples.observed[train[samples.timing.time[train] % 12 == month]]
+        high = bounds.high if prepared.task.is_seasonal else np.minimum(bounds.high, Season(month, 1).most_days)
+        by_month[month] = [*vars(WholeDays.fit(values, bounds.low, high)).values(), *mean_and_spread(values)]
+    *parameters, mean, spread = np.stack([by_month[month] for month in (time % 12).tolist()], axis=1)
+    usual = WholeDays(*parameters)
+    return [Distribution.of_days(usual.moved(each.mean - mean, each.spread / spread)) for each in normals]
 
 
 def _own_variances(result: Hindcast) -> list[np.ndarray | None]:

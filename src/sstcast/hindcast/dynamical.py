@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from sstcast.climate.months import month_label
+from sstcast.climate.quantities import QUANTITIES
 from sstcast.climate.seasons import Season
 from sstcast.data.localities import Localities
 from sstcast.data.task import Driver, ForecastReading, Task, can_be_calibrated
@@ -17,6 +18,7 @@ def with_reading(task: Task, reading: ForecastReading) -> Task:
     """Of a cropped task. A place that was taken from a network keeps the network's."""
     if task.target.neighbours:
         return task
+    reading = reading._replace(sign=sign_of_rain(task))
     places = task.target.columns
     where = tuple(labels.tobytes() for labels in places.labels().values())
     sites = Localities.of(places, task.target.values.shape[1], MOST_SITES) if reading.at_places else None
@@ -26,6 +28,12 @@ def with_reading(task: Task, reading: ForecastReading) -> Task:
         return driver.shared.setdefault(key, replace(driver, reading=reading, localities=sites))
 
     return replace(task, predictors=tuple(read(each) if each.role == "forecast" else each for each in task.predictors))
+
+
+def sign_of_rain(task: Task) -> int:
+    """-1 if more of it in a model means less of the target. A model's weight at the places is never negative."""
+    quantity = QUANTITIES.get(task.target.quantity)
+    return -1 if quantity and quantity.colours == "wet to dry" else 1
 
 
 def latest_start(task: Task) -> int:

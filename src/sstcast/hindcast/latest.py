@@ -133,6 +133,8 @@ def refuse_unusual(plan: Plan) -> None:
     for driver, inputs in zip(plan.task.predictors, plan.samples.inputs, strict=True):
         if driver.role in ("calendar", "time", "near", "ocean"):
             continue
+        if plan.task.target.in_whole_days and driver.role == "own past":  # a count of days has no other units
+            continue
         latest = inputs[-1]
         months = driver.months[latest]
         trained = np.setdiff1d(inputs[train], latest)
@@ -148,7 +150,8 @@ def refuse_unusual(plan: Plan) -> None:
             if found.is_unusual.any():
                 raise _refusal(name, months, found, int(found.is_unusual.argmax()))
             _refuse_beyond_doubt(name, months, Comparison.of(record, earliest, latest))
-    _refuse_changed_target(plan)
+    if not plan.task.target.in_whole_days:  # a year with no onset lies far out, and is no fault
+        _refuse_changed_target(plan)
 
 
 def _refuse_changed_target(plan: Plan) -> None:

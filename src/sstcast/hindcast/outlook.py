@@ -102,6 +102,8 @@ def outlook(
                 refuse_unusual(checked)
             refuse_giveaways(checked)
     results = run_together(forward, normal=normal)
+    if pipeline.task.target.awaits_spi:  # so that its past is shown as the index, like the outlook itself
+        results = [replace(each, plan=replace(each.plan, task=each.plan.preparations[-1].task)) for each in results]
 
     normal_rows = []
     for result in results:
@@ -269,7 +271,7 @@ def _require_normal(task: Task, normal: tuple[int, int]) -> None:
 def _cut(task: Task, row: int) -> Task:
     """Up to that sample, with the target as it was known in its last usable month."""
     target = task.target.take_rows(np.arange(row + 1))
-    is_known = target.months <= task.last_usable[row]
+    is_known = target.months + target.looks_ahead <= task.last_usable[row]
     target = replace(target, values=np.where(is_known[:, None], target.values, np.nan))
     return replace(task, target=target, last_usable=task.last_usable[: row + 1], awaited=task.time[row] // 12 * 12)
 

@@ -17,6 +17,7 @@ from sstcast.extractors.view import Detrending, Extraction, TrainingView
 from sstcast.hindcast.base_period import with_trained_base
 from sstcast.hindcast.extraction import extract, extractor_for
 from sstcast.hindcast.protocols import Protocol
+from sstcast.hindcast.standardised import with_trained_spi
 from sstcast.models.base import Feature
 from sstcast.models.forecasts import OF_ANY_PLACE
 from sstcast.models.scaling import Scaling
@@ -88,6 +89,7 @@ class Preparation:
             task = replace(task, predictors=predictors, target=target)  # type: ignore[arg-type]
             samples = replace(samples, observed=target.values[samples.rows])
         task, samples = with_trained_base(task, samples, for_target)
+        task, samples = with_trained_spi(task, samples, for_target)
 
         bounds = Bounds.of(take_rows(samples.observed, for_target), task.target.bounds, task.units)
         samples = replace(samples, observed=bounds.without_rounding(samples.observed))

@@ -55,8 +55,8 @@ class Protocol:
         if not self.has_gaps:
             return timing.time < timing.time[test].min(), timing.time > timing.time[test].max()
         known_by = min(timing.target_first[test].min() - 1, timing.last_usable[test].min())
-        end = timing.target_last[test].max()
-        return timing.target_last <= known_by, np.minimum(timing.target_first, timing.input_first) > end
+        end = timing.known[test].max()
+        return timing.known <= known_by, np.minimum(timing.target_first, timing.input_first) > end
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from sstcast.settings.base import Settings, section
 from sstcast.settings.limits import Box, Leads, Period, Seed, Year, at_least, at_most, length
+from sstcast.settings.rain import OF_A_MONTH, OF_A_SEASON, RainRules
 
 Spelling = str | int | Sequence[int | str]  # of a season
 Columns = str | int | Sequence[str | int]
@@ -17,7 +18,7 @@ SstLead = Annotated[int, at_least(1), at_most(LONGEST_SST_LEAD)]
 
 
 @dataclass(frozen=True)
-class Input(Settings):
+class Input(RainRules):
     """`sstcast.Input` documents them."""
 
     path: Any = None
@@ -57,7 +58,7 @@ class OwnData(Settings):
 
 @dataclass(frozen=True)
 class Seasonal(OwnData):
-    target: Input = section(Input, *_OF_A_TARGET, "total")
+    target: Input = section(Input, *_OF_A_TARGET, "total", *OF_A_SEASON)
     seasons: Annotated[Sequence[Spelling], length(0, 36)] | str | None = ()
     leads: Leads | None = ()
 
@@ -84,7 +85,7 @@ class Dynamical(Seasonal):
 
 @dataclass(frozen=True)
 class Monthly(OwnData):
-    target: Input = section(Input, *_OF_A_TARGET)
+    target: Input = section(Input, *_OF_A_TARGET, *OF_A_MONTH)
     predictors: Columns | None = None
     leads: Leads | None = None
 

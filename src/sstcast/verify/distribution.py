@@ -9,6 +9,7 @@ import numpy as np
 from sstcast.climate.anomalies import Baseline
 from sstcast.climate.bounds import Bounds, kept_clear
 from sstcast.verify import scores
+from sstcast.verify.days import WholeDays
 from sstcast.verify.shapes import SHAPES
 
 INTERVAL = 0.8
@@ -20,12 +21,13 @@ OFTEN_AT_BOUND = 0.05  # a target that lies on a bound this often has an interva
 MIN_ERRORS = 5
 # The parameters of a distribution that a run keeps only where a target has that bound, with their values otherwise.
 _UNBOUNDED = {"floor": -np.inf, "at_floor": 0.0, "ceiling": np.inf, "at_ceiling": 0.0}
+PARAMETERS = ("distribution_mean", "distribution_spread", *_UNBOUNDED, "whole_days")  # all that a run may keep
 _TINY = 1e-12
 
 
 @dataclass(frozen=True)
 class Distribution:
-    """Normal, gamma or beta, as each target has no bound, one or two."""
+    """Normal, gamma or beta, as each target has no bound, one or two; or of whole days, as in `verify.days`."""
 
     mean: np.ndarray
     spread: np.ndarray
@@ -34,13 +36,19 @@ class Distribution:
     # How often it has lain exactly on each bound, as rain does on zero and those shapes never do.
     at_low: np.ndarray | float = 0.0
     at_high: np.ndarray | float = 0.0
+    whole_days: bool = False  # if so, those two are the forecast's own chances of its bounds
 
     @classmethod
     def of(cls, arrays: Mapping[str, np.ndarray]) -> Self:
         """From its `parameters`."""
         found = {name: np.asarray(arrays.get(name, value)) for name, value in _UNBOUNDED.items()}
         mean, spread = arrays["distribution_mean"], arrays["distribution_spread"]
-        return cls(mean, spread, found["floor"], found["ceiling"], found["at_floor"], found["at_ceiling"])
+        bounds = found["floor"], found["ceiling"], found["at_floor"], found["at_ceiling"]
+        return cls(mean, spread, *bounds, whole_days="whole_days" in arrays)
+
+    @classmethod
+    def of_days(cls, days: WholeDays) -> Self:
+        return cls(**vars(days), whole_days=True)
 
     def parameters(self) -> dict[str, np.ndarray]:
         """[sample, target] arrays, by the names that a run keeps them under."""
@@ -49,6 +57,8 @@ class Distribution:
             if np.isfinite(bound).any():
                 found[name] = np.broadcast_to(bound, self.mean.shape)
                 found[f"at_{name}"] = np.broadcast_to(share, self.mean.shape)
+        if self.whole_days:
+            found["whole_days"] = np.ones(self.mean.shape)
         return found
 
     def cdf(self, values: np.ndarray) -> np.ndarray:
@@ -62,6 +72,8 @@ class Distribution:
 
     def interval(self) -> tuple[np.ndarray, np.ndarray]:
         """The central one; or, where a bound is often reached, the one that holds as much and begins there."""
+        if self.whole_days:
+            return self._days.interval(INTERVAL)
         from_low, to_high = (np.asarray(share) >= OFTEN_AT_BOUND for share in (self.at_low, self.at_high))
         tail = (1 - INTERVAL) / 2
         lower = self.quantile(np.where(to_high, 2 * tail, tail))
@@ -69,7 +81,13 @@ class Distribution:
         exists = np.isfinite(lower)
         return np.where(from_low & exists, self.low, lower), np.where(to_high & exists, self.high, upper)
 
+    @property
+    def _days(self) -> WholeDays:
+        return WholeDays(self.mean, self.spread, self.low, self.high, np.asarray(self.at_low), np.asarray(self.at_high))
+
     def _by_shape(self, method: str, values: np.ndarray) -> np.ndarray:
+        if self.whole_days:
+            return getattr(self._days, method)(values)
         mean, spread, low, high, values = np.broadcast_arrays(self.mean, self.spread, self.low, self.high, values)
         bounds = np.isfinite(low).astype(int) + np.isfinite(high)
         if bounds.min() == bounds.max():  # as is usual, and it needs no copies

@@ -16,7 +16,7 @@ from sstcast.verify.predictions import Predictions, Scoring
 Places = Columns | None  # None for a lone series
 
 _IN_THE_TARGETS_UNITS = ("rmse", "mae", "crps")  # of the scores
-_WITHOUT_UNITS = ("p_below", "p_normal", "p_above", "at_floor", "at_ceiling", "hindcast_msss", "skilful")
+_WITHOUT_UNITS = ("p_below", "p_normal", "p_above", "at_floor", "at_ceiling", "whole_days", "hindcast_msss", "skilful")
 _LONG_NAMES = {
     "observed": "observed value",
     "forecast": "forecast value",
@@ -32,6 +32,7 @@ _LONG_NAMES = {
     "distribution_spread": "standard deviation of the calibrated distribution",
     "floor": "lower bound of the distribution",
     "ceiling": "upper bound of the distribution",
+    "whole_days": "1: the distribution is of whole days, and at_floor and at_ceiling are its chances of the bounds",
     "msss": "mean squared error skill score",
     "cor": "Pearson's correlation",
     "rmse": "root mean squared error",

@@ -10,6 +10,7 @@ from sstcast.verify import scores
 from sstcast.verify.distribution import Distribution
 
 MISFIT_BY_CHANCE = 0.5  # over the root of the years: about two standard errors of a tercile's share
+_THIRDS = np.array([[1 / 3], [2 / 3]])
 _TINY = 1e-12
 
 
@@ -18,11 +19,39 @@ def terciles(time: np.ndarray, observed: np.ndarray, wanted: np.ndarray) -> np.n
     limits = np.full((2, 12, observed.shape[1]), np.nan)
     for month in np.intersect1d(wanted % 12, time % 12):
         ranked = np.sort(observed[time % 12 == month], axis=0)  # gaps go last
-        position = np.outer([1 / 3, 2 / 3], (np.isfinite(ranked).sum(axis=0) - 1).clip(min=0))
-        below, above = (np.take_along_axis(ranked, side(position).astype(int), 0) for side in (np.floor, np.ceil))
-        lower, upper = below + (above - below) * (position % 1)
+        lower, upper = _thirds(ranked)
         limits[:, month] = np.where((ranked[0] < lower) & (lower < upper), [lower, upper], np.nan)
     return limits[:, wanted % 12]
+
+
+def terciles_of_days(time: np.ndarray, observed: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """As `terciles`, of whole days.
+
+    Each lies between two days, where it leaves the share nearest to a third. So tied years share a category, and those
+    with no onset are late however many they are.
+    """
+    limits = np.full((2, 12, observed.shape[1]), np.nan)
+    for month in np.intersect1d(wanted % 12, time % 12):
+        limits[:, month] = _cuts_between_days(observed[time % 12 == month])
+    return limits[:, wanted % 12]
+
+
+def _cuts_between_days(values: np.ndarray) -> np.ndarray:
+    ranked, count = np.sort(values, axis=0), np.isfinite(values).sum(axis=0)
+    usual = _thirds(ranked)
+    cuts = np.array([np.ceil(usual) - 0.5, np.floor(usual) + 0.5])  # [choice, tercile, target]
+    below = (values[:, None, None] < cuts).sum(axis=0)
+    misses = np.where((below > 0) & (below < count), np.abs(below - _THIRDS * count), np.inf)
+    choice = misses.argmin(axis=0)[None]
+    (lower, upper), (fewer, more), miss = (np.take_along_axis(each, choice, 0)[0] for each in (cuts, below, misses))
+    return np.where(np.isfinite(miss).all(axis=0) & (fewer < more), [lower, upper], np.nan)
+
+
+def _thirds(ranked: np.ndarray) -> np.ndarray:
+    """[lower and upper, target]: the quantiles of values that are sorted, with their gaps last."""
+    position = _THIRDS * (np.isfinite(ranked).sum(axis=0) - 1).clip(min=0)
+    below, above = (np.take_along_axis(ranked, side(position).astype(int), 0) for side in (np.floor, np.ceil))
+    return below + (above - below) * (position % 1)
 
 
 def limits_for_shape(

@@ -8,10 +8,12 @@ import pandas as pd
 
 from sstcast.climate.months import months_of
 from sstcast.climate.seasons import Season
+from sstcast.climate.spi import spi
 from sstcast.data.record import Columns
 from sstcast.data.task import Task
 from sstcast.errors import InputError
 from sstcast.runs.result import Result
+from sstcast.settings.rain import RainRules
 from sstcast.verify.predictions import MIN_TEST_SAMPLES
 from sstcast.verify.scores import annual_cycle, correlation, detrended, mean
 
@@ -42,7 +44,8 @@ def places_in_run(run: Result, task: Task, data: Mapping[str, Any]) -> np.ndarra
         raise _another_series(run, "they have no place in common")
 
     time, rows_then, rows_now = np.intersect1d(time, task.time, return_indices=True)
-    then, now = then[rows_then][:, columns[shared]], task.target.values[rows_now][:, shared]
+    now = spi(task.target.months, task.target.values) if task.target.awaits_spi else task.target.values
+    then, now = then[rows_then][:, columns[shared]], now[rows_now][:, shared]
     both = np.isfinite(then + now)
     compared = both.sum(axis=0) >= MIN_TEST_SAMPLES
     if not compared.any():
@@ -52,7 +55,8 @@ def places_in_run(run: Result, task: Task, data: Mapping[str, Any]) -> np.ndarra
     then, now = (np.where(both, values, np.nan)[:, compared] for values in (then, now))
     if task.target.base:  # the run's last fold may have had another base period
         now = now - annual_cycle(now - then, time)
-    differences = _differences(time, least, then, now)
+    # The index has no units to change, and each of the run's folds had a mean and a spread of its own.
+    differences = _differences(time, least, then, now, has_units=not task.target.awaits_spi)
     changed = np.array([difference is not None for difference in differences])
     if changed.mean() > MOST_PLACES_CHANGED:
         where = f"{changed.sum()} of {len(changed)} places differ; at the first, " if run.gridded else ""
@@ -68,6 +72,10 @@ def _least_correlation(run: Result, data: Mapping[str, Any]) -> float:
         season_then, season_now = (Season.parse(target["season"], "data.target.season") for target in (then, now))
         if season_then != season_now:
             raise _another_series(run, f"it is of {season_now}, and the run's of {season_then}")
+    for key in RainRules.config_keys():
+        rule_then, rule_now = (target.get(key, getattr(RainRules, key)) for target in (then, now))
+        if rule_then != rule_now:
+            raise _another_series(run, f"its {key} is {rule_now}, and the run's {rule_then}")
     is_renamed = any(then.get(key) != now.get(key) for key in ("column", "variable"))
     return LEAST_IF_RENAMED if is_renamed else LEAST_CORRELATION
 
@@ -84,7 +92,9 @@ def _columns(run: Result, then: Columns, now: Columns) -> np.ndarray:
     return cells_then.get_indexer(cells_now)
 
 
-def _differences(time: np.ndarray, least_correlation: float, then: np.ndarray, now: np.ndarray) -> list[str | None]:
+def _differences(
+    time: np.ndarray, least_correlation: float, then: np.ndarray, now: np.ndarray, *, has_units: bool
+) -> list[str | None]:
     """For each column, how it differs by more than a revision would."""
     enough_years = len(time) >= MIN_TEST_SAMPLES * len(np.unique(time % 12))
     # Any two series of one climate share their annual cycle and their warming.
@@ -102,7 +112,7 @@ def _differences(time: np.ndarray, least_correlation: float, then: np.ndarray, n
             differences.append(None)
         elif cor < least_correlation:
             differences.append(f"its anomalies correlate only {cor:.2f} with the run's")
-        elif stretched or abs(mean_now - mean_then) > MOST_SHIFT * spread_then:
+        elif has_units and (stretched or abs(mean_now - mean_then) > MOST_SHIFT * spread_then):
             differences.append(
                 f"its mean and spread are {mean_now:.4g} and {spread_now:.3g}, and the run's {mean_then:.4g} and "
                 f"{spread_then:.3g}, as if in other units"

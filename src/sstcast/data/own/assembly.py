@@ -10,6 +10,7 @@ from sstcast.climate.regions import Box
 from sstcast.climate.seasons import Season
 from sstcast.data.own.bounds import checked_bounds
 from sstcast.data.own.inputs import Opened
+from sstcast.data.own.rain_statistics import changed_rules, facts_of
 from sstcast.data.record import Columns, Record
 from sstcast.data.source import Source
 from sstcast.data.task import Driver, Target, Task
@@ -81,6 +82,8 @@ def task_of(
     for predictor in opened:
         if predictor.key != goal.key and predictor.given.bounds is not None:
             raise InputError(f"{predictor.key}.bounds is set, and only data.target has bounds")
+        if predictor.key != goal.key and (rules := changed_rules(predictor.given)):
+            raise InputError(f"{predictor.key}.{rules[0]} is set, and only data.target has statistics of rain")
     varies = varying(record)
     if not varies.any():
         always = np.fmax.reduce(record.values, axis=None)
@@ -94,13 +97,14 @@ def task_of(
     target.values[:, ~varies[places]] = np.nan  # places that vary only in another season
     # Observed fields, then observed indices, then the models in the user's order.
     fields_first = sorted(drivers, key=lambda driver: 2 if driver.role == "forecast" else not driver.is_field)
+    facts = {"bounds": checked_bounds(goal, record.values), "labelling": goal.labelling} | facts_of(goal)
     reads_the_source = any(predictor.given.path is None for predictor in opened)
     return Task(
         name=name,
         description=description_of(goal, target, [season] if season else []),
         units=goal.given.units or goal.units or (goal.name if goal.is_one_column else "unknown units"),
         predictors=[replace(driver, vouched=vouched) for driver in named_apart(fields_first)],
-        target=Target.of(target, bounds=checked_bounds(goal, record.values), labelling=goal.labelling),
+        target=Target.of(target, **facts),
         last_usable=record.months,
         simulated=bool(source and source.simulated and reads_the_source),
         notes=(f"Target {goal.note(record, season)}", *notes),

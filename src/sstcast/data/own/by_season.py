@@ -13,6 +13,7 @@ from sstcast.data.own.assembly import NO_PREDICTOR, description_of, driver_of, t
 from sstcast.data.own.columns import Name
 from sstcast.data.own.copies import without_target
 from sstcast.data.own.inputs import Input, Opened
+from sstcast.data.own.rain_statistics import rain_of, statistic_of
 from sstcast.data.record import Record
 from sstcast.data.source import Source
 from sstcast.data.task import Case, Driver, Task
@@ -74,6 +75,7 @@ def seasonal(
     for label, of_season in named.items():
         goal = opened_target(of_season)
         season = season_of(goal)
+        goal = statistic_of(goal, season) or goal
         predictors = opened_predictors(field, indices, more, source, season)
         if not predictors:
             raise InputError(NO_PREDICTOR)
@@ -216,7 +218,7 @@ class Reading:
             self.dataset, self.goal, self.target, self.predictors, drivers, notes, source, vouched, self.season, places
         )
         task = replace(task, last_usable=self.ends - min(lags), case=self.case)
-        read_months = None if self.goal.moved_by is not None else partial(_values_at, self.goal, places)
+        read_months = None if self.goal.moved_by is not None else partial(_values_at, rain_of(self.goal), places)
         return task.with_target(by_month=self._target_by_month(places), read_months=read_months)
 
     def season_read(self, predictor: Opened) -> Season:
@@ -240,7 +242,7 @@ class Reading:
 
     def _target_by_month(self, places: np.ndarray) -> Record | None:
         """The months between the target's seasons, for the last guard. Those of a grid would be too many."""
-        goal = self.goal
+        goal = rain_of(self.goal)
         if goal.span > 1 or self.target.columns.grid is not None or len(set(goal.months % 12)) < 12:
             return None
         return goal.read(goal.months[goal.months <= self.ends[-1]]).take_columns(np.flatnonzero(places))

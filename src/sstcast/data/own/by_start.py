@@ -17,6 +17,7 @@ from sstcast.data.own.matching import MUCH_WETTER, Wanted
 from sstcast.data.own.models import Model, SeasonalMeans, listed_years, opened_models
 from sstcast.data.own.opening import open_target
 from sstcast.data.own.rain import as_totals_in_mm, with_true_label
+from sstcast.data.own.rain_statistics import statistic_of
 from sstcast.data.own.totals import as_totals, typical
 from sstcast.data.record import Columns, Record
 from sstcast.data.source import Source
@@ -88,14 +89,15 @@ def dynamical(
     for label, (goal, sample) in goals.items():
         season = season_of(goal)
         predictors = opened_predictors(field, indices, more, source, season)
+        statistic = statistic_of(goal, season)
         for lead in ahead or [0]:
             found = _means_of(opened, goal, sample, lead, outlook)
             if _holds_totals_too(goal, sample, found):
                 goal = as_totals_in_mm(goal, sample)
                 found = _means_of(opened, goal, sample, lead, outlook)
             if any(found):
-                case = Case(label, lead)
-                readings.append(_ReadingOfModels(case, goal, season, predictors, years, outlook, opened, found))
+                case, forecast = Case(label, lead), statistic or goal
+                readings.append(_ReadingOfModels(case, forecast, season, predictors, years, outlook, opened, found))
             else:
                 refusals.append(_no_model_covers(season, lead, opened, goal))
     if refusals and not (are_implied and readings):

@@ -39,6 +39,14 @@ class Input(settings.Input):
         Of a target. With `total`, a rate here states what the file holds.
     total : bool
         Whether a target's season is summed, and not averaged.
+    statistic : str
+        Of a target of rain: "rainy_days", "days_above", "dry_spell", "onset", "cessation", "season_length" or "spi".
+    rainy_day, threshold, spi_months
+        The mm of a rainy day and of a day that `days_above` counts; and the months in a monthly target's index.
+    onset_from, onset_rain, onset_days, onset_rainy_days, false_start_days, false_start_rain, false_start_within
+        What an onset is; see docs/daily-rain.md.
+    cessation_from, soil_capacity, evaporation, dry_soil, dry_soil_days
+        What a cessation is.
     previous_year : bool
         Lets a predictor's season share months with the target's, and takes it from the year before.
     year_of : "first" or "last"
@@ -82,7 +90,7 @@ class Input(settings.Input):
         return Flags(self.missing, self.real)
 
     def month_rule(self, key: str) -> MonthRule:
-        return MonthRule(self.missing_days, self.each_step, self.total, self.units, key)
+        return MonthRule(self.missing_days, self.each_step, self.total or self.statistic == "spi", self.units, key)
 
 
 @dataclass(frozen=True)
