@@ -13,6 +13,7 @@ from sstcast.data.flags import Flags
 from sstcast.data.own.columns import Name
 from sstcast.data.record import Record
 from sstcast.data.smoothing import RunningMean
+from sstcast.data.stepped import MonthRule
 from sstcast.data.summary import contents
 from sstcast.errors import InputError
 from sstcast.settings import data as settings
@@ -38,6 +39,14 @@ class Input(settings.Input):
         Of a target. With `total`, a rate here states what the file holds.
     total : bool
         Whether a target's season is summed, and not averaged.
+    statistic : str
+        Of a target of rain: "rainy_days", "days_above", "dry_spell", "onset", "cessation", "season_length" or "spi".
+    rainy_day, threshold, spi_months
+        The mm of a rainy day and of a day that `days_above` counts; and the months in a monthly target's index.
+    onset_from, onset_rain, onset_days, onset_rainy_days, false_start_days, false_start_rain, false_start_within
+        What an onset is; see docs/daily-rain.md.
+    cessation_from, soil_capacity, evaporation, dry_soil, dry_soil_days
+        What a cessation is.
     previous_year : bool
         Lets a predictor's season share months with the target's, and takes it from the year before.
     year_of : "first" or "last"
@@ -55,6 +64,11 @@ class Input(settings.Input):
         Of a target: a shapefile or GeoJSON of polygons, whose means are forecast in place of its cells or stations.
     zone_name : str
         The field of that file that names them. By default it is guessed.
+    missing_days : int
+        Of days, pentads or dekads: how many days a month may lack. By default a mean follows WMO's rule (at most 10,
+        and at most 4 in a row), and a total needs every day.
+    each_step : "mean" or "total"
+        What a pentad's or a dekad's value is. By default a total if it is an amount of rain, or if `total` is set.
 
     Examples
     --------
@@ -79,6 +93,9 @@ class Input(settings.Input):
     def flags(self) -> Flags:
         return Flags(self.missing, self.real)
 
+    def month_rule(self, key: str) -> MonthRule:
+        return MonthRule(self.missing_days, self.each_step, self.total or self.statistic == "spi", self.units, key)
+
 
 @dataclass(frozen=True)
 class Opened:
@@ -92,7 +109,7 @@ class Opened:
     units: str = ""
     remarks: Sequence[str] = ()
     provenance: Callable[[], dict[str, dict[str, str]]] = dict
-    step: str = "monthly"  # or what its months are means of: `daily`, `hourly`, `6-hourly`, `10-day`
+    step: str = "monthly"  # or what its months are means of: a `Step`, `hourly`, `6-hourly`, `8-day`
     # Of a target's table: those of its other columns that a key names, or all.
     other_columns: Callable[[Name | Sequence[Name] | None, str], list["Opened"]] | None = None
     has_other_series: bool = False
@@ -101,6 +118,8 @@ class Opened:
     is_one_column: bool = True  # so that its name, such as rain_mm, may stand for units that are not given
     is_one_variable: bool = False  # its table has no other, though it may have many stations
     called: str = ""  # of a grid: its name and long name
+    # Of a daily input: from datetime64[D] days to [day, place] in its own units, with the places of `read`.
+    read_days: Callable[[np.ndarray], np.ndarray] | None = None
 
     @property
     def season(self) -> Season | None:
