@@ -18,7 +18,7 @@ LEAST_OVERLAP = 0.1  # of a zone with the clip; two files' versions of one borde
 _SAME_POINT = 1e-4  # degrees
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Zone:
     name: str
     shape: Geometry

@@ -3,8 +3,6 @@
 import numpy as np
 import pandas as pd
 import xarray as xr
-from matplotlib.axes import Axes
-from matplotlib.collections import Collection
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
@@ -80,7 +78,7 @@ def canonical_figure(node: xr.DataTree, *, simulated: bool) -> Figure:
             of_predictors.barh([_short(name) for name in strongest.predictor.to_numpy()], strongest, color=BLUE)
             of_predictors.set(xlim=(-1, 1), xlabel="Correlation with the series")
         else:
-            mesh = _draw_correlations(of_predictors, pattern, simulated=simulated)
+            mesh = draw_field(of_predictors, pattern, simulated=simulated, **diverging(1))
         of_predictors.set_title(f"Pair {pair + 1}: predictors")
         plot_series(of_series, months, series.x_series[:, pair].to_numpy(), color=BLUE, label="predictors")
         plot_series(of_series, months, series.y_series[:, pair].to_numpy(), color=VERMILION, ls="--", label="target")
@@ -88,16 +86,12 @@ def canonical_figure(node: xr.DataTree, *, simulated: bool) -> Figure:
         of_series.locator_params(axis="x", nbins=4)
         of_series.set(title=f"Canonical correlation {float(series.correlation[pair]):.2f}", ylabel="Standardised")
         for axes in of_target:
-            mesh = _draw_correlations(axes, sides["target"][pair], simulated=simulated)
+            mesh = draw_field(axes, sides["target"][pair], simulated=simulated, **diverging(1))
             axes.set_title("Target")
     figure.legend(*grid[0, 1].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     if mesh:
         figure.colorbar(mesh, ax=grid, label="Correlation with the series", aspect=15 * pairs)
     return figure
-
-
-def _draw_correlations(axes: Axes, field: xr.DataArray, *, simulated: bool) -> Collection:
-    return draw_field(axes, field, simulated=simulated, **diverging(1))
 
 
 def _short(name: str) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 
 from sstcast.climate.geography import Geography, Zone
-from sstcast.data.shapes import read_layer, zones_of
+from sstcast.data.shapes import ZONES_KEY, read_layer, zones_of
 from sstcast.errors import InputError
 from sstcast.runs.result import Result
 from sstcast.settings.commands import BUILT_IN, Map
@@ -24,7 +24,8 @@ def geography_of(
     runs = [runs] if isinstance(runs, Result) else runs
     settings = settings or Map()
     outlines = geography_from(settings)
-    zones = {zone for run in runs for zone in _zones(run, (data or {}).get("target", {}))}
+    by_file = {_zones_file(run, (data or {}).get("target", {})): run for run in runs}
+    zones = [zone for file, run in by_file.items() if file for zone in _zones(*file, run)]
     real = [run.places for run in runs if run.places and ("target" in run.config["data"] or not run.simulated)]
     grids = tuple(places.grid for places in real if places.grid)
     geography = Geography(outlines.borders, outlines.clip, tuple(zones), grids)
@@ -44,16 +45,19 @@ def geography_from(settings: Map) -> Geography:
     return Geography(layer.lines(), clip)
 
 
-def _zones(run: Result, changes: Mapping[str, Any]) -> list[Zone]:
-    """A relative path may be from here, or from where the run was made."""
+def _zones_file(run: Result, changes: Mapping[str, Any]) -> tuple[Path, str | None] | None:
+    """With the field of its names. A relative path is from where the run was made, or else from here."""
     target = {**(run.config["data"].get("target") or {}), **changes}
     if not target.get("zones"):
-        return []
+        return None
     typed = Path(target["zones"]).expanduser()
     there = Path(run.manifest["folder"], typed)
+    return there if there.exists() and "zones" not in changes else typed, target.get("zone_name")
+
+
+def _zones(path: Path, field: str | None, run: Result) -> list[Zone]:
     try:
-        path = typed if typed.exists() or not there.exists() else there
-        return zones_of(read_layer(path, "data.target.zones"), target.get("zone_name"))
+        return zones_of(read_layer(path, ZONES_KEY), field)
     except InputError as error:
         log.warning("%s. The zones of %s are drawn as points", error, run.label)
         return []

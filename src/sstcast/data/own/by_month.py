@@ -11,6 +11,7 @@ from sstcast.data.own.columns import Name
 from sstcast.data.own.copies import is_same_file, without_target
 from sstcast.data.own.inputs import Opened
 from sstcast.data.own.rain_statistics import statistic_of
+from sstcast.data.own.zones import in_zones
 from sstcast.data.record import Columns
 from sstcast.data.source import Source
 from sstcast.data.task import Driver, Task
@@ -64,7 +65,7 @@ def monthly(
     goal, vouched = opened_target(target), as_names(vouch)
     opened = opened_predictors(field, indices, more, source, None)
     opened += _other_columns(goal, predictors, opened)
-    goal = statistic_of(goal, None) or goal
+    goal = in_zones(statistic_of(goal, None) or goal, None)
     files = [goal, *opened]
     for file in files:
         if file.given.season is not None or len(set(file.months % 12)) < 12:

@@ -14,6 +14,7 @@ from sstcast.data.own.columns import Name
 from sstcast.data.own.copies import without_target
 from sstcast.data.own.inputs import Input, Opened
 from sstcast.data.own.rain_statistics import rain_of, statistic_of
+from sstcast.data.own.zones import in_zones
 from sstcast.data.record import Record
 from sstcast.data.source import Source
 from sstcast.data.task import Case, Driver, Task
@@ -75,7 +76,7 @@ def seasonal(
     for label, of_season in named.items():
         goal = opened_target(of_season)
         season = season_of(goal)
-        goal = statistic_of(goal, season) or goal
+        goal = in_zones(statistic_of(goal, season) or goal, season)
         predictors = opened_predictors(field, indices, more, source, season)
         if not predictors:
             raise InputError(NO_PREDICTOR)

@@ -19,6 +19,7 @@ from sstcast.data.own.opening import open_target
 from sstcast.data.own.rain import as_totals_in_mm, with_true_label
 from sstcast.data.own.rain_statistics import statistic_of
 from sstcast.data.own.totals import as_totals, typical
+from sstcast.data.own.zones import in_zones
 from sstcast.data.record import Columns, Record
 from sstcast.data.source import Source
 from sstcast.data.summary import places_of
@@ -96,7 +97,7 @@ def dynamical(
                 goal = as_totals_in_mm(goal, sample)
                 found = _means_of(opened, goal, sample, lead, outlook)
             if any(found):
-                case, forecast = Case(label, lead), statistic or goal
+                case, forecast = Case(label, lead), in_zones(statistic or goal, season)
                 readings.append(_ReadingOfModels(case, forecast, season, predictors, years, outlook, opened, found))
             else:
                 refusals.append(_no_model_covers(season, lead, opened, goal))

@@ -19,6 +19,7 @@ from sstcast.data.own.columns import Name, picked, reading, stacked, with_positi
 from sstcast.data.own.inputs import Input, Opened
 from sstcast.data.own.objects import labelling_of, readable, saved_object, with_plain_places
 from sstcast.data.own.yearly import in_their_own_years, predictor_columns, seasons_as_columns, target_columns
+from sstcast.data.own.zones import box_around_zones
 from sstcast.data.record import Record
 from sstcast.data.smoothing import RunningMean, running_mean_in
 from sstcast.data.source import Source
@@ -31,11 +32,12 @@ from sstcast.settings.data import Model
 
 
 def open_target(given: Input) -> Opened:
-    if given.zones is None and given.zone_name is None:
-        return _open_places(given)
-    from sstcast.data.own.zones import in_zones  # only zones need the libraries of shapes
-
-    return in_zones(given, _open_places)
+    goal = _open_places(given)
+    box = box_around_zones(goal)
+    if box is None:
+        return goal
+    narrowed = _open_places(replace(given, box=box))
+    return replace(narrowed, remarks=goal.remarks)
 
 
 def _open_places(given: Input) -> Opened:

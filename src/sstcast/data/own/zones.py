@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,15 +11,17 @@ import shapely
 from sstcast.climate.geography import Zone, between, overlaps
 from sstcast.climate.quantities import quantity_of
 from sstcast.climate.regions import Box, cell_edges, unbroken
+from sstcast.climate.seasons import Season
 from sstcast.climate.zone_means import zone_mean
 from sstcast.data.grids.axes import extent
-from sstcast.data.own.inputs import Input, Opened
+from sstcast.data.own.inputs import Opened
+from sstcast.data.own.rain_statistics import Statistic, facts_of
 from sstcast.data.record import Columns, Record
-from sstcast.data.shapes import read_layer, zones_of
+from sstcast.data.shapes import ZONES_KEY, read_layer, zones_of
 from sstcast.errors import InputError
 
-KEY = "data.target.zones"
 SLIVER = 0.1  # a zone is left out if the data cover less of it than this, and it holds less of them
+MANY_CELLS = 50_000  # of a larger grid, only the part around the zones is read
 MOST_NAMED = 6  # in a remark
 
 
@@ -27,112 +30,138 @@ class Members(NamedTuple):
     weights: np.ndarray
 
 
-def in_zones(given: Input, open_places: Callable[[Input], Opened]) -> Opened:
-    """The zones become stations. A cell counts by its area inside the zone, and the stations of a zone count alike."""
+def box_around_zones(goal: Opened) -> Box | None:
+    """With a rim of cells, which keeps the edges of those inside. None if it has no zones, or is read whole."""
+    if goal.given.zones is None or goal.given.box is not None:
+        return None
+    places = goal.read(goal.months[-1:]).columns
+    if places.grid is None or places.count < MANY_CELLS:
+        return None
+    lat, lon = places.grid
+    rim = 2 * max(np.diff(edges).max() for edges in cell_edges(lat, np.sort(unbroken(lon))))
+    rows, columns = np.zeros(len(lat), bool), np.zeros(len(lon), bool)
+    for west, south, east, north in shapely.bounds(np.concatenate(read_layer(goal.given.zones, ZONES_KEY).parts)):
+        around = Box(south - rim, north + rim, west - rim, east + rim)
+        rows |= around.holds_lat(lat)
+        columns |= around.holds_lon(lon)
+    if not (rows.any() and columns.any()):
+        return None
+    east_of = unbroken(lon[columns])
+    return Box(float(lat[rows][0]), float(lat[rows][-1]), float(east_of.min()), float(east_of.max()))
+
+
+def in_zones(goal: Opened, season: Season | None) -> Opened:
+    """Its zones, if it has any, become its stations. Their remarks are of that season, or of every month."""
+    given = goal.given
     if given.zones is None:
-        raise InputError(f"data.target.zone_name={given.zone_name} needs the zones' file, as in {KEY}=zones.shp")
-    layer = read_layer(given.zones, KEY)
-    zones = zones_of(layer, given.zone_name)
-    goal = open_places(given)
-    sample = goal.read(goal.months[-1:])
+        if given.zone_name is not None:
+            raise InputError(f"data.target.zone_name={given.zone_name} needs a file, as in {ZONES_KEY}=zones.shp")
+        return goal
+    layer = read_layer(given.zones, ZONES_KEY)
+    every_zone = zones_of(layer, given.zone_name)
+    ends = range(12) if season is None else season.months if goal.span == 1 else [season.last]
+    months = goal.months[np.isin(goal.months % 12, ends)]
+    if not len(months):
+        return goal  # the choice of years will say that it lacks the season
+    sample = goal.read(months[-1:])
     places = sample.columns
     if places.lat is None or places.lon is None or not np.isfinite(places.lat + places.lon).any():
-        raise InputError(f"{KEY} needs a grid, or stations with coordinates, and {goal.label} has neither")
+        raise InputError(f"{ZONES_KEY} needs a grid, or stations with coordinates, and {goal.label} has neither")
 
-    members, read = _members(zones, places), goal.read
-    if places.grid is not None and given.box is None and (box := _box_around(members, places)):
-        read = open_places(replace(given, box=box)).read  # a global file need not be read whole
-        narrowed = read(goal.months[-1:]).columns
-        members, places = _members(zones, narrowed), narrowed
-    means, ever_known = _means(goal, read, members, places.count)
-    kept, remarks = _with_data(zones, members, places, means, ever_known)
-    if not kept:
-        raise InputError(_no_zone_has_data(layer.setting, zones, goal.label, sample.columns))
-    if len(zones) < len(layer.fields):
+    found = {zone: members for zone in every_zone if len((members := _members(zone, places)).columns)}
+    means_in = _means_by_calendar_month(goal, found)
+    means, ever_known = zip(*map(means_in, np.unique(months % 12)), strict=True)
+    has_data, remarks = _with_data(found, places, np.vstack(means), np.any(ever_known, axis=0))
+    if not has_data.any():
+        raise InputError(_no_zone_has_data(layer.setting, every_zone, goal.label, places))
+    kept = {zone.name for zone, is_kept in zip(found, has_data, strict=True) if is_kept}
+    if lacking := [zone.name for zone in every_zone if zone.name not in kept]:
+        remarks.append(f"left out for lack of data: {_listed(lacking)}")
+    if len(every_zone) < len(layer.fields):
         remarks.append("features of one name are one zone")
 
-    lat, lon = np.transpose([zones[number].point for number in kept])
-    columns = Columns(np.array([zones[number].name for number in kept]), lat, lon)
+    # Every season has the same columns, so a zone that lacks only this one's data keeps its own, empty.
+    columns = Columns(np.array([zone.name for zone in found]), *np.transpose([zone.point for zone in found]))
 
-    def read_zones(months: np.ndarray) -> Record:
-        values = np.full((len(months), len(kept)), np.nan)
-        is_held = np.isin(months, goal.months)
-        values[is_held] = means[goal.months.searchsorted(months[is_held])][:, kept]
-        return Record(months, values, columns, sample.span)
+    def read(wanted: np.ndarray) -> Record:
+        values = np.full((len(wanted), len(found)), np.nan)
+        is_held = np.isin(wanted, goal.months)
+        for month in np.unique(wanted[is_held] % 12):
+            rows = is_held & (wanted % 12 == month)
+            values[rows] = means_in(month)[0][goal.months[goal.months % 12 == month].searchsorted(wanted[rows])]
+        return Record(wanted, np.where(has_data, values, np.nan), columns, sample.span)
 
-    return replace(
+    zoned = replace(
         goal,
-        read=read_zones,
+        read=read,
+        read_days=None,
         remarks=[*goal.remarks, f"each station is the mean of a zone of {layer.path.name}", *remarks],
         provenance=lambda: goal.provenance() | layer.hashes,
         labelling=tuple(label for label in goal.labelling if label != "numbers"),
     )
+    if isinstance(zoned, Statistic):  # a mean of whole days is not whole
+        facts = {name: fact for name, fact in zoned.facts.items() if name != "in_whole_days"}
+        return replace(zoned, rain=in_zones(zoned.rain, season), facts=facts)
+    return zoned
 
 
-def _members(zones: list[Zone], places: Columns) -> list[Members]:
+def _members(zone: Zone, places: Columns) -> Members:
+    """A cell counts by its area inside the zone, and the stations inside count alike."""
     if places.grid is not None:
-        return [Members(*overlaps(zone.shape, *places.grid)) for zone in zones]
-    inside = [shapely.intersects_xy(between(zone.shape, 0, 360), places.lon, places.lat) for zone in zones]
-    return [Members(np.flatnonzero(mask), np.ones(mask.sum())) for mask in inside]
+        return Members(*overlaps(zone.shape, *places.grid))
+    inside = np.flatnonzero(shapely.intersects_xy(between(zone.shape, 0, 360), places.lon, places.lat))
+    return Members(inside, np.ones(len(inside)))
 
 
-def _box_around(members: list[Members], grid: Columns) -> Box | None:
-    """With a rim of cells, which keeps the edges of those inside. None if that would save little."""
-    assert grid.grid is not None
-    lat, lon = grid.grid
-    rows, columns = np.divmod(np.concatenate([of_zone.columns for of_zone in members]), len(lon))
-    if not len(rows):
-        return None
-    rim = 1.5 * max(np.diff(edges).max() for edges in cell_edges(lat, np.sort(unbroken(lon))))
-    south, north = max(lat[rows].min() - rim, -90), min(lat[rows].max() + rim, 90)
-    east = unbroken(lon[columns])
-    if np.ptp(east) + 2 * rim >= 360:
-        return None
-    box = Box(float(south), float(north), float(east.min() - rim) % 360, float(east.max() + rim) % 360)
-    return box if box.holds_lat(lat).mean() * box.holds_lon(lon).mean() < 0.5 else None
+def _means_by_calendar_month(
+    goal: Opened, zones: dict[Zone, Members]
+) -> Callable[[int], tuple[np.ndarray, np.ndarray]]:
+    """A function that gives a calendar month's [year, zone] means, and which places ever have a value in it."""
+
+    @cache
+    def means_in(month: int) -> tuple[np.ndarray, np.ndarray]:
+        record = goal.read(goal.months[goal.months % 12 == month])
+        means = np.full((len(record.months), len(zones)), np.nan)
+        if record.ever_known.any():
+            by_ratio = _is_an_amount(goal, record.values)
+            for number, (columns, weights) in enumerate(zones.values()):
+                means[:, number] = zone_mean(record.values[:, columns], weights, by_ratio=by_ratio)
+        if bounds := facts_of(goal).get("bounds"):  # a mean of values on a bound must lie on it, not a hair off
+            means = means.round(9).clip(*bounds)
+        return means, record.ever_known
+
+    return means_in
 
 
-def _means(
-    goal: Opened, read: Callable[[np.ndarray], Record], members: list[Members], places: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """[month, zone]; and which of the places ever have a value."""
-    means, ever_known = np.full((len(goal.months), len(members)), np.nan), np.zeros(places, bool)
-    for calendar_month in np.unique(goal.months % 12):
-        rows = np.flatnonzero(goal.months % 12 == calendar_month)
-        record = read(goal.months[rows])
-        if not record.ever_known.any():
-            continue
-        ever_known |= record.ever_known
-        quantity = quantity_of(goal.given.units or goal.units, f"{goal.name} {goal.called}", record.values)
-        by_ratio = quantity in ("rain", "flow", "amount") and np.nanmin(record.values) >= 0
-        for number, (columns, weights) in enumerate(members):
-            if len(columns):
-                means[rows, number] = zone_mean(record.values[:, columns], weights, by_ratio=by_ratio)
-    return means, ever_known
+def _is_an_amount(goal: Opened, values: np.ndarray) -> bool:
+    if "bounds" in facts_of(goal):  # of days, which differ by so many
+        return False
+    quantity = quantity_of(goal.given.units or goal.units, f"{goal.name} {goal.called}", values)
+    return quantity in ("rain", "flow", "amount") and np.nanmin(values) >= 0
 
 
 def _with_data(
-    zones: list[Zone], members: list[Members], places: Columns, means: np.ndarray, ever_known: np.ndarray
-) -> tuple[list[int], list[str]]:
-    """The numbers of the zones that can be forecast, and remarks on the others and on what they lack."""
-    has_data, remarks = np.isfinite(means).any(axis=0), []
+    zones: dict[Zone, Members], places: Columns, means: np.ndarray, ever_known: np.ndarray
+) -> tuple[np.ndarray, list[str]]:
+    """A mask of the zones that can be forecast, and remarks on what the zones and the data do not share."""
+    has_data = np.isfinite(means).any(axis=0)
     if places.grid is None:
-        outside = np.setdiff1d(np.arange(places.count), np.concatenate([of_zone.columns for of_zone in members]))
-        if len(outside):
-            remarks.append(f"in no zone: {_listed(places.labels()['station'][outside].tolist())}")
-    else:
-        covered = np.array([weights @ ever_known[columns] for columns, weights in members])
-        share = covered / [zone.shape.area * np.cos(np.deg2rad(zone.shape.centroid.y)) for zone in zones]
-        has_data &= (share >= SLIVER) | (covered >= SLIVER * covered.sum())
-        partial = [f"{zones[number].name} ({share[number]:.0%})" for number in np.flatnonzero(has_data & (share < 0.5))]
-        if partial:
-            remarks.append(f"the data cover only part of {_listed(partial)}")
-    if not has_data.all():
-        remarks.append(f"left out for lack of data: {_listed([zones[n].name for n in np.flatnonzero(~has_data)])}")
-    return np.flatnonzero(has_data).tolist(), remarks
+        outside = np.ones(places.count, bool)
+        for members in zones.values():
+            outside[members.columns] = False
+        return has_data, [f"in no zone: {_listed(places.labels()['station'][outside])}"] if outside.any() else []
+    covered = np.array([weights @ ever_known[columns] for columns, weights in zones.values()])
+    shares = covered / [zone.shape.area * np.cos(np.deg2rad(zone.shape.centroid.y)) for zone in zones]
+    has_data &= (shares >= SLIVER) | (covered >= SLIVER * covered.sum())
+    partial = [
+        f"{zone.name} ({share:.0%})"
+        for zone, share, is_kept in zip(zones, shares, has_data, strict=True)
+        if is_kept and share < 0.5
+    ]
+    return has_data, [f"the data cover only part of {_listed(partial)}"] if partial else []
 
 
-def _listed(names: Sequence[str]) -> str:
+def _listed(names: Sequence[str] | np.ndarray) -> str:
     more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
     return ", ".join(names[:MOST_NAMED]) + more
 

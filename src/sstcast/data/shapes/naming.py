@@ -8,6 +8,7 @@ from sstcast.climate.geography import Zone
 from sstcast.data.shapes.layer import Layer
 from sstcast.errors import InputError
 
+ZONES_KEY = "data.target.zones"
 _KEY = "data.target.zone_name"
 _LIKE_A_NAME = re.compile(
     r"(?i)name|^nom|nombre|nome|名|zon[ae]|^adm\d_[a-z]{2}$|^(region|province|district|county|basin|state)$"

@@ -14,12 +14,13 @@ from sstcast.climate.geography import Geography, between
 from sstcast.climate.regions import cell_edges, unbroken
 from sstcast.plots.maps import base
 from sstcast.plots.maps.ambient import geography_for
-from sstcast.plots.maps.labels import Arrangement, Label
+from sstcast.plots.maps.labels import MOST_NAMED, SIZE, Arrangement, Label
 from sstcast.plots.maps.places import MOST_NAMED_TILES, Layout, View
 from sstcast.plots.maps.shorelines import lines_in
 from sstcast.plots.style import BLACK, DIVERGING
 
 TILE_EDGE = "#666666"
+_BRIGHTNESS = np.array([0.299, 0.587, 0.114])  # of red, green and blue
 
 
 def draw_field(
@@ -63,41 +64,58 @@ def _draw_cells(axes: Axes, field: xr.DataArray, layout: Layout, geography: Geog
 
 
 def _draw_stations(axes: Axes, field: xr.DataArray, layout: Layout, geography: Geography, scale: Any) -> Collection:
+    """Each as its zone, a marker or a tile."""
     values, names = field.values.astype(float), field.station.values.astype(str)
+    if layout.tiles:
+        tiles = _draw_tiles(axes, values, names, layout, scale)
+        if layout.view is None:
+            return tiles
     is_shown = geography.holds(field).values
     zones = {number: shape for number, shape in layout.shapes.items() if is_shown[number]}
-    points = np.setdiff1d(np.flatnonzero(is_shown & np.isfinite(values)), [*layout.shapes, *layout.tiles]).astype(int)
-
-    def labels(rooms: dict[int, Any]) -> list[Label]:
-        return [Label(names[number], layout.x[number], layout.y[number], room) for number, room in rooms.items()]
-
-    def filled(paths: dict[int, Path], **edges: Any) -> Collection:
-        areas = PathCollection(list(paths.values()), transform=axes.transData, zorder=base.VALUES, **scale, **edges)
-        areas.set_array(np.ma.masked_invalid(values[list(paths)]))
-        return axes.add_collection(areas, autolim=False)
-
-    drawn, markers = [], None
-    if layout.tiles:
-        paths = {number: _tile(tile) for number, tile in layout.tiles.items()}
-        is_named = len(paths) <= MOST_NAMED_TILES
-        drawn.append(filled(paths, edgecolors=TILE_EDGE, linewidths=0.5 if is_named else 0.15))
-        Arrangement(axes, labels(layout.tiles) if is_named else [], None, are_tiles=True)
-    if layout.view is None:
-        return drawn[0]
-    if zones:
-        drawn.append(filled({number: base.path_of(shape, layout.view) for number, shape in zones.items()}, lw=0))
-        _clip(axes, drawn[-1], layout, geography)
+    labels = []
+    if zones and layout.view:
+        paths = {number: base.path_of(shape, layout.view) for number, shape in zones.items()}
+        areas = _filled(axes, paths, values, scale | {"linewidths": 0})
+        _clip(axes, areas, layout, geography)
         edges = lines_in(shapely.boundary(list(zones.values())), layout.view)
-        base.draw_lines(axes, edges, base.BORDER, 0.5 if len(zones) < 200 else 0.15, gid="zones")
-    if len(points) or not drawn:
-        x, y = layout.x[points], layout.y[points]
-        drawn.append(markers := axes.scatter(x, y, c=values[points], ec=BLACK, zorder=base.MARKERS, **scale))
-    # A zone's name may stick out of it a little. The largest are named first.
-    rooms = {
-        number: View(*zones[number].bounds).widened(0.15) for number in sorted(zones, key=lambda n: -zones[n].area)
-    }
-    Arrangement(axes, labels(rooms | dict.fromkeys(points.tolist())), markers, are_tiles=False)
-    return drawn[-1]
+        base.draw_lines(axes, edges, base.BORDER, 0.5 if len(zones) <= MOST_NAMED else 0.15, gid="zones")
+        for number in sorted(zones, key=lambda number: -zones[number].area):
+            room = View(*zones[number].bounds).widened(0.2)  # a name may stick out a little
+            labels.append(Label(names[number], layout.x[number], layout.y[number], room))
+
+    points = np.setdiff1d(np.flatnonzero(is_shown & np.isfinite(values)), [*layout.shapes, *layout.tiles]).astype(int)
+    zorder = base.MARKERS if len(points) <= MOST_NAMED else base.VALUES  # a crowd would hide the borders
+    markers = axes.scatter(layout.x[points], layout.y[points], c=values[points], ec=BLACK, zorder=zorder, **scale)
+    labels += [Label(names[number], layout.x[number], layout.y[number]) for number in points]
+    Arrangement(axes, labels, markers, are_tiles=False)
+    return areas if zones else markers
+
+
+def _draw_tiles(axes: Axes, values: np.ndarray, names: np.ndarray, layout: Layout, scale: Any) -> Collection:
+    is_named = len(layout.tiles) <= MOST_NAMED_TILES
+    edges = {"edgecolors": TILE_EDGE, "linewidths": 0.5 if is_named else 0.15}
+    tiles = _filled(axes, {number: _tile(tile) for number, tile in layout.tiles.items()}, values, scale | edges)
+    if is_named:
+        fills = tiles.to_rgba(np.ma.masked_invalid(values))
+        is_dark = (fills[:, :3] @ _BRIGHTNESS < 0.5) & np.isfinite(values)
+        labels = [
+            Label(names[number], layout.x[number], layout.y[number], tile, "white" if is_dark[number] else BLACK)
+            for number, tile in layout.tiles.items()
+        ]
+        Arrangement(axes, labels, None, are_tiles=True)
+    first = next(iter(layout.tiles.values()))
+    if layout.view or not is_named:
+        heading = "Without coordinates" if layout.view else f"{len(values):,} places without coordinates, row by row"
+        corner = (first.west, first.north) if layout.view else (first.west, layout.limits.south)
+        shift, align = ((3, 1), "bottom") if layout.view else ((0, -2), "top")
+        axes.annotate(heading, corner, shift, textcoords="offset points", va=align, size=SIZE, annotation_clip=False)
+    return tiles
+
+
+def _filled(axes: Axes, paths: dict[int, Path], values: np.ndarray, style: dict[str, Any]) -> Collection:
+    areas = PathCollection(list(paths.values()), transform=axes.transData, zorder=base.VALUES, **style)
+    areas.set_array(np.ma.masked_invalid(values[list(paths)]))
+    return axes.add_collection(areas, autolim=False)
 
 
 def _tile(tile: View) -> Path:

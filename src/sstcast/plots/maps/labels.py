@@ -10,7 +10,6 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.collections import PathCollection
-from matplotlib.patheffects import withStroke
 from matplotlib.text import Text
 
 from sstcast.plots.maps.base import NAMES
@@ -18,10 +17,11 @@ from sstcast.plots.maps.places import View
 
 MOST_NAMED = 200  # of a map with more places, none is
 LONGEST = 20  # letters; a Chinese character counts as two
-SHORTEST = 6  # to which a name may be cut to fit its tile
+SHORTEST = 10  # to which a name may be cut to fit its tile or its zone
 SIZE = 7  # points
-GAP = 1.0  # points
+GAP = 1.2  # points
 SMALLEST_MARKER, LARGEST_MARKER = 1.8, 11.0  # points across
+_PLATE = {"boxstyle": "round,pad=0.12", "fc": "white", "alpha": 0.75, "lw": 0}
 # From a marker to its name, in the order of preference.
 _DIRECTIONS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (1, -1), (-1, 1), (-1, -1)])
 
@@ -32,6 +32,7 @@ class Label:
     x: float
     y: float
     room: View | None = None  # of a tile or a zone, in whose middle it stands; a station's stands beside it
+    colour: str = "black"
 
 
 def shortened(name: str, longest: int = LONGEST) -> str:
@@ -60,14 +61,9 @@ class Arrangement(Artist):
         super().__init__()
         self._labels = labels if len(labels) <= MOST_NAMED else []
         self._markers, self._are_tiles = markers, are_tiles
-        style: dict[str, Any] = {"ha": "center", "va": "center", "size": SIZE, "zorder": NAMES, "in_layout": False}
-        style |= {"parse_math": False, "visible": False}
-        self._texts = [axes.text(label.x, label.y, label.name, **style) for label in self._labels]
-        # An effect turns text into outlines, so the halo is a text of its own, and a PDF's names can be searched.
-        halo = [withStroke(linewidth=2, foreground="white")]
-        self._halos = [Text(color="white", path_effects=halo, **style) for _ in self._labels]
-        for text in self._halos:
-            axes.add_artist(text).set(zorder=NAMES - 0.1, clip_on=False)
+        style: dict[str, Any] = {"ha": "center", "va": "center", "size": SIZE, "zorder": NAMES, "parse_math": False}
+        style |= {"in_layout": False, "visible": False, "bbox": None if are_tiles else _PLATE}
+        self._texts = [axes.text(each.x, each.y, each.name, color=each.colour, **style) for each in self._labels]
         self.set_in_layout(False)
         axes.add_artist(self)
 
@@ -76,7 +72,7 @@ class Arrangement(Artist):
         point = float(np.asarray(renderer.points_to_pixels(1.0)))
         centres, radius = self._sized_markers(axes, point)
         taken = np.hstack([centres - radius, centres + radius])  # [box, 4], in pixels
-        for label, text, halo in zip(self._labels, self._texts, self._halos, strict=True):
+        for label, text in zip(self._labels, self._texts, strict=True):
             size = self._measured(label, text, renderer, point)
             offsets = np.zeros((1, 2)) if label.room else _DIRECTIONS * (size / 2 + radius + 0.1)
             middles = axes.transData.transform((label.x, label.y)) + offsets
@@ -88,7 +84,6 @@ class Arrangement(Artist):
             if len(free):
                 text.set_position(axes.transData.inverted().transform(middles[free[0]]))
                 taken = np.vstack([taken, boxes[free[0]]])
-            halo.set(text=text.get_text(), position=text.get_position(), visible=text.get_visible())
 
     def _sized_markers(self, axes: Axes, point: float) -> tuple[np.ndarray, float]:
         """Their centres and radius in pixels. Together they cover a few hundredths of the map."""

@@ -133,7 +133,7 @@ def _clipped(view: View, clip: shapely.Geometry | None) -> View:
 
 
 def _tiles(count: int, below: View | None) -> list[View]:
-    """Row by row. Beside a map they take a strip of at most half its width in height."""
+    """Row by row. Below a map they leave a gap for their heading, and take about as much room as a flat map."""
     if not count:
         return []
     shape = NAMED_TILE if count <= MOST_NAMED_TILES else 1.0
@@ -142,9 +142,8 @@ def _tiles(count: int, below: View | None) -> list[View]:
         west, north, width = 0.0, 0.0, 1.0
     else:
         columns = max(4, ceil(sqrt(count * shape / 0.4)))
-        west, north, width = below.west, below.south - 0.02 * below.width, below.width / columns
+        west, north, width = below.west, below.south - 0.055 * below.width, below.width / columns
     height = width * shape
-    corners = (
-        (west + column * width, north - row * height) for row, column in map(divmod, range(count), [columns] * count)
-    )
+    row, column = np.divmod(np.arange(count), columns)
+    corners = zip(west + column * width, north - row * height, strict=True)
     return [View(left, top - height, left + width, top) for left, top in corners]
