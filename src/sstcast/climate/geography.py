@@ -80,12 +80,14 @@ class Geography:
     def _stations_in(self, clip: Geometry, stations: Places) -> np.ndarray:
         lat, lon = coordinates_of(stations)
         inside = np.isnan(lat + lon)
-        clip = between(clip, -360, 720)
-        shapely.prepare(clip)
-        inside[~inside] = shapely.dwithin(clip, shapely.points(lon[~inside], lat[~inside]), NEAR)
+        turned = between(clip, -NEAR, 360 + NEAR)
+        shapely.prepare(turned)
+        inside[~inside] = shapely.dwithin(turned, shapely.points(lon[~inside] % 360, lat[~inside]), NEAR)
         for number, shape in enumerate(self.shapes_of(stations)):
             if shape is not None and not inside[number]:
-                inside[number] = clip.intersection(shape).area > LEAST_OVERLAP * min(shape.area, clip.area / 3)
+                west, _, east, _ = shape.bounds
+                shared = shapely.area(shapely.intersection(shapely.get_parts(between(clip, west, east)), shape)).sum()
+                inside[number] = shared > LEAST_OVERLAP * min(shape.area, clip.area)
         return inside
 
 

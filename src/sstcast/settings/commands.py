@@ -175,7 +175,7 @@ class Map(Settings):
 
     @property
     def file(self) -> str | None:
-        return None if str(self.borders).lower() in (BUILT_IN, "none") else str(self.borders)
+        return None if str(self.borders).lower() in (BUILT_IN, "none", "") else str(self.borders)
 
 
 @dataclass(frozen=True)

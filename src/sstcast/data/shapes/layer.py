@@ -55,6 +55,8 @@ class Layer:
 
 
 def read_layer(path: str | PathLike[str], key: str) -> Layer:
+    if not str(path).strip():
+        raise InputError(f"{key} is empty; give a shapefile or GeoJSON")
     file = Path(path).expanduser()
     try:
         return _layer(file, key, tuple(files_of(file).items()))

@@ -58,7 +58,7 @@ def _guessed(layer: Layer, fields: Fields) -> str | None:
     """The field that is called like a name and tells the most features apart, or else the only one that could."""
     count = len(layer.fields)
     distinct = {key: len(set(texts) - {""}) for key, texts in fields.items()}
-    telling = [key for key in fields if distinct[key] >= min(2, count)]
+    telling = [key for key in fields if distinct[key] and len(set(fields[key])) >= min(2, count)]
     of_words = [key for key in telling if any(isinstance(each.get(key), str) for each in layer.fields)]
     named = [key for key in fields if distinct[key] and _LIKE_A_NAME.search(key) and not _LIKE_A_CODE.search(key)]
     if likely := [key for key in named if key in of_words] or [key for key in named if key in telling]:
@@ -71,7 +71,7 @@ def _guessed(layer: Layer, fields: Fields) -> str | None:
             )
         return best
     if count == 1 or not telling:
-        return None
+        return next(iter(named), None)
     if len(candidates := of_words or telling) == 1:
         return candidates[0]
     raise InputError(f"{layer.setting}: set {_KEY} to the one that names the zones, of its {_listed(fields)}")

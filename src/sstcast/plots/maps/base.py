@@ -18,6 +18,7 @@ from sstcast.plots.maps.shorelines import lines_in, shorelines_in
 LAND, SEA, HATCH = "#E6E4DE", "#E3ECF1", "#C4C7C9"
 COAST, LAKE_SHORE, BORDER = "#22313A", "#17477A", "#111111"
 WIDE = 100  # degrees across, from which lines are finer
+DENSE = 12  # times across the map; lines that are longer in all get finer, or they would blacken it
 # What is drawn over what.
 GROUND, UNDER_THE_VALUES, VALUES, LINES, MARKERS, NAMES = 0, 0.5, 1, 2, 3, 5
 
@@ -39,22 +40,24 @@ def draw_outlines(axes: Axes, view: View, geography: Geography, *, has_zones: bo
     """Zones have edges of their own, so the built-in borders show only beyond them."""
     shorelines = shorelines_in(view)
     weight = 0.6 if view.width > WIDE else 1.0
-    draw_lines(axes, shorelines.lake_shores, LAKE_SHORE, 0.5 * weight, gid="lakes")
-    draw_lines(axes, shorelines.coasts, COAST, 0.55 * weight, gid="coasts")
+    draw_lines(axes, view, shorelines.lake_shores, LAKE_SHORE, 0.5 * weight, gid="lakes")
+    draw_lines(axes, view, shorelines.coasts, COAST, 0.55 * weight, gid="coasts")
     if geography.borders is None:
         zorder = UNDER_THE_VALUES if has_zones else LINES
-        draw_lines(axes, shorelines.borders, BORDER, 0.7 * weight**2, gid="built-in borders", zorder=zorder)
+        draw_lines(axes, view, shorelines.borders, BORDER, 0.7 * weight**2, gid="built-in borders", zorder=zorder)
     else:
         borders = lines_in(shapely.get_parts(between(geography.borders, view.west, view.east)), view)
-        draw_lines(axes, borders, BORDER, 0.75 * weight, gid="borders")
+        draw_lines(axes, view, borders, BORDER, 0.75 * weight, gid="borders")
 
 
 def draw_lines(
-    axes: Axes, lines: Sequence[np.ndarray], colour: str, width: float, *, gid: str, zorder: float = LINES
+    axes: Axes, view: View, lines: Sequence[np.ndarray], colour: str, width: float, *, gid: str, zorder: float = LINES
 ) -> None:
     """Dark in a white casing: the one shows on pale fills, and the other on dark ones."""
     if not lines:
         return
+    length = sum(np.linalg.norm(np.diff(line, axis=0), axis=1).sum() for line in lines)
+    width *= max(0.15, 1 / max(1, length / np.sqrt(view.width * view.height) / DENSE))
     shape: dict[str, Any] = {"joinstyle": "round", "capstyle": "round"}
     casing = LineCollection(lines, colors="white", alpha=0.8, linewidths=2.6 * width, zorder=zorder, **shape)
     core = LineCollection(lines, colors=colour, linewidths=width, zorder=zorder + 0.1, gid=gid, **shape)
@@ -83,7 +86,8 @@ class _Degrees(MaxNLocator):
     """As many round values as have `inches` of room each; and none beside the tiles, which lie beyond the view."""
 
     def __init__(self, low: float, high: float, *, most: int, inches: float) -> None:
-        super().__init__(most, steps=[1, 2, 3, 5, 6, 10], min_n_ticks=1)
+        steps = [1, 2, 3, 6, 10] if high - low > WIDE else [1, 2, 3, 5, 10]  # steps of 50° would miss 180°
+        super().__init__(most, steps=steps, min_n_ticks=1)
         self._low, self._high, self._most, self._inches = low, high, most, inches
 
     def __call__(self) -> Any:

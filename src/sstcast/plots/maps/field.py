@@ -11,7 +11,7 @@ from matplotlib.colors import Normalize
 from matplotlib.path import Path
 
 from sstcast.climate.geography import Geography, between
-from sstcast.climate.regions import cell_edges, unbroken
+from sstcast.climate.regions import cell_edges
 from sstcast.plots.maps import base
 from sstcast.plots.maps.ambient import geography_for
 from sstcast.plots.maps.labels import MOST_NAMED, SIZE, Arrangement, Label
@@ -56,7 +56,7 @@ def draw_field(
 
 
 def _draw_cells(axes: Axes, field: xr.DataArray, layout: Layout, geography: Geography, scale: Any) -> Collection:
-    field = field.assign_coords(lon=unbroken(field.lon.values)).sortby(["lat", "lon"]).transpose("lat", "lon")
+    field = field.assign_coords(lon=layout.x[0]).sortby(["lat", "lon"]).transpose("lat", "lon")
     parallels, meridians = cell_edges(field.lat.values, field.lon.values)
     mesh = axes.pcolormesh(meridians, parallels, field.values, rasterized=True, zorder=base.VALUES, **scale)
     _clip(axes, mesh, layout, geography)
@@ -78,7 +78,7 @@ def _draw_stations(axes: Axes, field: xr.DataArray, layout: Layout, geography: G
         areas = _filled(axes, paths, values, scale | {"linewidths": 0})
         _clip(axes, areas, layout, geography)
         edges = lines_in(shapely.boundary(list(zones.values())), layout.view)
-        base.draw_lines(axes, edges, base.BORDER, 0.5 if len(zones) <= MOST_NAMED else 0.15, gid="zones")
+        base.draw_lines(axes, layout.view, edges, base.BORDER, 0.65, gid="zones")
         for number in sorted(zones, key=lambda number: -zones[number].area):
             room = View(*zones[number].bounds).widened(0.2)  # a name may stick out a little
             labels.append(Label(names[number], layout.x[number], layout.y[number], room))

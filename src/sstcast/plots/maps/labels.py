@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.collections import PathCollection
 from matplotlib.text import Text
+from scipy.spatial import KDTree
 
 from sstcast.plots.maps.base import NAMES
 from sstcast.plots.maps.places import View
@@ -20,7 +21,7 @@ LONGEST = 20  # letters; a Chinese character counts as two
 SHORTEST = 10  # to which a name may be cut to fit its tile or its zone
 SIZE = 7  # points
 GAP = 1.2  # points
-SMALLEST_MARKER, LARGEST_MARKER = 1.8, 11.0  # points across
+CROWDED_MARKER, LARGEST_MARKER = 6.0, 11.0  # points across
 _PLATE = {"boxstyle": "round,pad=0.12", "fc": "white", "alpha": 0.75, "lw": 0}
 # From a marker to its name, in the order of preference.
 _DIRECTIONS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (1, -1), (-1, 1), (-1, -1)])
@@ -86,15 +87,19 @@ class Arrangement(Artist):
                 taken = np.vstack([taken, boxes[free[0]]])
 
     def _sized_markers(self, axes: Axes, point: float) -> tuple[np.ndarray, float]:
-        """Their centres and radius in pixels. Together they cover a few hundredths of the map."""
+        """Their centres and radius in pixels. Few touch their neighbours, unless they would then be too small."""
         if self._markers is None:
             return np.zeros((0, 2)), 0.0
         offsets = np.ma.compress_rows(np.ma.masked_invalid(self._markers.get_offsets()))
-        room = np.sqrt(axes.bbox.width * axes.bbox.height / max(len(offsets), 1)) / point
-        across = float(np.clip(room * (0.3 if len(offsets) <= MOST_NAMED else 0.6), SMALLEST_MARKER, LARGEST_MARKER))
+        centres = axes.transData.transform(offsets).reshape(-1, 2)
+        across = LARGEST_MARKER
+        if len(centres) > 1:
+            to_the_nearest = KDTree(centres).query(centres, k=[2])[0] / point
+            room = np.sqrt(axes.bbox.width * axes.bbox.height / len(centres)) / point
+            across = np.clip(np.percentile(to_the_nearest, 25), min(0.6 * room, CROWDED_MARKER), LARGEST_MARKER)
         self._markers.set_sizes(np.array([across**2]))
         self._markers.set_linewidth(min(across / 14, 0.6))
-        return axes.transData.transform(offsets).reshape(-1, 2), across / 2 * point
+        return centres, across / 2 * point
 
     def _measured(self, label: Label, text: Text, renderer: RendererBase, point: float) -> np.ndarray:
         """Sets the longest form of the name that fits, and gives its size in pixels; zero if none does."""

@@ -16,6 +16,7 @@ from sstcast.plots.maps.ambient import geography_for
 AROUND_A_LONE_STATION = 10.0  # degrees across: enough for a border or a coast, nearly anywhere
 NARROWEST = 2.0  # degrees across, for stations
 FLATTEST, TALLEST = 0.4, 1.2  # a view's height over its width, where it is free
+ROUND_THE_GLOBE = 340  # degrees across, from which a grid may be cut at any meridian
 MOST_NAMED_TILES = 80
 NAMED_TILE = 0.25  # its height over its width
 
@@ -63,6 +64,8 @@ class Layout:
     def of(cls, field: Places, geography: Geography) -> Self:
         if "station" not in field.dims:
             lat, lon = field.lat.values, unbroken(field.lon.values)
+            if geography.clip is not None and np.ptp(lon) > ROUND_THE_GLOBE:
+                lon = _turned_to(geography.clip.centroid.x, lon)
             parallels, meridians = cell_edges(np.sort(lat), np.sort(lon))
             view = View(meridians[0], parallels[0], meridians[-1], parallels[-1])
             if min(len(lat), len(lon)) < 3:
@@ -70,14 +73,18 @@ class Layout:
             return cls(*np.meshgrid(lon, lat), _clipped(view, geography.clip), {}, {})
 
         y, x = coordinates_of(field)
-        x, is_placed = unbroken(x), np.isfinite(x)
+        is_placed = np.isfinite(x)
+        shown = is_placed & geography.holds(field).values
+        shown = shown if shown.any() else is_placed
+        if shown.any():
+            east_of = unbroken(x[shown])
+            x = _turned_to((east_of.min() + east_of.max()) / 2, x)
         shapes = {
             number: translate(shape, 360 * round((x[number] - shape.centroid.x) / 360))
             for number, shape in enumerate(geography.shapes_of(field))
             if shape is not None
         }
-        shown = is_placed & geography.holds(field).values
-        around = _around(x, y, shown if shown.any() else is_placed, shapes, geography.clip) if is_placed.any() else None
+        around = _around(x, y, shown, shapes, geography.clip) if shown.any() else None
         tiles = dict(zip(np.flatnonzero(~is_placed).tolist(), _tiles(int((~is_placed).sum()), around), strict=True))
         for number, tile in tiles.items():
             x[number], y[number] = (tile.west + tile.east) / 2, (tile.south + tile.north) / 2
@@ -104,6 +111,11 @@ def panel_height(field: Places, width: float, geography: Geography | None = None
         return 0.2 * width + 0.45
     limits = Layout.of(field, geography_for(field, geography)).limits
     return width * float(np.clip(limits.height / limits.width, 0.2, TALLEST)) + 0.45
+
+
+def _turned_to(middle: float, lon: np.ndarray) -> np.ndarray:
+    """Each by whole turns, to within 180° of that meridian."""
+    return lon + 360 * np.round((middle - lon) / 360)
 
 
 def _around(
