@@ -34,12 +34,12 @@ def draw_field(
     geography = geography_for(field, geography)
     layout = Layout.of(field, geography)
     is_grid = "station" not in field.dims
-    scale = {"cmap": colours.get("cmap"), "norm": colours.get("norm")}
-    scale["norm"] = scale["norm"] or Normalize(colours.get("vmin"), colours.get("vmax"))
+    norm = colours.get("norm") or Normalize(colours.get("vmin"), colours.get("vmax"))
+    scale = {"cmap": colours.get("cmap"), "norm": norm}
     if is_grid:
         drawn = _draw_cells(axes, field, layout, geography, scale)
     else:
-        scale["norm"].autoscale_None(np.ma.masked_invalid(field.values))  # markers, zones and tiles share it
+        norm.autoscale_None(np.ma.masked_invalid(field.values))  # markers, zones and tiles share it
         drawn = _draw_stations(axes, field, layout, geography, scale)
 
     if layout.view is None:

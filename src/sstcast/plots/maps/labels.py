@@ -78,7 +78,7 @@ class Arrangement(Artist):
             offsets = np.zeros((1, 2)) if label.room else _DIRECTIONS * (size / 2 + radius + 0.1)
             middles = axes.transData.transform((label.x, label.y)) + offsets
             boxes = np.hstack([middles - size / 2, middles + size / 2])
-            collides = ((boxes[:, None, :2] < taken[:, 2:]) & (boxes[:, None, 2:] > taken[:, :2])).all(axis=2)
+            collides: Any = ((boxes[:, None, :2] < taken[:, 2:]) & (boxes[:, None, 2:] > taken[:, :2])).all(axis=2)
             is_inside = ((boxes[:, :2] >= axes.bbox.min) & (boxes[:, 2:] <= axes.bbox.max)).all(axis=1)
             free = np.flatnonzero(is_inside & ~collides.any(axis=1) & (size[0] > 0))
             text.set_visible(bool(len(free)))
@@ -110,7 +110,7 @@ class Arrangement(Artist):
         text.set_visible(True)
         for longest in range(2 * LONGEST if self._are_tiles else LONGEST, SHORTEST - 1, -2):
             text.set_text(shortened(label.name, longest))
-            size = text.get_window_extent(renderer).size + 2 * GAP * point
+            size = np.array(text.get_window_extent(renderer).size) + 2 * GAP * point
             if (size <= room).all():
                 return size
         return np.zeros(2)

@@ -70,7 +70,8 @@ class Layout:
             view = View(meridians[0], parallels[0], meridians[-1], parallels[-1])
             if min(len(lat), len(lon)) < 3:
                 view = view.widened(0.2)
-            return cls(*np.meshgrid(lon, lat), _clipped(view, geography.clip), {}, {})
+            x, y = np.meshgrid(lon, lat)
+            return cls(x, y, _clipped(view, geography.clip), {}, {})
 
         y, x = coordinates_of(field)
         is_placed = np.isfinite(x)
