@@ -20,7 +20,7 @@ LEAST_OVERLAP = 0.1  # of a zone with the clip; two files' versions of one borde
 _SAME_POINT = 1e-4  # degrees
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Zone:
     name: str
     shape: Geometry
@@ -86,12 +86,14 @@ class Geography:
     def _stations_in(self, clip: Geometry, stations: Places) -> np.ndarray:
         lat, lon = coordinates_of(stations)
         inside = np.isnan(lat + lon)
-        clip = between(clip, -360, 720)
-        shapely.prepare(clip)
-        inside[~inside] = shapely.dwithin(clip, shapely.points(lon[~inside], lat[~inside]), NEAR)
+        turned = between(clip, -NEAR, 360 + NEAR)
+        shapely.prepare(turned)
+        inside[~inside] = shapely.dwithin(turned, shapely.points(lon[~inside] % 360, lat[~inside]), NEAR)
         for number, shape in enumerate(self.shapes_of(stations)):
             if shape is not None and not inside[number]:
-                inside[number] = clip.intersection(shape).area > LEAST_OVERLAP * min(shape.area, clip.area / 3)
+                west, _, east, _ = shape.bounds
+                shared = shapely.area(shapely.intersection(shapely.get_parts(between(clip, west, east)), shape)).sum()
+                inside[number] = shared > LEAST_OVERLAP * min(shape.area, clip.area)
         return inside
 
 
