@@ -22,6 +22,7 @@ class Quantity:
     event: str = "a {side} {period}"
     is_date: bool = False  # if so, its values are days since the first day of the target's season, which is 0
     at_ceiling: str = ""  # what a value on its upper bound means, where that is no number
+    at_floor: str = ""  # the same, of its lower bound
 
     def event_of(self, side: str, period: str) -> str:
         """As in "a wetter season"; `side` is its `below` or its `above`."""
@@ -44,7 +45,9 @@ QUANTITIES = {
     "cessation": Quantity(
         "cessation of the rains", "earlier", "later", "dry to wet", "a {side} end of the rains", True, "no cessation"
     ),
-    "season_length": Quantity("length of the rainy season", "shorter", "longer", "dry to wet", "a {side} rainy season"),
+    "season_length": Quantity(
+        "length of the rainy season", "shorter", "longer", "dry to wet", "a {side} rainy season", at_floor="no onset"
+    ),
     "spi": Quantity("standardised precipitation index", "drier", "wetter", "dry to wet"),
 }
 

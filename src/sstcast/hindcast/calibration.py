@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sstcast.climate.bounds import Bounds
+from sstcast.climate.quantities import QUANTITIES
 from sstcast.climate.seasons import Season
 from sstcast.data.samples import Fold
 from sstcast.hindcast.forecaster import Forecaster
@@ -143,11 +144,13 @@ def _in_days(
 ) -> list[Distribution]:
     """The training years' distribution of whole days, moved as far as each of these normal ones lies from theirs."""
     samples, bounds = prepared.samples, prepared.bounds
+    quantity = QUANTITIES[prepared.task.target.quantity]
+    failures = bool(quantity.at_floor), bool(quantity.at_ceiling)
     by_month = {}
     for month in np.unique(time % 12).tolist():
         values = samples.observed[train[samples.timing.time[train] % 12 == month]]
         high = bounds.high if prepared.task.is_seasonal else np.minimum(bounds.high, Season(month, 1).most_days)
-        by_month[month] = [*vars(WholeDays.fit(values, bounds.low, high)).values(), *mean_and_spread(values)]
+        by_month[month] = [*vars(WholeDays.fit(values, bounds.low, high, failures)).values(), *mean_and_spread(values)]
     *parameters, mean, spread = np.stack([by_month[month] for month in (time % 12).tolist()], axis=1)
     usual = WholeDays(*parameters)
     return [Distribution.of_days(usual.moved(each.mean - mean, each.spread / spread)) for each in normals]

@@ -18,7 +18,7 @@ from sstcast.verify.predictions import REFERENCES, SERIES, Predictions, Scoring
 
 ISSUED = (*SERIES, *CATEGORIES, "lower", "upper")  # in predictions.csv; the rest is in references.csv
 MAPPED = ("cor", "msss", "rmse", "rpss")
-CF_UNITS = {"°C": "degC", "°N": "degrees_north"}
+CF_UNITS = {"°C": "degC", "°N": "degrees_north", "standard deviations": "1"}
 
 
 def write_csv(table: pd.DataFrame, path: Path, *, simulated: bool) -> None:

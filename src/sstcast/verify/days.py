@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, ndtr, ndtri
+from scipy.special import expit, ndtr, ndtri, stdtr
 
 from sstcast.verify import scores
 
@@ -33,16 +33,15 @@ class WholeDays:
     at_high: np.ndarray
 
     @classmethod
-    def fit(cls, values: np.ndarray, low: np.ndarray, high: np.ndarray) -> Self:
-        """The climatology of [year, target] values, as [target] arrays."""
+    def fit(cls, values: np.ndarray, low: np.ndarray, high: np.ndarray, failures: tuple[bool, bool]) -> Self:
+        """The climatology of [year, target] values, as [target] arrays.
+
+        `failures` says of each bound whether it stands for an event that never came, as for no onset.
+        """
         years, (mean, spread) = np.isfinite(values).sum(axis=0), mean_and_spread(values)
-        at_low, at_high = (
-            (count + PRIOR_YEARS * expit(-LOGISTIC_SCALE * distance / spread)) / (years + PRIOR_YEARS)
-            for count, distance in (
-                ((values <= low).sum(axis=0), mean - low - 0.5),
-                ((values >= high).sum(axis=0), high - 0.5 - mean),
-            )
-        )
+        at_low = (values <= low).sum(axis=0) + PRIOR_YEARS * _tail((mean - low - 0.5) / spread, failures[0])
+        at_high = (values >= high).sum(axis=0) + PRIOR_YEARS * _tail((high - 0.5 - mean) / spread, failures[1])
+        at_low, at_high = at_low / (years + PRIOR_YEARS), at_high / (years + PRIOR_YEARS)
         between = np.where((values > low) & (values < high), values, np.nan)
         count = np.isfinite(between).sum(axis=0)
         centre = np.where(count > 0, scores.mean(between), mean.clip(low + 1, high - 1))
@@ -143,6 +142,11 @@ def mean_and_spread(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     years, mean = np.isfinite(values).sum(axis=0), scores.mean(values)
     variance = scores.mean((values - mean) ** 2) * years / (years - 1).clip(min=1)
     return mean, np.sqrt(variance).clip(min=LEAST_SPREAD)
+
+
+def _tail(spreads: np.ndarray, is_failure: bool) -> np.ndarray:
+    """The chance of lying that far out. Rains that have never failed yet may, so that tail is a long one: Student's t(2)."""
+    return stdtr(2, -spreads) if is_failure else expit(-LOGISTIC_SCALE * spreads)
 
 
 def _beta_binomial(trials: np.ndarray, mean: np.ndarray, variance: np.ndarray) -> np.ndarray:

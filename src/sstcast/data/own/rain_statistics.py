@@ -36,9 +36,10 @@ class Statistic(Opened):
         parts = [super().note(record, season)]
         known = record.values[np.isfinite(record.values)]
         statistic, (low, high) = self.given.statistic, self.facts.get("bounds", (0, 0))
-        if statistic in ("onset", "cessation", "season_length"):
-            none = (known == (low if statistic == "season_length" else high)).sum()
-            parts.append(f"no {statistic.replace('season_length', 'onset')} in {none:,} of {len(known):,} seasons")
+        quantity = QUANTITIES[str(statistic)]
+        for bound, meaning in ((low, quantity.at_floor), (high, quantity.at_ceiling)):
+            if meaning:
+                parts.append(f"{meaning} in {(known == bound).sum():,} of {len(known):,} seasons")
         if statistic == "cessation" and (at_once := (known == low).mean()) > TOO_OFTEN_AT_ONCE:
             parts.append(
                 f"in {at_once:.0%} the soil is already dry as the search begins, so set an earlier "
