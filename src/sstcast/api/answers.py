@@ -9,15 +9,19 @@ from matplotlib.figure import Figure
 
 from sstcast.api.names import with_plain_errors
 from sstcast.api.showing import Summarised, chance_above, for_the_user, written
+from sstcast.climate.geography import Geography
 from sstcast.climate.months import to_dates
 from sstcast.errors import InputError
+from sstcast.plots.maps import drawn_on
 from sstcast.plots.probabilities import null_figure
 from sstcast.plots.shapley import importance_figure
 from sstcast.plots.style import titled
 from sstcast.reports import audit
+from sstcast.reports.bulletin.bulletin import Bulletin
+from sstcast.reports.bulletin.files import exceedance_dataset
+from sstcast.reports.bulletin.page import main_figures, write_bulletin
 from sstcast.reports.evaluation import write_report
 from sstcast.reports.explanation import Findings, write_explanation
-from sstcast.reports.outlook import Bulletin
 from sstcast.reports.ranking import rankings
 from sstcast.verify.labelled import joined_cases
 from sstcast.workflows.one_series import chosen_case
@@ -30,7 +34,10 @@ class Outlook(Summarised):
     ----------
     predictions : Dataset
         By `time`, and by place where there are many: `forecast`, `lower`, `upper`, `p_below`, `p_normal`, `p_above`,
-        `normal`, `anomaly`, `hindcast_msss` and the rest of forecast.nc.
+        `normal`, `anomaly`, `hindcast_msss` and the rest of forecast.nc. Those are the model's; `issued_p_below` and
+        the like are the bulletin's, with climatology's where there is no skill.
+    exceedance : Dataset or None
+        For each of `exceed`: the `threshold`, the `probability` of passing it as issued, and the `usual_probability`.
     drivers : DataFrame
         What adds up to each `anomaly`: the trend, each predictor, and the rest.
     phases : DataFrame or None
@@ -51,18 +58,21 @@ class Outlook(Summarised):
     def __init__(self, bulletin: Bulletin) -> None:
         self._bulletin = bulletin
         self.predictions = for_the_user(bulletin.dataset, bulletin.run)
+        self.exceedance = None
+        if bulletin.wanted.thresholds:
+            self.exceedance = for_the_user(exceedance_dataset(bulletin), bulletin.run)
         self.drivers = bulletin.drivers.set_axis(pd.Index(bulletin.labels, name="time"))
         self.phases = bulletin.phases.seasons.set_index("season") if bulletin.phases else None
 
     @with_plain_errors
     def chance_above(self, threshold: float | xr.DataArray) -> xr.DataArray:
-        """The chance that the target passes a threshold, in its own units; a DataArray gives each place its own."""
+        """The model's chance that the target passes a threshold; a DataArray gives each place its own."""
         return chance_above(self.predictions, threshold)
 
     @with_plain_errors
     def plot(self, season: str | None = None) -> Figure:
         """Maps of the likeliest tercile or, for one series, the plume: of `season`, if it has several."""
-        figures = self._bulletin.figures()
+        figures = main_figures(self._bulletin)
         number = 0
         if season is not None and len(figures) > 1:
             wanted = chosen_case(self._bulletin.run, season, None).case.season
@@ -70,12 +80,12 @@ class Outlook(Summarised):
             if wanted not in issued:
                 raise InputError(f"season={season} is not in this outlook, which has {', '.join(issued)}")
             number = issued.index(wanted)
-        return titled(figures[number], self._bulletin.title)
+        return titled(*figures[number])
 
     @with_plain_errors
     def report(self, path: str | PathLike[str]) -> Path:
         """Write the page to a file that ends in .html, or all that `forecast.py` writes to a folder."""
-        return written(path, "forecast.html", self._bulletin.write)
+        return written(path, "forecast.html", lambda folder: write_bulletin(self._bulletin, folder))
 
     def _summary(self) -> list[str | pd.DataFrame]:
         parts = [self._bulletin.title, *self._bulletin.summary_parts()]
@@ -109,8 +119,8 @@ class Explanation(Summarised):
     'eof1'
     """
 
-    def __init__(self, found: Findings) -> None:
-        self._found = found
+    def __init__(self, found: Findings, geography: Geography) -> None:
+        self._found, self._geography = found, geography
         shapley, units = found.shapley, {"units": found.run.units}
         by_predictor = ("time", "predictor")
         self.shap = xr.Dataset(
@@ -136,7 +146,8 @@ class Explanation(Summarised):
     @with_plain_errors
     def report(self, path: str | PathLike[str]) -> Path:
         """Write the page to a file that ends in .html, or all that `explain.py` writes to a folder."""
-        return written(path, "explanation.html", lambda folder: write_explanation(folder, self._found))
+        with drawn_on(self._geography):
+            return written(path, "explanation.html", lambda folder: write_explanation(folder, self._found))
 
     def _summary(self) -> list[str | pd.DataFrame]:
         found = self._found
@@ -163,8 +174,8 @@ class Audit(Summarised):
     True
     """
 
-    def __init__(self, found: audit.Audit) -> None:
-        self._found = found
+    def __init__(self, found: audit.Audit, geography: Geography) -> None:
+        self._found, self._geography = found, geography
         self._section = audit.AuditSection([found])
         self.p = float(self._section.sets[0][1].p.item())
         by_case = {case: found.by_place(number) for number, case in enumerate(found.run.cases)}
@@ -180,7 +191,8 @@ class Audit(Summarised):
     def report(self, path: str | PathLike[str]) -> Path:
         """Write the run's report with the audit in it: to a file that ends in .html, or to a folder with its tables."""
         ranked = rankings([self._found.run])
-        return written(path, "report.html", lambda folder: write_report(folder, ranked, self._section))
+        with drawn_on(self._geography):
+            return written(path, "report.html", lambda folder: write_report(folder, ranked, self._section))
 
     def _summary(self) -> list[str | pd.DataFrame]:
         return [f"Audit of {self._found.run.label}", *self._section.verdicts(), self._found.leak_gap.round(3)]

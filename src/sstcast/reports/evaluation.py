@@ -12,7 +12,7 @@ from sstcast.climate.regions import Box
 from sstcast.data.datasets import study_of
 from sstcast.explain.collinearity import correlation_p_values, variance_inflation
 from sstcast.parallel import progress_bar
-from sstcast.plots import comparison, hindcast, leads, maps, predictors
+from sstcast.plots import comparison, explanation_maps, hindcast, leads, maps, predictors
 from sstcast.plots.page import Page
 from sstcast.plots.probabilities import probabilities_figure
 from sstcast.reports.audit import AuditSection
@@ -20,6 +20,7 @@ from sstcast.reports.figures import Add, cases_figure
 from sstcast.reports.models import describe_models, describe_modes
 from sstcast.reports.ranking import PROBABILISTIC, Ranking
 from sstcast.reports.skill import skill_table
+from sstcast.reports.skill_maps import add_score_maps
 from sstcast.runs.result import Result
 from sstcast.runs.tables import write_csv
 from sstcast.verify.cases import by_target_month, flat_scores
@@ -159,6 +160,7 @@ def _compare(add: Add, ranking: Ranking, *, taylor: bool) -> None:
         figure = comparison.ranking_figure(ranking.table)
         add(figure, "ranking", "Skill", "A line that crosses zero shows no clear skill.")
     if first.gridded:
+        add_score_maps(add, first)
         figure = maps.skill_maps(
             {run.label: (run.maps.cor, run.maps.rmse) for run in runs},
             units=first.units,
@@ -215,7 +217,7 @@ def _describe_field(add: Add, ranking: Ranking) -> None:
     }
     runs = list(by_extractor.values())
     boxes = _named_boxes(first.config["data"]["name"], runs)
-    figure = maps.correlation_map(overview.sst_correlation, boxes, simulated=first.simulated)
+    figure = explanation_maps.correlation_map(overview.sst_correlation, boxes, simulated=first.simulated)
     caption = "Over the whole record, for display: choosing a box from this map would leak the test years."
     add(figure, "correlation", "The field that is read, against the target", caption)
     for run in runs:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from os import PathLike
 from typing import Annotated, Any, Literal
 
 from sstcast.settings.base import Settings, section
@@ -12,6 +13,7 @@ Spelling = str | int | Sequence[int | str]  # of a season
 Columns = str | int | Sequence[str | int]
 SstIndexName = Literal["nino34", "iod", "tna", "atl3"]
 
+MOST_BYTES_OF_SHAPES = 500_000_000  # of a shapefile or GeoJSON, unpacked
 LONGEST_SST_LEAD = 24
 NORMAL_YEARS = 30  # of an SST index's base period, and of its outlook's normal
 SstLead = Annotated[int, at_least(1), at_most(LONGEST_SST_LEAD)]
@@ -39,12 +41,14 @@ class Input(RainRules):
     centred: bool = True
     missing_days: Annotated[int, at_least(0), at_most(30)] | None = None
     each_step: Literal["mean", "total"] | None = None
+    zones: str | PathLike | None = None
+    zone_name: str | None = None
 
 
 _OF_ANY_FILE = ("path", "season", "missing", "real", "running_mean", "centred", "missing_days", "each_step")
 _OF_A_TABLE = ("column", "year_of", "date_order")
 _OF_A_GRID = ("variable", "level", "box")
-_OF_A_TARGET = (*_OF_ANY_FILE, *_OF_A_TABLE, *_OF_A_GRID, "units", "bounds")
+_OF_A_TARGET = (*_OF_ANY_FILE, *_OF_A_TABLE, *_OF_A_GRID, "units", "bounds", "zones", "zone_name")
 
 
 @dataclass(frozen=True)

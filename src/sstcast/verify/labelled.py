@@ -10,13 +10,13 @@ from sstcast.climate.months import months_of, to_dates
 from sstcast.data.record import Columns
 from sstcast.data.task import Case
 from sstcast.verify.cases import ByCase
-from sstcast.verify.distribution import INTERVAL, with_the_same_bounds
+from sstcast.verify.distribution import CATEGORIES, INTERVAL, with_the_same_bounds
 from sstcast.verify.predictions import Predictions, Scoring
 
 Places = Columns | None  # None for a lone series
 
 _IN_THE_TARGETS_UNITS = ("rmse", "mae", "crps")  # of the scores
-_WITHOUT_UNITS = ("p_below", "p_normal", "p_above", "at_floor", "at_ceiling", "whole_days", "hindcast_msss", "skilful")
+_WITHOUT_UNITS = (*CATEGORIES, "at_floor", "at_ceiling", "whole_days", "hindcast_msss", "skilful", "probability")
 _LONG_NAMES = {
     "observed": "observed value",
     "forecast": "forecast value",
@@ -35,6 +35,9 @@ _LONG_NAMES = {
     "whole_days": "1: the distribution is of whole days, and at_floor and at_ceiling are its chances of the bounds",
     "msss": "mean squared error skill score",
     "cor": "Pearson's correlation",
+    "spearman": "Spearman's rank correlation",
+    "roc_below": "area under the ROC curve of the lowest tercile",
+    "roc_above": "area under the ROC curve of the highest tercile",
     "rmse": "root mean squared error",
     "rpss": "ranked probability skill score",
 }

@@ -65,6 +65,10 @@ class Input(settings.Input):
         and at most 4 in a row), and a total needs every day.
     each_step : "mean" or "total"
         What a pentad's or a dekad's value is. By default a total if it is an amount of rain, or if `total` is set.
+    zones : path
+        Of a target: a shapefile or GeoJSON of polygons, whose means are forecast in place of its cells or stations.
+    zone_name : str
+        The field of that file that names them. By default it is guessed.
 
     Examples
     --------
