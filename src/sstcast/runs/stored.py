@@ -52,7 +52,9 @@ class StoredFiles(Contents):
     def models(self, case: Case) -> xr.Dataset | None:
         if self.manifest["config"]["data"]["name"] != "dynamical":
             return None
-        return xr.load_dataset(self.file("models.nc"), group=str(self.manifest["task"]["cases"].index(case.labels)))
+        return xr.load_dataset(
+            self.file("models.nc"), decode_timedelta=False, group=str(self.manifest["task"]["cases"].index(case.labels))
+        )
 
     @cached_property
     def modes(self) -> xr.DataTree | None:

@@ -102,7 +102,7 @@ def read_series(issued: Path, references: Path, cases: Sequence[Case], scoring: 
 
 def read_maps(path: Path, cases: Sequence[Case], scoring: Scoring) -> tuple[list[Predictions], Columns]:
     """Of each case, from predictions.nc; and the places that were forecast."""
-    with xr.open_dataset(path) as stored:
+    with xr.open_dataset(path, decode_timedelta=False) as stored:
         target = upgraded_maps(stored).target
         places = Columns.of_map(target).take(np.flatnonzero(target.to_numpy() == 1))
         series = stored[[name for name, variable in stored.data_vars.items() if "time" in variable.dims]]

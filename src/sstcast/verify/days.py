@@ -145,7 +145,7 @@ def mean_and_spread(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _tail(spreads: np.ndarray, is_failure: bool) -> np.ndarray:
-    """The chance of lying that far out. Rains that have never failed yet may, so that tail is a long one: Student's t(2)."""
+    """The chance of lying that far out. Rains that have never failed yet may, so that tail is long: Student's t(2)."""
     return stdtr(2, -spreads) if is_failure else expit(-LOGISTIC_SCALE * spreads)
 
 

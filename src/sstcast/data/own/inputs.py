@@ -120,6 +120,8 @@ class Opened:
     called: str = ""  # of a grid: its name and long name
     # Of a daily input: from datetime64[D] days to [day, place] in its own units, with the places of `read`.
     read_days: Callable[[np.ndarray], np.ndarray] | None = None
+    # Where `read` gives zones, `read_days` still gives the places: these are each zone's, with their weights.
+    zones: Sequence[tuple[np.ndarray, np.ndarray]] = ()
 
     @property
     def season(self) -> Season | None:

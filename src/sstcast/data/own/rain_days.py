@@ -19,8 +19,10 @@ DRIEST_RECORD = 10  # mm: if no day has this much, values without units are not 
 MOST_BELOW_ZERO = 0.5  # mm, which regridding or packing may leave
 
 
-def measured(rain: Opened, ends: np.ndarray, span: int, places: int) -> np.ndarray:
-    """[season, place]: its statistic, of the `span` months up to each of the `ends`."""
+def measured(rain: Opened, ends: np.ndarray, span: int) -> np.ndarray:
+    """[season, place or zone]: its statistic, of the `span` months up to each of the `ends`."""
+    assert rain.read_days is not None
+    places = rain.read_days(to_dates(rain.months[:1]).astype("datetime64[D]")).shape[1]
     values = np.full((len(ends), places), np.nan)
     # Of a season that is under way only the early onsets could be known, which would bias it.
     rows = np.flatnonzero(np.isin(ends, np.arange(rain.months[0] + span - 1, rain.months[-1] + 1)))
@@ -33,7 +35,17 @@ def measured(rain: Opened, ends: np.ndarray, span: int, places: int) -> np.ndarr
         values[row] = _statistic(millimetres, _forgiven(millimetres, dates, rain.given), window, rain.given)
         if rain.given.statistic in ("onset", "cessation"):  # "none" is one value, in leap years too
             values[row, values[row] == window.days] = Season(ends[row] % 12, span).most_days
+    if rain.zones:  # a zone's mean rain would be a drizzle, with far more rainy days than any of its places
+        return np.column_stack([_median(values[:, columns], weights) for columns, weights in rain.zones])
     return values
+
+
+def _median(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """[season]: weighted, over the places that have a value. Unlike a mean, it needs no date for "no onset"."""
+    order = values.argsort(axis=1)  # gaps go last
+    ranked = np.take_along_axis(values, order, axis=1)
+    passed = (weights[order] * np.isfinite(ranked)).cumsum(axis=1)
+    return ranked[np.arange(len(ranked)), (passed >= passed[:, -1:] / 2).argmax(axis=1)]
 
 
 def window_of(given: Input, end: int, span: int) -> Window:

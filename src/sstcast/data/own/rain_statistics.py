@@ -87,14 +87,14 @@ def _of_days(rain: Opened, season: Season | None) -> Statistic:
 
     def read(ends: np.ndarray) -> Record:
         new = np.setdiff1d(ends, list(found))
-        found.update(zip(new.tolist(), measured(rain, new, span, columns.count), strict=True))
+        found.update(zip(new.tolist(), measured(rain, new, span), strict=True))
         return Record(ends, np.array([found[end] for end in ends.tolist()]), columns, span)
 
     def date(day: int) -> str:
         first = to_dates(end - span + 1).item()
         return f"{first + np.timedelta64(day, 'D').item():%d %b}".lstrip("0")
 
-    remarks = [_definition(given, date(window.onset_from), date(window.cessation_from))]
+    remarks = _definitions(given, date(window.onset_from), date(window.cessation_from))
     if QUANTITIES[statistic].is_date:
         remarks.append(f"day 0 is {date(0)}")
     if not (given.units or rain.units):
@@ -106,7 +106,8 @@ def _of_days(rain: Opened, season: Season | None) -> Statistic:
         "looks_ahead": ceil(days_around(given)[1] / SHORTEST_MONTH),
     }
     # How its months were averaged is of no concern here.
-    rain = replace(rain, remarks=[remark for remark in rain.remarks if "into months" not in remark])
+    of_file = [remark for remark in rain.remarks if "into months" not in remark]
+    rain = replace(rain, remarks=[remark.replace("the mean of a zone", "the median of a zone") for remark in of_file])
     return _statistic(rain, span, read, name, "days", remarks, facts)
 
 
@@ -158,21 +159,19 @@ def _statistic(
     return Statistic(**kept | changed, rain=rain, facts=facts | {"quantity": rain.given.statistic})
 
 
-def _definition(rules: Input, onset_from: str, cessation_from: str) -> str:
+def _definitions(rules: Input, onset_from: str, cessation_from: str) -> list[str]:
     onset = f"onset from {onset_from}: {rules.onset_rain:g} mm in {rules.onset_days} days"
     if rules.false_start_within:
-        onset += f", and no {rules.false_start_days} dry days in a row in the next {rules.false_start_within}"
+        dry = (
+            "dry days in a row" if rules.false_start_rain is None else f"days with under {rules.false_start_rain:g} mm"
+        )
+        onset += f", and no {rules.false_start_days} {dry} in the next {rules.false_start_within}"
     cessation = (
         f"cessation from {cessation_from}: under {rules.dry_soil:g} mm for {rules.dry_soil_days} days, in a soil that "
         f"holds {rules.soil_capacity:g} and loses {rules.evaporation:g} a day"
     )
-    definitions = {
-        "days_above": "in a day",
-        "onset": onset,
-        "cessation": cessation,
-        "season_length": f"{onset}; {cessation}",
-    }
-    return definitions.get(str(rules.statistic), f"a rainy day has {rules.rainy_day:g} mm or more")
+    definitions = {"days_above": [], "onset": [onset], "cessation": [cessation], "season_length": [onset, cessation]}
+    return definitions.get(str(rules.statistic), [f"a rainy day has {rules.rainy_day:g} mm or more"])
 
 
 def _refuse_idle_settings(given: Input) -> None:

@@ -39,9 +39,10 @@ def in_zones(given: Input, open_places: Callable[[Input], Opened]) -> Opened:
     if places.lat is None or places.lon is None or not np.isfinite(places.lat + places.lon).any():
         raise InputError(f"{KEY} needs a grid, or stations with coordinates, and {goal.label} has neither")
 
-    members, read = _members(zones, places), goal.read
+    members, read, read_days = _members(zones, places), goal.read, goal.read_days
     if places.grid is not None and given.box is None and (box := _box_around(members, places)):
-        read = open_places(replace(given, box=box)).read  # a global file need not be read whole
+        in_box = open_places(replace(given, box=box))  # a global file need not be read whole
+        read, read_days = in_box.read, in_box.read_days
         narrowed = read(goal.months[-1:]).columns
         members, places = _members(zones, narrowed), narrowed
     means, ever_known = _means(goal, read, members, places.count)
@@ -63,6 +64,8 @@ def in_zones(given: Input, open_places: Callable[[Input], Opened]) -> Opened:
     return replace(
         goal,
         read=read_zones,
+        read_days=read_days,
+        zones=[members[number] for number in kept],
         remarks=[*goal.remarks, f"each station is the mean of a zone of {layer.path.name}", *remarks],
         provenance=lambda: goal.provenance() | layer.hashes,
         labelling=tuple(label for label in goal.labelling if label != "numbers"),
