@@ -9,11 +9,16 @@ import pytest
 import xarray as xr
 
 from sstcast.climate.months import month_index, months_of
-from sstcast.data.own import Input, monthly
+from sstcast.data.own import Input, monthly, seasonal
 from sstcast.data.simulated import SimulatedOcean
+from sstcast.extractors import Lags
+from sstcast.hindcast import Holdout, Pipeline, Strict
+from sstcast.hindcast.outlook import outlook
+from sstcast.models import Auto, Ridge
 from sstcast.workflows.building import build_part, build_pipeline
 from tests import toy_climate as toy
 from tests.configs import config_of, options, run, shortened
+from tests.weather import weather
 
 
 class Corrupted(SimulatedOcean):
@@ -170,3 +175,32 @@ def test_pretraining_does_not_leak(model):
     is_earlier = clean.plan.samples.timing.last_usable[clean.plan.tested] <= cut
     assert clean.forecasters[0].model.amount_ > 0
     assert moved[is_earlier].max() < 1e-5 < 1e-3 < moved[~is_earlier].max()
+
+
+def test_no_statistic_of_daily_rain_leaks_through_its_fit_or_the_days_that_it_looks_ahead_to():
+    rain, index = weather(years=16, places=1)
+    rain.loc["1984-10-01":"1984-12-24"] = 0
+    rain.loc["1984-12-25":"1985-01-31"] = 10  # an onset that only January confirms
+    cut = month_index(1984, 12)
+    corrupted = rain.where(months_of(rain.time)[:, None] <= cut, rain.copy(data=rain.to_numpy()[::-1]))
+    corrupted.loc["1985-01"] = 0
+
+    def arrays(read, target, model, **settings):
+        task = read(Input(target, **settings), indices=Input(index), leads=10 if read is seasonal else 1, outlook=True)
+        pipeline = Pipeline(task, Lags(1), model, Holdout(1985), Strict(), probabilities=True)
+        result = pipeline.run()
+        assert result.plan.samples.timing.last_usable[result.plan.tested[0]] == cut
+        issued = outlook(pipeline, as_of=cut)
+        return result.predictions.arrays, issued.predictions.arrays
+
+    for read, model, settings in [
+        (seasonal, Auto(), {"season": "OND", "statistic": "onset"}),
+        (seasonal, Ridge(), {"season": "OND", "statistic": "season_length"}),
+        (seasonal, Auto(), {"season": "OND", "statistic": "spi"}),
+        (monthly, Ridge(), {"statistic": "spi"}),
+    ]:
+        (clean, issued), (moved, reissued) = (arrays(read, each, model, **settings) for each in (rain, corrupted))
+        for name in clean.keys() - {"observed", "crps", "baseline_crps", "climatology_crps"}:
+            np.testing.assert_allclose(clean[name][0], moved[name][0], err_msg=f"{settings}: {name}")
+            np.testing.assert_allclose(issued[name], reissued[name], err_msg=f"{settings}: {name}")
+        assert (clean["observed"] != moved["observed"]).any()
