@@ -19,7 +19,7 @@ def weather(years=30, places=4, seed=0, signal=1.0, wetness=(0.45, 0.9)):
     index = rng.normal(size=years + 2)  # of each July to June
     of_day = (days.year - FIRST_YEAR + (days.month >= 7)).to_numpy()
     anomaly = (0.7 * signal * index[:, None] + 0.7 * rng.normal(size=(len(index), places)))[of_day]
-    since_july = ((days.dayofyear - 182) % 365).to_numpy()[:, None]
+    since_july = ((days.day_of_year - 182) % 365).to_numpy()[:, None]
     in_rains = expit((since_july - 115 + 10 * anomaly) / 7) * expit((225 + 10 * anomaly - since_july) / 7)
     peak = np.linspace(*wetness, places)
     chance = 0.02 + in_rains * expit(np.log(peak / (1 - peak)) + 0.3 * anomaly) * 0.95

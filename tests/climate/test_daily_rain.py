@@ -65,7 +65,11 @@ def season(statistic, places, **settings):
     rules, rng = RainRules(statistic=statistic, **settings), np.random.default_rng(1)
     window = Window(DAYS, *days_around(rules), onset_from=5 if settings else 0, cessation_from=30)
     shape = window.before + DAYS + window.after, places
-    return (rng.random(shape) < np.linspace(0, 0.9, places)) * (2 * rng.gamma(0.8, 14, shape)).round() / 2, window, rules
+    return (
+        (rng.random(shape) < np.linspace(0, 0.9, places)) * (2 * rng.gamma(0.8, 14, shape)).round() / 2,
+        window,
+        rules,
+    )
 
 
 @pytest.mark.parametrize("settings", [{}, MARTEAU | STERN, OTHERS])

@@ -1,9 +1,7 @@
 from functools import cache
 
 import numpy as np
-import pandas as pd
 import pytest
-import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
 
 from sstcast.data.own import Input, monthly, rain_days, seasonal
@@ -91,11 +89,11 @@ def test_several_seasons_and_leads_have_their_own_values_and_bounds():
 
 
 def test_every_months_counts_and_running_totals():
-    counts = monthly(Input(RAIN, statistic="rainy_days"), leads=1).target
+    counts = monthly(Input(RAIN, statistic="rainy_days"), indices=Input(INDEX), leads=1).target
     assert_array_equal(counts.values, (RAIN >= 1).resample(time="MS").sum())
     totals = RAIN.resample(time="MS").sum().assign_attrs(units="mm")
     for rain in (RAIN, totals, RAIN.resample(time="MS").mean().assign_attrs(units="mm/day")):
-        index = monthly(Input(rain, statistic="spi", spi_months=3)).target
+        index = monthly(Input(rain, statistic="spi", spi_months=3), indices=Input(INDEX), leads=3).target
         assert_allclose(index.values, totals.rolling(time=3).sum()[2:], atol=1e-9)
         assert (index.name, index.span, index.awaits_spi) == ("SPI-3", 3, True)
 

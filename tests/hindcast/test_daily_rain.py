@@ -6,7 +6,9 @@ import xarray as xr
 from numpy.testing import assert_allclose
 
 import sstcast
+from sstcast.climate.months import to_dates
 from sstcast.climate.spi import spi
+from sstcast.data.own import Input, seasonal
 from sstcast.errors import InputError
 from tests.weather import weather
 
@@ -27,7 +29,7 @@ def test_each_years_index_is_by_the_years_before_it_and_the_outlook_knows_its_ta
     assert_allclose(outlook.forecast[0], run.predictions.forecast[-1])
     assert_allclose(outlook.normal, 0, atol=0.02)
     with pytest.raises(InputError, match="its statistic is rainy_days, and the run's spi"):
-        run.forecast(statistic="rainy_days")
+        run.forecast(statistic="rainy_days", as_of="1994-09")
 
 
 def test_years_with_no_onset_are_late_and_scored_and_no_fault_to_an_outlook():
@@ -47,9 +49,10 @@ def test_years_with_no_onset_are_late_and_scored_and_no_fault_to_an_outlook():
 
 @pytest.mark.parametrize("model", ["mean", "auto"])
 def test_more_rain_in_a_dynamical_model_means_an_earlier_onset(model):
-    autumns = RAIN.resample(time="QS").mean()[3::4].rename(time="init")
-    forecasts = autumns.mean("station").expand_dims(lead=range(3)).assign_attrs(units="mm/day")
-    run = sstcast.train(RAIN, "OND", models={"m": forecasts}, statistic="onset", model=model, split="holdout", extractor="lags")
+    onsets = seasonal(Input(RAIN, "OND", statistic="onset"), indices=Input(INDEX)).target
+    rain = xr.DataArray(10 - onsets.values.mean(axis=1) / 10, {"init": to_dates(onsets.months - 2)})
+    models = {"m": rain.expand_dims(lead=range(3)).assign_attrs(units="mm/day")}
+    run = train("onset", index=None, models=models, model=model, split="holdout")
     assert run.scores.cor.mean() > 0.3
 
 

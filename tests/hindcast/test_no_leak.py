@@ -178,7 +178,7 @@ def test_pretraining_does_not_leak(model):
 
 
 def test_no_statistic_of_daily_rain_leaks_through_its_fit_or_the_days_that_it_looks_ahead_to():
-    rain, index = weather(years=16, places=1)
+    rain, index = weather(years=18, places=1)
     rain.loc["1984-10-01":"1984-12-24"] = 0
     rain.loc["1984-12-25":"1985-01-31"] = 10  # an onset that only January confirms
     cut = month_index(1984, 12)

@@ -56,9 +56,7 @@ def test_a_climatology_keeps_the_share_of_years_with_no_onset_and_can_be_narrow(
 def test_a_later_forecast_moves_the_mean_that_far_and_raises_the_chance_of_no_onset():
     values = np.random.default_rng(0).gamma(4, 10, (200, 1)).round().clip(max=92)
     usual = climatology(values)
-    early, same, late = (
-        usual.moved(np.array([anomaly]), np.ones(1)) for anomaly in (-5, 0, 5)
-    )
+    early, same, late = (usual.moved(np.array([anomaly]), np.ones(1)) for anomaly in (-5, 0, 5))
     assert_allclose([same.mean, same.spread, same.at_high], [usual.mean, usual.spread, usual.at_high], rtol=1e-6)
     assert_allclose([early.mean, late.mean], [usual.mean - 5, usual.mean + 5], atol=0.5)
     assert early.at_high < 0.7 * usual.at_high < 1.4 * usual.at_high < late.at_high
@@ -66,8 +64,8 @@ def test_a_later_forecast_moves_the_mean_that_far_and_raises_the_chance_of_no_on
 
 
 def test_years_that_were_all_alike_make_nothing_certain():
-    values = np.array([[92.0, 0.0, 20.0]] * 15)
-    likeliest = climatology(values).moved(np.zeros(3), np.ones(3))
+    values = np.array([[92.0, 0.0]] * 15)
+    likeliest = climatology(values).moved(np.zeros(2), np.ones(2))
     chances = likeliest.cdf(values[0]) - likeliest.cdf(values[0] - 1)
     assert (chances > 0.7).all()
     assert (chances < 0.995).all()

@@ -12,9 +12,9 @@ def spi(months: np.ndarray, totals: np.ndarray, fitted_on: np.ndarray | slice = 
 
     Examples
     --------
-    >>> totals = np.array([[40.0], [80.0], [100.0], [130.0], [200.0]])
+    >>> totals = np.array([[40.0], [80.0], [110.0], [130.0], [200.0]])
     >>> spi(12 * np.arange(5), totals).round(1).ravel()
-    array([-1.6, -0.4,  0. ,  0.5,  1.5])
+    array([-1.6, -0.5,  0.1,  0.5,  1.4])
     """
     index = np.full(totals.shape, np.nan)
     known_months, known = months[fitted_on], totals[fitted_on]
