@@ -88,7 +88,7 @@ class SimulatedOcean:
         }
         return _dated(indices[name])
 
-    def ridge_line(self, months: np.ndarray) -> xr.DataArray:
+    def ridge_line(self, months: np.ndarray, *, required: bool = True) -> xr.DataArray:
         return _dated(20 - 6 * _winter(MONTHS - 1) + self.series["ridge_line"])
 
     def sst_months(self) -> np.ndarray:

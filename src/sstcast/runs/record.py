@@ -29,6 +29,7 @@ _WITHOUT_EFFECT = (
     "resume",
     "shap",
     "source.refresh",
+    "source.ersst",  # the files that were read tell it
     "tracking.experiment",
     "tune.name",
     "pretrain.checkpoints",

@@ -25,6 +25,7 @@ from sstcast.settings.limits import (
     length,
     rule,
 )
+from sstcast.settings.providers import Ersst
 
 MAX_TRIALS = 20_000
 
@@ -192,6 +193,7 @@ class Issue(Settings):
 class Forecast(OfStoredRuns):
     forecast: Issue = section(Issue)
     refresh: bool = False  # first fetch again the files that sstcast downloaded
+    ersst: Ersst | None = None  # in place of the run's `source.ersst`
 
 
 @dataclass(frozen=True)

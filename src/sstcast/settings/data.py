@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from sstcast.settings.base import Settings, section
 from sstcast.settings.limits import Box, Leads, Period, Seed, Year, at_least, at_most, length
+from sstcast.settings.providers import Ersst
 
 Spelling = str | int | Sequence[int | str]  # of a season
 Columns = str | int | Sequence[str | int]
@@ -134,6 +135,7 @@ class PdoFull(Pdo):
 @dataclass(frozen=True)
 class Observed(Settings):
     refresh: bool = False  # fetch again the files that sstcast downloaded
+    ersst: Ersst = "auto"  # the version of the SST, and of the PDO and AMO that are made from it
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,7 @@ Inputs = dict[str, dict[str, str]]  # by name, each with its `sha256`
 Objects = Mapping[str, Any] | None
 
 OPAQUE = "_object_"  # in the section of a part that settings cannot describe: its repr
+OBSERVED = "sstcast.data.observed.Observed"
 PART_CLASSES = {"model": BaseEstimator, "extractor": Extractor, "split": Split, "protocol": Protocol}
 RUN_WIDE = ("seed", "device", "threads")  # a model takes them from the run
 
@@ -62,6 +63,13 @@ def simulations_of(config: Config) -> Inputs:
     return inputs
 
 
+def on_ersst(config: Config, version: str | None) -> Config:
+    """With that version, if the source is the real ocean."""
+    if version is None or config["source"]["_target_"] != OBSERVED:
+        return config
+    return config | {"source": config["source"] | {"ersst": version}}
+
+
 def build_pipeline(config: Config, task: Task, objects: Objects = None) -> Pipeline:
     objects = objects or {}
     extractor, split, protocol = (
@@ -79,12 +87,14 @@ def build_pipeline(config: Config, task: Task, objects: Objects = None) -> Pipel
         probabilities=config["probabilities"],
         baseline=config["baseline"],
         tuned_before=config["tuned_before"],
-        pretraining=_build_pretraining(config, objects) if pretrains(config["pretrain"]) else None,
+        pretraining=build_pretraining(config, objects),
     )
 
 
-def _build_pretraining(config: Config, objects: Mapping[str, Any]) -> Pretraining:
+def build_pretraining(config: Config, objects: Mapping[str, Any]) -> Pretraining | None:
     """The simulations stand for the user's field if there is one, and else for the source's SST."""
+    if not pretrains(config["pretrain"]):
+        return None
     field = config["data"].get("field") or {}
 
     @cache

@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
+import numpy as np
+
 from sstcast.climate.months import month_index
+from sstcast.data.observed.versions import mixed_versions
 from sstcast.data.task import Driver
 from sstcast.errors import InputError
 from sstcast.explain.drivers import outlook_drivers
@@ -17,7 +20,8 @@ from sstcast.reports.outlook import Bulletin
 from sstcast.reports.track_record import TrackRecord
 from sstcast.runs.result import Result
 from sstcast.settings.commands import Forecast
-from sstcast.workflows.building import Objects, build_task, simulations_of
+from sstcast.workflows.building import Config, Objects, build_task, simulations_of
+from sstcast.workflows.current_sst import Today, change_of_sst, with_current_sst
 from sstcast.workflows.rebuilding import config_today, objects_today, pipeline_of
 from sstcast.workflows.same_inputs import change_since
 from sstcast.workflows.same_target import places_in_run
@@ -36,11 +40,18 @@ def forecast(run: Result, settings: Forecast, objects: Objects = None) -> Bullet
         raise InputError(
             f"{run.label} has seen its test years, so it cannot vouch for an outlook; train it under protocol=strict"
         )
+
+    def read(config: Config) -> Today:
+        task, inputs = build_task(config, objects_today(run, objects), outlook=True)
+        if untested := [of_case.case for of_case in task.by_case() if of_case.case not in run.cases]:
+            raise InputError(f"{run.label} has no hindcast{untested[0].words or ' of that'}; train again")
+        return Today(config, inputs, pipeline_of(run, config, task))
+
+    wanted = settings.forecast
+    as_of = month_index(*map(int, wanted.as_of.split("-")[:2])) if wanted.as_of else None
     config = config_today(run, settings, refresh=settings.refresh)
-    task, inputs = build_task(config, objects_today(run, objects), outlook=True)
-    if untested := [of_case.case for of_case in task.by_case() if of_case.case not in run.cases]:
-        raise InputError(f"{run.label} has no hindcast{untested[0].words or ' of that'}; train again")
-    pipeline = pipeline_of(run, config, task)
+    config, inputs, pipeline = with_current_sst(run, config, settings, as_of, read)
+    task, new_sst = pipeline.task, change_of_sst(run, inputs)
     if isinstance(pipeline.split, FromYear):  # as the record was then: a longer one would move the default
         first = pipeline.split.first_year(run.overview.time.dt.year.values)
         pipeline = replace(pipeline, split=replace(pipeline.split, first=first))
@@ -48,15 +59,18 @@ def forecast(run: Result, settings: Forecast, objects: Objects = None) -> Bullet
     for note in task.notes:
         log.info("  %s", note)
 
-    wanted = settings.forecast
-    as_of = month_index(*map(int, wanted.as_of.split("-")[:2])) if wanted.as_of else None
     normal = (wanted.normal[0], wanted.normal[1]) if wanted.normal else None
     known = as_known_by(pipeline, as_of)[0][-1].task
-    places = places_in_run(run.of_case(known.case), known, config["data"])
+    if new_sst and "target" not in config["data"] and not settings.data:  # the same index, of the other version
+        places = np.arange(known.target.values.shape[1])
+    else:
+        places = places_in_run(run.of_case(known.case), known, config["data"])
     found = outlook(pipeline, as_of=as_of, normal=normal, accept_unusual=wanted.accept_unusual)
-    found = replace(found, remarks=[*found.remarks, *_of_added_records(run, found)])
+    found = replace(found, remarks=[*found.remarks, *_of_added_records(run, found), *mixed_versions(inputs)])
 
     def change_of_predictors() -> str | None:
+        if new_sst:
+            return new_sst
         if found.late and task.is_seasonal:
             return "it does without those months"
         of_run = {of_case.case: len(of_case.predictors) for of_case in task.by_case()}

@@ -7,6 +7,7 @@ from typing import Any
 from sstcast.config.checks import checked_training
 from sstcast.config.files import with_paths
 from sstcast.data.observed.earlier import find_earlier
+from sstcast.data.observed.versions import version_read
 from sstcast.data.own.objects import SAVED_INPUTS
 from sstcast.data.task import Task
 from sstcast.errors import InputError
@@ -14,12 +15,15 @@ from sstcast.hindcast import Pipeline
 from sstcast.runs.result import Result
 from sstcast.runs.stored import StoredFiles
 from sstcast.settings.commands import OfStoredRuns
+from sstcast.settings.providers import PAPERS_ERSST
 from sstcast.workflows.building import (
+    OBSERVED,
     Config,
     Objects,
     build_model,
     build_part,
     build_pipeline,
+    build_pretraining,
     build_task,
     with_run_wide,
 )
@@ -48,7 +52,10 @@ def objects_today(run: Result, objects: Objects) -> Objects:
 def pipeline_of(run: Result, config: Config, task: Task) -> Pipeline:
     """With what the run's search made of its settings, and those that it began with."""
     if isinstance(run.contents, Trained):
-        return replace(_in_memory(run.contents, config["device"], config["threads"]), task=task)
+        pipeline = replace(_in_memory(run.contents, config["device"], config["threads"]), task=task)
+        if config["source"].get("ersst", "auto") in ("auto", version_read(run.manifest["inputs"])):
+            return pipeline
+        return replace(pipeline, pretraining=build_pretraining(config, run.contents.job.objects))  # it reads ERSST too
     pipeline = build_pipeline(config, task)
     if (before := run.manifest.get("searched")) and not pipeline.pretrains_a_network:
         untuned = build_part("extractor", before["extractor"]), build_model(config, before["model"], "model")
@@ -69,8 +76,9 @@ def as_it_was(run: Result, now: OfStoredRuns, objects: Objects) -> Pipeline:
 
     config = config_today(run, now)
     config["data"] = with_paths(config["data"], earlier_file)
-    if config["source"]["_target_"] == "sstcast.data.observed.Observed":
-        config["source"] = config["source"] | {"recorded": recorded}
+    if config["source"]["_target_"] == OBSERVED:
+        # Runs from before there was a choice have no such key.
+        config["source"] = {"ersst": PAPERS_ERSST} | config["source"] | {"recorded": recorded}
     task, inputs = build_task(config, objects_today(run, objects))
     hashes = {entry["sha256"] for entry in inputs.values()}
     if changed := [name for name, digest in recorded.items() if digest not in hashes]:

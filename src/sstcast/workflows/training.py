@@ -10,6 +10,7 @@ import xarray as xr
 
 from sstcast.config.checks import Config
 from sstcast.config.overrides import key_of
+from sstcast.data.observed.versions import mixed_versions, version_read
 from sstcast.data.task import Case
 from sstcast.errors import InputError
 from sstcast.explain.models import compare_models
@@ -24,7 +25,7 @@ from sstcast.runs.result import Contents, Result
 from sstcast.upgrade import baseline_of_study, has_plain_networks, upgraded_manifest, with_plain_networks
 from sstcast.verify.cases import ByCase
 from sstcast.verify.labelled import Places
-from sstcast.workflows.building import Objects, build_pipeline, build_task, file_stamps
+from sstcast.workflows.building import Objects, build_pipeline, build_task, file_stamps, on_ersst
 from sstcast.workflows.compute import check_compute, open_fitter
 
 
@@ -80,7 +81,7 @@ class Trained(Contents):
 
 def build_job(config: Config, objects: Objects = None) -> Job:
     task, inputs = build_task(config, objects)
-    pipeline = build_pipeline(config, task, objects)
+    pipeline = build_pipeline(on_ersst(config, version_read(inputs)), task, objects)  # for pre-training too
     for prepared in checked_plans(pipeline):
         first_tested = prepared.first_years[0]
         if not pipeline.tuned and first_tested < (pipeline.tuned_before or 0):
@@ -92,7 +93,7 @@ def build_job(config: Config, objects: Objects = None) -> Job:
         if pipeline.pretraining:
             pipeline.pretraining.check(prepared)
     check_compute(config, pipeline.model)
-    record = RunRecord(config, task, inputs, _caveats(config, pipeline))
+    record = RunRecord(config, task, inputs, [*_caveats(config, pipeline), *mixed_versions(inputs)])
     if record.searches:
         from sstcast.workflows.searching import check_search  # Optuna is slow to import
 

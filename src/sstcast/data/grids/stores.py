@@ -2,30 +2,27 @@
 
 import glob
 import hashlib
-import os
 import re
+import time
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import xarray as xr
 
-from sstcast.data.grids import grib
+from sstcast.data.grids import grib, servers
 from sstcast.data.grids.classic import stated_size
 from sstcast.errors import InputError, UnavailableError
 
 Grid = str | Path | xr.DataArray | xr.Dataset
 
-TIMEOUT = (4, 30)  # seconds to connect, and to wait for the next bytes
+_AS_STORED: dict[str, Any] = {"decode_times": False, "decode_timedelta": False, "cache": False}
 _SIGNATURES = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF", grib.SIGNATURE)
 # The libraries raise all of these on malformed files, some only once they read values.
 _DAMAGE = (OSError, RuntimeError, EOFError, ValueError, TypeError, LookupError, OverflowError, AttributeError)
-
-
-def offline() -> bool:
-    return os.environ.get("SSTCAST_OFFLINE", "").lower() not in ("", "0", "false", "no")
 
 
 def sha256(path: Path) -> str:
@@ -88,25 +85,19 @@ class Store:
                 warnings.simplefilter("ignore", xr.SerializationWarning)  # of odd fill values, which it handles
                 if isinstance(self.place, xr.Dataset):
                     yield xr.decode_cf(_with_plain_dates(self.place), decode_times=False, decode_timedelta=False)
-                    return
-                if isinstance(self.place, str):
-                    self._check_address(self.place)
+                elif isinstance(self.place, str):
+                    with self._served(self.place) as dataset:
+                        yield dataset
                 elif grib.is_grib(self.place):
                     yield grib.open_grib(self.place)
-                    return
                 else:
                     self._check_size(self.place)
-                with xr.open_dataset(
-                    self.place, engine="netcdf4", decode_times=False, decode_timedelta=False, cache=False
-                ) as dataset:
-                    yield dataset
+                    with xr.open_dataset(self.place, engine="netcdf4", **_AS_STORED) as dataset:
+                        yield dataset
         except _DAMAGE as error:
-            cause = " ".join(str(getattr(error, "strerror", None) or error).split())
-            if self.remote:
-                raise UnavailableError(f"{self.label} cannot be read over OPeNDAP ({cause})") from error
             on_disk = isinstance(self.place, Path) and not isinstance(error, PermissionError | FileNotFoundError)
             fault = "is cut off, damaged or not netCDF" if on_disk else "cannot be read"
-            raise InputError(f"{self.label} {fault} ({cause})") from error
+            raise InputError(f"{self.label} {fault} ({_cause_of(error)})") from error
 
     def _check_size(self, path: Path) -> None:
         with path.open("rb") as file:
@@ -115,22 +106,21 @@ class Store:
         if size < stated:
             raise InputError(f"{self.label} is cut off: it has {size:,} bytes, and its header describes {stated:,}")
 
-    def _check_address(self, url: str) -> None:
-        """The netCDF library would wait without end, and print its own complaints."""
-        import requests
-
-        if offline():
-            raise UnavailableError(f"{self.label} cannot be read: SSTCAST_OFFLINE is set")
+    @contextmanager
+    def _served(self, url: str) -> Iterator[xr.Dataset]:
         try:
-            with requests.get(re.sub(r"[?#].*|$", ".dds", url, count=1), timeout=TIMEOUT, stream=True) as reply:
-                described = next(reply.iter_content(64), b"").lstrip().lower().startswith(b"dataset")
-        except requests.RequestException as error:
-            raise UnavailableError(f"{self.label} cannot be read: the server cannot be reached") from error
-        if not described and reply.status_code != requests.codes.unauthorized:  # the library may hold a login
-            raise UnavailableError(
-                f"{self.label} is not an OPeNDAP dataset (the server answered {reply.status_code} {reply.reason}); "
-                "if it is a plain file, download it"
-            )
+            servers.check_opendap(url)
+        except UnavailableError as error:
+            raise UnavailableError(f"{self.label} cannot be read: {error}") from error
+        limit, began = servers.limit_opendap(), time.monotonic()
+        try:
+            with xr.open_dataset(url, engine="netcdf4", **_AS_STORED) as dataset:
+                yield dataset
+        except _DAMAGE as error:
+            cause = _cause_of(error)
+            if time.monotonic() - began >= limit:
+                cause += f"; a request is given up after {limit} s, and {servers.LIMIT_VARIABLE} sets another limit"
+            raise UnavailableError(f"{self.label} cannot be read over OPeNDAP ({cause})") from error
 
 
 def stores_of(source: Grid) -> list[Store]:
@@ -163,6 +153,10 @@ def label_of(source: Grid) -> str:
     if isinstance(source, xr.Dataset):
         return "the dataset"
     return re.sub(r"(?<=://)[^/]*@", "", str(source))  # without a password
+
+
+def _cause_of(error: Exception) -> str:
+    return " ".join(str(getattr(error, "strerror", None) or error).split())
 
 
 def _with_plain_dates(dataset: xr.Dataset) -> xr.Dataset:

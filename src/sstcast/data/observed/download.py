@@ -8,7 +8,7 @@ import traceback
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 import pooch
 import requests
@@ -16,15 +16,15 @@ from filelock import FileLock
 from tqdm import tqdm
 
 from sstcast.data.grids import open_field
-from sstcast.data.grids.stores import TIMEOUT, offline, sha256
+from sstcast.data.grids.servers import LIMIT_VARIABLE, asked_wait, offline, reason_of, wait
+from sstcast.data.grids.stores import sha256
 from sstcast.data.observed.catalog import Entry
 from sstcast.data.observed.earlier import how_shorter, keep_earlier
 from sstcast.data.tables import read_monthly_table
 from sstcast.errors import InputError, UnavailableError
+from sstcast.settings.providers import RETRIES, TIMEOUT
 
 log = logging.getLogger(__name__)
-
-RETRIES = 2
 
 
 def data_folders() -> list[Path]:
@@ -53,25 +53,44 @@ def fetch(entry: Entry, *, refresh: bool = False) -> Path:
         log.info("Keeping %s: sstcast did not download it. Move it away to fetch a new one.", found)
         return found
     mirror = os.environ.get("SSTCAST_MIRROR")
-    url = f"{mirror.rstrip('/')}/{entry.file}" if mirror else entry.url
+    urls = [f"{mirror.rstrip('/')}/{entry.file}"] if mirror else [entry.url, *entry.other_urls]
     try:
         if offline():
             raise UnavailableError("SSTCAST_OFFLINE is set")
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_name(f".{path.name}.lock")):
             if found or not path.is_file():  # another process may have fetched it meanwhile
-                _download(entry, url, path)
+                _download_any(entry, urls, path)
     except (UnavailableError, OSError, ValueError) as error:
-        if isinstance(error, OSError) and error.errno and not isinstance(error, requests.RequestException):
+        if _is_of_the_disk(error):
             raise InputError(
                 f"cannot write to {path} ({error.strerror}); make room there, or set SSTCAST_DATA to another folder"
             ) from error
         part = f"{entry.variable} in the box {list(entry.box)} of " if entry.box and not mirror else ""
         raise UnavailableError(
-            f"cannot {'refresh' if found else 'fetch'} {entry.file} ({_reason(error)}). "
-            f"Download {part}{url} and save it as {path}"
+            f"cannot {'refresh' if found else 'fetch'} {entry.file} ({reason_of(error)}). "
+            f"Download {part}{' or '.join(urls)} and save it as {path}"
         ) from error
     return path
+
+
+def source_of(entry: Entry, path: Path) -> str:
+    """The address that a file came from or, if sstcast did not download it from one of the catalog's, the first."""
+    receipt = _receipt(path).read_text(encoding="utf-8") if _receipt(path).is_file() else ""
+    return next((url for url in entry.other_urls if url in receipt), entry.url)
+
+
+def _is_of_the_disk(error: Exception) -> TypeGuard[OSError]:
+    return isinstance(error, OSError) and bool(error.errno) and not isinstance(error, requests.RequestException)
+
+
+def _download_any(entry: Entry, urls: list[str], path: Path) -> None:
+    for url in urls[:-1]:
+        try:
+            return _download(entry, url, path)
+        except (UnavailableError, requests.RequestException, ValueError) as error:
+            log.info("%s failed (%s); trying another address", url, reason_of(error))
+    return _download(entry, urls[-1], path)
 
 
 def _download(entry: Entry, url: str, path: Path) -> None:
@@ -116,7 +135,9 @@ def _save_box(entry: Entry, url: str, output: str, _: pooch.Pooch) -> None:
     try:
         values = field.read(box=entry.box)
     except InputError as error:
-        raise ValueError(str(error).removeprefix(f"{url} ")) from error  # the server is there, so pooch tries again
+        # The server is there, so pooch tries again, unless that would take the whole time limit again.
+        kind = UnavailableError if LIMIT_VARIABLE in str(error) else ValueError
+        raise kind(str(error).removeprefix(f"{url} ")) from error
     Path(output).write_bytes(values.to_netcdf(engine="scipy"))  # HDF5 would hide a full disk behind an error of its own
 
 
@@ -127,8 +148,11 @@ class _CheckedDownloader:
         self.entry = entry
         self.answered = False
         self.end_is_marked = False
+        self.retry_after: int | None = None
 
     def __call__(self, url: str, output: str, fetcher: pooch.Pooch) -> None:
+        wait(self.retry_after)
+        self.retry_after = None
         download = pooch.HTTPDownloader(
             progressbar=True, chunk_size=2**16, timeout=TIMEOUT, hooks={"response": self._announce}
         )
@@ -136,9 +160,11 @@ class _CheckedDownloader:
             download(url, output, fetcher)
         except OSError as error:
             traceback.clear_frames(error.__traceback__)  # closes pooch's progress bar, which would print over our line
-            if isinstance(error, requests.ConnectTimeout) and not self.answered:
-                # A network that swallows packets: more tries would only add waiting.
-                raise UnavailableError(_reason(error)) from error
+            if isinstance(error, requests.ConnectTimeout | requests.exceptions.SSLError) and not self.answered:
+                # A network that swallows packets, or a bad certificate: more tries would only add waiting.
+                raise UnavailableError(reason_of(error)) from error
+            if isinstance(error, requests.HTTPError) and error.response is not None:
+                self.retry_after = asked_wait(error.response)
             raise
         self._check(Path(output))
 
@@ -171,13 +197,3 @@ def _receipt(path: Path) -> Path:
 
 def _is_our_download(path: Path) -> bool:
     return _receipt(path).is_file() and sha256(path) in _receipt(path).read_text(encoding="utf-8")
-
-
-def _reason(error: Exception) -> str:
-    if isinstance(error, requests.HTTPError) and error.response is not None:
-        return f"the server answered {error.response.status_code} {error.response.reason}"
-    if isinstance(error, requests.exceptions.ChunkedEncodingError):
-        return "the download was cut off"
-    if isinstance(error, requests.ConnectionError | requests.Timeout):
-        return "the server cannot be reached"
-    return str(error)

@@ -58,6 +58,12 @@ def how_shorter(entry: Entry, old_file: Path, new_file: Path) -> str | None:
     return None
 
 
+def last_month(entry: Entry, path: Path) -> int | None:
+    if entry.variable:
+        return int(open_field(path, entry.variable, entry.level).months[-1])
+    return max(_values_by_month(entry, path).index, default=None)
+
+
 def _values_by_month(entry: Entry, path: Path) -> pd.Series:
     """How many values each month has, for the months that have any."""
     if entry.variable:
