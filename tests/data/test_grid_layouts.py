@@ -60,6 +60,6 @@ def test_era_interims_july_ridge(grids):
 
 def test_every_file_is_described(grids):
     described = {path.name: "\n".join(describe_grid(path)) for path in grids.iterdir() if is_grid(path)}
-    assert "needs regridding" in described.pop("cmip6_tos_curvilinear_noleap.nc")
+    assert "curvilinear cells averaged onto a grid of 1°" in described.pop("cmip6_tos_curvilinear_noleap.nc")
     assert len(described) == 8
     assert all("  grid: " in text and "cannot be used" not in text for text in described.values())

@@ -6,6 +6,9 @@ from numpy.testing import assert_allclose
 
 from sstcast.climate.months import month_label
 from sstcast.data.grids import open_field, read_calendar_months
+from sstcast.data.own import Input
+from sstcast.data.own.opening import open_target
+from sstcast.data.stepped import MonthRule
 from sstcast.errors import InputError
 
 WINTER = ["1997-12", "1998-01", "1998-02", "1998-03"]
@@ -67,14 +70,53 @@ def test_bounds_overrule_stamps_at_the_end_of_their_month():
     assert (open_field(seasons).span, labels(seasons)) == (3, ["1997-10", "1997-11", "1997-12", "1998-01"])
 
 
-def test_days_are_averaged_across_files_and_a_month_that_lacks_one_is_missing():
-    days = on(pd.date_range("2000-01-01", "2000-04-29")).drop_sel(time="2000-03-10")
-    days.rain[3, 0, 1] = np.nan
-    days.isel(time=slice(40)).to_netcdf("a.nc")
-    days.isel(time=slice(40, None)).to_netcdf("b.nc")
+def test_days_are_averaged_across_files_by_wmos_rule_and_totals_need_every_day():
+    days = on(pd.date_range("2000-01-01", "2000-04-25")).drop_sel(time="2000-03-10")
+    days.rain[3, 0, 1] = days.rain[33:38, 0, 1] = np.nan
+    days.isel(time=slice(40)).to_netcdf("b.nc")
+    days.isel(time=slice(40, None)).to_netcdf("a.nc")
     field = open_field("*.nc")
-    assert_allclose(field.read()[:, 0], [[15, np.nan], [45, 45]])
-    assert field.notes[1:] == ("daily values averaged", "months that lack days left out: 2000-03, 2000-04")
+    assert_allclose(field.read()[:, 0], [[15, 15.4], [45, np.nan], [75.2, 75.2]])
+    assert "1 month lost" in field.notes[1] and field.notes[2] == "left out: 2000-04"
+    assert "2000-02" in field.losses()[0]
+    assert_allclose(open_field("*.nc", rule=MonthRule(total=True)).read()[:, 0], [[15, np.nan], [45, np.nan]])
+    assert len(open_field("*.nc", rule=MonthRule(missing_days=5, total=True)).months) == 4
+
+
+def test_only_the_days_asked_for_are_read_and_hours_make_days():
+    wanted = np.array(["2001-02-02", "2001-01-31", "2001-02-01", "2001-03-02", "2001-03-03"], "datetime64[D]")
+    hours = on(pd.date_range("2001-02-01", periods=122, freq="6h"))
+    assert_allclose(open_field(hours).read_days(wanted)[:, 0, 0], [5.5, np.nan, 1.5, 117.5, np.nan])
+    no_leap = on(np.arange(90), units="days since 2000-01-01", calendar="noleap")
+    around = np.arange("2000-02-28", "2000-03-02", dtype="datetime64[D]")
+    opened = open_target(Input(no_leap.reindex(lat=[0, 1]), box=(0, 0, 0, 0), total=True))
+    assert (opened.read_days(around).tolist(), len(opened.months)) == ([[58], [58], [59]], 3)
+
+
+@pytest.mark.parametrize(
+    ("days", "attrs", "step", "january"),
+    [
+        ([1, 11, 21], {"units": "mm"}, "dekad", 0 + 1 + 2),
+        ([1, 11, 21], {"units": "degC"}, "dekad", (10 * 1 + 11 * 2) / 31),
+        ([5, 15, 25], {"cell_methods": "time: sum"}, "dekad", 0 + 1 + 2),
+        ([3, 8, 13, 18, 23, 28], {"units": "mm/pentad"}, "pentad", 15),
+        ([3, 8, 13, 18, 23, 28], {"units": "mm/day"}, "pentad", (5 * 10 + 6 * 5) / 31),
+    ],
+)
+def test_pentads_and_dekads_are_totals_or_means(days, attrs, step, january):
+    data = on(pd.to_datetime([f"2001-{month}-{day}" for month in range(1, 13) for day in days]))
+    data.rain.attrs = attrs
+    field = open_field(data)
+    assert (field.step, len(field.months)) == (step, 12)
+    assert_allclose(field.read(field.months[:1])[0, 0, 0], january)
+
+
+def test_a_pentad_of_the_year_is_shared_between_its_months():
+    data = on(pd.date_range("2001-01-01", periods=73, freq="5D"))
+    data.rain.attrs = {"units": "mm"}
+    field = open_field(data)
+    assert_allclose(field.read(field.months[1:2])[0, 0, 0], 6 * 4 / 5 + 7 + 8 + 9 + 10 + 11 * 4 / 5)
+    assert_allclose(field.read()[:, 0, 0].sum(), sum(range(73)))
 
 
 def test_hours_weeks_and_model_days_are_averaged():

@@ -188,7 +188,7 @@ def test_bad_sources_get_one_line(tmp_path):
         "lon holds 45 more than once": clean(lon=np.array([0.0, 45, 45])),
         "lon holds '10E', not numbers": clean(lon=["10E"]),
         "time is empty": clean()[:0],
-        "needs regridding.*cdo": clean().rename(lat="y", lon="x").assign_coords(nav_lat=sheet, nav_lon=sheet),
+        "nav_lat holds 1 more than once": clean().rename(lat="y", lon="x").assign_coords(nav_lat=sheet, nav_lon=sheet),
     }
     for message, source in bad.items():
         with pytest.raises(InputError, match=message):

@@ -81,14 +81,20 @@ def monthly_means(values: np.ndarray, dates: np.ndarray, step: Step, missing_day
     """
     months, means, lost = [], [], []
     for month, days in _days_by_month(values, dates, step):
-        missing = np.isnan(days)
-        known = len(days) - missing.sum(axis=0)
-        is_lost = lacks_too_many(missing, missing_days)
-        total = np.where(missing, 0, days).sum(axis=0, dtype=float)
+        mean, is_lost = mean_of_days(days, missing_days)
         months.append(month)
-        means.append(np.where(is_lost | (known == 0), np.nan, total / np.maximum(known, 1)))
-        lost.append(is_lost & (known > 0))
+        means.append(mean)
+        lost.append(is_lost)
     return Months(np.array(months), np.array(means), np.array(lost))
+
+
+def mean_of_days(days: np.ndarray, missing_days: int | None) -> tuple[np.ndarray, np.ndarray]:
+    """Of [day, place] values for every day of one month, in any calendar; and where it has some days, but too few."""
+    missing = np.isnan(days)
+    known = len(days) - missing.sum(axis=0)
+    is_lost = lacks_too_many(missing, missing_days)
+    total = np.where(missing, 0, days).sum(axis=0, dtype=float)
+    return np.where(is_lost | (known == 0), np.nan, total / np.maximum(known, 1)), is_lost & (known > 0)
 
 
 def monthly_totals(values: np.ndarray, dates: np.ndarray, step: Step, missing_days: int | None = None) -> Months:

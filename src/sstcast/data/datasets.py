@@ -7,7 +7,6 @@ import numpy as np
 
 from sstcast.climate.months import month_index, month_label
 from sstcast.climate.regions import INDO_PACIFIC, NINO34, Box
-from sstcast.data.observed import Observed
 from sstcast.data.record import Record
 from sstcast.data.source import Source
 from sstcast.data.summary import describe
@@ -51,10 +50,6 @@ def study_of(dataset: str) -> Study:
     return _STUDIES.get(dataset, Study())
 
 
-def as_in_the_papers(source: Source) -> Source:
-    return source.as_in_the_papers() if isinstance(source, Observed) else source
-
-
 def wpshrl(source: Source, years: Sequence[int] = settings.Wpshrl.years, outlook: bool = False) -> Task:
     """Study A: June's ridge latitude from the SST of December, January and February before it.
 
@@ -72,7 +67,7 @@ def wpshrl(source: Source, years: Sequence[int] = settings.Wpshrl.years, outlook
     (30, 1)
     """
     settings.Wpshrl(years)
-    source = source if outlook else as_in_the_papers(source)
+    source = source if outlook else source.as_in_the_papers()
     ends = int(source.sst_months()[-1]) if outlook else None
     stop = ends + 18 if ends else month_index(years[1], 7)
     junes = np.arange(month_index(years[0], 6), stop, 12)
@@ -98,7 +93,7 @@ def wpshrl(source: Source, years: Sequence[int] = settings.Wpshrl.years, outlook
 def pdo(source: Source, years: Sequence[int] = settings.Pdo.years) -> Task:
     """Study B: the smoothed PDO index from four drivers, up to and including the same month."""
     settings.Pdo(years)
-    source = as_in_the_papers(source)
+    source = source.as_in_the_papers()
     target = _indices(source, ["pdo"], years)
     return _from_pdo_drivers(source, years, target, "pdo", "PDO index", "index units")
 
@@ -108,7 +103,7 @@ def pdo_cells(
 ) -> Task:
     """The same, for the SST of each ocean cell of a box. A cell with a gap is left out."""
     settings.PdoCells(years, box)
-    source = as_in_the_papers(source)
+    source = source.as_in_the_papers()
     months = _months(years)
     sst = source.sst(months, Box(*box))
     if not sst.notnull().any():

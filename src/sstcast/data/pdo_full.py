@@ -11,7 +11,7 @@ import xarray as xr
 from sstcast.climate.indices import INDICES, Index, thermocline_depth
 from sstcast.climate.months import month_index, month_label, to_dates
 from sstcast.climate.regions import Box
-from sstcast.data.datasets import PDO_SMOOTHING, as_in_the_papers
+from sstcast.data.datasets import PDO_SMOOTHING
 from sstcast.data.grids import Field, open_field
 from sstcast.data.grids.axes import extent
 from sstcast.data.grids.field import cells_in
@@ -43,7 +43,7 @@ def pdo_full(
 ) -> Task:
     """The smoothed PDO index from its drivers of the same month. A field without a path comes from `source`."""
     settings.PdoFull(years)
-    source = as_in_the_papers(source)
+    source = source.as_in_the_papers()
     drivers = _checked(drivers)
     given = {"sst": sst, "pressure": pressure, "ssh": ssh, "temperature": temperature}
     series_of = {field: [name for name in ("pdo", *drivers) if FIELD_OF[name] == field] for field in given}

@@ -8,6 +8,7 @@ import numpy as np
 import xarray as xr
 
 from sstcast.climate.anomalies import trailing_mean
+from sstcast.climate.filling import filled
 from sstcast.climate.months import months_of
 
 BLOCK_FLOATS = 2**22
@@ -106,6 +107,14 @@ class Record:
     def smoothed(self, length: int) -> Self:
         """Trailing running means of a record of consecutive months."""
         return replace(self, values=trailing_mean(self.values, length), span=length)
+
+    def without_scattered_gaps(self, trained: np.ndarray) -> Self:
+        """A field with them filled, by what those rows show; or itself, if it has few."""
+        cells = self.columns
+        if cells.grid is None or (self.always_known == self.ever_known).all():
+            return self
+        values = filled(self.months, self.values, np.asarray(cells.lat), np.asarray(cells.lon), trained)
+        return self if values is self.values else replace(self, values=values)
 
     def take_rows(self, rows: np.ndarray) -> Self:
         return replace(self, months=self.months[rows], values=self.values[rows])

@@ -1,6 +1,7 @@
 """A small linear stochastic ocean whose drivers and best attainable skill are known."""
 
 import hashlib
+from typing import Self
 
 import numpy as np
 import xarray as xr
@@ -87,6 +88,9 @@ class SimulatedOcean:
             "amo": 0.2 * state["amo"] + _warming(MONTHS),
         }
         return _dated(indices[name])
+
+    def as_in_the_papers(self) -> Self:
+        return self
 
     def ridge_line(self, months: np.ndarray, *, required: bool = True) -> xr.DataArray:
         return _dated(20 - 6 * _winter(MONTHS - 1) + self.series["ridge_line"])

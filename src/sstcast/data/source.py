@@ -30,6 +30,9 @@ class Source(Protocol):
 
     simulated: bool
 
+    def as_in_the_papers(self) -> Self:
+        """With their version of the SST."""
+
     def index(self, name: str) -> xr.DataArray:
         """One of `pdo`, `nino34`, `npi`, `ao`, `amo`."""
 

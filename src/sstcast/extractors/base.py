@@ -85,7 +85,7 @@ class Surrounding(Extractor):
 class FieldExtractor(Extractor):
     """The base of extractors that read the cells of a `box`. A subclass gives `patterns`.
 
-    A cell that any training sample lacks, or that never varies, is left out.
+    A cell that any training sample lacks, or that never varies, is left out. A hindcast first fills scattered gaps.
 
     Examples
     --------

@@ -71,10 +71,21 @@ def extract(driver: Driver, extractor: Extractor, view: TrainingView) -> Extract
     known = driver.shared.setdefault("extractions", {})
     key = _identity(extractor), view.key
     if (found := known.get(key)) is None:
-        found = deepcopy(extractor).extract(driver, view)  # its patterns may be made after its owner has changed it
+        found = _extracted(driver, deepcopy(extractor), view)  # its patterns may be made after its owner has changed it
         if 2 * len(known) * found.series.size < KEPT_FLOATS:
             known[key] = found
     return found
+
+
+def _extracted(driver: Driver, extractor: Extractor, view: TrainingView) -> Extraction:
+    def whole() -> Driver:
+        has_own_rule = driver.role in ("ocean", "forecast", "last months")
+        return driver if has_own_rule else driver.without_scattered_gaps(view.baseline_rows)
+
+    read = whole()
+    found = extractor.extract(read, view)
+    # A filled field is made again on demand, or each fold would keep a copy of it.
+    return found if read is driver else replace(found, fitted=lambda: extractor.extract(whole(), view).fitted())
 
 
 def _identity(extractor: Extractor) -> object:

@@ -143,6 +143,9 @@ def refuse_unusual(plan: Plan) -> None:
             _refuse_beyond_doubt(driver.name, months, Comparison.of(driver, earliest, latest))
             continue
         for name, record in _checked_apart(driver):
+            if driver.role != "forecast" and (whole := record.without_scattered_gaps(yardstick)) is not record:
+                _refuse_unusual_gaps(name, months, record, yardstick, latest)
+                record = whole
             found = Comparison.of(record, yardstick, latest)
             _refuse_missing_cells(name, months, found)
             if found.is_unusual.any():
@@ -185,6 +188,19 @@ def _refuse_missing_cells(name: str, months: np.ndarray, found: Comparison) -> N
             f"{name} lacks {share:.0%} of its cells in {month_label(months[month])}, with "
             f"{found.variance_missing[month]:.0%} of its variance, and the training years had them; "
             "fetch the whole month, or go back with forecast.as_of"
+        )
+
+
+def _refuse_unusual_gaps(
+    name: str, months: np.ndarray, field: Record, yardstick: np.ndarray, latest: np.ndarray
+) -> None:
+    known = np.isfinite(field.values)
+    missing = 1 - known[:, known[yardstick].any(axis=0)].mean(axis=1)
+    if (too_few := missing[latest] > missing[yardstick].max() + MOST_VARIANCE_MISSING).any():
+        month = int(too_few.argmax())
+        raise InputError(
+            f"{name} lacks {missing[latest][month]:.0%} of its cells in {month_label(months[month])}, far more than "
+            "in the training years; fetch the whole month, or go back with forecast.as_of"
         )
 
 

@@ -13,7 +13,8 @@ from sstcast.data.ensembles.leads import Timetable
 from sstcast.data.flags import Flags
 from sstcast.data.grids.axes import Axes, Axis
 from sstcast.data.grids.gaps import Gaps
-from sstcast.data.grids.part import Level, picked_levels, refuse_curvilinear
+from sstcast.data.grids.part import Level, picked_levels
+from sstcast.data.grids.places import Places
 from sstcast.data.grids.slabs import SLAB
 from sstcast.data.grids.stores import Store
 from sstcast.data.grids.units import conversion_for, stated_units, typical_of
@@ -68,14 +69,17 @@ class Part:
     def _find_axes(self, dataset: xr.Dataset, level: Level) -> None:
         variable = dataset.variables[self.name]
         axes = Axes.of(dataset, self.name)
-        refuse_curvilinear(axes, self._where)
-        roles = [role for role in (("lat", "lon", "level") if axes.is_map else ("level",)) if role in axes.dims]
+        places = Places.of(dataset, self.name, axes, self.store.label) if axes.is_map else None
+        if places and places.mesh:
+            raise InputError(
+                f"{self._where} is on a curvilinear grid, and a model's forecasts need a regular one; "
+                "regrid it, for example: cdo remapbil,r360x180 in.nc out.nc"
+            )
         found = {}
-        for role in roles:
-            name = axes.coordinates[role]
-            found[role] = Axis.of(role, dataset.variables[name], f"{self.store.label}: {name}")
-        self.grid = (found["lat"], found["lon"]) if axes.is_map else None
-        self._place_dims = [axes.dims["lat"], axes.dims["lon"]] if axes.is_map else []
+        if name := axes.coordinates.get("level"):
+            found["level"] = Axis.of("level", dataset.variables[name], f"{self.store.label}: {name}")
+        self.grid = (places.lat, places.lon) if places else None
+        self._place_dims = [places.dims["lat"], places.dims["lon"]] if places else []
         self._fixed = {}  # the one place that is read along some dimensions
         self.levels = found["level"].values.tolist() if "level" in found else []
         if "level" in found:

@@ -9,6 +9,7 @@ from sstcast.errors import InputError
 
 _AMOUNTS = ("m", "mm", "kg m-2", "kg m**-2", "kg/m2", "kg/m^2", "m of water equivalent")
 _DAYS_AT_ONCE = 8
+_STEPS_AT_ONCE = 24
 _MOST_CELLS_ALONG_AN_AXIS = 30
 _MOST_LOOKS = 6
 _PACKING_NOISE = 1e-3  # of the largest value
@@ -18,6 +19,14 @@ def hours_between(steps: Steps) -> float:
     """Infinite unless there are several steps in a month."""
     apart = np.diff(steps.days)[np.diff(steps.months) == 0]
     return 24 * float(np.median(abs(apart))) if len(apart) else np.inf
+
+
+def in_their_own_hours(steps: Steps, variable: xr.Variable) -> Steps:
+    """ECMWF dates an hour's amount by the hour's end, so that of 00 UTC fell on the day before."""
+    is_hourly = attribute(variable, "GRIB_stepType") == "accum" and round(hours_between(steps), 2) == 1
+    if not is_hourly or not np.allclose(24 * steps.days, np.round(24 * steps.days), rtol=0, atol=0.01):
+        return steps
+    return steps.earlier(1 / 48, "each hour's amount is dated by its middle")
 
 
 def refuse_running_totals(variable: xr.Variable, time: str, steps: Steps, where: str) -> None:
@@ -33,7 +42,10 @@ def refuse_running_totals(variable: xr.Variable, time: str, steps: Steps, where:
     falling: set[float] = set()
     for start in np.unique(np.linspace(0, max(len(steps.days) - length, 0), _MOST_LOOKS, dtype=int)):
         window = slice(start, start + length)
-        values = variable.isel(thinned | {time: window}).transpose(time, ...).to_numpy()
+        some = variable.isel(thinned | {time: window})
+        # A few steps at a time, since a GRIB file gives whole maps.
+        parts = (some.isel({time: slice(at, at + _STEPS_AT_ONCE)}) for at in range(0, some.sizes[time], _STEPS_AT_ONCE))
+        values = np.concatenate([part.load().transpose(time, ...).to_numpy().copy() for part in parts])
         values = np.nan_to_num(values.reshape(len(values), -1))
         if values.sum() < 0:  # evaporation is negative
             values = -values

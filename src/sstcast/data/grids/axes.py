@@ -19,6 +19,7 @@ _NAMES = {
     "lon": r"x|(nav_|x|g\d_)?lon(g|gitude)?s?([_\d].*)?|xt_ocean",
     "level": r"[zp]|[pz]?lev(el)?s?([_\d].*)?|depth.*|pres(sure)?(_level)?|isobaric.*|z_t|st_ocean|height",
 }
+_MESH_DIMS = r"n?cells?|nod2d?|values|n?nodes?|ncol|n_face"
 _LARGEST = {"lat": 90.001, "lon": 720, "level": 1e9}
 
 
@@ -49,7 +50,7 @@ class Axes:
 
     dims: dict[str, str]
     coordinates: dict[str, str]  # may have a scalar `time`, which has no dimension
-    curvilinear: bool
+    scattered: tuple[str, str] | None  # its latitudes and longitudes, where they are not two plain axes
 
     @classmethod
     def of(cls, dataset: xr.Dataset, name: str) -> "Axes":
@@ -71,18 +72,83 @@ class Axes:
             ]
             if times and all(others[other].ndim == 0 for other in times):
                 coordinates["time"] = min(times, key=lambda other: other.lower() not in ("time", "valid_time"))
-        roles_in_2d = {
-            role_of(other, variable)
-            for other, variable in others.items()
-            if variable.ndim == 2 and set(variable.dims) <= set(field_dims) - {dims.get("time")}
-        }
-        # Beside two-dimensional coordinates, plain x and y only count cells.
-        in_degrees = "lat" in dims and attribute(others[coordinates["lat"]], "units").lower().startswith("degree")
-        return cls(dims, coordinates, curvilinear={"lat", "lon"} <= roles_in_2d and not in_degrees)
+        if scattered := _scattered(dataset, name, dims, coordinates):
+            taken = {dim for other in scattered for dim in others[other].dims}
+            roles = [role for role in coordinates if role not in ("lat", "lon") and dims.get(role) not in taken]
+            dims = {role: dims[role] for role in roles if role in dims}
+            coordinates = {role: coordinates[role] for role in roles}
+        return cls(dims, coordinates, scattered)
 
     @property
     def is_map(self) -> bool:
-        return self.curvilinear or {"lat", "lon"} <= set(self.dims)
+        return self.scattered is not None or {"lat", "lon"} <= set(self.dims)
+
+
+def _scattered(dataset: xr.Dataset, name: str, dims: dict[str, str], axes: dict[str, str]) -> tuple[str, str] | None:
+    """Two-dimensional coordinates, those of a list of a mesh's cells, or the axes of a rotated grid."""
+    field, variables = dataset.variables[name], {str(other): each for other, each in dataset.variables.items()}
+    named = str(field.encoding.get("coordinates") or attribute(field, "coordinates")).split()
+    free = set(field.dims) - {dims.get("time")}
+    # An ocean model also has the places of its cells' corners, such as ULAT beside TLAT.
+    others = sorted(
+        (
+            other
+            for other in variables
+            if other != name and variables[other].ndim and set(variables[other].dims) <= free
+        ),
+        key=lambda other: (other not in named, other not in dataset.coords, other[0] in "uUvV"),
+    )
+    # Beside two-dimensional coordinates, plain x and y only count cells, or are nominal.
+    has_axes = "lat" in dims and attribute(variables[axes["lat"]], "units").lower().startswith("degree")
+    for ndim in (2, 1):
+        lat, lon = (
+            next(
+                (
+                    other
+                    for other in others
+                    if (variables[other].ndim, role_of(other, variables[other])) == (ndim, role)
+                ),
+                "",
+            )
+            for role in ("lat", "lon")
+        )
+        if not (lat and lon and set(variables[lat].dims) == set(variables[lon].dims)):
+            continue
+        if ndim == 2 and (
+            not has_axes or lat in named or attribute(variables[lat], "units").lower().startswith("degree")
+        ):
+            return lat, lon
+        if ndim == 1 and is_mesh(dataset, variables[lat]):
+            return lat, lon
+    rotated = {attribute(variables[other], "standard_name"): other for other in others if other in field.dims}
+    if {"grid_latitude", "grid_longitude"} <= rotated.keys() and rotation_of(dataset, name):
+        return rotated["grid_latitude"], rotated["grid_longitude"]
+    return None
+
+
+def is_mesh(dataset: xr.Dataset, lat: xr.Variable) -> bool:
+    """Whether a list of places is a model's cells, which have corners and no names, and not stations."""
+    if lat.size < 4 or any(
+        "cf_role" in variable.attrs and variable.dims[:1] == lat.dims for variable in dataset.variables.values()
+    ):
+        return False
+    corners = dataset.variables.get(attribute(lat, "bounds") or lat.encoding.get("bounds"))
+    says_so = any(attribute(variable, "CDI_grid_type") == "unstructured" for variable in dataset.variables.values())
+    return (
+        says_so
+        or bool(re.fullmatch(_MESH_DIMS, str(lat.dims[0]).lower()))
+        or (corners is not None and corners.size > 2 * lat.size)
+    )
+
+
+def rotation_of(dataset: xr.Dataset, name: str) -> tuple[float, float] | None:
+    """The latitude and longitude of the north pole of a variable's grid, if it states them."""
+    field = dataset.variables[name]
+    mapping = dataset.variables.get(attribute(field, "grid_mapping") or field.encoding.get("grid_mapping"))
+    keys = ("grid_north_pole_latitude", "grid_north_pole_longitude")
+    if mapping is None or not all(key in mapping.attrs for key in keys):
+        return None
+    return float(mapping.attrs[keys[0]]), float(mapping.attrs[keys[1]])
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """A monthly field, in one file or many, that is read only where it is asked for."""
 
 import hashlib
+from collections.abc import Callable
+from functools import partial
 from math import prod
 from pathlib import Path
 
@@ -11,15 +13,18 @@ from sstcast.climate.months import to_dates
 from sstcast.climate.regions import Box
 from sstcast.data.flags import Flags
 from sstcast.data.grids.axes import extent
-from sstcast.data.grids.part import Level, Part
-from sstcast.data.grids.schedule import Schedule
+from sstcast.data.grids.monthly import Monthly, parts_of
+from sstcast.data.grids.part import Level
 from sstcast.data.grids.slabs import available_memory
-from sstcast.data.grids.stores import Grid, combined, label_of, provenance_of, stores_of
+from sstcast.data.grids.stores import Grid, combined, label_of, provenance_of
+from sstcast.data.stepped import MonthRule, without_step
 from sstcast.errors import InputError
 
 _MOST_DOUBLES = 2**25  # values; a larger selection is held in single precision
 _MEMORY_SHARE = 0.25  # the rest is for the copies that a hindcast makes
 _EDGE = 1e-4  # degrees: the rounding of single-precision coordinates
+
+Fill = Callable[[np.ndarray, np.ndarray, np.ndarray], None]  # [time, level, lat, lon] values, of some rows and columns
 
 
 class Field:
@@ -27,7 +32,7 @@ class Field:
 
     Parameters
     ----------
-    source, variable, level, key, flags
+    source, variable, level, key, flags, rule
         As for `open_field`.
 
     Attributes
@@ -35,7 +40,7 @@ class Field:
     name, long_name, units : str
         Of the variable. `units` are those after conversion.
     months : numpy.ndarray
-        The whole months that the source holds, ascending, as 12 * year + (month - 1).
+        The months that the source has enough of, ascending, as 12 * year + (month - 1).
     lat, lon : numpy.ndarray
         Ascending, with longitudes in 0-360°.
     levels : numpy.ndarray or None
@@ -54,34 +59,38 @@ class Field:
     ([-5.0, 5.0], [170.0, 190.0], 'monthly')
     """
 
-    def __init__(self, source: Grid, variable: str | None, level: Level, key: str, flags: Flags | None = None) -> None:
-        flags = flags or Flags()
+    def __init__(
+        self,
+        source: Grid,
+        variable: str | None,
+        level: Level,
+        key: str,
+        flags: Flags | None = None,
+        rule: MonthRule | None = None,
+    ) -> None:
         self.label = label_of(source)
         self._key = key
-        stores = stores_of(source)
-        first = Part(stores[0], variable, level, key, flags)
-        self._parts = [first]
-        for store in stores[1:]:
-            part = Part(store, first.name, level, key, flags, before=self._parts[-1])
-            _check_alike(first, part, level)
-            self._parts.append(part)
-        self._schedule = Schedule.of([part.steps for part in self._parts], [store.label for store in stores])
+        self._parts = parts_of(source, variable, level, key, flags or Flags())
+        first = self._parts[0]
         self._layered = level == "all" and first.levels is not None
         self._digests: set[str] = set()
+        self._monthly = Monthly(self._parts, rule or MonthRule(key=key))
 
         self.name = first.name
         self.long_name = first.long_name
-        self.units = first.conversion.units
-        self.months = self._schedule.months
-        self.step = self._schedule.step
+        self.summed = self._monthly.stepping.sums
+        self.units = without_step(first.conversion.units) if self.summed else first.conversion.units
+        self.months = self._monthly.months
+        self.step = self._monthly.schedule.name
+        self.has_days = self._monthly.schedule.step == "daily"
         self.dated = first.steps.dated
         self.span = first.steps.span
         self.running_mean = first.running_mean
         self.lat, self.lon = first.lat.values, first.lon.values
         self.levels = first.levels.values if first.levels else None
-        notes = [note for part in self._parts for note in (part.conversion.note, *part.steps.notes) if note]
-        joined = [f"{len(stores)} files joined"] if len(stores) > 1 else []
-        self.notes = tuple(dict.fromkeys([*joined, *notes, *self._schedule.notes]))
+        notes = [note for part in self._parts for note in (part.places.note, part.conversion.note, *part.steps.notes)]
+        joined = [f"{len(self._parts)} files joined"] if len(self._parts) > 1 else []
+        self.notes = tuple(filter(None, dict.fromkeys([*joined, *notes, *self._monthly.notes])))
 
     def read(self, months: np.ndarray | None = None, box: Box | None = None) -> xr.DataArray:
         """Read some months of a box.
@@ -112,11 +121,43 @@ class Field:
         {'time': 1, 'lat': 2, 'lon': 1}
         """
         held = self.months if months is None else self.months[np.isin(self.months, months)]
+        return self._read(to_dates(held), "months", box, partial(self._monthly.fill_months, held))
+
+    def read_days(self, days: np.ndarray, box: Box | None = None) -> xr.DataArray:
+        """Read some days of a box, from a field of days or of hours.
+
+        Parameters
+        ----------
+        days : numpy.ndarray
+            As datetime64[D]. Those that the field lacks are NaN.
+        box : Box, optional
+            As for `read`.
+
+        Returns
+        -------
+        xarray.DataArray
+            Like that of `read`, with the mean of each day's steps.
+        """
+        if not self.has_days:
+            raise InputError(f"{self.label} has {self.step} values, and no days")
+        days = np.asarray(days, "datetime64[D]")
+        return self._read(days.astype("datetime64[s]"), "days", box, partial(self._monthly.fill_days, days))
+
+    def losses(self) -> list[str]:
+        """A remark, if cells of the months that have been read lacked too many days."""
+        return self._monthly.losses()
+
+    def provenance(self) -> dict[str, dict[str, str]]:
+        """The hash of the file, of all the files, or of what has been read from a server or from memory."""
+        files = [part.store.place for part in self._parts if isinstance(part.store.place, Path)]
+        return provenance_of(files) if files else {f"{self.name} of {self.label}": {"sha256": combined(self._digests)}}
+
+    def _read(self, time: np.ndarray, unit: str, box: Box | None, fill: Fill) -> xr.DataArray:
         rows, columns = cells_in(box, self.lat, self.lon, self.label)
         levels = {"level": self.levels} if self._layered and self.levels is not None else {}
-        coords = {"time": to_dates(held), **levels, "lat": self.lat[rows], "lon": self.lon[columns]}
-        values = self._allocate(tuple(map(len, coords.values())))
-        self._fill(values if levels else values[:, None], held, rows, columns)
+        coords = {"time": time, **levels, "lat": self.lat[rows], "lon": self.lon[columns]}
+        values = self._allocate(tuple(map(len, coords.values())), unit)
+        fill(values if levels else values[:, None], rows, columns)
         if not isinstance(self._parts[0].store.place, Path):
             digest = hashlib.sha256(values.data)
             for axis in coords.values():
@@ -125,36 +166,17 @@ class Field:
         attrs = {"units": self.units} if self.units else {}
         return xr.DataArray(values, coords, dims=list(coords), name=self.name, attrs=attrs)
 
-    def provenance(self) -> dict[str, dict[str, str]]:
-        """The hash of the file, of all the files, or of what has been read from a server or from memory."""
-        files = [part.store.place for part in self._parts if isinstance(part.store.place, Path)]
-        return provenance_of(files) if files else {f"{self.name} of {self.label}": {"sha256": combined(self._digests)}}
-
-    def _allocate(self, shape: tuple[int, ...]) -> np.ndarray:
+    def _allocate(self, shape: tuple[int, ...], unit: str) -> np.ndarray:
         double = prod(shape) <= _MOST_DOUBLES and any(part.double for part in self._parts)
         size = prod(shape) * (8 if double else 4)
         limit = _MEMORY_SHARE * available_memory()
         if size > limit:
             raise InputError(
-                f"{self.label}: {shape[0]} months of {prod(shape[1:]):,} cells need {size / 1e9:.3g} GB, "
+                f"{self.label}: {shape[0]} {unit} of {prod(shape[1:]):,} cells need {size / 1e9:.3g} GB, "
                 f"and the limit is {limit / 1e9:.3g} GB, a quarter of the available memory; "
                 f"choose fewer years or a smaller box, or give {self._key}.path a coarser grid"
             )
         return np.zeros(shape, np.float64 if double else np.float32)
-
-    def _fill(self, values: np.ndarray, months: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> None:
-        counts = self._schedule.counts[self.months.searchsorted(months)]
-        for part in self._parts:
-            wanted = np.flatnonzero(np.isin(part.steps.months, months))
-            if not len(wanted):
-                continue
-            for steps, lat, lon, slab in part.read(wanted, rows, columns):
-                places = months.searchsorted(part.steps.months[steps])
-                if self.step == "monthly":
-                    values[places, :, lat, lon] = slab
-                    continue
-                for place in np.unique(places):  # a cell that lacks a day lacks the month
-                    values[place, :, lat, lon] += slab[places == place].sum(axis=0, dtype=float) / counts[place]
 
 
 def open_field(
@@ -164,13 +186,14 @@ def open_field(
     *,
     key: str = "data.field",
     flags: Flags | None = None,
+    rule: MonthRule | None = None,
 ) -> Field:
     """Open a gridded record as a monthly field, without loading it. docs/grids.md lists the layouts.
 
     Parameters
     ----------
     source : str, Path, xarray.DataArray or xarray.Dataset
-        A netCDF file, a folder or a pattern of files, an OPeNDAP address, or an xarray object.
+        A netCDF or GRIB file, a Zarr store, a folder or a pattern of those, an OPeNDAP address, or an xarray object.
     variable : str, optional
         By default the only field or, of several, the sea surface temperature.
     level : float or "all", optional
@@ -179,6 +202,8 @@ def open_field(
         The name of this field's settings, for messages.
     flags : Flags, optional
         Numbers that mark a gap, and numbers that only look as if they did.
+    rule : MonthRule, optional
+        How days, pentads or dekads make a month. By default means follow WMO's rule, and totals need every day.
 
     Returns
     -------
@@ -203,7 +228,7 @@ def open_field(
     >>> round(float(field.read().mean()), 2)
     27.0
     """
-    field = Field(source, variable, level, key, flags)
+    field = Field(source, variable, level, key, flags, rule)
     if not field.dated:
         raise InputError(
             f"{field.label}: {field.name} has calendar months ({', '.join(map(str, field.months + 1))}) "
@@ -234,21 +259,3 @@ def cells_in(box: Box | None, lat: np.ndarray, lon: np.ndarray, label: str) -> t
             f"{label} has no cell in the box [{edges}] (south, north, west, east); it covers {extent(lat, lon)}"
         )
     return rows, columns
-
-
-def _check_alike(first: Part, other: Part, level: Level) -> None:
-    pair = f"{first.store.label} and {other.store.label}"
-    if not (first.lat.matches(other.lat) and first.lon.matches(other.lon)):
-        grids = [
-            f"{len(part.lat.values)} × {len(part.lon.values)} cells, {extent(part.lat.values, part.lon.values)}"
-            for part in (first, other)
-        ]
-        raise InputError(f"{pair} are on different grids: {' against '.join(grids)}")
-    alike = first.levels.matches(other.levels) if first.levels and other.levels else first.levels is other.levels
-    if level == "all" and not alike:
-        raise InputError(f"{pair} have different levels")
-    if first.steps.dated != other.steps.dated:
-        raise InputError(f"{pair} cannot be joined: only one of them has years")
-    units = first.conversion.units, other.conversion.units
-    if all(units) and units[0].lower() != units[1].lower():
-        raise InputError(f"{pair} have different units: {units[0]!r} against {units[1]!r}")

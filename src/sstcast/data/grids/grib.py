@@ -1,58 +1,53 @@
-"""C3S's monthly forecasts in GRIB, by way of cfgrib."""
+"""GRIB files of either edition, by way of cfgrib: records of any variables, and C3S's monthly forecasts."""
 
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import xarray as xr
 
+from sstcast.data.grids.grib_records import record_in
 from sstcast.errors import InputError
 
-SIGNATURE = b"GRIB"
+_SIGNATURE = b"GRIB"
+_SUFFIXES = (".grib", ".grib1", ".grib2", ".grb", ".grb1", ".grb2")
+_LONGEST_HEADING = 4096  # bytes of a bulletin's, before the first message
 
 
 def is_grib(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.read(len(SIGNATURE)) == SIGNATURE
+        head = file.read(_LONGEST_HEADING)
+    return head.startswith(_SIGNATURE) or (path.suffix.lower() in _SUFFIXES and _SIGNATURE in head)
 
 
-def open_grib(path: Path) -> xr.Dataset:
-    """Lazy, on its starts and forecastMonth. It holds no file open, and writes no index beside the file."""
+def open_grib(path: Path, **options: Any) -> xr.Dataset:
+    """Lazy. It holds no file open, and writes no index."""
     status = path.stat()
-    return _indexed(path, (status.st_mtime_ns, status.st_size))
+    return _indexed(path, (status.st_mtime_ns, status.st_size), **options)
 
 
-@lru_cache(maxsize=64)
-def _indexed(path: Path, _stamp: tuple[int, int]) -> xr.Dataset:
+@lru_cache(maxsize=1024)
+def _indexed(path: Path, _stamp: tuple[int, int], **options: Any) -> xr.Dataset:
     """Once for each version of a file, since cfgrib must go through all its messages."""
     try:
-        from cfgrib import DatasetBuildError
+        from cfgrib import DatasetBuildError, FileStream
         from eccodes import GribInternalError
     except (ImportError, RuntimeError) as error:  # the second, without the ecCodes library
         raise InputError(
             f"{path.name} is GRIB, which needs cfgrib: pip install 'sstcast[grib]', or fetch it as netCDF"
         ) from error
 
-    for start in ("indexing_time", "time"):  # only a lagged ensemble has the first
-        try:
-            dataset = xr.open_dataset(
-                path,
-                engine="cfgrib",
-                time_dims=("forecastMonth", start),
-                indexpath="",
-                errors="raise",
-                decode_times=False,
-                decode_timedelta=False,
-                cache=False,
-            )
-        except DatasetBuildError as error:
-            raise InputError(
-                f"{path.name} mixes kinds of level, of product or of grid; fetch each as a file of its own"
-            ) from error
-        except (GribInternalError, EOFError) as error:
-            raise InputError(f"{path.name} is cut off or damaged ({error})") from error
-        if {"forecastMonth", start} <= set(dataset.variables):
-            return dataset
-    raise InputError(
-        f"{path.name} has no forecastMonth, and only monthly seasonal forecasts are read from GRIB; "
-        "convert it, for example: cdo -f nc copy in.grib out.nc"
-    )
+    options |= {"engine": "cfgrib", "errors": "raise"}
+    try:
+        messages = FileStream(str(path), errors="raise")
+        if not messages[None].get("forecastMonth"):
+            return record_in(messages, path.name, options)
+        # Only a lagged ensemble has the first.
+        start = "indexing_time" if messages[None].get("indexingDate") else "time"
+        return xr.open_dataset(path, time_dims=("forecastMonth", start), indexpath="", **options)
+    except DatasetBuildError as error:
+        raise InputError(
+            f"{path.name} mixes kinds of level, of product or of grid; fetch each as a file of its own"
+        ) from error
+    except (GribInternalError, EOFError) as error:
+        raise InputError(f"{path.name} is cut off or damaged ({error})") from error

@@ -1,27 +1,30 @@
 """A field's variable in one file: how it is laid out, and reading from it."""
 
 from collections.abc import Iterator
-from math import ceil
+from math import ceil, prod
 from typing import Literal
 
 import numpy as np
 import xarray as xr
 
 from sstcast.data.flags import Flags
-from sstcast.data.grids.accumulations import hours_between, refuse_running_totals
+from sstcast.data.grids.accumulations import hours_between, in_their_own_hours, refuse_running_totals
 from sstcast.data.grids.axes import Axes, Axis, attribute
 from sstcast.data.grids.gaps import Gaps
-from sstcast.data.grids.slabs import slabs
+from sstcast.data.grids.places import Places
+from sstcast.data.grids.slabs import SLAB, slabs
 from sstcast.data.grids.stores import Store
 from sstcast.data.grids.times import steps_of
 from sstcast.data.grids.units import Conversion, conversion_for, stated_units, typical_of
-from sstcast.data.grids.variables import choose, running_mean_of
+from sstcast.data.grids.variables import choose, each_step_of, running_mean_of
 from sstcast.errors import InputError
 
 Level = float | Literal["all"] | None
 Slab = tuple[np.ndarray, slice, slice, np.ndarray]
 _ORDER = ("time", "level", "lat", "lon")
 _SAMPLE_VALUES = 2**19
+_WHOLE_MAP_VALUES = 2**24
+_LARGEST_CHUNK = 8  # slabs
 
 
 class Part:
@@ -35,21 +38,21 @@ class Part:
             self._where = f"{store.label}: {self.name}"
             variable = dataset.variables[self.name]
             axes = Axes.of(dataset, self.name)
-            self._dims = axes.dims
-            self._check_dimensions(variable, axes)
+            self.places = Places.of(dataset, self.name, axes, store.label)
+            self.lat, self.lon = self.places.lat, self.places.lon
+            self._dims = axes.dims | self.places.dims
+            self._check_dimensions(variable)
             time = axes.coordinates["time"]
-            self.steps = steps_of(dataset, time, f"{store.label}: {time}")
-            found = {
-                role: Axis.of(role, dataset.variables[name], f"{store.label}: {name}")
-                for role, name in axes.coordinates.items()
-                if role != "time"
-            }
-            self.lat, self.lon = found["lat"], found["lon"]
-            self.levels = found["level"] if "level" in found and len(found["level"].values) > 1 else None
-            self._picked = picked_levels(found.get("level"), level, self._where, key)
+            self.steps = in_their_own_hours(steps_of(dataset, time, f"{store.label}: {time}"), variable)
+            found = None
+            if name := axes.coordinates.get("level"):
+                found = Axis.of("level", dataset.variables[name], f"{store.label}: {name}")
+            self.levels = found if found and len(found.values) > 1 else None
+            self._picked = picked_levels(found, level, self._where, key)
             self.double = variable.dtype == np.float64
             self.long_name = attribute(variable, "long_name")
             self._chunks = self._chunks_of(variable)
+            self.each_step = each_step_of(variable)
             self.running_mean = running_mean_of(self.name, variable)
             if "time" in self._dims and before is None:
                 refuse_running_totals(variable, self._dims["time"], self.steps, self._where)
@@ -64,19 +67,36 @@ class Part:
 
     def read(self, steps: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> Iterator[Slab]:
         """Slab by slab: some of `steps`, their place among `rows` and `columns`, and [step, level, lat, lon] values."""
-        stored = self.lat.stored_at[rows], self.lon.stored_at[columns]
         with self.store.opened() as dataset:
             variable = dataset.variables[self.name]
-            for group, lat, lon in slabs(steps, *stored, len(self._picked), self._chunks):
-                values = self._slab(variable, slice(group[0], group[-1] + 1), lat.stored, lon.stored)
+            if self.places.mesh is None:
+                yield from self._read_stored(variable, steps, self.lat.stored_at[rows], self.lon.stored_at[columns])
+                return
+            weights = self.places.mesh.weights(tuple(rows.tolist()), tuple(columns.tolist()))
+            ys, xs = (np.arange(part.start, part.stop) for part in weights.stored)
+            for some in _in_groups(steps, SLAB // (len(self._picked) * len(ys) * len(xs)), self._chunks[0]):
+                maps = np.empty(
+                    (len(some), len(self._picked), len(ys), len(xs)), np.float64 if self.double else np.float32
+                )
+                for group, y, x, slab in self._read_stored(variable, some, ys, xs):
+                    maps[some.searchsorted(group), :, y, x] = slab
+                yield some, slice(None), slice(None), weights(maps)
+
+    def _read_stored(self, variable: xr.Variable, steps: np.ndarray, ys: np.ndarray, xs: np.ndarray) -> Iterator[Slab]:
+        groups = [steps]
+        if variable.encoding.get("whole_maps"):  # however few cells are asked for
+            groups = _in_groups(steps, _WHOLE_MAP_VALUES // (len(self._picked) * prod(self.places.stored_shape)))
+        for some in groups:
+            for group, y, x in slabs(some, ys, xs, len(self._picked), self._chunks):
+                values = self._slab(variable, slice(group[0], group[-1] + 1), y.stored, x.stored)
                 if len(values) > len(group):
                     values = values[group - group[0]]
-                yield group, lat.result, lon.result, self._gaps.converted(values, self.conversion, self._key)
+                yield group, y.result, x.result, self._gaps.converted(values, self.conversion, self._key)
 
     def _sample(self) -> np.ndarray:
         """Whole maps from all through the file."""
         count = len(self.steps.months)
-        maps = max(1, _SAMPLE_VALUES // (len(self.lat.values) * len(self.lon.values) * len(self._picked)))
+        maps = max(1, _SAMPLE_VALUES // (prod(self.places.stored_shape) * len(self._picked)))
         stride = ceil(count / maps)
         while stride > 1 and np.gcd(stride, 12) > 1:  # so that it meets every month of the year
             stride += 1
@@ -99,10 +119,9 @@ class Part:
             return values
         return values[:, self._picked - top]
 
-    def _check_dimensions(self, variable: xr.Variable, axes: Axes) -> None:
-        refuse_curvilinear(axes, self._where)
+    def _check_dimensions(self, variable: xr.Variable) -> None:
         for dim, size in variable.sizes.items():
-            if size != 1 and dim not in axes.dims.values() and dim != "expver":
+            if size != 1 and dim not in self._dims.values() and dim != "expver":
                 raise InputError(
                     f"{self._where} has {size} values along {dim!r}, which is not time, level, latitude or longitude; "
                     "select one or average them first"
@@ -113,14 +132,14 @@ class Part:
         chunks = variable.encoding.get("preferred_chunks") or {}
         time, lat, lon = (self._dims.get(role) for role in ("time", "lat", "lon"))
         if not chunks and not self.store.remote:  # stored row by row
-            outer = min(variable.get_axis_num([lat, lon]))
+            outer = min(variable.get_axis_num(list(self.places.dims.values())))
             chunks = {dim: variable.sizes[dim] for dim in variable.dims[outer + 1 :]}
         return chunks.get(time, 1), chunks.get(lat, 1), chunks.get(lon, 1)
 
     def _typical_value(self, variable: xr.Variable) -> float:
         """From the middle latitude of one step or, if that is all missing, from whole maps."""
         if self._typical is None or np.isnan(self._typical):
-            middle = len(self.lat.values) // 2
+            middle = self.places.stored_shape[0] // 2
             steps = np.unique(np.linspace(0, len(self.steps.months) - 1, 5, dtype=int))
             looks = [(0, slice(middle, middle + 1))] + [(step, slice(None)) for step in steps]
             self._typical = np.nan
@@ -146,9 +165,8 @@ def picked_levels(levels: Axis | None, level: Level, where: str, key: str) -> np
     raise InputError(f"{where} {cause}; set {key}.level to one of {listed}")
 
 
-def refuse_curvilinear(axes: Axes, where: str) -> None:
-    if axes.curvilinear:
-        raise InputError(
-            f"{where} is on a curvilinear grid, with two-dimensional latitudes and longitudes, and needs "
-            "regridding, for example: cdo remapbil,r360x180 in.nc out.nc"
-        )
+def _in_groups(steps: np.ndarray, most: int, chunk: int = 1) -> list[np.ndarray]:
+    """Of at most so many, or of a whole chunk of time where that is not far more."""
+    most = max(most, 1)
+    length = max(most // chunk, 1) * chunk if chunk <= _LARGEST_CHUNK * most else _LARGEST_CHUNK * most
+    return np.split(steps, np.flatnonzero(np.diff(steps // length)) + 1)

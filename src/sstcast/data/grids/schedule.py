@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sstcast.climate.months import month_label
+from sstcast.climate.steps import Step, step_of
 from sstcast.data.grids.times import Steps
 from sstcast.errors import InputError
 
@@ -14,10 +15,14 @@ _LONGEST_STEP = 11  # days: the last of a month's three dekads
 
 @dataclass(frozen=True)
 class Schedule:
-    months: np.ndarray  # those that are whole, ascending
-    counts: np.ndarray  # steps in each
-    step: str
-    notes: tuple[str, ...] = ()
+    """The steps of all the files, in order of time."""
+
+    steps: Steps
+    files: np.ndarray  # the number of each one's file
+    places: np.ndarray  # and its own number there
+    name: str  # `monthly`, a `Step`, or the like of `6-hourly` and `8-day`
+    step: Step | None = None  # where months are made of days, pentads or dekads. Hours make days first
+    per_day: int = 1
 
     @classmethod
     def of(cls, files: Sequence[Steps], labels: Sequence[str]) -> "Schedule":
@@ -25,46 +30,31 @@ class Schedule:
         days = np.concatenate([steps.days for steps in files])
         lengths = np.concatenate([steps.lengths for steps in files])
         owners = np.repeat(np.arange(len(files)), [len(steps.months) for steps in files])
+        places = np.concatenate([np.arange(len(steps.months)) for steps in files])
         order = np.lexsort((days, months))
-        months, days, lengths, owners = months[order], days[order], lengths[order], owners[order]
-        held, starts, counts = np.unique(months, return_index=True, return_counts=True)
-        same_month = np.diff(months) == 0
-        apart = np.diff(days)
-        step = float(np.median(apart[same_month])) if np.median(counts) >= 3 else np.inf
-        monthly = step > _LONGEST_STEP
+        steps, owners, places = Steps(months[order], days[order], lengths[order]), owners[order], places[order]
+        same_month = np.diff(steps.months) == 0
+        apart = np.diff(steps.days)
+        is_finer = np.median(np.unique(months, return_counts=True)[1]) > 2
+        usual = float(np.median(apart[same_month])) if is_finer else np.inf
+        monthly = usual > _LONGEST_STEP
         repeats = np.flatnonzero(same_month & (monthly | (apart == 0)))
         if len(repeats):
             index = repeats[0]
-            when = month_label(months[index])
-            if not monthly and step > 0:
-                when += f"-{int(days[index]) + 1:02d}"
+            when = month_label(steps.months[index])
+            if not monthly and usual > 0:
+                when += f"-{int(steps.days[index]) + 1:02d}"
             first, second = labels[owners[index]], labels[owners[index + 1]]
             if first != second:
                 raise InputError(f"{first} and {second} overlap: both hold {when}")
             raise InputError(f"{first}: {when} appears more than once")
         if monthly:
-            return cls(held, counts, "monthly")
-        widest = 1 if step < 1.5 else np.ceil(step) + 1  # pentads and dekads stretch by a day
-        whole = np.zeros(len(held), bool)
-        for index, (start, count) in enumerate(zip(starts, counts, strict=True)):
-            gaps = np.diff(np.floor(days[start : start + count]), prepend=-1, append=lengths[start])
-            whole[index] = gaps.max() <= widest
-        if not whole.any():
-            raise InputError(
-                f"{labels[0]} has no whole month: {month_label(held[0])} has values on "
-                f"{len(np.unique(np.floor(days[: counts[0]])))} of its {lengths[0]} days"
-            )
-        name = _step_name(step)
-        notes = [f"{name} values averaged"]
-        if not whole.all():
-            notes.append(f"months that lack days left out: {some_months(held[~whole])}")
-        return cls(held[whole], counts[whole], name, tuple(notes))
-
-
-def _step_name(days: float) -> str:
-    if days < 0.99:
-        return f"{24 * days:.3g}-hourly"
-    return "daily" if days < 1.5 else f"{days:.0f}-day"
+            return cls(steps, owners, places, "monthly")
+        if usual < 0.99:
+            name = f"{24 * usual:.3g}-hourly".removeprefix("1-")
+            return cls(steps, owners, places, name, "daily", per_day=round(1 / usual))
+        step = step_of(steps.dates)
+        return cls(steps, owners, places, step or f"{usual:.0f}-day", step)
 
 
 def some_months(months: np.ndarray, most: int = 4) -> str:

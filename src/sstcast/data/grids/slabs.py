@@ -25,10 +25,10 @@ def slabs(
     chunk_steps, chunk_rows, chunk_columns = chunks
     values_per_step = depth * len(rows) * len(columns)
     if chunk_steps * values_per_step <= SLAB:
-        # The library's cache keeps such chunks between reads, so steps that are not wanted can be skipped.
-        length = SLAB // values_per_step
-        runs = np.split(steps, np.flatnonzero(np.diff(steps) > 1) + 1)
-        groups = [run[start : start + length] for run in runs for start in range(0, len(run), length)]
+        # Steps that are not wanted are skipped, unless their chunk is being unpacked anyway.
+        length = SLAB // values_per_step // chunk_steps * chunk_steps
+        skips = (np.diff(steps) > 1) & (np.diff(steps // chunk_steps) > 0)
+        groups = np.split(steps, np.flatnonzero(skips | (np.diff(steps // length) > 0)) + 1)
         return product(groups, _spans(rows, None), _spans(columns, None))
     # Too much for one read: the map is cut into tiles of whole chunks.
     values_per_cell = chunk_steps * depth

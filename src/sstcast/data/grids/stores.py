@@ -5,27 +5,42 @@ import hashlib
 import re
 import time
 import warnings
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import xarray as xr
 
-from sstcast.data.grids import grib, servers
+from sstcast.data.grids import grib, servers, zarr_stores
 from sstcast.data.grids.classic import stated_size
 from sstcast.errors import InputError, UnavailableError
 
 Grid = str | Path | xr.DataArray | xr.Dataset
 
 _AS_STORED: dict[str, Any] = {"decode_times": False, "decode_timedelta": False, "cache": False}
-_SIGNATURES = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF", grib.SIGNATURE)
+_SIGNATURES = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
 # The libraries raise all of these on malformed files, some only once they read values.
-_DAMAGE = (OSError, RuntimeError, EOFError, ValueError, TypeError, LookupError, OverflowError, AttributeError)
+_DAMAGE = (
+    OSError,
+    RuntimeError,
+    EOFError,
+    ValueError,
+    TypeError,
+    LookupError,
+    OverflowError,
+    AttributeError,
+    BadZipFile,
+    zlib.error,
+)
 
 
 def sha256(path: Path) -> str:
+    if path.is_dir():
+        return zarr_stores.hash_of_folder(path)
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -52,7 +67,7 @@ def exists(path: str | Path) -> bool:
 
 
 def is_grid(path: str | Path) -> bool:
-    """A URL, a folder, a pattern of files, or a netCDF or GRIB file."""
+    """A URL, a folder, a pattern of files, or a netCDF, GRIB or zipped Zarr file."""
     if _is_url(path):
         return True
     path = _expanded(path)
@@ -60,9 +75,14 @@ def is_grid(path: str | Path) -> bool:
         return True
     try:
         with path.open("rb") as file:
-            return file.read(4) in _SIGNATURES
+            return file.read(4) in _SIGNATURES or grib.is_grib(path) or zarr_stores.is_zarr(path)
     except OSError:
         return glob.has_magic(str(path))
+
+
+def is_store(path: Path) -> bool:
+    """One file of grids, or one Zarr folder. The index that cfgrib leaves beside a file is none."""
+    return zarr_stores.is_zarr(path) if path.is_dir() else is_grid(path)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,16 +108,24 @@ class Store:
                 elif isinstance(self.place, str):
                     with self._served(self.place) as dataset:
                         yield dataset
+                elif zarr_stores.is_zarr(self.place):
+                    with zarr_stores.opened_zarr(self.place, **_AS_STORED) as dataset:
+                        yield dataset
                 elif grib.is_grib(self.place):
-                    yield grib.open_grib(self.place)
+                    yield grib.open_grib(self.place, **_AS_STORED)
                 else:
                     self._check_size(self.place)
                     with xr.open_dataset(self.place, engine="netcdf4", **_AS_STORED) as dataset:
                         yield dataset
         except _DAMAGE as error:
             on_disk = isinstance(self.place, Path) and not isinstance(error, PermissionError | FileNotFoundError)
-            fault = "is cut off, damaged or not netCDF" if on_disk else "cannot be read"
+            fault = f"is cut off, damaged or not {self._format}" if on_disk else "cannot be read"
             raise InputError(f"{self.label} {fault} ({_cause_of(error)})") from error
+
+    @property
+    def _format(self) -> str:
+        path = Path(str(self.place))
+        return "Zarr" if zarr_stores.is_zarr(path) else "GRIB" if grib.is_grib(path) else "netCDF"
 
     def _check_size(self, path: Path) -> None:
         with path.open("rb") as file:
@@ -134,16 +162,16 @@ def stores_of(source: Grid) -> list[Store]:
     if _is_url(source):
         return [Store(label_of(source), str(source))]
     path = _expanded(source)
-    if path.is_file():
+    if path.is_file() or zarr_stores.is_zarr(path):
         return [Store(str(source), path.absolute())]
     is_folder = path.is_dir()
     if not is_folder and not glob.has_magic(str(path)):
         raise InputError(f"{source} does not exist")
     pattern = f"{glob.escape(str(path))}/*" if is_folder else str(path)
     files = [Path(name) for name in sorted(glob.glob(pattern, recursive=True))]  # noqa: PTH207
-    stores = [Store(str(file), file.absolute()) for file in files if not file.is_dir() and is_grid(file)]
+    stores = [Store(str(file), file.absolute()) for file in files if is_store(file)]
     if not stores:
-        raise InputError(f"{source} {'holds' if is_folder else 'matches'} no netCDF file")
+        raise InputError(f"{source} {'holds' if is_folder else 'matches'} no netCDF file, and no GRIB or Zarr")
     return stores
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from sstcast.climate.months import month_index, month_label
+from sstcast.climate.months import days_in, month_index, month_label, to_dates
 from sstcast.data.grids.axes import attribute
 from sstcast.data.grids.stores import Store
 from sstcast.errors import InputError
@@ -16,6 +16,7 @@ _UNIX = "seconds since 1970-01-01"
 _CALENDARS = {"": "standard", "360": "360_day", "365": "365_day", "366": "366_day", "no_leap": "noleap"}
 _ROUNDING = 0.1  # of a month: decimal years are cut to a few digits, or count days
 _LONGEST_MONTH = 32  # days
+_LONGEST_PART = 11  # days: a step up to a dekad is dated by its middle, since its stamp may be the next one's first
 _UNFILLED = 9e18  # from here up, a time is a fill value or NaT
 
 
@@ -31,6 +32,19 @@ class Steps:
     @classmethod
     def monthly(cls, months: np.ndarray, *, dated: bool = True) -> "Steps":
         return cls(months.astype(np.int64), np.zeros(len(months)), np.full(len(months), 30), dated)
+
+    @property
+    def dates(self) -> np.ndarray:
+        """As datetime64[D]. A model's 30 February is the month's last day."""
+        return to_dates(self.months).astype("datetime64[D]") + np.minimum(
+            self.days.astype(int), days_in(self.months) - 1
+        )
+
+    def earlier(self, days: float, note: str) -> "Steps":
+        """In the real calendar."""
+        months = self.months - (self.days < days)
+        moved = self.days - days + np.where(self.days < days, days_in(months), 0)
+        return replace(self, months=months, days=moved, lengths=days_in(months), notes=(*self.notes, note))
 
 
 def steps_of(dataset: xr.Dataset, name: str, where: str) -> Steps:
@@ -62,7 +76,7 @@ def steps_of(dataset: xr.Dataset, name: str, where: str) -> Steps:
         months = int(np.median(last.months - first.months + (last.days - first.days) / 30).round())
         begins = Steps.monthly(first.months + (first.days > 15))
         return replace(begins, span=months, notes=(f"means of {months} months, dated by their first",))
-    if (middle.months == steps.months).all() and span > 1:
+    if (middle.months == steps.months).all() and span > _LONGEST_PART:
         return steps
     moved = ("months taken from the time bounds",) if (middle.months != steps.months).any() else ()
     return replace(middle, notes=middle.notes + moved)

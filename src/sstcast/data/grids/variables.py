@@ -52,6 +52,16 @@ def running_mean_of(name: str, variable: xr.Variable) -> RunningMean | None:
     return running_mean_in([name, *(attribute(variable, key) for key in ("long_name", "description", "comment"))])
 
 
+def each_step_of(variable: xr.Variable) -> str | None:
+    """`total` or `mean`, if it says which each step is."""
+    if attribute(variable, "GRIB_stepType") == "accum":
+        return "total"
+    method = re.search(
+        r"\b(?:time|t)\w*: *(?:\w+: *)*(sum|mean)\b(?! within)", attribute(variable, "cell_methods"), re.I
+    )
+    return {"sum": "total", "mean": "mean"}[method[1].lower()] if method else None
+
+
 def is_difference(name: str, variable: xr.Variable) -> bool:
     """An anomaly, an error or the like: it has a quantity's units, but not its zero."""
     words = r"anom|\b(ssta|tosa|err|errors?|std|stdev|sd|deviation|bias|uncertainty|difference|tendency|trend)\b"

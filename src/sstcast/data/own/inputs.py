@@ -106,6 +106,7 @@ class Opened:
     is_one_column: bool = True  # so that its name, such as rain_mm, may stand for units that are not given
     is_one_variable: bool = False  # its table has no other, though it may have many stations
     called: str = ""  # of a grid: its name and long name
+    losses: Callable[[], list[str]] = list  # remarks on what has been read of it so far
     # Of a daily input: from datetime64[D] days to [day, place] in its own units, with the places of `read`.
     read_days: Callable[[np.ndarray], np.ndarray] | None = None
 
@@ -186,4 +187,4 @@ class Opened:
     def note(self, record: Record, season: Season | None = None) -> str:
         when = [str(season)] if season else []
         title = self.name if self.units in self.name else f"{self.name} ({self.units})"
-        return f"{self.label}: {'; '.join([title, *when, contents(record), *self.remarks])}"
+        return f"{self.label}: {'; '.join([title, *when, contents(record), *self.remarks, *self.losses()])}"

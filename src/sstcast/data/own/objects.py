@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from sstcast.data.grids.axes import role_of
+from sstcast.data.grids.axes import is_mesh, role_of
 from sstcast.data.tables.units import units_named
 from sstcast.errors import InputError
 
@@ -59,6 +59,8 @@ def with_plain_places(content: Labelled) -> tuple[Labelled, bool]:
         if isinstance(index := content.indexes.get(dim), pd.MultiIndex):
             content = content.reset_index(dim).assign_coords({dim: [", ".join(map(str, labels)) for labels in index]})
     axes = [content[name] for name, role in _roles(content).items() if role in ("lat", "lon")]
+    if len(axes) == 2 and axes[0].dims == axes[1].dims != () and is_mesh(_as_dataset(content), axes[0].variable):
+        return content, True
     if len(axes) == 2 and axes[0].dims != axes[1].dims and axes[0].size * axes[1].size > 1:
         return content.expand_dims([axis.name for axis in axes if not axis.dims]), True
     arrays = content.data_vars.values() if isinstance(content, xr.Dataset) else [content]
@@ -90,6 +92,10 @@ def as_labelled_by_the_user(dataset: xr.Dataset, labelling: Sequence[str]) -> xr
     return dataset
 
 
+def _as_dataset(content: Labelled) -> xr.Dataset:
+    return content.to_dataset(name=content.name or "value") if isinstance(content, xr.DataArray) else content
+
+
 def _roles(content: Labelled) -> dict[Hashable, str | None]:
     return {name: role_of(str(name), axis.variable) for name, axis in content.coords.items() if axis.ndim <= 1}
 
@@ -103,7 +109,7 @@ def save_object(given: object, stem: Path, key: str) -> Path:
         path.write_text(content, encoding="utf-8")
         return path
     content = with_plain_places(content)[0]
-    dataset = content.to_dataset(name=content.name or "value") if isinstance(content, xr.DataArray) else content
+    dataset = _as_dataset(content)
     dataset = dataset.drop_encoding().rename({name: str(name).replace("/", _SLASH) for name in dataset.data_vars})
     periods = {name: index.to_timestamp() for name, index in dataset.indexes.items() if hasattr(index, "to_timestamp")}
     dataset = dataset.assign_coords(periods)

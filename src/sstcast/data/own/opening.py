@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from math import prod
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from sstcast.climate.seasons import Season
 from sstcast.climate.steps import at_days
 from sstcast.data.ensembles import as_record, ensembles_in, holds_forecasts
 from sstcast.data.grids import as_table, is_grid, open_field, read_series
-from sstcast.data.grids.stores import Grid, sha256
+from sstcast.data.grids.stores import Grid, provenance_of, sha256, stores_of
 from sstcast.data.own.columns import Name, picked, reading, stacked, with_positions
 from sstcast.data.own.inputs import Input, Opened
 from sstcast.data.own.objects import labelling_of, readable, saved_object, with_plain_places
@@ -178,11 +179,10 @@ def _read(given: Input, key: str) -> Opened | _Table:
     path = Path(given.path).expanduser()
     if not is_grid(given.path):
         return _Table.of(read_with_doubts(path, given.date_order, given.flags), given, key, path.name)
-    if path.is_file():
-        if (saved := saved_object(path)) is not None:
-            return _read_object(saved, given, key, label=path.stem.rpartition(".")[2])
-        if (series := read_series(path, given.flags)) is not None:
-            return _Table.of(series, given, key, path.name)
+    if path.is_file() and (saved := saved_object(path)) is not None:
+        return _read_object(saved, given, key, label=path.stem.rpartition(".")[2])
+    if "://" not in str(given.path) and (series := read_series(path, given.flags)) is not None:
+        return _Table.of(series, given, key, path.name)
     return _grid(given.path, given, key, path.name)
 
 
@@ -209,22 +209,31 @@ def _provenance(given: Input) -> dict[str, dict[str, str]]:
     if not isinstance(given.path, str | Path):
         return {}
     path = Path(given.path).expanduser()
+    if not path.is_file() and is_grid(path):
+        return provenance_of([Path(str(store.place)) for store in stores_of(path)])
     return {path.name: {"sha256": sha256(path)}}
 
 
 def _grid(content: Grid, given: Input, key: str, label: str) -> Opened:
     variable = given.variable or str(given.column or "") or None
-    field = open_field(content, variable, given.level, key=key, flags=given.flags)
+    field = open_field(content, variable, given.level, key=key, flags=given.flags, rule=given.month_rule(key))
+    if field.summed:
+        given = replace(given, units=given.units and without_step(given.units))
 
     def read(months: np.ndarray) -> Record:
         return Record.of_field(field.read(months, given.region), months)
+
+    def read_days(days: np.ndarray) -> np.ndarray:
+        maps = field.read_days(days, given.region).to_numpy()
+        return maps.reshape(len(days), prod(maps.shape[1:]))
 
     remarks = [*field.notes]
     if given.box and np.ptp(field.lon) < 340 and not Box(*given.box).holds(field.lat.mean(), np.median(field.lon)):
         remarks.append(f"the box {list(given.box)} misses the middle of this file, and {key}.box sets another")
     opened = Opened(key, label, given, field.months, 1, read, field.name, field.units, remarks, field.provenance)
     called = f"{field.name} {field.long_name}".strip()
-    opened = replace(opened, step=field.step, called=called).later(field.span - 1, field.span)
+    opened = replace(opened, step="monthly" if field.summed else field.step, called=called, losses=field.losses)
+    opened = replace(opened, read_days=read_days if field.has_days else None).later(field.span - 1, field.span)
     return opened.in_seasons().as_running_means(field.running_mean)
 
 

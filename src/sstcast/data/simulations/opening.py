@@ -1,5 +1,6 @@
 """From a path to simulations: a stacked file of patterns and their series, or files of model output."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -9,7 +10,7 @@ import xarray as xr
 
 from sstcast.climate.months import months_of
 from sstcast.data.grids import open_field
-from sstcast.data.grids.stores import Store, combined, provenance_of, stores_of
+from sstcast.data.grids.stores import Store, combined, is_store, provenance_of, stores_of
 from sstcast.data.simulations.fields import Piece, reduced
 from sstcast.data.simulations.names import model_of, run_and_model
 from sstcast.data.simulations.runs import FEWEST_YEARS, Run, Simulations, anomalies_of
@@ -20,7 +21,7 @@ Stamps = tuple[tuple[Path, int], ...]  # files with their times, so that one whi
 
 
 def open_simulations(path: str, variable: str | None = None, key: str = "pretrain") -> Simulations:
-    """A netCDF file, a folder with any subfolders, or a pattern of files. `key` names its settings, for messages."""
+    """A file, a folder with any subfolders, or a pattern of files. `key` names its settings, for messages."""
     return _opened(_stamps(path, key), variable, key)
 
 
@@ -34,9 +35,8 @@ def _stamps(path: str, key: str) -> Stamps:
         raise InputError(f"{key}.path must be on this machine; download the runs")
     folder = Path(path).expanduser()
     try:
-        if folder.is_dir():
-            files = sorted(file.absolute() for file in folder.rglob("*") if file.suffix.lower() in (".nc", ".nc4"))
-            files = [file for file in files if file.is_file()]
+        if folder.is_dir() and not is_store(folder):
+            files = sorted(_stores_under(folder.absolute()))
         else:
             files = [Path(str(store.place)) for store in stores_of(path)]
     except (InputError, OSError) as error:
@@ -44,6 +44,14 @@ def _stamps(path: str, key: str) -> Stamps:
     if not files:
         raise InputError(f"{key}.path: {path} holds no netCDF file")
     return tuple((file, file.stat().st_mtime_ns) for file in files)
+
+
+def _stores_under(folder: Path) -> Iterator[Path]:
+    for path in folder.iterdir():
+        if path.exists() and is_store(path):
+            yield path
+        elif path.is_dir() and not path.is_symlink():
+            yield from _stores_under(path)
 
 
 @lru_cache(maxsize=4)

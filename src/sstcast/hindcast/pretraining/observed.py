@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 
 from sstcast.climate.months import months_of
+from sstcast.data.record import Record
 from sstcast.data.simulations import Simulations
 from sstcast.data.simulations.fields import on_grid
 from sstcast.data.simulations.runs import anomalies_of
@@ -52,6 +53,7 @@ class ObservedField:
         if not maps:
             return series
         known, values = np.array(list(maps)), np.array(list(maps.values()))
+        values = Record(known, values, self._simulations.cells).without_scattered_gaps(np.arange(len(known))).values
         is_used = np.isfinite(values).all(axis=0) & np.isfinite(patterns).all(axis=0)
         if not is_used.any():
             return series
