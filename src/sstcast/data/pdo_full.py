@@ -43,6 +43,7 @@ def pdo_full(
 ) -> Task:
     """The smoothed PDO index from its drivers of the same month. A field without a path comes from `source`."""
     settings.PdoFull(years)
+    source = source.as_in_the_papers()
     drivers = _checked(drivers)
     given = {"sst": sst, "pressure": pressure, "ssh": ssh, "temperature": temperature}
     series_of = {field: [name for name in ("pdo", *drivers) if FIELD_OF[name] == field] for field in given}

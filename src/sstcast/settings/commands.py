@@ -27,6 +27,7 @@ from sstcast.settings.limits import (
     length,
     rule,
 )
+from sstcast.settings.providers import Ersst
 
 MAX_TRIALS = 20_000
 BUILT_IN = "built-in"  # of borders
@@ -239,6 +240,7 @@ class Issue(Settings):
 class Forecast(OfStoredRuns):
     forecast: Issue = section(Issue)
     refresh: bool = False  # first fetch again the files that sstcast downloaded
+    ersst: Ersst | None = None  # in place of the run's `source.ersst`
 
 
 @dataclass(frozen=True)
