@@ -1,7 +1,10 @@
+import json
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
+import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
 
 from sstcast.data.own import Input, monthly, rain_days, seasonal
@@ -129,3 +132,51 @@ def test_only_a_target_has_a_statistic_and_only_a_season_an_onset():
         seasonal(Input(RAIN, "OND"), indices=Input(INDEX, statistic="spi"))
     with pytest.raises(InputError, match="has one value a year"):
         monthly(Input(RAIN, statistic="onset"))
+
+
+def on_a_grid(rain):
+    """Its two stations are the southern cells, and the northern ones are sea."""
+    cells = np.stack([rain, np.full(rain.shape, np.nan)], axis=1)
+    coords = {"time": rain.time, "lat": [0.0, 1.0], "lon": [30.0, 31.0]}
+    return xr.DataArray(cells, coords, name="pr", attrs=rain.attrs)
+
+
+def test_a_grids_cells_are_like_stations():
+    assert_array_equal(task_of("season_length", on_a_grid(RAIN)).target.values, values_of("season_length"))
+
+
+@pytest.mark.parametrize("shaped", [lambda rain: rain, on_a_grid], ids=["stations", "grid"])
+@pytest.mark.parametrize(("calendar", "season", "days"), [("noleap", "JFM", 90), ("360_day", "OND", 90)])
+def test_a_models_calendar_has_its_own_days_and_real_dates(shaped, calendar, season, days):
+    time = xr.date_range("1971-01-01", periods=len(RAIN), calendar=calendar, use_cftime=True)
+    rain = RAIN.assign_coords(time=time)
+    first = 1 if season == "JFM" else 10
+    in_season = rain[(time.month >= first) & (time.month < first + 3)]
+    counts = (in_season >= 1).groupby("time.year").sum()
+    found = task_of("rainy_days", shaped(rain), season).target
+    assert_array_equal(found.values, counts.sel(year=found.months // 12))
+    assert (in_season.time.dt.year == 1972).sum() == days
+
+    rain.loc["1972"] = 0
+    rain.loc[f"1972-{first + 2:02d}-03" : "1973-02-01"] = 10
+    onsets = task_of("onset", shaped(rain), season).target
+    real = pd.Timestamp(1972, first + 2, 3) - pd.Timestamp(1972, first, 1)
+    assert (onsets.values[onsets.months // 12 == 1972] == real.days).all()
+
+
+def test_a_zone_has_the_median_of_its_places_and_not_the_statistic_of_their_mean_rain(tmp_path):
+    rain = xr.concat([RAIN, RAIN.isel(station=[0]).roll(time=9).assign_coords(station=["s2"])], "station")
+    rain = rain.assign_coords(lat=("station", [1.0, 2, 3]), lon=("station", [31.0, 32, 33]))
+    outline = {"type": "Polygon", "coordinates": [[[30, 0], [35, 0], [35, 5], [30, 5], [30, 0]]]}
+    zone = {"type": "Feature", "properties": {"name": "all"}, "geometry": outline}
+    (path := tmp_path / "zones.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": [zone]}))
+    expected = np.median(task_of("rainy_days", rain).target.values, axis=1)
+    assert_array_equal(task_of("rainy_days", rain, zones=path).target.values[:, 0], expected)
+
+
+def test_rain_by_the_half_day_needs_a_rate():
+    halves = (RAIN / 2).isel(time=np.arange(len(RAIN)).repeat(2))
+    halves["time"] = pd.date_range("1971-01-01", periods=len(halves), freq="12h")
+    with pytest.raises(InputError, match="state the rate"):
+        task_of("rainy_days", halves.assign_attrs(units="mm"))
+    assert_array_equal(task_of("rainy_days", halves, units="mm/12h").target.values, values_of("rainy_days"))

@@ -11,6 +11,8 @@ from sstcast.climate.months import days_in, from_dates, to_dates
 Step = Literal["daily", "pentad", "annual pentad", "dekad"]
 USUAL_DAYS: dict[Step, int] = {"daily": 1, "pentad": 5, "annual pentad": 5, "dekad": 10}
 
+MODEL_CALENDARS = {"noleap": "02-29", "360_day": "-31"}  # with the endings of the real dates that they lack
+
 # WMO-No. 1203, section 4.4.1: a month has no mean if it lacks this many days, or this many in a row.
 WMO_TOO_MANY = 11
 WMO_TOO_MANY_IN_A_ROW = 5
@@ -112,6 +114,11 @@ def lacks_too_many(missing: np.ndarray, missing_days: int | None) -> np.ndarray:
         return missing.sum(axis=0) > missing_days
     in_a_row = np.lib.stride_tricks.sliding_window_view(missing, WMO_TOO_MANY_IN_A_ROW, axis=0).all(axis=-1)
     return (missing.sum(axis=0) >= WMO_TOO_MANY) | in_a_row.any(axis=0)
+
+
+def in_calendar(days: np.ndarray, calendar: str) -> np.ndarray:
+    """Those of the datetime64[D] days that it has."""
+    return days[~np.char.endswith(days.astype(str), MODEL_CALENDARS[calendar])] if calendar in MODEL_CALENDARS else days
 
 
 def at_days(values: np.ndarray, dates: np.ndarray, wanted: np.ndarray) -> np.ndarray:

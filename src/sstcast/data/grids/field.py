@@ -82,6 +82,7 @@ class Field:
         self.units = without_step(first.conversion.units) if self.summed else first.conversion.units
         self.months = self._monthly.months
         self.step = self._monthly.schedule.name
+        self.calendar = first.steps.calendar
         self.has_days = self._monthly.schedule.step == "daily"
         self.dated = first.steps.dated
         self.span = first.steps.span

@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from sstcast.climate.months import to_dates
-from sstcast.climate.steps import first_days
+from sstcast.climate.steps import MODEL_CALENDARS, first_days
 from sstcast.data.flags import Flags, doubtful_value, mask_flags
 from sstcast.data.grids.accumulations import hours_between, in_their_own_hours, refuse_running_totals
 from sstcast.data.grids.axes import Axes, role_of
@@ -177,6 +177,8 @@ def _dated(table: xr.Dataset, dim: Hashable, steps: Steps, label: str) -> xr.Dat
         return table.assign_coords(
             time=first_days(schedule.steps.dates, schedule.step).astype("datetime64[s]")
         ).assign_attrs(attrs)
+    if steps.calendar in MODEL_CALENDARS:
+        attrs["calendar"] = steps.calendar
     days, columns = np.array([], "datetime64[D]"), {}
     for name in table.data_vars:
         variable = table.variables[name].transpose("time", ...)

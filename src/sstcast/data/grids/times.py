@@ -28,6 +28,7 @@ class Steps:
     dated: bool = True  # False: calendar months, counted as those of the year 0
     notes: tuple[str, ...] = ()
     span: int = 1  # months in each step, of which `months` is the first
+    calendar: str = "standard"  # as cftime names it
 
     @classmethod
     def monthly(cls, months: np.ndarray, *, dated: bool = True) -> "Steps":
@@ -199,7 +200,7 @@ def _in_calendar(values: np.ndarray, units: str, calendar: str) -> Steps:
         (date.year, date.month, date.day - 1 + (date.hour + date.minute / 60) / 24, date.daysinmonth) for date in dates
     ]
     years, months, days, lengths = np.array(parts).T
-    return Steps((12 * years + months - 1).astype(np.int64), days, lengths.astype(int))
+    return Steps((12 * years + months - 1).astype(np.int64), days, lengths.astype(int), calendar=dates[0].calendar)
 
 
 def _unless_mislabelled(stated: Steps, values: np.ndarray, units: str) -> Steps:

@@ -121,6 +121,7 @@ class Opened:
     losses: Callable[[], list[str]] = list  # remarks on what has been read of it so far
     # Of a daily input: from datetime64[D] days to [day, place] in its own units, with the places of `read`.
     read_days: Callable[[np.ndarray], np.ndarray] | None = None
+    calendar: str = "standard"  # of those days
     # Where `read` gives zones, `read_days` still gives the places: these are each zone's, with their weights.
     zones: Sequence[tuple[np.ndarray, np.ndarray]] = ()
 

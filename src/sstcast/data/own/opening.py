@@ -150,7 +150,8 @@ class _Table:
             span=self.span,
             remarks=remarks,
             step=step,
-            read_days=read_days if step == "daily" else None,
+            read_days=read_days if attrs.get("step") == "daily" else None,
+            calendar=attrs.get("calendar", "standard"),
             provenance=partial(_provenance, given),
             labelling=self.labelling,
             is_one_column=len(columns) == 1,
@@ -241,7 +242,8 @@ def _grid(content: Grid, given: Input, key: str, label: str) -> Opened:
     opened = Opened(key, label, given, field.months, 1, read, field.name, field.units, remarks, field.provenance)
     called = f"{field.name} {field.long_name}".strip()
     opened = replace(opened, step="monthly" if field.summed else field.step, called=called, losses=field.losses)
-    opened = replace(opened, read_days=read_days if field.has_days else None).later(field.span - 1, field.span)
+    opened = replace(opened, read_days=read_days if field.has_days else None, calendar=field.calendar)
+    opened = opened.later(field.span - 1, field.span)
     return opened.in_seasons().as_running_means(field.running_mean)
 
 

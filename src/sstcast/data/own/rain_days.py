@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -9,9 +10,10 @@ from sstcast.climate import daily_rain
 from sstcast.climate.daily_rain import DELUGE, Window, days_around
 from sstcast.climate.months import from_dates, to_dates
 from sstcast.climate.seasons import MONTHS, Season
+from sstcast.climate.steps import in_calendar
 from sstcast.data.own.inputs import Input, Opened
 from sstcast.data.own.rain import Water
-from sstcast.data.own.totals import RECORD_OF_A_DAY, days_up_to, plain_units, rate_of
+from sstcast.data.own.totals import RECORD_OF_A_DAY, plain_units, rate_of
 from sstcast.errors import InputError
 
 VALUES_READ_AT_ONCE = 2**23
@@ -19,22 +21,42 @@ DRIEST_RECORD = 10  # mm: if no day has this much, values without units are not 
 MOST_BELOW_ZERO = 0.5  # mm, which regridding or packing may leave
 
 
+class SeasonDays(NamedTuple):
+    dates: np.ndarray  # all that are read, as datetime64[D]
+    window: Window
+    first: np.datetime64  # of the season
+
+    @classmethod
+    def of(cls, rain: Opened, end: int, span: int) -> Self:
+        """Without the days that a model's calendar lacks."""
+        first, following = to_dates([end - span + 1, end + 1]).astype("datetime64[D]")
+        before, after = days_around(rain.given)
+        dates = in_calendar(np.arange(first - 2 * before, following + 2 * after), rain.calendar)
+        searches = first + np.array(searched_from(rain.given, end, span))
+        start, stop, onset_from, cessation_from = dates.searchsorted([first, following, *searches]).tolist()
+        window = Window(stop - start, before, after, onset_from - start, cessation_from - start)
+        return cls(dates[start - before : stop + after], window, first)
+
+    def since_first(self, days: np.ndarray, if_none: int) -> np.ndarray:
+        """Of onsets or cessations: by the real calendar, and with one value for none, in leap years too."""
+        own = self.dates[self.window.before :][: self.window.days]
+        values = np.array([*(own - self.first).astype(int), if_none, np.nan])
+        return values[np.nan_to_num(days, nan=-1).astype(int)]
+
+
 def measured(rain: Opened, ends: np.ndarray, span: int) -> np.ndarray:
     """[season, place or zone]: its statistic, of the `span` months up to each of the `ends`."""
     assert rain.read_days is not None
-    places = rain.read_days(to_dates(rain.months[:1]).astype("datetime64[D]")).shape[1]
+    rules, places = rain.given, rain.read_days(to_dates(rain.months[:1]).astype("datetime64[D]")).shape[1]
     values = np.full((len(ends), places), np.nan)
     # Of a season that is under way only the early onsets could be known, which would bias it.
-    rows = np.flatnonzero(np.isin(ends, np.arange(rain.months[0] + span - 1, rain.months[-1] + 1)))
-    windows = [window_of(rain.given, int(end), span) for end in ends[rows]]
-    firsts = to_dates(ends[rows] - span + 1).astype("datetime64[D]")
-    days = [
-        first + np.arange(-each.before, each.days + each.after) for first, each in zip(firsts, windows, strict=True)
-    ]
-    for row, window, dates, millimetres in zip(rows, windows, days, _millimetres(rain, days, places), strict=True):
-        values[row] = _statistic(millimetres, _forgiven(millimetres, dates, rain.given), window, rain.given)
-        if rain.given.statistic in ("onset", "cessation"):  # "none" is one value, in leap years too
-            values[row, values[row] == window.days] = Season(ends[row] % 12, span).most_days
+    rows = np.flatnonzero((ends - span + 1 >= rain.months[0]) & (ends <= rain.months[-1]))
+    seasons = [SeasonDays.of(rain, end, span) for end in ends[rows].tolist()]
+    of_seasons = _millimetres(rain, [season.dates for season in seasons], places)
+    for row, season, millimetres in zip(rows, seasons, of_seasons, strict=True):
+        values[row] = _statistic(millimetres, _forgiven(millimetres, season.dates, rules), season.window, rules)
+        if rules.statistic in ("onset", "cessation"):
+            values[row] = season.since_first(values[row], if_none=Season(ends[row] % 12, span).most_days)
     if rain.zones:  # a zone's mean rain would be a drizzle, with far more rainy days than any of its places
         return np.column_stack([_median(values[:, columns], weights) for columns, weights in rain.zones])
     return values
@@ -48,13 +70,12 @@ def _median(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return ranked[np.arange(len(ranked)), (passed >= passed[:, -1:] / 2).argmax(axis=1)]
 
 
-def window_of(given: Input, end: int, span: int) -> Window:
+def searched_from(given: Input, end: int, span: int) -> tuple[int, int]:
+    """Days from the season's first to where the searches for its onset and for its cessation begin."""
     season = Season(end % 12, span)
-    onset_from = _day_in_season(given.onset_from, "onset_from", end, season) or 0
-    cessation_from = _day_in_season(given.cessation_from, "cessation_from", end, season)
-    days = int(days_up_to(np.array([end]), span)[0])
-    middle = season.most_days // 2
-    return Window(days, *days_around(given), onset_from, middle if cessation_from is None else cessation_from)
+    onset = _day_in_season(given.onset_from, "onset_from", end, season)
+    cessation = _day_in_season(given.cessation_from, "cessation_from", end, season)
+    return onset or 0, season.most_days // 2 if cessation is None else cessation
 
 
 def _day_in_season(text: str | None, key: str, end: int, season: Season) -> int | None:
@@ -118,6 +139,10 @@ def _millimetres(rain: Opened, seasons: list[np.ndarray], places: int) -> Iterat
 
 def millimetres_in_a_unit(rain: Opened) -> float:
     units = rain.given.units or rain.units or "mm"
+    if rain.step != "daily" and not rate_of(units):
+        raise InputError(
+            f"{rain.label} is {rain.step} with no rate for units; state the rate, as in {rain.key}.units=mm/hour"
+        )
     if (water := Water.of(units, 1, daily=True)) and water.per == "day":
         return water.mm
     if not water and (rate := rate_of(f"{plain_units(units)}/day")) and rate.units == "mm":

@@ -13,7 +13,7 @@ from sstcast.climate.quantities import QUANTITIES
 from sstcast.climate.seasons import Season
 from sstcast.climate.spi import MIN_WET_TOTALS, spi
 from sstcast.data.own.inputs import Input, Opened
-from sstcast.data.own.rain_days import MOST_BELOW_ZERO, measured, millimetres_in_a_unit, window_of
+from sstcast.data.own.rain_days import MOST_BELOW_ZERO, measured, millimetres_in_a_unit, searched_from
 from sstcast.data.own.totals import as_totals
 from sstcast.data.record import Record
 from sstcast.errors import InputError
@@ -80,8 +80,8 @@ def _of_days(rain: Opened, season: Season | None) -> Statistic:
 
     span, most_days = (season.length, season.most_days) if season else (1, 31)
     end = 12 * COMMON_YEAR + (season.last if season else 0)
-    window = window_of(given, end, span)
-    earliest = {"onset": window.onset_from, "cessation": window.cessation_from}.get(statistic, 0)
+    onset_from, cessation_from = searched_from(given, end, span)
+    earliest = {"onset": onset_from, "cessation": cessation_from}.get(statistic, 0)
     columns = rain.read(rain.months[:1]).columns
     found: dict[int, np.ndarray] = {}  # by each season's last month, since every lead reads them
 
@@ -94,7 +94,7 @@ def _of_days(rain: Opened, season: Season | None) -> Statistic:
         first = to_dates(end - span + 1).item()
         return f"{first + np.timedelta64(day, 'D').item():%d %b}".lstrip("0")
 
-    remarks = _definitions(given, date(window.onset_from), date(window.cessation_from))
+    remarks = _definitions(given, date(onset_from), date(cessation_from))
     if QUANTITIES[statistic].is_date:
         remarks.append(f"day 0 is {date(0)}")
     if not (given.units or rain.units):
@@ -107,7 +107,9 @@ def _of_days(rain: Opened, season: Season | None) -> Statistic:
     }
     # How its months were averaged is of no concern here.
     of_file = [remark for remark in rain.remarks if "into months" not in remark]
-    rain = replace(rain, remarks=[remark.replace("the mean of a zone", "the median of a zone") for remark in of_file])
+    rain = replace(
+        rain, remarks=[remark.replace("the mean of a zone", "the median of a zone") for remark in of_file], losses=list
+    )
     return _statistic(rain, span, read, name, "days", remarks, facts)
 
 
