@@ -149,7 +149,7 @@ def test_a_grids_cells_are_like_stations():
 @pytest.mark.parametrize(("calendar", "season", "days"), [("noleap", "JFM", 90), ("360_day", "OND", 90)])
 def test_a_models_calendar_has_its_own_days_and_real_dates(shaped, calendar, season, days):
     time = xr.date_range("1971-01-01", periods=len(RAIN), calendar=calendar, use_cftime=True)
-    rain = RAIN.assign_coords(time=time)
+    rain = RAIN.assign_coords(time=time).copy()
     first = 1 if season == "JFM" else 10
     in_season = rain[(time.month >= first) & (time.month < first + 3)]
     counts = (in_season >= 1).groupby("time.year").sum()

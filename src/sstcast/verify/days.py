@@ -75,12 +75,16 @@ class WholeDays:
         return type(self)(mean, spread, self.low, self.high, at_low, at_high)
 
     def cdf(self, values: np.ndarray) -> np.ndarray:
-        def of_block(block: Self, values: np.ndarray) -> np.ndarray:
-            table = block.table()
-            day = np.floor(values - block.low).clip(-1, table.shape[1] - 1).astype(int)
-            return np.where(day < 0, 0, table[np.arange(len(day)), day])
+        """Values may have further dimensions in front, as for a curve. They then share each forecast's table."""
 
-        return self._in_blocks(of_block, 1, values)[0]
+        def of_block(block: Self, *values: np.ndarray) -> np.ndarray:
+            table = np.pad(block.table(), ((0, 0), (1, 0)))
+            day = np.floor(np.array(values) - block.low + 1).clip(0, table.shape[1] - 1).astype(int)
+            return table[np.arange(len(table)), day]
+
+        values = np.broadcast_arrays(values, self.mean)[0]
+        rows = np.nan_to_num(values).reshape(-1, *values.shape[values.ndim - self.mean.ndim :])
+        return np.where(np.isnan(values), np.nan, self._in_blocks(of_block, len(rows), *rows).reshape(values.shape))
 
     def quantile(self, levels: np.ndarray) -> np.ndarray:
         def of_block(block: Self, levels: np.ndarray) -> np.ndarray:
