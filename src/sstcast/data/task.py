@@ -142,6 +142,7 @@ class Target(Record):
     base: tuple[int, int] | None = None  # the years that it is an anomaly from; see `hindcast.base_period`
     index: SstIndex | None = None  # if it is one, whose outlook gives the chances of its phases
     name: str = ""  # in the user's file
+    mean_of: str = ""  # "days" or "months", where its values are means of the file's
     quantity: str = ""  # its key in `QUANTITIES`, where it is known and not guessed
     in_whole_days: bool = False
     looks_ahead: int = 0  # months after its own that each value reads, as an onset does to rule out a false start

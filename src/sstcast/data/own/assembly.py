@@ -99,21 +99,30 @@ def task_of(
     target.values[:, ~varies[places]] = np.nan  # places that vary only in another season
     # Observed fields, then observed indices, then the models in the user's order.
     fields_first = sorted(drivers, key=lambda driver: 2 if driver.role == "forecast" else not driver.is_field)
-    facts = {"bounds": checked_bounds(goal, record.values), "labelling": goal.labelling, "name": goal.name} | facts_of(
-        goal
-    )
+    facts = {
+        "bounds": checked_bounds(goal, record.values),
+        "labelling": goal.labelling,
+        "name": goal.name,
+        "mean_of": _mean_of(goal, target),
+    } | facts_of(goal)
     reads_the_source = any(predictor.given.path is None for predictor in opened)
     return Task(
         name=name,
         description=description_of(goal, target, [season] if season else []),
         units=goal.given.units or goal.units or (goal.name if goal.is_one_column else UNKNOWN_UNITS),
         predictors=[replace(driver, vouched=vouched) for driver in named_apart(fields_first)],
-        target=Target.of(target, **facts),
+        target=Target.of(target, **facts | facts_of(goal)),
         last_usable=record.months,
         simulated=bool(source and source.simulated and reads_the_source),
         notes=(f"Target {goal.note(record, season)}", *notes),
         inputs=merged_inputs([(each.key, each.provenance()) for each in (goal, *opened)]),
     )
+
+
+def _mean_of(goal: Opened, target: Record) -> str:
+    if goal.given.total:
+        return ""
+    return "days" if goal.step == "daily" else "months" if goal.span == 1 < target.span else ""
 
 
 def description_of(goal: Opened, target: Record, seasons: list[Season]) -> str:
