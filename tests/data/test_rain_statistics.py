@@ -9,6 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from sstcast.data.own import Input, monthly, rain_days, seasonal
 from sstcast.errors import InputError
+from sstcast.settings.rain import RainRules
+from sstcast.upgrade import without_later_keys
 from tests.weather import weather
 
 RAIN, INDEX = weather(years=16, places=2)
@@ -180,3 +182,10 @@ def test_rain_by_the_half_day_needs_a_rate():
     with pytest.raises(InputError, match="state the rate"):
         task_of("rainy_days", halves.assign_attrs(units="mm"))
     assert_array_equal(task_of("rainy_days", halves, units="mm/12h").target.values, values_of("rainy_days"))
+
+
+def test_the_rules_at_their_defaults_leave_an_earlier_studys_subject_as_it_was():
+    defaults = {
+        f"data.target.{key}": str(value).replace("None", "null") for key, value in RainRules().to_config().items()
+    }
+    assert without_later_keys(defaults | {"data.target.threshold": "10"}) == {"data.target.threshold": "10"}

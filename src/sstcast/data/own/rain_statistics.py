@@ -1,7 +1,7 @@
 """`data.target.statistic`: a target of rain becomes one of its rainy days, its onset, or the like."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from math import ceil
 from typing import Any
 
@@ -154,11 +154,17 @@ def _statistic(
     months = rain.months[np.isin(rain.months - span + rain.span, rain.months)]
     if not len(months):
         raise InputError(f"{rain.period}, and never {span} months in a row")
-    kept = {field.name: getattr(rain, field.name) for field in fields(Opened)}
-    changed = {"months": months, "span": span, "read": read, "name": name, "units": units, "read_days": None}
-    changed["given"] = replace(rain.given, units=None, total=False)
-    changed["remarks"] = [f"of {rain.name}", *remarks, *rain.remarks]
-    return Statistic(**kept | changed, rain=rain, facts=facts | {"quantity": rain.given.statistic})
+    return replace(
+        Statistic(**vars(rain), rain=rain, facts=facts | {"quantity": rain.given.statistic, "mean_of": ""}),
+        given=replace(rain.given, units=None, total=False),
+        months=months,
+        span=span,
+        read=read,
+        read_days=None,
+        name=name,
+        units=units,
+        remarks=[f"of {rain.name}", *remarks, *rain.remarks],
+    )
 
 
 def _definitions(rules: Input, onset_from: str, cessation_from: str) -> list[str]:
