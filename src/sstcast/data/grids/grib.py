@@ -6,7 +6,7 @@ from typing import Any
 
 import xarray as xr
 
-from sstcast.data.grids.grib_records import record_in
+from sstcast.data.grids.grib_records import record_in, with_true_axes
 from sstcast.errors import InputError
 
 _SIGNATURE = b"GRIB"
@@ -44,7 +44,8 @@ def _indexed(path: Path, _stamp: tuple[int, int], **options: Any) -> xr.Dataset:
             return record_in(messages, path.name, options)
         # Only a lagged ensemble has the first.
         start = "indexing_time" if messages[None].get("indexingDate") else "time"
-        return xr.open_dataset(path, time_dims=("forecastMonth", start), indexpath="", **options)
+        forecasts = xr.open_dataset(path, time_dims=("forecastMonth", start), indexpath="", **options)
+        return with_true_axes(forecasts, messages[None], path.name)
     except DatasetBuildError as error:
         raise InputError(
             f"{path.name} mixes kinds of level, of product or of grid; fetch each as a file of its own"

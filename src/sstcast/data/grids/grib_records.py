@@ -65,6 +65,17 @@ def record_in(stream: Any, label: str, options: dict[str, Any]) -> xr.Dataset:
     return record
 
 
+def with_true_axes(dataset: xr.Dataset, message: Any, label: str) -> xr.Dataset:
+    """cfgrib may sort the longitudes of a region across Greenwich, as GRIB 2 gives it, and not its values."""
+    if "longitude" not in dataset.dims:
+        return dataset
+    if message.get("jPointsAreConsecutive"):
+        raise InputError(f"{label} is stored column by column; convert it, for example: cdo -f nc copy in.grib out.nc")
+    width = dataset.sizes["longitude"]
+    axes = {"latitude": np.ravel(message["latitudes"])[::width], "longitude": np.ravel(message["longitudes"])[:width]}
+    return dataset.assign_coords({name: (name, values, dataset[name].attrs) for name, values in axes.items()})
+
+
 def _header(place: Any, message: Any) -> _Header:
     from cfgrib.cfmessage import from_grib_date_time
 
@@ -90,6 +101,7 @@ def _field(stream: Any, headers: list[_Header], label: str, options: dict[str, A
         )
     messages = _Messages(stream, [each.place for each in by_time.values()])
     field = xr.open_dataset(messages, time_dims=("valid_time",), squeeze=False, ignore_keys=_FREE_KEYS, **options)  # type: ignore[arg-type]
+    field = with_true_axes(field, stream[headers[0].place], label)
     (name,) = field.data_vars
     plain = [dim for dim in field[name].dims[:-1] if field.sizes[dim] == 1 and dim in field.indexes]
     field = field.squeeze([dim for dim in plain if dim not in ("valid_time", "latitude", "isobaricInhPa")], drop=True)

@@ -123,9 +123,11 @@ class Mesh:
 
     @cached_property
     def _reach(self) -> np.ndarray:
-        """[place]: from its centre to its corners, in radians."""
+        """[place]: from its centre to its corners or, in a list of cells, to about its edge; in radians."""
         if min(self.shape) == 1:
-            return 0.75 * self._tree.query(self._tree.data, k=min(5, self._tree.n))[0][:, -1]
+            distances, around = self._tree.query(self._tree.data, k=min(5, self._tree.n))
+            # A cell on a coast has neighbours on one side only, so theirs tell its size better.
+            return 0.6 * np.sort(distances[:, -1][around], axis=1)[:, 1]
         centres, sides = _on_sphere(self._lat, self._lon), []
         for axis in (0, 1):
             apart = np.moveaxis(np.linalg.norm(np.diff(centres, axis=axis), axis=-1), axis, 0)
