@@ -38,6 +38,8 @@ class Provider(BaseHTTPRequestHandler):
         self.send_response(status)
         if length is not None:
             self.send_header("Content-Length", str(length))
+        for name, value in self.server.headers.items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body)
 
@@ -52,7 +54,7 @@ def whole(body):
 @pytest.fixture
 def server(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Provider) as server:
-        server.replies, server.asked, server.delay = [whole(table(1))], [], 0
+        server.replies, server.asked, server.delay, server.headers = [whole(table(1))], [], 0, {}
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setenv("SSTCAST_MIRROR", f"http://127.0.0.1:{server.server_port}/files/")
         monkeypatch.delenv("SSTCAST_OFFLINE")

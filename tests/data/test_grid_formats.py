@@ -74,14 +74,14 @@ def test_a_mean_over_a_month_is_not_dated_by_its_end():
 
 @pytest.mark.parametrize(("steps", "step"), [(("0-12", "0-24"), "daily"), (("0-12", "12-24"), "12-hourly")])
 def test_accumulations_fall_on_their_own_day(steps, step):
-    for day in pd.date_range("2001-02-01", "2001-02-28"):
+    for day in pd.date_range("2001-02-01", "2001-03-31"):
         for interval in steps:
             first, last = map(int, interval.split("-"))
             keys = {"paramId": 228, "stepType": "accum", "stepRange": interval}
             write_grib("regular_ll_sfc_grib1", day, keys, day.day * (last - first) / 24_000 + 0 * MAP)
     rain = as_totals(open_target(Input("era5.grib", total=True)))
     assert (rain.step, rain.units) == (step, "mm")
-    assert_allclose(rain.read(rain.months).values[:, 0], [sum(range(29))], rtol=1e-5)
+    assert_allclose(rain.read(rain.months).values[:, 0], [sum(range(29)), sum(range(32))], rtol=1e-5)
 
 
 def test_final_values_are_preferred_and_forecasts_of_one_time_are_refused():

@@ -18,7 +18,7 @@ TIME, MM = {"units": "days since 2001-01-01"}, {"units": "mm"}
 STATION, DAY = np.nonzero(np.isfinite(RAIN))
 
 
-def stations(names=np.array(NAMES), **variables):
+def stations(names=NAMES, **variables):
     places = {"latitude": ("n", [11.0, 13], {"units": "degrees_north"}), "longitude": ("n", [-4.0, -6])}
     return xr.Dataset({"label": ("n", names, {"cf_role": "timeseries_id"}), **places, **variables})
 
@@ -84,9 +84,9 @@ def test_files_of_other_stations_or_other_days_are_joined(parts, tmp_path):
 
 
 def test_hours_and_a_models_days_make_months():
-    hours = xr.DataArray(np.arange(112.0), {"time": pd.date_range("2001-02-01", periods=112, freq="6h")}, name="t")
+    hours = xr.DataArray(np.arange(236.0), {"time": pd.date_range("2001-02-01", periods=236, freq="6h")}, name="t")
     model = xr.DataArray(np.ones(60), {"time": ("time", np.arange(60), TIME | {"calendar": "360_day"})}, name="t")
-    for series, means in ((hours, [55.5]), (model, [1, 1])):
+    for series, means in ((hours, [55.5, 173.5]), (model, [1, 1])):
         series.to_netcdf("series.nc")
         opened = open_target(Input("series.nc", missing_days=0))
         assert_allclose(opened.read(opened.months).values[:, 0], means)

@@ -107,7 +107,7 @@ class Part:
         """[step, level, lat, lon], as floats. The slices are of places in the file."""
         top = self._picked.min()
         wanted = {"time": time, "level": slice(top, self._picked.max() + 1), "lat": lat, "lon": lon}
-        slab = variable.isel({dim: wanted[role] for role, dim in self._dims.items()}).load()
+        slab = self.store.loaded(variable.isel({dim: wanted[role] for role, dim in self._dims.items()}))
         dims = [self._dims[role] for role in _ORDER if role in self._dims]
         shape = [slab.sizes[self._dims[role]] if role in self._dims else 1 for role in _ORDER]
         values, *others = slab.transpose(..., *dims).to_numpy().reshape(-1, *shape)

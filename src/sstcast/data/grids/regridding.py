@@ -87,11 +87,22 @@ class Mesh:
         )
         areas = cell_areas(north).reshape(len(lat) * len(lon), -1)
         areas = (areas / areas.sum(axis=1, keepdims=True)).ravel()
-        farthest = min(self._reach.max(), 10 * np.median(self._reach))  # the search is slow far from any cell
-        distance, place = self._tree.query(_on_sphere(north, east).reshape(-1, 3), distance_upper_bound=farthest)
-        points = np.flatnonzero(distance <= np.append(self._reach, 0)[place])
+        spots = _on_sphere(north, east).reshape(-1, 3)
+        farthest = 2 * min(self._reach.max(), 20 * np.median(self._reach))  # the search is slow far from any cell
+        distance, place = self._tree.query(spots, distance_upper_bound=farthest)
+        reach = np.append(self._reach, 0)[place]
+        is_on_mesh = distance <= reach
+        if min(self.shape) == 1 and (in_doubt := ~is_on_mesh & (distance <= 2 * reach)).any():
+            is_on_mesh[in_doubt] = self._surround(spots[in_doubt])
+        points = np.flatnonzero(is_on_mesh)
         entries = place[points], points // POINTS_ALONG_A_SIDE**2
         return sparse.csr_array((areas[points], entries), shape=(self._tree.n, len(lat) * len(lon)))
+
+    def _surround(self, spots: np.ndarray) -> np.ndarray:
+        """Whether cells lie on all sides of each spot, as at a corner between them, and not as beyond a coast."""
+        distances, around = self._tree.query(spots, k=4)
+        directions = (self._tree.data[around] - spots[:, None]) / distances[..., None]
+        return np.linalg.norm(directions.mean(axis=1), axis=-1) < 0.5
 
     def _axes(self, step: float) -> tuple[np.ndarray, np.ndarray]:
         known = np.isfinite(self._lat)

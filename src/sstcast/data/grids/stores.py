@@ -18,6 +18,7 @@ import xarray as xr
 from sstcast.data.grids import grib, servers, zarr_stores
 from sstcast.data.grids.classic import stated_size
 from sstcast.errors import InputError, UnavailableError
+from sstcast.settings.providers import RETRIES
 
 Grid = str | Path | xr.DataArray | xr.Dataset
 
@@ -127,6 +128,18 @@ class Store:
         path = Path(str(self.place))
         return "Zarr" if zarr_stores.is_zarr(path) else "GRIB" if grib.is_grib(path) else "netCDF"
 
+    def loaded(self, variable: xr.Variable) -> xr.Variable:
+        """A server that fails is asked again, unless it took the whole time limit."""
+        for _ in range(RETRIES if self.remote else 0):
+            began = time.monotonic()
+            try:
+                return variable.load()
+            except RuntimeError:
+                if time.monotonic() - began >= servers.limit_opendap():
+                    raise
+                time.sleep(1)
+        return variable.load()
+
     def _check_size(self, path: Path) -> None:
         with path.open("rb") as file:
             stated = stated_size(file)
@@ -142,7 +155,11 @@ class Store:
             raise UnavailableError(f"{self.label} cannot be read: {error}") from error
         limit, began = servers.limit_opendap(), time.monotonic()
         try:
-            with xr.open_dataset(url, engine="netcdf4", **_AS_STORED) as dataset:
+            store = xr.backends.NetCDF4DataStore.open(url)
+            store.is_remote = False  # or xarray would try a request seven times, each for the whole limit
+            with xr.open_dataset(store, **_AS_STORED) as dataset:
+                if time.monotonic() - began >= limit and not any(each.attrs for each in dataset.variables.values()):
+                    raise TimeoutError("its attributes did not come")  # which the library passes over
                 yield dataset
         except _DAMAGE as error:
             cause = _cause_of(error)

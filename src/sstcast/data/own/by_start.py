@@ -16,7 +16,7 @@ from sstcast.data.own.inputs import Input, Opened
 from sstcast.data.own.matching import MUCH_WETTER, Wanted
 from sstcast.data.own.models import Model, SeasonalMeans, listed_years, opened_models
 from sstcast.data.own.opening import open_target
-from sstcast.data.own.rain import as_totals_in_mm, with_true_label
+from sstcast.data.own.rain import Water, as_totals_in_mm, matches_as_totals, with_true_label
 from sstcast.data.own.totals import as_totals, typical
 from sstcast.data.record import Columns, Record
 from sstcast.data.source import Source
@@ -114,10 +114,14 @@ def _means_of(
 
 
 def _holds_totals_too(goal: Opened, sample: Record, found: list[SeasonalMeans | None]) -> bool:
-    """Whether a model with the target's label held totals, and the target as a rate would be far wetter than it."""
+    """Whether a model with the target's label held totals, and the target as a rate would be far wetter than it;
+    or whether the target agrees with every model only as totals."""
     if goal.given.units or goal.span == 1:
         return False
-    relabelled = [means.conversion for means in found if means and means.conversion.holds_totals]
+    conversions, water = [means.conversion for means in found if means], Water.of(goal.units, goal.span)
+    if water and conversions and all(matches_as_totals(sample, water, each.size) for each in conversions):
+        return True
+    relabelled = [each for each in conversions if each.holds_totals]
     return any(each.stated == goal.units and typical(sample) > MUCH_WETTER * each.size for each in relabelled)
 
 

@@ -9,7 +9,7 @@ from sstcast.climate.steps import USUAL_DAYS
 from sstcast.data.ensembles import Ensemble
 from sstcast.data.grids.units import ZERO_CELSIUS, temperature_scale
 from sstcast.data.own.inputs import Opened
-from sstcast.data.own.rain import Water, doubt_about, is_no_rate, may_be_totals
+from sstcast.data.own.rain import Water, doubt_about, is_no_rate, matches_as_totals, may_be_totals
 from sstcast.data.own.totals import refuse_impossible_totals, typical
 from sstcast.data.record import Record
 from sstcast.errors import InputError
@@ -68,7 +68,7 @@ class Conversion:
             return replace(plain, units=wanted.units) if stated.lower() == wanted.units.lower() != "" else plain
 
         remarks, daily_rain = [], typical(first) * water.daily(first)
-        if not declared and may_be_totals(first, water):
+        if not declared and (may_be_totals(first, water) or matches_as_totals(first, water, wanted.daily_rain)):
             is_wetter = daily_rain > MUCH_WETTER * wanted.daily_rain
             if wanted.is_total and (is_wetter or is_no_rate(first, water)):
                 raise InputError(

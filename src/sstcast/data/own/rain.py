@@ -20,6 +20,7 @@ from sstcast.data.record import Record
 
 WETTEST_PLACE = 100  # mm a day, as the mean of all years; the Khasi Hills' monsoon brings about 80
 WETTEST_REGION = 30  # the same, over many places that lie far apart
+MOST_BIAS = 2  # between two sources that agree
 MANY_PLACES = 100
 FAR_APART = 4  # degrees of latitude, and of longitude
 _MM_IN = {"mm": 1, r"millimet(er|re)s?": 1, r"kg ?(/ ?m\W*[2²]|m\W*-2)": 1, "cm": 10, r"in(ch(es)?)?": 25.4}
@@ -72,6 +73,14 @@ def is_no_rate(record: Record, water: Water) -> bool:
     if water.mm * typical(record) > (WETTEST_REGION if _is_a_region(record) else WETTEST_PLACE):
         return True
     return bool((record.values * water.fallen(record)[:, None] > most_rain(record)[:, None]).any())
+
+
+def matches_as_totals(record: Record, water: Water, daily_rain: float) -> bool:
+    """Whether seasons labelled mm/day, however dry, come near the mm a day of another source only if they are totals."""
+    if record.span == 1 or water != Water(1, "day"):
+        return False
+    as_totals = typical(record) * Water(1, "month", record.span).daily(record)
+    return daily_rain / MOST_BIAS < as_totals < daily_rain * MOST_BIAS
 
 
 def _is_a_region(record: Record) -> bool:
