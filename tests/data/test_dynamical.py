@@ -248,5 +248,13 @@ def test_a_target_holds_totals_if_a_model_with_its_label_does():
     assert task.units == task.predictors[0].units == "mm"
     assert np.nanmean(task.predictors[0].values) == pytest.approx(120)
     assert "if those are totals" not in task.notes[0]
-    doubtful = dynamical(Input(winters(10, "mm")), {"a": steady(12, "mm/day", 3)})
+    doubtful = dynamical(Input(winters(10, "mm")), {"a": steady(4, "mm/day", 3)})
     assert "if those are totals, set data.models.a.units=mm" in doubtful.notes[1]
+
+
+def test_a_dry_seasons_totals_are_told_by_the_other_source():
+    of_model = dynamical(Input(winters(10, "mm")), {"a": steady(12, "mm/day", 3)})
+    of_target = dynamical(Input(winters(10, "mm/day")), {"a": steady(0.1, "mm/day", 3)})
+    assert of_model.units == of_target.units == "mm"
+    assert np.nanmean(of_model.predictors[0].values) == pytest.approx(12)
+    assert np.nanmean(of_target.predictors[0].values) == pytest.approx(9, abs=0.1)

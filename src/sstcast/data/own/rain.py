@@ -76,7 +76,7 @@ def is_no_rate(record: Record, water: Water) -> bool:
 
 
 def matches_as_totals(record: Record, water: Water, daily_rain: float) -> bool:
-    """Whether seasons labelled mm/day, however dry, come near the mm a day of another source only if they are totals."""
+    """Whether seasons labelled mm/day, however dry, come near another source's mm a day only as totals."""
     if record.span == 1 or water != Water(1, "day"):
         return False
     as_totals = typical(record) * Water(1, "month", record.span).daily(record)
