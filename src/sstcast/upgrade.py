@@ -24,6 +24,8 @@ _AS_IF_UNSET = {
     "centred": "True",
     "missing_days": "null",
     "each_step": "null",
+    **dict.fromkeys(("format", "header_row", "date_columns", "station_column"), "null"),
+    **dict.fromkeys(("coordinates", "bad_marks", "encoding"), "null"),
     "linear_start": "False",
     "transform": "none",
     "modes": "null",

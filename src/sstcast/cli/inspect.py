@@ -1,35 +1,57 @@
 """`sstcast inspect FILE`: what sstcast reads in a table, a grid or a model's hindcast."""
 
 import argparse
-from pathlib import Path
+from typing import get_args
 
 from sstcast.cli.errors import one_line_errors
+from sstcast.settings.data import TableFormat
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="sstcast inspect", description=__doc__)
     parser.add_argument("files", nargs="+", metavar="FILE", help="or a folder, a quoted pattern, or an OPeNDAP address")
     parser.add_argument("--date-order", choices=["dmy", "mdy"], help="where the dates do not show it")
-    for name, meaning in (("missing", "flags for gaps"), ("real", "values that only look like flags")):
-        parser.add_argument(f"--{name}", type=float, nargs="+", default=[], metavar="NUMBER", help=meaning)
-    arguments = parser.parse_args()
+    parser.add_argument("--missing", type=_number_or_word, nargs="+", metavar="FLAG", help="flags for gaps")
+    parser.add_argument("--real", type=float, nargs="+", metavar="NUMBER", help="values that only look like flags")
+    table = parser.add_argument_group("of a table", "as the keys of the same names in docs/tables.md")
+    table.add_argument("--format", choices=get_args(TableFormat), metavar="NAME", help="%(choices)s")
+    table.add_argument("--header-row", type=int, metavar="LINE", help="from 1; 0 if there is no header")
+    table.add_argument(
+        "--date-columns", nargs="+", metavar="COLUMN", help="the date's, or the year's, month's and day's"
+    )
+    table.add_argument("--station-column", metavar="COLUMN", help="a name, or a number from 1")
+    table.add_argument("--column", nargs="+", help="one to read, whatever its name suggests")
+    table.add_argument("--coordinates", metavar="FILE", help="a list of stations with their latitudes and longitudes")
+    table.add_argument("--bad-marks", nargs="+", metavar="MARK", help="quality marks that make a value a gap")
+    table.add_argument("--encoding", help="such as cp1250")
+    steps = parser.add_argument_group("of days, pentads and dekads")
+    steps.add_argument("--total", action="store_true", help="sum them into months")
+    steps.add_argument("--each-step", choices=["mean", "total"], help="what a pentad's or a dekad's value is")
+    steps.add_argument("--missing-days", type=int, metavar="DAYS", help="how many a month may lack")
+    keys = {key: value for key, value in vars(parser.parse_args()).items() if value is not None}
+    files = keys.pop("files")
 
     from sstcast.data.ensembles import describe_forecasts, holds_forecasts
-    from sstcast.data.flags import Flags
     from sstcast.data.grids import describe_grid, is_grid, read_series
-    from sstcast.data.stepped import MonthRule, by_month
     from sstcast.data.summary import describe_table
     from sstcast.data.tables import read_with_doubts
+    from sstcast.data.tables.folders import table_files
+    from sstcast.data.tables.hints import Hints
 
-    flags = Flags(arguments.missing, arguments.real)
     with one_line_errors():
-        for file in arguments.files:
-            if holds_forecasts(file):
-                print(file, *describe_forecasts(file, flags), sep="\n  ")
+        hints = Hints.from_config(keys | {"prefix": "--"})
+        for file in files:
+            is_table = not is_grid(file) or bool(table_files(file))
+            if not table_files(file) and holds_forecasts(file):
+                print(file, *describe_forecasts(file, hints.flags), sep="\n  ")
                 continue
-            if is_grid(file):
-                table = read_series(file, flags)
-            else:
-                table = read_with_doubts(Path(file).expanduser(), arguments.date_order, flags)
-            lines = describe_grid(file, flags) if table is None else describe_table(by_month(table, MonthRule()))
+            found = read_with_doubts(file, hints) if is_table else read_series(file, hints.flags)
+            lines = describe_grid(file, hints.flags) if found is None else describe_table(hints.by_month(found))
             print(file, *lines, sep="\n  ")
+
+
+def _number_or_word(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text

@@ -21,7 +21,7 @@ from sstcast.settings.declared import DECLARED
 from sstcast.upgrade import upgraded_config, upgraded_networks
 
 MOST_BYTES = 1_000_000
-PATH_KEYS = ("path", "forecast")
+PATH_KEYS = ("path", "forecast", "coordinates")
 
 
 def read_settings(path: Path) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from sstcast.climate.months import month_label, months_of
-from sstcast.data.tables.cpt_blocks import NAMESPACE, STATIONS_TAG
+from sstcast.data.tables.formats.cpt import NAMESPACE, STATIONS_TAG
 from sstcast.data.tables.headers import distinct
 
 CF_NAMESPACE = "xmlns:cf=http://cf-pcmdi.llnl.gov/documents/cf-conventions/1.4/"

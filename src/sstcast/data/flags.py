@@ -22,6 +22,8 @@ CODED_RANGES = ((30_000, 32_767), (998_000, 999_999))
 LARGEST_UNCODED = 10_000
 REACH = 1.5  # a value may lie this factor beyond a column's other values
 SAME_SIZE = 5  # and some of those must be within this factor of it
+MANY = 10  # values
+UNEVEN = 0.25  # a standard deviation, as a share of the mean
 NEIGHBOURS = 10
 SINGLE_PRECISION = 3e-7  # a flag may have been stored, or unpacked, in 32 bits
 # How far past the other values a doubtful one lies, in units of how far those reach from their middle.
@@ -36,6 +38,11 @@ class Flags:
 
     missing: Sequence[float] = ()
     real: Sequence[float] = ()  # values, whatever they look like
+
+    @classmethod
+    def of(cls, missing: Sequence[float | str], real: Sequence[float]) -> "Flags":
+        """Words for a gap are left to the reader of tables."""
+        return cls([flag for flag in missing if not isinstance(flag, str)], real)
 
     def with_missing(self, more: Sequence[float]) -> "Flags":
         return Flags([*self.missing, *(flag for flag in more if flag not in self.real)], self.real)
@@ -130,6 +137,9 @@ def _fits_in(flag: float, count: int, others: np.ndarray) -> bool:
         return False
     sized = others * np.sign(flag)
     reach = 1 if flag in STRONG_FLAGS else REACH
+    # Rain is never negative and has a long tail, so one fall of 99.9 mm may lie well apart from the others.
+    if flag > 0 and count == 1 and len(others) >= MANY and others.min() >= 0 and others.std() > UNEVEN * others.mean():
+        reach = SAME_SIZE
     if not sized.min() / reach <= abs(flag) <= sized.max() * reach:
         return False
     if not ((sized > abs(flag) / SAME_SIZE) & (sized < abs(flag) * SAME_SIZE)).any():

@@ -27,11 +27,12 @@ class MonthRule:
     total: bool = False
     units: str | None = None
     key: str = ""  # of the input's settings, for remarks
+    sums_days: bool = False  # a task takes the mean of days, from which `as_totals` makes the total
 
     def sums(self, step: Step, name: str, units: str, stated: str | None = None) -> bool:
         """Whether a pentad's or a dekad's value is a total. `stated` is what the file says: "mean" or "total"."""
         if step == "daily":
-            return False
+            return self.sums_days
         units = self.units or units
         if self.each_step or _PER_STEP.search(units):
             return self.each_step != "mean"
@@ -49,8 +50,8 @@ class MonthRule:
         """What was done, and how many months were `lost` at all the `places` together."""
         prefix = f"{self.key}." if self.key else ""
         text = f"{'days' if step == 'daily' else f'{step}s'} {'summed' if sums else 'averaged'} into months"
-        if step != "daily" and not (sums or self.each_step):
-            text += f" ({prefix}each_step=total sums them)"
+        if step != "daily" and not (self.each_step or self.total):
+            text += f" ({prefix}each_step={'mean averages' if sums else 'total sums'} them)"
         if not lost:
             return text
         allowed = self.allowed(sums)
@@ -65,7 +66,7 @@ def without_step(units: str) -> str:
 
 
 def by_month(table: xr.Dataset, rule: MonthRule) -> xr.Dataset:
-    """With `attrs["remarks"]` on what was done, and `attrs["summed"]` if every column was. Other tables pass."""
+    """With `encoding["remarks"]` on what was done, and `attrs["summed"]` if every column was. Other tables pass."""
     if "step" not in table.attrs:
         return table
     step, dates = table.attrs["step"], table.time.to_numpy()
@@ -85,9 +86,11 @@ def by_month(table: xr.Dataset, rule: MonthRule) -> xr.Dataset:
                 attrs = attrs | {"units": without_step(attrs["units"])}
             columns[name] = xr.Variable(columns[name].dims, monthly.values[..., index], attrs)
     coords = {name: coord for name, coord in table.coords.items() if "time" not in coord.dims}
-    attrs = {name: value for name, value in table.attrs.items() if name != "step"} | {"span": 1, "remarks": remarks}
+    attrs = {name: value for name, value in table.attrs.items() if name != "step"} | {"span": 1}
     if step == "daily":
         attrs["daily"] = 1
     if all(kinds):
         attrs["summed"] = 1
-    return xr.Dataset(columns, {"time": to_dates(monthly.months), **coords}, attrs)
+    result = xr.Dataset(columns, {"time": to_dates(monthly.months), **coords}, attrs)
+    result.encoding["remarks"] = remarks
+    return result

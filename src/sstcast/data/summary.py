@@ -53,7 +53,7 @@ def describe_table(table: xr.Dataset) -> list[str]:
         step = "monthly"
     else:
         step = f"means of {span} months, dated by their first"
-    step = "; ".join([step, *table.attrs.get("remarks", [])])
+    step = "; ".join([step, *table.encoding.get("remarks", []), *unknown_marks(table, "")])
     noun = "columns" if len(table) > 1 else "column"
     lines = [f"{len(table)} {noun}; {step}"]
     if "lat" in table.coords:
@@ -68,6 +68,9 @@ def describe_table(table: xr.Dataset) -> list[str]:
         title = f"{name} ({column.units})" if "units" in column.attrs else str(name)
         known = np.isfinite(column.to_numpy()).reshape(len(stamps), -1)
         held = stamps[known.any(axis=1)]
+        if faults := column.attrs.get("faults"):
+            lines.append(f"{title} cannot be used: {next(iter(faults.values()))}")
+            continue
         if not len(held):
             lines.append(f"{title}: no values")
             continue
@@ -79,6 +82,13 @@ def describe_table(table: xr.Dataset) -> list[str]:
         if "doubtful" in column.attrs:
             lines.append(str(doubt(f"  {str(name)!r}", column.attrs["doubtful"])))
     return lines
+
+
+def unknown_marks(table: xr.Dataset, prefix: str) -> list[str]:
+    """A remark on the quality marks whose values were kept, if there are any."""
+    marks = sorted({mark for column in table.variables.values() for mark in column.attrs.get("marks", ())})
+    shown = ", ".join(repr(mark[:20]) for mark in marks[:8])
+    return [f"values marked {shown} are kept ({prefix}bad_marks makes them gaps)"] if marks else []
 
 
 def _gaps(dates: list[str], others: int) -> str:

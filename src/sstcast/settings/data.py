@@ -2,14 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from encodings import search_function
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from sstcast.settings.base import Settings, section
-from sstcast.settings.limits import Box, Leads, Period, Seed, Year, at_least, at_most, length
+from sstcast.settings.limits import Box, Leads, Period, Seed, Year, at_least, at_most, length, rule
 
 Spelling = str | int | Sequence[int | str]  # of a season
 Columns = str | int | Sequence[str | int]
 SstIndexName = Literal["nino34", "iod", "tna", "atl3"]
+TableFormat = Literal[
+    "table", "months-across", "days-across", "dates-across", "year-blocks",
+    "cpt", "cdt", "psl", "ghcn-daily", "ghcn-monthly", "cdo", "ecad", "knmi", "bom", "met-office",
+]  # fmt: skip
 
 LONGEST_SST_LEAD = 24
 NORMAL_YEARS = 30  # of an SST index's base period, and of its outlook's normal
@@ -31,17 +37,25 @@ class Input(Settings):
     previous_year: bool = False
     year_of: Literal["first", "last"] | None = None
     date_order: Literal["dmy", "mdy"] | None = None
-    missing: Sequence[float] = ()
+    missing: Sequence[float | str] = ()
     bounds: Annotated[Sequence[float | None], length(2, 2)] | None = None
     real: Sequence[float] = ()
     running_mean: Annotated[int, at_least(1), at_most(120)] | None = None
     centred: bool = True
     missing_days: Annotated[int, at_least(0), at_most(30)] | None = None
     each_step: Literal["mean", "total"] | None = None
+    format: TableFormat | None = None
+    header_row: Annotated[int, at_least(0)] | None = None
+    date_columns: Annotated[Sequence[str | int], length(1, 4)] | str | int | None = None
+    station_column: str | int | None = None
+    coordinates: str | Path | None = None
+    bad_marks: Columns | None = None
+    encoding: Annotated[str, rule(search_function, "is no encoding, as cp1250 and gbk are")] | None = None
 
 
 _OF_ANY_FILE = ("path", "season", "missing", "real", "running_mean", "centred", "missing_days", "each_step")
-_OF_A_TABLE = ("column", "year_of", "date_order")
+_OF_A_LAYOUT = ("format", "header_row", "date_columns", "station_column", "coordinates", "bad_marks", "encoding")
+_OF_A_TABLE = ("column", "year_of", "date_order", *_OF_A_LAYOUT)
 _OF_A_GRID = ("variable", "level", "box")
 _OF_A_TARGET = (*_OF_ANY_FILE, *_OF_A_TABLE, *_OF_A_GRID, "units", "bounds")
 

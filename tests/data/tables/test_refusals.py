@@ -15,7 +15,7 @@ PSL = " 1997 1999\n" + "".join(f"{year}{' 1.5' * 12}\n" for year in (1997, 1998)
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (GOOD.replace("2.5", "trace"), "line 3, column 'a': 'trace' is not a number"),
+        (GOOD.replace("2.5", "dry"), "line 3, column 'a': 'dry' is not a number"),
         (GOOD.replace("2.5", "inf"), "line 3, column 'a': 'inf' is not a number"),
         (GOOD.replace(".5", ".5 mm"), "line 2, column 'a': '1.5 mm' is not a number"),
         (GOOD.replace("2.5", "2,5"), "line 3: 4 values where the table has 3 columns"),

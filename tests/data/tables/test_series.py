@@ -86,6 +86,7 @@ def test_untidy_files_give_the_clean_result(read, form):
         *[("utf-8", header) for header in ("year,month,Bèlë Kôrö-Façîlä", "year,month,Precipitação")],
         *[("gbk", header) for header in ("年份,月份,气温", "年,月,rain", "year,month,降水")],
         *[("cp1252", header) for header in ("año,mes,précipitation", "Jahr,Monat,T °C", "an,mois,Niño3.4")],
+        *[("cp1252", header) for header in ("ano,mes,Precipitação", "Jahr,Monat,Größe")],
     ],
 )
 def test_encodings(read, encoding, header):
@@ -177,12 +178,13 @@ def test_years_of_two_digits_are_one_stretch(read):
         ("date,time,t", "%Y%m%d,%H:%M", "12h"),
     ],
 )
-def test_days_become_monthly_means_only_where_the_month_is_whole(read, header, spell, step):
+def test_days_become_monthly_means_unless_five_in_a_row_are_missing(read, header, spell, step):
     days = pd.date_range("2000-01-01", "2000-04-30 23:00", freq=step)
-    rows = [f"{t:{spell}},{-999 if (t.month, t.day) == (3, 5) else t.day + 0.5}" for t in days if t.day_of_year != 100]
+    days = days[(days.day_of_year < 100) | (days.day_of_year > 104)]
+    rows = [f"{t:{spell}},{-999 if (t.month, t.day) == (3, 16) else t.day + 0.5}" for t in days]
     dataset = read("\n".join([header, *rows]))
     assert dataset.attrs == {"span": 1, "daily": 1} | ({"hourly": 1} if step == "12h" else {})
-    assert_allclose(dataset.to_dataarray(), [[16.5, 15.5, np.nan, np.nan]])
+    assert_allclose(dataset.to_dataarray(), [[16.5, 15.5, 16.5, np.nan]])
 
 
 def test_day_and_month_order_is_the_users_where_the_dates_leave_it_open(read):

@@ -113,7 +113,7 @@ def days(header, *rows):
 
 def test_coded_days_never_enter_a_mean(read):
     text = days("date,snow,dew,runoff", *["10,10,20000"] * 29, "31005,32001,31005", "32700,10,40000")
-    assert_array_equal(read(text).to_dataarray()[:, 0], [nan, nan, (29 * 20000 + 71005) / 31])
+    assert_array_equal(read(text).to_dataarray()[:, 0], [10, 10, (29 * 20000 + 71005) / 31])
 
 
 @pytest.mark.parametrize("remark", ["# RH = rain (-1 for <0.05 mm)", "# -1 means a trace", "# Trace: -1"])

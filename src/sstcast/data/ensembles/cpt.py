@@ -8,8 +8,8 @@ import xarray as xr
 
 from sstcast.climate.months import month_index, months_of
 from sstcast.data.flags import Flags
-from sstcast.data.tables.cpt_blocks import Block, blocks_of, check_dates, field_of
 from sstcast.data.tables.files import Sheet
+from sstcast.data.tables.formats.cpt import Block, blocks_of, check_dates, field_of
 from sstcast.errors import InputError
 
 _DATING = re.compile(r"cpt:[SL] ?=", re.IGNORECASE)

@@ -12,8 +12,8 @@ from sstcast.data.ensembles.leads import days_of, is_a_month_or_more
 from sstcast.data.ensembles.part import Part, one_variable
 from sstcast.data.flags import Flags
 from sstcast.data.grids.stores import Store, is_grid, label_of, stores_of
-from sstcast.data.tables.cpt_blocks import is_cpt
 from sstcast.data.tables.files import Sheet, read_sheets
+from sstcast.data.tables.formats.cpt import is_cpt
 from sstcast.errors import InputError
 from sstcast.settings.data import Model
 

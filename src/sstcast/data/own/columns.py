@@ -16,6 +16,8 @@ from sstcast.errors import InputError
 Name = str | int
 
 MOST_IN_A_NAME = 6  # columns
+HARDLY_ANY = 0.05  # of a table's rows
+NEARLY_ALL = 0.995
 _POSITION = "sstcast_position"  # an attribute of a station that has become a column
 
 
@@ -43,6 +45,21 @@ def picked(table: xr.Dataset, wanted: Name | Sequence[Name] | None, label: str, 
     if not columns:
         raise InputError(f"{label} has no other column for {key}")
     return xr.Dataset(columns, attrs={"columns": list(map(str, table))})
+
+
+def without_the_emptiest(columns: xr.Dataset, key: str) -> tuple[xr.Dataset, list[str]]:
+    """A month needs every predictor. Where hardly any has them all, the columns with gaps go, with a remark."""
+    if len(columns.dims) > 1 or len(columns) == 1:
+        return columns, []
+    known = np.array([np.isfinite(columns.variables[name].to_numpy()) for name in columns])
+    kept = known.sum(axis=1) >= NEARLY_ALL * known.sum(axis=1).max()
+    if known.all(axis=0).mean() > HARDLY_ANY or kept.all():
+        return columns, []
+    names = np.array(list(columns), object)
+    shown = ", ".join(map(repr, names[~kept][:MOST_IN_A_NAME])) + "…" * int((~kept).sum() > MOST_IN_A_NAME)
+    return columns[names[kept].tolist()], [
+        f"{(~kept).sum()} columns with gaps left out ({shown}); {key}.column chooses"
+    ]
 
 
 def stacked(columns: xr.Dataset) -> xr.DataArray:

@@ -45,7 +45,7 @@ class Input(settings.Input):
         Which of its two years names a winter. By default the last.
     date_order : "dmy" or "mdy"
     missing, real : lists of numbers
-        More flags for gaps, and values that only look like flags.
+        More flags for gaps (in a table, words too), and values that only look like flags.
     bounds : (low, high)
         Of a target; either may be None.
     running_mean : int
@@ -57,6 +57,18 @@ class Input(settings.Input):
         and at most 4 in a row), and a total needs every day.
     each_step : "mean" or "total"
         What a pentad's or a dekad's value is. By default a total if it is an amount of rain, or if `total` is set.
+    format : str
+        Of a table that is not recognised, or wrongly: "table", "cdt", "days-across" and others in docs/tables.md.
+    header_row : int
+        The line of a table's header, from 1; 0 if it has none.
+    date_columns, station_column : names or numbers from 1
+        The date's column, or those of the year, the month and the day; and the column that names the station.
+    coordinates : str or Path
+        A list of stations with their latitudes and longitudes.
+    bad_marks : list
+        Marks in a column of quality that make a value a gap, besides the usual ones.
+    encoding : str
+        Of a text file, such as "cp1250".
 
     Examples
     --------
@@ -79,7 +91,7 @@ class Input(settings.Input):
 
     @property
     def flags(self) -> Flags:
-        return Flags(self.missing, self.real)
+        return Flags.of(self.missing, self.real)
 
     def month_rule(self, key: str) -> MonthRule:
         return MonthRule(self.missing_days, self.each_step, self.total, self.units, key)

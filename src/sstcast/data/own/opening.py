@@ -14,8 +14,8 @@ from sstcast.climate.seasons import Season
 from sstcast.climate.steps import at_days
 from sstcast.data.ensembles import as_record, ensembles_in, holds_forecasts
 from sstcast.data.grids import as_table, is_grid, open_field, read_series
-from sstcast.data.grids.stores import Grid, sha256
-from sstcast.data.own.columns import Name, picked, reading, stacked, with_positions
+from sstcast.data.grids.stores import Grid, provenance_of
+from sstcast.data.own.columns import Name, picked, reading, stacked, with_positions, without_the_emptiest
 from sstcast.data.own.inputs import Input, Opened
 from sstcast.data.own.objects import labelling_of, readable, saved_object, with_plain_places
 from sstcast.data.own.yearly import in_their_own_years, predictor_columns, seasons_as_columns, target_columns
@@ -23,7 +23,11 @@ from sstcast.data.record import Record
 from sstcast.data.smoothing import RunningMean, running_mean_in
 from sstcast.data.source import Source
 from sstcast.data.stepped import by_month, without_step
+from sstcast.data.summary import unknown_marks
 from sstcast.data.tables import read_with_doubts, refuse_doubts
+from sstcast.data.tables.folders import table_files
+from sstcast.data.tables.formats.station_list import with_coordinates
+from sstcast.data.tables.hints import Hints
 from sstcast.data.tables.reader import read_text
 from sstcast.data.tables.season_names import seasons_of
 from sstcast.errors import InputError
@@ -53,7 +57,8 @@ def open_predictors(given: Input, key: str, target: Season | None, *, every_colu
     wanted = "all" if given.wanted is None and every_column and "lat" not in content.dataset.dims else given.wanted
     chosen = picked(content.dataset, wanted, content.label, f"{key}.column")
     if not content.yearly or target is None:
-        return content.by_running_mean(chosen)
+        chosen, left_out = without_the_emptiest(chosen, key) if given.wanted is None else (chosen, [])
+        return [replace(each, remarks=[*each.remarks, *left_out]) for each in content.by_running_mean(chosen)]
     groups, remarks = predictor_columns(chosen, content.given, content.label, key, target)
     return [replace(content, given=dated).opened(columns, None, remarks) for columns, dated in groups]
 
@@ -124,7 +129,7 @@ class _Table:
         refuse_doubts(columns, label, key)
         columns = columns.assign_attrs(attrs)
         monthly = by_month(columns, given.month_rule(key))
-        remarks = [*remarks, *monthly.attrs.get("remarks", [])]
+        remarks = [*remarks, *monthly.encoding.get("remarks", []), *unknown_marks(columns, f"{key}.")]
         step = "hourly" if "hourly" in attrs else attrs.get("step", "monthly")
         if "summed" in monthly.attrs:
             step, given = "monthly", replace(given, units=given.units and without_step(given.units))
@@ -165,6 +170,9 @@ def _read(given: Input, key: str) -> Opened | _Table:
         raise InputError(f"{key}.path is not set; name your file, as in {key}.path=rain.csv")
     is_file = isinstance(given.path, str | Path)
     label = Path(given.path).name if is_file else key.rpartition(".")[2]
+    hints = Hints.of(given, f"{key}.")
+    if is_file and table_files(given.path):
+        return _Table.of(read_with_doubts(given.path, hints), given, key, label)
     if holds_forecasts(given.path):
         if key != "data.target":
             raise InputError(
@@ -177,30 +185,31 @@ def _read(given: Input, key: str) -> Opened | _Table:
         return _read_object(readable(given.path, key), given, key, label)
     path = Path(given.path).expanduser()
     if not is_grid(given.path):
-        return _Table.of(read_with_doubts(path, given.date_order, given.flags), given, key, path.name)
+        return _Table.of(read_with_doubts(path, hints), given, key, path.name)
     if path.is_file():
         if (saved := saved_object(path)) is not None:
             return _read_object(saved, given, key, label=path.stem.rpartition(".")[2])
         if (series := read_series(path, given.flags)) is not None:
-            return _Table.of(series, given, key, path.name)
+            return _Table.of(_located(series, given, key, path.stem), given, key, path.name)
     return _grid(given.path, given, key, path.name)
 
 
 def _read_on_leads(given: Input, key: str, label: str) -> Opened | _Table:
     """A target that is laid out like the forecasts that it verifies."""
     variable = given.variable or str(given.column or "") or None
-    model = Model(variable=variable, level=given.level, missing=given.missing, real=given.real)
+    model = Model(variable=variable, level=given.level, missing=given.flags.missing, real=given.real)
     record = as_record(ensembles_in(given.path, model, key), key)
     return _read_object(record, replace(given, variable=None, column=None), key, label)
 
 
 def _read_object(content: xr.DataArray | xr.Dataset | str, given: Input, key: str, label: str) -> Opened | _Table:
     if isinstance(content, str):
-        return _Table.of(read_text(content, label, given.date_order, given.flags), given, key, label)
+        table = read_text(content, label, Hints.of(given, f"{key}."))
+        return _Table.of(_located(table, given, key, label), given, key, label)
     content, is_map = with_plain_places(content)
     if not is_map:
-        table = _Table.of(as_table(content, given.flags, key), given, key, label)
-        return replace(table, labelling=labelling_of(content))
+        series = _located(as_table(content, given.flags, key), given, key, label)
+        return replace(_Table.of(series, given, key, label), labelling=labelling_of(content))
     opened = replace(_grid(content, given, key, label), labelling=labelling_of(content))
     return replace(opened, provenance=partial(_provenance, given)) if isinstance(given.path, str | Path) else opened
 
@@ -209,7 +218,14 @@ def _provenance(given: Input) -> dict[str, dict[str, str]]:
     if not isinstance(given.path, str | Path):
         return {}
     path = Path(given.path).expanduser()
-    return {path.name: {"sha256": sha256(path)}}
+    listing = provenance_of([Path(given.coordinates).expanduser()]) if given.coordinates else {}
+    return provenance_of(table_files(path) or [path]) | listing
+
+
+def _located(table: xr.Dataset, given: Input, key: str, name: str) -> xr.Dataset:
+    if given.coordinates is None:
+        return table
+    return with_coordinates(table, Path(given.coordinates).expanduser(), Hints.of(given, f"{key}."), name)
 
 
 def _grid(content: Grid, given: Input, key: str, label: str) -> Opened:

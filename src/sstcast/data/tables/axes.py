@@ -1,4 +1,6 @@
-"""From rows of values to an array along time and stations."""
+"""From rows of values to an array along time and series."""
+
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -16,52 +18,68 @@ def time_axis(stamps: Stamps, periods: np.ndarray) -> tuple[dict[str, np.ndarray
     """The coordinate and the dataset's attributes."""
     if stamps.month is not None:
         return {"time": to_dates(periods)}, {"span": stamps.span}
-    if stamps.split_years:
-        return {"year": periods}, {"year_of": "last"}
-    return {"year": periods}, {}
+    return {"year": periods}, {"year_of": "last"} if stamps.split_years else {}
 
 
-def on_axes(
-    table: Table, rows: np.ndarray, stamps: Stamps, values: np.ndarray, station: np.ndarray | None, ids: list[str]
-) -> tuple[np.ndarray, dict[str, np.ndarray], dict[str, object]]:
-    """An array of (period, station, column), with its time axis. `rows` are the table's rows that the values are in."""
-    periods, period_of_row = np.unique(stamps.period, return_inverse=True)
-    station_count = 1 if station is None else len(ids)
-    if len(periods) * station_count * values.shape[1] > MOST_VALUES:
-        raise InputError(f"{table.sheet.path}: {len(periods)} dates at {station_count} stations will not fit in memory")
-    station_of_row = np.zeros(len(period_of_row), np.int64) if station is None else station
-    slot = period_of_row * station_count + station_of_row  # one number for each pair of a period and a station
-    daily = stamps.day is not None and len(slot) > 2 * len(pd.unique(slot))
-    keys = pd.factorize(stamps.instant)[0] * station_count + station_of_row if daily else slot
-    repeated = pd.Index(keys).duplicated()
-    if repeated.any():
-        second = int(repeated.argmax())
-        when = str(stamps.year[second]) if stamps.month is None else month_label(stamps.period[second])
-        if daily and stamps.day is not None:
-            when += f"-{stamps.day[second]:02d}"
-        message = f"{table.place(rows[second])}: {when} appears more than once"
-        if station is not None:
-            message += f" for station {ids[station[second]]!r}"
-        if not table.turned:
-            first = (keys == keys[second]).argmax()
-            message += f", first in line {table.lines[rows[first]] + 1}"
-        raise InputError(message)
-    coords, attrs = time_axis(stamps, periods)
-    if daily:
-        assert stamps.day is not None
-        exists = stamps.day <= days_in(stamps.period)  # model calendars give February 30 days
-        dates = to_dates(stamps.period[exists]).astype("datetime64[D]") + stamps.day[exists] - 1
-        if (step := step_of(dates)) is None:
-            raise InputError(
-                f"{table.place(0)}: the dates from {table.text(0, table.date_column)!r} on are several to a month, "
-                "but are not days, pentads or dekads; give one of those, or monthly values"
-            )
-        periods, period_of_row = np.unique(first_days(dates, step), return_inverse=True)
-        days = pd.DataFrame(values[exists]).groupby(period_of_row * station_count + station_of_row[exists]).mean()
-        if len(days) < len(dates):
-            attrs["hourly"] = 1
-        slot, values = days.index.to_numpy(), days.to_numpy()
-        coords, attrs["step"] = {"time": periods.astype("datetime64[s]")}, step
-    grid = np.full((len(periods) * station_count, values.shape[1]), np.nan)
-    grid[slot] = values
-    return grid.reshape(len(periods), station_count, values.shape[1]), coords, attrs
+def check_fits(label: object, dates: int, series: int) -> None:
+    if dates * series > MOST_VALUES:
+        raise InputError(f"{label}: {dates:,} dates of {series:,} series will not fit in memory; keep those you need")
+
+
+@dataclass(frozen=True)
+class Axes:
+    """Where each row of values goes. Days, pentads and dekads keep their own dates; hours share their day's."""
+
+    slots: np.ndarray  # counted along [date, series]; -1 for a day such as 30 February
+    shape: tuple[int, int]
+    coords: dict[str, np.ndarray]
+    attrs: dict[str, object]
+
+    @classmethod
+    def of(cls, table: Table, rows: np.ndarray, stamps: Stamps, series: np.ndarray, names: list[str]) -> "Axes":
+        """For each row of values: its row in the table, its date, and its index among the `names` of the series."""
+        date_of_row, dates = pd.factorize(stamps.period, sort=True)
+        check_fits(table.sheet.path, len(dates), len(names))
+        coords, attrs = time_axis(stamps, dates)
+        slots = keys = date_of_row * len(names) + series
+        if stamps.day is not None and len(slots) > 2 * np.count_nonzero(np.bincount(slots)):
+            day_of_row, days = pd.factorize(32 * stamps.period + stamps.day)
+            exists = days % 32 <= days_in(days // 32)
+            dates = (to_dates(days // 32).astype("datetime64[D]") + days % 32 - 1)[exists]
+            if (step := step_of(dates)) is None:
+                raise InputError(
+                    f"{table.place(0)}: the dates from {table.text(0, table.date_column)!r} on are several to a month, "
+                    f"but are not days, pentads or dekads; {table.sheet.hints.advice('date_columns')}"
+                )
+            date_of_day = np.full(len(days), -1)
+            dates, date_of_day[exists] = np.unique(first_days(dates, step), return_inverse=True)
+            check_fits(table.sheet.path, len(dates), len(names))
+            coords, attrs["step"] = {"time": dates.astype("datetime64[s]")}, step
+            slots = keys = np.maximum(date_of_day[day_of_row] * len(names) + series, -1)
+            if stamps.moment is not None and _repeats(slots):
+                attrs["hourly"] = 1
+                keys = np.where(slots < 0, -1, pd.factorize(slots * (stamps.moment.max() + 1) + stamps.moment)[0])
+        if _repeats(keys):
+            second = int((pd.Index(keys).duplicated() & (keys >= 0)).argmax())
+            when = str(stamps.year[second]) if stamps.month is None else month_label(stamps.period[second])
+            if "step" in attrs and stamps.day is not None:
+                when += f"-{stamps.day[second]:02d}"
+            whose = names[series[second]] and f" for {names[series[second]]}"
+            first = "" if table.turned else f", first in line {table.lines[rows[(keys == keys[second]).argmax()]] + 1}"
+            advice = "; ".join(map(table.sheet.hints.advice, ("station_column", "date_columns")))
+            raise InputError(f"{table.place(rows[second])}: {when} appears more than once{whose}{first}; {advice}")
+        return cls(slots, (len(dates), len(names)), coords, attrs)
+
+    def placed(self, values: np.ndarray) -> np.ndarray:
+        """[date, series, column], from [row, column]."""
+        slots = self.slots
+        if "hourly" in self.attrs:
+            days = pd.DataFrame(values).groupby(slots).mean()
+            slots, values = days.index.to_numpy(), days.to_numpy()
+        grid = np.full((self.shape[0] * self.shape[1] + 1, values.shape[1]), np.nan)  # the last row takes slot -1
+        grid[slots] = values
+        return grid[:-1].reshape(*self.shape, -1)
+
+
+def _repeats(keys: np.ndarray) -> bool:
+    return bool((np.bincount(keys + 1)[1:] > 1).any())

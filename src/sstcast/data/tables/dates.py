@@ -4,11 +4,13 @@ import datetime
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NoReturn
 
 import numpy as np
 
 from sstcast.climate.months import days_in, from_dates, to_dates
+from sstcast.climate.steps import annual_pentad
 from sstcast.data.tables.headers import month_named, season_named
 from sstcast.data.tables.table import Cells
 
@@ -67,7 +69,30 @@ class Stamps:
         month, day, moment = (None if part is None else part[rows] for part in (self.month, self.day, self.moment))
         return Stamps(self.year[rows], month, day, moment, self.span, self.split_years)
 
-    @property
+    def across(self, month: np.ndarray | None, day: np.ndarray | None = None, span: int = 1) -> "Stamps":
+        """Of each cell, row by row, where the columns have those months and days."""
+        assert month is not None
+        cells = self.take(np.arange(len(self.year)).repeat(len(month)))
+        days = cells.day if day is None else np.tile(day, len(self.year))
+        return Stamps(cells.year, np.tile(month, len(self.year)), days, span=span)
+
+    def at_steps(self, kind: str, numbers: np.ndarray) -> "Stamps":
+        """Of the `day`, `pentad` or `dekad` with each number in its month or year. Where none has it, the day is 0."""
+        length = {"day": 1, "pentad": 5, "dekad": 10}[kind]
+        in_a_month = 31 // length
+        if self.month is not None and np.median(numbers) <= in_a_month:
+            month, day = self.month, np.where(numbers <= in_a_month, (numbers - 1) * length + 1, 0)
+        elif kind == "dekad" or (kind == "pentad" and numbers.max() == 72):
+            month, day = (numbers - 1) // in_a_month + 1, (numbers - 1) % in_a_month * length + 1
+        else:
+            years = (self.year - 1970).astype("datetime64[Y]")
+            dates = annual_pentad(years, numbers) if kind == "pentad" else years.astype("datetime64[D]") + numbers - 1
+            month, day = from_dates(dates) - 12 * self.year + 1, (dates - dates.astype("datetime64[M]")).astype(int) + 1
+            is_spare = (numbers == 366) & (month > 12)  # like 30 February, it has a cell and no date
+            month, day = np.where(is_spare, 2, month), np.where(is_spare, 30, day)
+        return Stamps(self.year, month, np.where((numbers > 0) & (month <= 12), day, 0))
+
+    @cached_property
     def period(self) -> np.ndarray:
         """The month's index, or the year where there are no months."""
         return self.year if self.month is None else 12 * self.year + self.month - 1

@@ -4,17 +4,19 @@ import datetime
 import re
 import warnings
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from io import BytesIO
 from itertools import pairwise
 from pathlib import Path
 
+from charset_normalizer import from_bytes
+
+from sstcast.data.tables.hints import Hints
 from sstcast.errors import InputError
 
 MOST_BYTES = 200_000_000
-# Without a byte-order mark, the first of these that is valid. GB2312 is GBK less its rare characters: with those,
-# "Niño" or "°C" in Windows-1252 is also valid Chinese.
-ENCODINGS = ["utf-8", "gb2312", "cp1252"]
+# GB2312 is GBK less its rare characters: with those, "Niño" or "°C" in Windows-1252 is also valid Chinese.
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb2312", "cp1252"]
 OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file; save it as .xlsx or .csv",
     b"\x1f\x8b": "compressed; unpack it first",
@@ -40,24 +42,31 @@ class Sheet:
     path: Path
     lines: list[str]  # the last is empty if the file ends with a line break
     name: str = ""  # of a workbook's sheet
+    hints: Hints = field(default_factory=Hints)
 
     def place(self, index: int) -> str:
         return f"{self.path}, sheet {self.name!r}, row {index + 1}" if self.name else f"{self.path}, line {index + 1}"
 
 
-def read_sheets(path: Path) -> list[Sheet]:
-    from bs4.dammit import UnicodeDammit  # slow to import
-
+def read_sheets(path: Path, hints: Hints | None = None) -> list[Sheet]:
+    hints = hints or Hints()
     raw = _read_bytes(path)
     if raw.startswith(b"PK\x03\x04"):
-        return _workbook(path, raw)
+        return _workbook(path, raw, hints)
     for start, what in OTHER_FORMATS.items():
         if raw.startswith(start):
             raise InputError(f"{path} is {what}")
-    return [sheet_of(UnicodeDammit(raw, user_encodings=ENCODINGS).unicode_markup or "", path)]
+    readings = from_bytes(raw, cp_isolation=[hints.encoding] if hints.encoding else ENCODINGS, threshold=100)
+    # Bytes are valid UTF-8 only if they were written so. Otherwise, the reading that looks least garbled.
+    text = min(
+        readings, key=lambda it: ("utf_8" not in it.could_be_from_charset, it.chaos, -it.multi_byte_usage), default=None
+    )
+    if text is None:
+        raise InputError(f"{path} is damaged or is not text; if it is text, name its code in {hints.key('encoding')}")
+    return [sheet_of(str(text), path, hints)]
 
 
-def sheet_of(text: str, path: Path) -> Sheet:
+def sheet_of(text: str, path: Path, hints: Hints) -> Sheet:
     text = _plain(text)
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
@@ -65,13 +74,13 @@ def sheet_of(text: str, path: Path) -> Sheet:
     if re.search(r"<(?:!doctype|html|body)\b", text[:5000], re.IGNORECASE):
         raise InputError(f"{path} is a web page, not a table")
     lines = text.split("\n")
-    return Sheet(path, _join_quoted(lines) if '"' in text else lines)
+    return Sheet(path, _join_quoted(lines) if '"' in text else lines, hints=hints)
 
 
 def _read_bytes(path: Path) -> bytes:
     try:
         if path.is_dir():
-            raise InputError(f"{path} is a folder, not a table")
+            raise InputError(f"{path} is a folder with no table in it")
         _check_size(path, path.stat().st_size)
         with path.open("rb") as file:
             raw = file.read(MOST_BYTES + 1)  # a pipe has no size to ask for
@@ -110,7 +119,7 @@ def _join_quoted(lines: list[str]) -> list[str]:
     return lines
 
 
-def _workbook(path: Path, raw: bytes) -> list[Sheet]:
+def _workbook(path: Path, raw: bytes, hints: Hints) -> list[Sheet]:
     import openpyxl  # slow to import, and most tables are text
 
     try:
@@ -128,7 +137,7 @@ def _workbook(path: Path, raw: bytes) -> list[Sheet]:
                     lines.append("\t".join(map(_cell_text, row)))
                     size += len(lines[-1]) + 1
                     _check_size(path, size, " as text")
-                sheets.append(Sheet(path, [*lines, ""], sheet.title))
+                sheets.append(Sheet(path, [*lines, ""], sheet.title, hints))
     except InputError:
         raise
     except Exception as error:  # a damaged workbook fails in zipfile, zlib, the XML parser or openpyxl

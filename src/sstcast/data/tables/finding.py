@@ -8,11 +8,15 @@ from statistics import median_low
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from sstcast.data.tables.dates import COUNT, EARLIEST_UNNAMED_YEAR, date_parts, without_clocks
 from sstcast.data.tables.files import Sheet
+from sstcast.data.tables.formats.dates_across import turned_table
 from sstcast.data.tables.headers import role_of
 from sstcast.data.tables.heading import has_header, read_heading
+from sstcast.data.tables.hints import named
+from sstcast.data.tables.layouts import to_dataset
 from sstcast.data.tables.numbers import is_number, is_word
 from sstcast.data.tables.splitting import (
     SPACES,
@@ -24,24 +28,42 @@ from sstcast.data.tables.splitting import (
     sample,
     split,
 )
-from sstcast.data.tables.table import Table
-from sstcast.data.tables.turned import turned_table
+from sstcast.data.tables.table import NoTableError, Table
 from sstcast.errors import InputError
 
 MOST_TABLES = 1000
+MOST_TITLE_LINES = 200
+
+
+def read_tables(sheet: Sheet) -> list[xr.Dataset]:
+    """Those that have dates and values. If none has, the error says why."""
+    found = []
+    hints = sheet.hints
+    refusal = NoTableError(
+        f"{sheet.path}: no rows of a date and its values; a year has four digits, as in 1998 or 1998-01; "
+        f"{hints.advice('date_columns')}, or name a known format in {hints.key('format')}"
+    )
+    for table in find_tables(sheet):
+        try:
+            found.append(to_dataset(table))
+        except NoTableError as error:
+            refusal = error
+    if not found:
+        raise refusal
+    return found
 
 
 def find_tables(sheet: Sheet) -> Iterator[Table]:
     separator = find_separator(sheet)
     if separator == SPACES:
         sheet = replace(sheet, lines=part_touching("\n".join(sheet.lines)).split("\n"))
-    if turned := turned_table(sheet, separator):
+    if not sheet.hints.date_columns and (turned := turned_table(sheet, separator)):
         yield turned
         return
     rows = _Rows(sheet, separator)
     bodies = rows.bodies() if rows.typical else []
     if len(bodies) > MOST_TABLES:
-        raise InputError(f"{sheet.path} has {len(bodies)} tables; make them one, with a column for the station")
+        raise InputError(f"{sheet.path} has {len(bodies)} tables; make them one, or a file for each station")
     for index, body in enumerate(bodies):
         start = bodies[index - 1][-1] + 1 if index else 0
         end = bodies[index + 1][0] if index + 1 < len(bodies) else len(sheet.lines)
@@ -50,11 +72,9 @@ def find_tables(sheet: Sheet) -> Iterator[Table]:
         cells, lengths, by_position = read_cells(sheet, body, separator)
         date_column = min(rows.date_column, cells.codes.shape[1] - 1)
         table = Table(sheet, cells, body, [], separator, date_column, lengths, by_position)
-        read_heading(table, above)
+        read_heading(table, above, None if index else rows.header_row)
         opening = rows.text_between(0, bodies[0][0])[:200]
         table.remarks = [sheet.lines[line] for line in (*opening, *above, *below)]
-        if not below:
-            _check_stated_years(table, above)
         yield table
 
 
@@ -64,13 +84,16 @@ class _Rows:
     def __init__(self, sheet: Sheet, separator: str) -> None:
         self.sheet = sheet
         self.separator = separator
-        sampled = [split(line, separator) for line in sample(sheet.lines)]
+        self.header_row = self._header_row()
+        sampled = [split(line, separator) for line in sample(sheet.lines[self.header_row or 0 :])]
+        header = split(sheet.lines[self.header_row - 1].lstrip("#"), separator) if self.header_row else []
+        stated = sheet.hints.columns_in(header or [""] * max(map(len, sampled), default=0), "date_columns")
         date_votes = Counter[int]()
         count_votes = Counter[int]()  # for Excel's days or Unix seconds
         for cells in sampled:
             if len(cells) < 2:
                 continue
-            for column in {*range(min(len(cells), 12)), len(cells) - 1}:
+            for column in {*(stated or [*range(12), len(cells) - 1])}.intersection(range(len(cells))):
                 date_votes[column] += _likeness_to_a_date(cells[column])
                 if COUNT.fullmatch(cells[column]):
                     count_votes[column] += 10
@@ -82,17 +105,33 @@ class _Rows:
         self.numbers = median_low([self._count_numbers(cells) for cells in self.typical] or [0])
         self.words = median_low([self._count_words(cells) for cells in self.typical] or [0])
 
+    def _header_row(self) -> int | None:
+        """From 1: as it is stated or, failing that, the first line with the names that are given for the dates."""
+        hints, lines = self.sheet.hints, self.sheet.lines
+        names = [name for name in map(str, hints.listed("date_columns")) if not name.isdecimal()]
+        if hints.header_row is not None and hints.header_row >= len(lines):
+            raise NoTableError(
+                f"{self.sheet.path} has no rows under line {hints.header_row}; lower {hints.key('header_row')}"
+            )
+        if hints.header_row is not None or not names:
+            return hints.header_row
+        for row, line in enumerate(lines[:MOST_TITLE_LINES], 1):
+            if all(named(split(line.lstrip("#"), self.separator), name) for name in names):
+                return row
+        raise NoTableError(f"{self.sheet.path} has no header with {names}, which {hints.key('date_columns')} names")
+
     def bodies(self) -> list[np.ndarray]:
         """The lines of each table's rows."""
         lines = self.sheet.lines
         is_row = self._dated()
+        is_row[: self.header_row or 0] = False
         text = []
         follows_row = False
         for line in np.flatnonzero(~is_row).tolist():
             follows_row = bool(line and is_row[line - 1]) or (follows_row and self._is_empty(lines[line - 1]))
             if self._is_empty(lines[line]) or is_comment(lines[line]):
                 continue
-            if self._is_row_without_date(line, follows_row, is_row):
+            if line >= (self.header_row or 0) and self._is_row_without_date(line, follows_row, is_row):
                 is_row[line] = True
             else:
                 text.append(line)
@@ -143,7 +182,7 @@ class _Rows:
         return precedes_row or (len(cells) > 1 and numbers >= self.numbers - 1 and bool(re.match(r"$|\S*\d", date)))
 
     def _trimmed(self, run: np.ndarray) -> np.ndarray:
-        """Without the sentences at either end that happen to have a year in the right place, or PSL's first line."""
+        """Without the sentences at either end that happen to have a year in the right place."""
 
         def is_text(line: int) -> bool:
             cells = split(self.sheet.lines[line], self.separator)
@@ -154,10 +193,6 @@ class _Rows:
             run = run[:-1]
         while len(run) and is_text(run[0]):
             run = run[1:]
-        if len(run) > 1 and _stated_years(self.sheet.lines[run[0]]):
-            following = split(self.sheet.lines[run[1]], self.separator)
-            if len(following) > 12 and following[0] in self.sheet.lines[run[0]]:
-                return run[1:]
         return run
 
     def _holds_values(self, run: np.ndarray) -> bool:
@@ -190,16 +225,3 @@ def _likeness_to_a_date(cell: str) -> int:
     if not is_number(cell):
         likeness += 1
     return likeness
-
-
-def _stated_years(line: str) -> tuple[int, int] | None:
-    """PSL opens a table with its first and last year."""
-    match = re.fullmatch(r'[\s"]*([12]\d{3})[\s",;|]+([12]\d{3})[\s",;|]*', line)
-    return (int(match[1]), int(match[2])) if match else None
-
-
-def _check_stated_years(table: Table, above: list[int]) -> None:
-    years = _stated_years(table.sheet.lines[above[-1]]) if above else None
-    first, last = table.text(0, 0), table.text(-1, 0)
-    if years and first == str(years[0]) and last.isdecimal() and years[0] <= int(last) < years[1]:
-        raise InputError(f"{table.place(-1)}: the file is cut off at {last}; its first line says it runs to {years[1]}")

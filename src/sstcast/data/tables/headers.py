@@ -8,16 +8,21 @@ from functools import lru_cache
 _WORDS = {
     "year": "year years yr yyyy yy ano anio annee an jahr tahun wateryear 年 年份 年度",
     "month": "month months mon mo mth mes mois monat bulan 月 月份",
-    "day": "day dd dy dia jour tag 日",
+    "day": "day dd dy dia jour tag doy dayofyear julianday jday 日",
+    "pentad": "pentad pentade pentada pen 候",
+    "dekad": "dekad dekade dek 旬",
     "hour": "hour hr hh 时 小时",
     "season": "season seas 季节",
     "date": "date dates time t0 datetime timestamp period yyyymm yyyymmdd yearmonth yearmon ym validtime obsdate "
-    "fecha datum zeit 日期 时间 年月 年月日",
+    "obsdatetime fecha datum zeit 日期 时间 年月 年月日",
     "station": "station stations stationid stationidc stationno stationnumber stationcode stn stnid sta staid site "
-    "siteid id code wmo wmoid gauge estacion estacao 站号 区站号 台站号 站点 台站 站点编号",
-    "name": "name stationname sitename city location 站名 站点名称 台站名称 名称",
-    "lat": "lat lats latitude latitud breite cpty 纬度",
-    "lon": "lon lons long lng longitude longitud lange cptx 经度",
+    "siteid id code wmo wmoid climateid egghid recordedfrom bureauofmeteorologystationnumber "
+    "estacion estacao 站号 区站号 台站号 站点 台站 站点编号",
+    "gauge": "gauge",  # a station, or what it measured
+    "element": "element elem elementid elementcode datatype describedby egelabbreviation variable parameter 要素",
+    "name": "name staname stationname sitename city location 站名 站点名称 台站名称 名称",
+    "lat": "lat lats latitude latitud breite cpty geogr2 纬度",
+    "lon": "lon lons long lng longitude longitud lange cptx geogr1 经度",
     "elevation": "elev elv elevation alt alti altitude cptelev 海拔 海拔高度 高程 观测场海拔高度",
     "units": "unit units 单位",
     "notes": "note notes comment comments remark remarks flag flags source status quality qc 备注",
@@ -25,7 +30,7 @@ _WORDS = {
     "annual ann subtotal grandtotal 合计 总计 平均 平均值 全年",
 }
 ROLES = {word: role for role, words in _WORDS.items() for word in words.split()}
-TIME_ROLES = ("date", "year", "month", "season", "day", "hour")
+TIME_ROLES = ("date", "year", "month", "season", "day", "pentad", "dekad", "hour")
 
 # English, Spanish, Portuguese, French, German and Chinese, without accents.
 _MONTHS = (
@@ -55,22 +60,23 @@ def _month_numbers() -> dict[str, int]:
 
 
 MONTH_NAMES = _month_numbers()
+MONTH_ABBREVIATIONS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _INITIALS = "jfmamjjasond" * 2
 _UNITS = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]$")
 
 
 @lru_cache(maxsize=4096)
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
 
 
 def role_of(name: str) -> str | None:
-    return ROLES.get(_folded(without_units(name)))
+    return ROLES.get(folded(without_units(name)))
 
 
 def month_named(text: str) -> int:
     """From 1 to 12, or 0 if `text` is no month's name."""
-    return MONTH_NAMES.get(_folded(text), 0)
+    return MONTH_NAMES.get(folded(text), 0)
 
 
 def month_numbered(text: str) -> int:

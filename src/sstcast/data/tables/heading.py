@@ -12,16 +12,14 @@ from sstcast.errors import InputError
 
 MOST_HEADER_LINES = 8
 _DESCRIBING = ("lat", "lon", "elevation", "units")
-# The Climate Data Tool puts the time step before the last of those labels: MONTHLY/LAT.
-_CDT_STEP = re.compile(r"^[a-z]+ ?/ ?(?=lat|lon|el)", re.IGNORECASE)
 
 
 def has_header(lines: list[str], separator: str) -> bool:
     return any(_names_time(_cells(line, separator), separator) for line in lines[-MOST_HEADER_LINES:])
 
 
-def read_heading(table: Table, above: list[int]) -> None:
-    """Sets the table's header, the rows under it, and its title."""
+def read_heading(table: Table, above: list[int], header_row: int | None) -> None:
+    """Sets the table's header, the rows under it, and its title. A stated `header_row` counts from 1."""
     assert table.lengths is not None
     lines = table.sheet.lines
     columns = table.cells.codes.shape[1]
@@ -41,9 +39,10 @@ def read_heading(table: Table, above: list[int]) -> None:
     for line, cells in near.items():
         if role := _described(cells):
             described.setdefault(role, line)
-    header_line = _header_line(table, near, described, width)
+    header_line = _header_line(table, near, described, width) if header_row is None else header_row - 1
+    header_line = None if header_row == 0 else header_line
 
-    header = [] if header_line is None else near[header_line]
+    header = [] if header_line is None else _cells(lines[header_line], table.separator)
     lacks_a_name = len(header) == usual_extent - 1
     if header_line is not None and spaced:
         header = _line_up(header, lines[header_line], width, table)
@@ -93,7 +92,7 @@ def _names_time(cells: list[str], separator: str) -> bool:
         return False
     if sum(bool(month_named(cell)) for cell in cells) > 2:
         return True
-    if any(cell.endswith(":") for cell in cells[:2]):
+    if any(cell.endswith((":", ",")) for cell in cells[:2]):  # a sentence
         return False
     return any(role_of(cell) in TIME_ROLES for cell in (cells[:6] if separator == SPACES else cells))
 
@@ -101,7 +100,6 @@ def _names_time(cells: list[str], separator: str) -> bool:
 def _described(cells: list[str]) -> str | None:
     """The role of a row that says something of each column."""
     label, *rest = [cell for cell in cells if cell] or [""]
-    label = _CDT_STEP.sub("", label)
     role = {"y": "lat", "x": "lon"}.get(label.casefold()) or role_of(label)
     if role == "units" and rest and not any(role_of(cell) in TIME_ROLES for cell in rest):
         return role
@@ -165,4 +163,5 @@ def _check_long_rows(table: Table, width: int, extents: np.ndarray) -> None:
     if numeric.any():
         row = int(numeric.any(axis=1).argmax())
         line = table.sheet.lines[table.lines[row]].strip()[:60]
-        raise InputError(f"{table.place(row)}: {extents[row]} values where the table has {width} columns, in {line!r}")
+        cause = f"{extents[row]} values where the table has {width} columns, in {line!r}"
+        raise InputError(f"{table.place(row)}: {cause}; {table.sheet.hints.advice('header_row')}")

@@ -1,80 +1,122 @@
 """From a table's cells to a dataset, whichever way it is laid out."""
 
 import re
-from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from sstcast.data.flags import Flags, doubtful_value, mask_flags
+from sstcast.data.flags import doubtful_value, is_one_of, mask_flags
 from sstcast.data.smoothing import RunningMean, running_mean_in
-from sstcast.data.tables.axes import on_axes
-from sstcast.data.tables.dates import DateOrder, Stamps, date_parts
+from sstcast.data.tables.axes import Axes
+from sstcast.data.tables.dates import date_parts
+from sstcast.data.tables.formats.days_across import days_across
+from sstcast.data.tables.formats.months_across import months_across
 from sstcast.data.tables.headers import role_of, value_names
+from sstcast.data.tables.marks import apply_marks, mark_columns
 from sstcast.data.tables.numbers import is_number, is_word, read_numbers
 from sstcast.data.tables.remarks import declared_flags, zero_traces
-from sstcast.data.tables.stations import stations_across, stations_down
+from sstcast.data.tables.stations import elements_of, stations_across, stations_down
 from sstcast.data.tables.table import NoTableError, Table
 from sstcast.data.tables.timing import read_time
 from sstcast.data.tables.units import shared_units, units_of
-from sstcast.data.tables.wide import month_columns
-from sstcast.errors import InputError
 
 LONGEST_TITLE_AS_NAME = 60
 MOST_REMARKS = 300
 AXES = ("time", "year", "station")
 
 
-def to_dataset(table: Table, order: DateOrder | None, flags: Flags) -> xr.Dataset:
-    table = _without_totals(table)
+def to_dataset(table: Table) -> xr.Dataset:
+    """A column that does not parse has `attrs["faults"]`, by station where each has a column: it may go unused."""
+    _drop_totals(table)
     _check_last_row(table)
-    stamps, spent = read_time(table, order)
-    free = [column for column in range(len(table.header)) if column not in spent]
-    stations, spent = stations_down(table, free, stamps)
-    columns = [column for column in free if column not in spent and _holds_values(table, column)]
+    stamps = read_time(table)
+    element_of_row, elements = elements_of(table)
+    stations = stations_down(table, stamps.instant * len(elements) + element_of_row)
+    marks = mark_columns(table)
+    columns = [column for column, role in enumerate(table.roles) if role != "spent" and _holds_values(table, column)]
     if not columns:
         line = table.sheet.lines[table.lines[0]].strip()[:60]
-        raise NoTableError(f"{table.place(0)}: no column of numbers beside the dates in {line!r}")
-    by_month = month_columns(table, columns, stamps)
-    if by_month:
-        columns, months, span = by_month
-    else:
-        stations = stations or stations_across(table, columns, certain=table.turned)
-    _check_short_rows(table, columns[-1] + 1, by_month=bool(by_month))
-    values = read_numbers(table, columns)
-    zero_traces(values, [table.header[column] for column in columns], table.remarks)
-    rows = np.arange(len(values))
-    across = stations is not None and stations.of_row is None
-    pooled = values.reshape(-1, 1) if by_month or across else values
-    values = mask_flags(pooled, flags.with_missing(declared_flags(table.remarks)))
-    doubts = [doubtful_value(column, flags) for column in values.T]  # before days are averaged
-    if by_month:
+        advice = table.sheet.hints.advice("date_columns")
+        raise NoTableError(f"{table.place(0)}: no column of numbers beside the dates in {line!r}; {advice}")
+    # In a sheet with dates both down and across, each cell becomes a row.
+    spread = days_across(table, columns, stamps) or months_across(table, columns, stamps)
+    rows = np.arange(len(stamps.year))
+    if spread:
+        columns, stamps = spread
         rows = rows.repeat(len(columns))
-        stamps = Stamps(stamps.year[rows], np.tile(months, len(stamps.year)), span=span)
-    if across:
-        values = values.reshape(-1, len(columns))
+    else:
+        table.refuse_short(0 if table.by_position else columns[-1] + 1)  # a lost cell would shift the others
+        stations = stations or stations_across(table, columns, certain=table.turned)
+    across = stations is not None and stations.of_row is None
 
-    of_row = stations.of_row[rows] if stations and stations.of_row is not None else None
-    grid, coords, attrs = on_axes(table, rows, stamps, values, of_row, stations.ids if stations else [])
-    dims = [*coords, "station"] if stations else list(coords)
-    if by_month or across:
-        names = [_name_from_title(table)]
-        units = [shared_units(table, columns, names[0])]
-        arrays = [grid[:, 0] if across else grid[..., 0]]
+    series, labels = element_of_row[rows], elements
+    if stations and stations.of_row is not None:
+        series = stations.of_row[rows] * len(elements) + series
+        labels = [f"station {station!r} {element}".strip() for station in stations.ids for element in elements]
+    axes = Axes.of(table, rows, stamps, series, labels)
+
+    values, faults = read_numbers(table, columns)
+    zero_traces(values, [table.header[column] for column in columns], table.remarks)
+    unknown = [apply_marks(table, marks[c], values[:, at]) if c in marks else set() for at, c in enumerate(columns)]
+    values = values.reshape(len(rows), -1)
+    values[axes.slots < 0] = np.nan  # what fills the cell of 30 February is no value
+
+    # Each variable's name, units, and place among the columns.
+    variables: list[tuple[str, str, slice]]
+    if spread or across:
+        title = _name_from_title(table)
+        variables = [(title, shared_units(table, columns, title), slice(None))]
     else:
         names = value_names([table.header[column] for column in columns])
-        units = units_of(table, columns)
-        arrays = list(np.moveaxis(grid, -1, 0))
-    running_mean = _running_mean(table, names) if "time" in coords else None
-    variables = {}
-    for name, array, unit, doubtful in zip(names, arrays, units, doubts, strict=True):
-        if name in AXES or (stations and name in stations.places):
-            name = f"{name} value"
-        variable_attrs = {"units": unit or None, "doubtful": doubtful, "running_mean": running_mean}
-        variable_attrs = {key: value for key, value in variable_attrs.items() if value is not None}
-        variables[name] = xr.Variable(dims, array if stations else array[:, 0], variable_attrs)
-    station_coords = stations.coords() if stations else {}
-    return xr.Dataset(variables, coords | station_coords, attrs)
+        variables = list(
+            zip(names, units_of(table, columns), (slice(i, i + 1) for i in range(len(names))), strict=True)
+        )
+    running_mean = _running_mean(table, [name for name, _, _ in variables]) if "time" in axes.coords else None
+
+    found = {}
+    doubts = _mask(table, values, element_of_row[rows], len(elements), pooled=across)
+    grid = axes.placed(values).reshape(axes.shape[0], -1, len(elements), values.shape[1])
+    keys = stations.ids if stations and across else [""] * len(columns)
+    for index, element in enumerate(elements):
+        for number, (name, units, part) in enumerate(variables):
+            if element and not table.sheet.hints.wants(name):
+                name = element if len(variables) == 1 else f"{element} {name}"
+            if name in AXES or (stations and name in stations.places):
+                name = f"{name} value"
+            attrs: dict[str, Any] = {
+                "units": units,
+                "doubtful": doubts[index][number],
+                "running_mean": running_mean,
+                "faults": {
+                    key: fault for key, fault in zip(keys[part][::-1], faults[part][::-1], strict=True) if fault
+                },
+                "marks": sorted(set().union(*unknown[part])),
+            }
+            array = grid[:, :, index, part].reshape(len(grid), -1)
+            found[name] = xr.Variable(
+                [*axes.coords, "station"] if stations else list(axes.coords),
+                array if stations else array[:, 0],
+                {key: value for key, value in attrs.items() if value not in (None, "", {}, [])},
+            )
+    dataset = xr.Dataset(found, axes.coords | (stations.coords() if stations else {}), axes.attrs)
+    dataset.encoding = {"title": table.title, "sheet": table.sheet.name, "place": table.place(0)}
+    return dataset
+
+
+def _mask(table: Table, values: np.ndarray, element: np.ndarray, count: int, *, pooled: bool) -> list[list[Any]]:
+    """Turns flags into gaps. Returns, for each element and variable, a value that may be one more."""
+    flags = table.sheet.hints.flags.with_missing(table.only_flags or declared_flags(table.remarks))
+    if table.only_flags is not None:
+        values[is_one_of(values, flags.missing)] = np.nan
+        return [[None] * values.shape[1]] * count
+    doubts = []
+    for index in range(count):
+        own = element == index if count > 1 else slice(None)
+        masked = mask_flags(values[own].reshape(-1, 1) if pooled else values[own], flags)
+        values[own] = masked.reshape(-1, values.shape[1])
+        doubts.append([doubtful_value(column, flags) for column in masked.T])
+    return doubts
 
 
 def _running_mean(table: Table, names: list[str]) -> RunningMean | None:
@@ -85,13 +127,16 @@ def _running_mean(table: Table, names: list[str]) -> RunningMean | None:
     return None if running_mean_in(names) else stated._replace(centred=None)
 
 
-def _without_totals(table: Table) -> Table:
-    """A last row with nothing in or beside the place of its date, under rows that all have one, is a total."""
-    if table.turned or len(table.lines) < 3 or table.text(-1, table.date_column):
-        return table
-    if not table.text(-2, table.date_column) or table.lengths is None:
-        return table
-    return replace(table, cells=table.cells[:-1], lines=table.lines[:-1], lengths=table.lengths[:-1])
+def _drop_totals(table: Table) -> None:
+    """Rows with `Total` or the like for their month or day; and a last row with no date, under rows that have one."""
+    if table.turned or len(table.lines) < 3:
+        return
+    totals = np.zeros(len(table.lines), bool)
+    totals[-1] = not table.text(-1, table.date_column) and bool(table.text(-2, table.date_column))
+    for cells in map(table.column, table.with_role("month", "day")):
+        totals |= np.array([role_of(text) == "summary" for text in cells.texts])[cells.codes]
+    if totals.any() and not totals.all():
+        table.keep_rows(~totals)
 
 
 def _holds_values(table: Table, column: int) -> bool:
@@ -102,7 +147,7 @@ def _holds_values(table: Table, column: int) -> bool:
         counted = table.column(column).texts
         if first in ("0", "1") and len(counted) == len(table.lines) and all(map(str.isdigit, counted)):
             return False
-    notes = role_of(name) in ("notes", "units", "name")
+    notes = table.roles[column] in ("notes", "units", "name")
     if table.turned or (is_number(first) and not notes):
         return True
     texts = [text for text in table.column(column).texts if text]
@@ -114,33 +159,11 @@ def _holds_values(table: Table, column: int) -> bool:
     return any(map(is_number, texts)) or all(re.match(r"[-+<>~]?\d", text) and not date_parts(text) for text in texts)
 
 
-def _short_row(table: Table, row: int, width: int) -> InputError:
-    assert table.lengths is not None
-    return InputError(
-        f"{table.place(row)}: {table.lengths[row]} values where other rows have {width}, ending at "
-        f"{table.text(row, table.lengths[row] - 1)[:40]!r}; the file is cut off or has empty cells"
-    )
-
-
 def _check_last_row(table: Table) -> None:
     """A short last row with no line break after it."""
-    if table.lengths is None or table.lines[-1] < len(table.sheet.lines) - 1:
-        return
-    width = int(table.lengths[:-1].min()) if len(table.lengths) > 1 else sum(map(bool, table.header))
-    if table.lengths[-1] < width:
-        raise _short_row(table, -1, width)
-
-
-def _check_short_rows(table: Table, width: int, *, by_month: bool) -> None:
-    """A short row is refused wherever a lost cell would shift the others. The current year may just be unfinished."""
-    if table.lengths is None or table.sheet.name or (table.by_position and not by_month):
-        return
-    short = table.lengths < width
-    if by_month:
-        years = table.column(table.date_column)
-        short &= years.codes != years.texts.argmax()
-    if short.any():
-        raise _short_row(table, int(short.argmax()), width)
+    if table.lengths is not None and table.lines[-1] == len(table.sheet.lines) - 1:
+        width = int(table.lengths[:-1].min()) if len(table.lengths) > 1 else sum(map(bool, table.header))
+        table.refuse_short(np.where(table.lines == table.lines[-1], width, 0))
 
 
 def _name_from_title(table: Table) -> str:

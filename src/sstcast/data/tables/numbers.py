@@ -1,55 +1,50 @@
 """Numbers, however they are spelled."""
 
 import re
-from collections.abc import Callable
-from typing import NoReturn
 
 import numpy as np
 import pandas as pd
 
-from sstcast.data.tables.table import Cells, Table
+from sstcast.data.tables.table import Table
 
 NO_VALUE = re.compile(
     r"|[-+]?nan|n/?a|n\.a\.?|#n/a|<na>|#nv|null|none|nd|n\.d\.?|missing|no data|m|\\n|缺测|[-—*./?]+", re.IGNORECASE
 )
 NUMBER = re.compile(r"[-+]?(?:\d+(?:[ ',.]\d{3})*(?:[.,]\d*)?|[.,]\d+)(?:[ed][-+]?\d+)?", re.IGNORECASE | re.ASCII)
+TRACE = re.compile(r"t|tr\.?|traces?|traza|ip|nil|微量|0[.,]?0* ?t|< ?0[.,]\d+", re.IGNORECASE)
+# A number may carry a mark: one of an estimate or an instrument leaves it as it is, and `?` rejects it.
+_MARKED = re.compile(rf"({NUMBER.pattern})(?: ?[*#$†]+| ?e| ?(\?))?", re.IGNORECASE | re.ASCII)
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([ ',.])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d*)?")
 _OTHER_MARK = {".": ",", ",": "."}
 
-Refusal = Callable[[int, str], NoReturn]  # takes a cell's position in the flattened cells, and the cause
-
 
 def is_number(text: str) -> bool:
-    return bool(NUMBER.fullmatch(text))
+    return bool(_MARKED.fullmatch(text))
 
 
 def is_word(text: str) -> bool:
-    return not NUMBER.fullmatch(text) and not NO_VALUE.fullmatch(text)
+    return not _MARKED.fullmatch(text) and not NO_VALUE.fullmatch(text)
 
 
-def read_numbers(table: Table, columns: list[int]) -> np.ndarray:
-    def refuse(position: int, cause: str) -> NoReturn:
-        table.refuse(position // len(columns), columns[position % len(columns)], cause)
-
-    return to_numbers(table.cells[:, columns], table.separator, refuse)
-
-
-def to_numbers(cells: Cells, separator: str, refuse: Refusal) -> np.ndarray:
-    """NaN for an empty cell and for words such as NA. Any other word is refused."""
-
-    def refuse_text(index: int, cause: str) -> NoReturn:
-        refuse(int((cells.codes == index).argmax()), cause)
-
-    texts = cells.texts
+def read_numbers(table: Table, columns: list[int]) -> tuple[np.ndarray, list[str]]:
+    """NaN for an empty cell and for words such as NA; and for each column, its first cell that is no number, if any."""
+    cells = table.cells[:, columns]
+    texts, separator = cells.texts.copy(), table.separator
+    gaps = {word.casefold() for word in table.sheet.hints.missing if isinstance(word, str)}
     values = np.full(len(texts), np.nan)
     plain = np.isfinite(pd.to_numeric(texts, errors="coerce").astype(float))
     values[plain] = texts[plain].astype(float)  # rounds correctly, which to_numeric does not promise
     others = [index for index in np.flatnonzero(~plain).tolist() if not NO_VALUE.fullmatch(texts[index])]
+    causes = {}
     for index in others:
-        values[index] = _spelled(texts[index])
+        marked = _MARKED.fullmatch(texts[index])
+        if texts[index].casefold() in gaps or (marked and marked[2]):
+            continue
+        texts[index] = marked[1] if marked else texts[index]
+        values[index] = 0 if TRACE.fullmatch(texts[index]) else _spelled(texts[index])
         if not np.isfinite(values[index]):
-            refuse_text(index, "is not a number")
+            values[index], causes[index] = np.nan, f"is not a number; {table.sheet.hints.advice('missing')}"
     if others or separator == ";":
         either = np.array([bool(_EITHER_WAY.fullmatch(text)) for text in texts])
         for mark in ".,":
@@ -58,11 +53,18 @@ def to_numbers(cells: Cells, separator: str, refuse: Refusal) -> np.ndarray:
                 continue
             groups = _groups_thousands(mark, len(unsure), texts[~either & np.isfinite(values)], separator)
             if groups is None:
-                readings = f"{values[unsure[0]]:g} or {1000 * values[unsure[0]]:.0f}"
-                refuse_text(unsure[0], f"could be {readings}; save the numbers with decimal points and no grouping")
-            if groups:
+                for index in unsure:
+                    readings = f"{values[index]:g} or {1000 * values[index]:.0f}"
+                    causes[index] = f"could be {readings}; save the numbers with decimal points and no grouping"
+            elif groups:
                 values[unsure] = np.round(1000 * values[unsure])
-    return values[cells.codes]
+    faults = [""] * len(columns)
+    if causes:
+        wrong = np.isin(cells.codes, list(causes))
+        for at in np.flatnonzero(wrong.any(axis=0)).tolist():
+            row = int(wrong[:, at].argmax())
+            faults[at] = table.fault(row, columns[at], causes[cells.codes[row, at]])
+    return values[cells.codes], faults
 
 
 def _spelled(text: str) -> float:

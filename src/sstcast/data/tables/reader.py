@@ -1,44 +1,49 @@
 """From a path to a dataset, and from a dataset to the column that the user means."""
 
-import logging
-import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import xarray as xr
 
-from sstcast.data.flags import Flags, doubt
-from sstcast.data.stepped import MonthRule, by_month
-from sstcast.data.tables.cpt_blocks import is_cpt, read_cpt
-from sstcast.data.tables.dates import DateOrder
+from sstcast.data.flags import doubt
 from sstcast.data.tables.files import Sheet, read_sheets, sheet_of
-from sstcast.data.tables.finding import find_tables
-from sstcast.data.tables.headers import distinct, without_units
-from sstcast.data.tables.layouts import to_dataset
-from sstcast.data.tables.table import NoTableError, Table
+from sstcast.data.tables.finding import read_tables
+from sstcast.data.tables.folders import read_folder, station_list_among, table_files
+from sstcast.data.tables.formats import cdt, cpt, ghcn, psl, services, year_blocks
+from sstcast.data.tables.formats.station_list import with_coordinates
+from sstcast.data.tables.hints import Hints, named
+from sstcast.data.tables.joining import side_by_side
+from sstcast.data.tables.table import NoTableError
 from sstcast.errors import InputError
 
-log = logging.getLogger(__name__)
-
 MOST_CHOICES_SHOWN = 20
+# Each returns None for a sheet that is not its own. Sheets with dates across are told apart by `read_tables`.
+FORMATS: dict[str, Callable[[Sheet], list[xr.Dataset] | None]] = {
+    "cpt": cpt.read,
+    "ghcn-daily": ghcn.read_daily,
+    "ghcn-monthly": ghcn.read_monthly,
+    "cdo": ghcn.read_cdo,
+    "ecad": services.read_ecad,
+    "knmi": services.read_knmi,
+    "bom": services.read_bom,
+    "met-office": services.read_met_office,
+    "cdt": cdt.read,
+    "psl": psl.read,
+    "year-blocks": year_blocks.read,
+}
 
 
-def read_table(
-    path: Path, *, date_order: DateOrder | None = None, missing: Sequence[float] = (), real: Sequence[float] = ()
-) -> xr.Dataset:
+def read_table(path: str | Path, **keys: Any) -> xr.Dataset:
     """Read a table of indices, stations or a CPT grid. docs/tables.md lists the layouts.
 
     Parameters
     ----------
-    path : Path
-        A text file, an xlsx workbook or a CPT file.
-    date_order : {"dmy", "mdy"}, optional
-        How to read a date such as 01/02/1998, where the other dates do not settle it.
-    missing : sequence of float, optional
-        Numbers that mark a gap, besides the usual flags and those that the file declares.
-    real : sequence of float, optional
-        Numbers that are values, although they look like flags.
+    path : str or Path
+        A text file, an xlsx workbook or a CPT file; or a folder or a pattern with a file for each station.
+    **keys
+        Those of `sstcast.Input` that are about a table, such as `date_order`, `missing`, `header_row` or `format`.
+        With `column`, only those columns are read. With `total`, days are summed into months, and not averaged.
 
     Returns
     -------
@@ -60,41 +65,63 @@ def read_table(
     >>> rain.values.tolist(), rain.units
     ([12.5, nan, 40.0], 'mm')
     """
-    dataset = read_with_doubts(Path(path), date_order, Flags(missing, real))
+    hints = Hints.from_config(keys)
+    dataset = read_with_doubts(path, hints)
+    if hints.column not in (None, "all"):
+        dataset = dataset[[pick_column(dataset, name, Path(path), "column").name for name in hints.listed("column")]]
     refuse_doubts(dataset, str(path))
-    return by_month(dataset, MonthRule())
+    return hints.by_month(dataset)
 
 
 def refuse_doubts(columns: xr.Dataset, label: str, key: str = "") -> None:
+    """Of the columns that are used: a cell that is no number, or a number that may be a flag."""
     for name, column in columns.variables.items():  # much quicker than data_vars, with many columns
+        for station, fault in column.attrs.get("faults", {}).items():
+            if station in ("", name) or "station" in column.dims:
+                raise InputError(f"{fault}; or leave that column out of {key and key + '.'}column")
         if "doubtful" in column.attrs:
             raise doubt(f"{label}: {name!r}", column.attrs["doubtful"], key)
 
 
-def read_with_doubts(path: Path, date_order: DateOrder | None, flags: Flags) -> xr.Dataset:
-    """A value that may be a flag is left in, and named in its column's `attrs["doubtful"]`: it may go unused."""
-    return _read(read_sheets(path), path, date_order, flags)
+def read_with_doubts(path: str | Path, hints: Hints) -> xr.Dataset:
+    """With days, pentads and dekads as they are, and with what `refuse_doubts` refuses left in: it may go unused."""
+    files = table_files(path)
+    listing = Path(hints.coordinates).expanduser() if hints.coordinates else station_list_among(files)
+    if files := [file for file in files if not (listing and file.resolve() == listing.resolve())]:
+        dataset = read_folder(files, hints, lambda file: _read(read_sheets(file, hints)))
+    else:
+        dataset = _read(read_sheets(Path(path).expanduser(), hints))
+    return with_coordinates(dataset, listing, hints, Path(path).stem) if listing else dataset
 
 
-def read_text(text: str, label: str, date_order: DateOrder | None, flags: Flags) -> xr.Dataset:
+def read_text(text: str, label: str, hints: Hints) -> xr.Dataset:
     """The same, of a table that is in no file."""
-    return _read([sheet_of(text, Path(label))], Path(label), date_order, flags)
+    return _read([sheet_of(text, Path(label), hints)])
 
 
-def _read(sheets: list[Sheet], path: Path, date_order: DateOrder | None, flags: Flags) -> xr.Dataset:
-    if len(sheets) == 1 and is_cpt(sheets[0]):
-        return read_cpt(sheets[0], flags)
-    found: list[tuple[Table, xr.Dataset]] = []
-    refusal = NoTableError(f"{path}: no rows of a date and its values; a year has four digits, as in 1998 or 1998-01")
+def _read(sheets: list[Sheet]) -> xr.Dataset:
+    found: list[xr.Dataset] = []
+    refusal = NoTableError("a workbook has no visible sheet")
     for sheet in sheets:
-        for table in find_tables(sheet):
-            try:
-                found.append((table, to_dataset(table, date_order, flags)))
-            except NoTableError as error:
-                refusal = error
+        try:
+            found += _in_its_format(sheet)
+        except NoTableError as error:
+            refusal = error
     if not found:
         raise refusal
-    return found[0][1] if len(found) == 1 else _side_by_side(found)
+    return found[0] if len(found) == 1 else side_by_side(found)
+
+
+def _in_its_format(sheet: Sheet) -> list[xr.Dataset]:
+    hints = sheet.hints
+    if hints.format in FORMATS:
+        if found := FORMATS[hints.format](sheet):
+            return found
+        raise NoTableError(
+            f"{sheet.path} is not laid out as {hints.format} is; change or leave out {hints.key('format')}"
+        )
+    is_guessed = not (hints.format or hints.date_columns or hints.header_row is not None)
+    return next(filter(None, (read(sheet) for read in FORMATS.values() if is_guessed)), None) or read_tables(sheet)
 
 
 def pick_column(dataset: xr.Dataset, column: str | int | None, path: Path, key: str) -> xr.DataArray:
@@ -131,7 +158,8 @@ def pick_column(dataset: xr.Dataset, column: str | int | None, path: Path, key: 
     [2.4, 2.1]
     """
     names = [str(name) for name in dataset.data_vars]
-    matches = names if column is None else _matches(names, str(column))
+    matches = names if column is None else named(names, str(column))
+    matches = matches or [name for number, name in enumerate(names, 1) if str(number) == str(column).strip()]
     if len(matches) == 1:
         return dataset[matches[0]].assign_attrs(dataset.attrs | dataset[matches[0]].attrs)
     if column is None:
@@ -148,57 +176,13 @@ def pick_column(dataset: xr.Dataset, column: str | int | None, path: Path, key: 
 
 def read_monthly_table(path: Path, column: int = 1) -> xr.DataArray:
     """A provider's monthly series. `column` counts the columns of values from 1."""
-    # Its flags are known, and no key could answer a doubt.
-    dataset = by_month(read_with_doubts(Path(path), None, Flags()), MonthRule())
+    dataset = Hints().by_month(read_with_doubts(path, Hints()))
     if tuple(dataset.dims) != ("time",) or dataset.attrs["span"] != 1:
         raise InputError(f"{path} is not a table of monthly series")
     names = list(dataset.data_vars)
     if not 1 <= column <= len(names):
         raise InputError(f"{path} has {len(names)} columns of values, so no column {column}")
-    return xr.DataArray(dataset[names[column - 1]].to_numpy(), coords={"time": dataset.time}, dims="time")
-
-
-def _matches(names: list[str], wanted: str) -> list[str]:
-    def loose(name: str) -> str:
-        return re.sub(r"[\s_]+", "", name).casefold()
-
-    return (
-        [name for name in names if name == wanted]
-        or [name for name in names if loose(name) == loose(wanted)]
-        or [name for name in names if loose(without_units(name)) == loose(wanted)]
-        or [name for number, name in enumerate(names, 1) if str(number) == wanted.strip()]
-    )
-
-
-def _side_by_side(found: list[tuple[Table, xr.Dataset]]) -> xr.Dataset:
-    """The tables of one file as one dataset. Those on other axes than the largest, such as a summary, are left out."""
-    largest = max((dataset for _, dataset in found), key=lambda dataset: dataset.nbytes)
-    kept = []
-    for table, dataset in found:
-        if (set(dataset.coords), dataset.attrs) == (set(largest.coords), largest.attrs):
-            kept.append((table, dataset))
-        else:
-            log.warning("%s: this table is left out, because its axes are not those of the largest", table.place(0))
-    if len(kept) == 1:
-        return largest
-    titles = Counter(line for table, _ in kept for line in set(table.title))
-    uses = Counter(name for _, dataset in kept for name in dataset.data_vars)
-    names, arrays = [], []
-    for number, (table, dataset) in enumerate(kept, 1):
-        unshared_titles = [line for line in table.title if titles[line] == 1]
-        label = table.sheet.name or (unshared_titles[-1] if unshared_titles else f"table {number}")
-        for name, array in dataset.data_vars.items():
-            if uses[name] == 1:
-                names.append(str(name))
-            elif len(dataset) == 1:
-                names.append(label)
-            else:
-                names.append(f"{label} {name}")
-            arrays.append(array)
-    renamed = [array.rename(name) for name, array in zip(distinct(names), arrays, strict=True)]
-    try:
-        merged = xr.merge(renamed, join="outer", compat="no_conflicts", combine_attrs="override")
-    except xr.MergeError as error:
-        raise InputError(f"{kept[0][0].sheet.path}: its tables put the same station in different places") from error
-    merged.attrs = dict(largest.attrs)
-    return merged
+    series = dataset[names[column - 1]]
+    if "faults" in series.attrs:  # its flags are known, and no key could answer a doubt
+        raise InputError(series.faults[""])
+    return xr.DataArray(series.to_numpy(), coords={"time": dataset.time}, dims="time")

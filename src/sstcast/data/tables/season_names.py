@@ -45,8 +45,9 @@ _NUMBERED_QUARTER = re.compile(
 _OTHER_YEARS = {
     -1: re.compile(
         r"(?:prev(?:ious)?|prior|preceding|last)[ _.-]?(?:year|yr)|(?:year|yr)[ _]?(?:-1|before)|\(-1\)|[上去]一?年"
+        r"|(?<![a-z])(?:prev(?:ious)?|prior|lag[ _]?0?[1-9]y?|[ty]-1)(?![a-z\d]|-\d|[ _]?(?:mon|day))"
     ),
-    1: re.compile(r"(?:next|following)[ _.-]?(?:year|yr)|(?:year|yr)[ _]?(?:\+1|after)|\(\+1\)|[次翌]年"),
+    1: re.compile(r"(?:next|following)[ _.-]?(?:year|yr|$)|(?:year|yr)[ _]?(?:\+1|after)|\(\+1\)|[次翌]年"),
 }
 LONGEST_NAME = 100
 LONGEST_DIFFERENCE = 8  # months; seasons that lie farther apart in one year are as near across its end
@@ -105,7 +106,7 @@ def vague_seasons_of(names: Sequence[str]) -> list[str | None]:
 
 
 def years_after_its_row(name: str) -> int:
-    """-1 for `OND_prev_year`."""
+    """-1 for `OND_prev_year`, `OND_prev` and `OND_lag1`."""
     for years, words in _OTHER_YEARS.items():
         if words.search(name[:LONGEST_NAME].casefold()):
             return years

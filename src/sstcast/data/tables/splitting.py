@@ -11,7 +11,7 @@ import pandas as pd
 
 from sstcast.data.tables.dates import date_parts
 from sstcast.data.tables.files import Sheet
-from sstcast.data.tables.numbers import is_number
+from sstcast.data.tables.numbers import TRACE, is_number, is_word
 from sstcast.data.tables.table import Cells
 from sstcast.errors import InputError
 
@@ -89,6 +89,12 @@ def read_cells(sheet: Sheet, rows: np.ndarray, separator: str) -> tuple[Cells, n
     """The cells of those lines, how many each line has, and whether an empty cell keeps its place."""
     lines = [sheet.lines[row] for row in rows.tolist()]
     lengths = _lengths(lines, separator)
+    if separator == SPACES and lengths.min() < lengths.max():
+        usual = int(np.bincount(lengths).argmax())
+        for row in np.flatnonzero(lengths > usual).tolist():  # a word such as `Provisional` may follow the values
+            cells = lines[row].split()[usual - 1 :]
+            if not is_word(cells[0]) and all(is_word(cell) and not TRACE.fullmatch(cell) for cell in cells[1:]):
+                lines[row], lengths[row] = lines[row].rsplit(None, len(cells) - 1)[0], usual
     if separator == SPACES and lengths.min() < lengths.max():
         aligned = _cut_at_gutters(lines)
         if aligned:

@@ -3,22 +3,19 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NoReturn
 from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
-from sstcast.data.tables.dates import Stamps
-from sstcast.data.tables.headers import role_of
-from sstcast.data.tables.numbers import NO_VALUE, is_word
+from sstcast.data.tables.numbers import NO_VALUE, is_number, is_word
 from sstcast.data.tables.table import Cells, Table
 from sstcast.errors import InputError
 
 FARTHEST_MOVE = 1.0  # degrees; stations are moved now and then, and keep their ids
 _DEGREES = re.compile(
     r"([-+]?)((?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?) ?"
-    r"(?:[°º] ?(?:(\d+(?:\.\d+)?) ?['′] ?(?:(\d+(?:\.\d+)?) ?[\"″'])?)?)? ?([NSEW]?)",
+    r"(?:[°º:] ?(?:(\d+(?:\.\d+)?)(?: ?['′:] ?(?:(\d+(?:\.\d+)?) ?[\"″']?)?)?)?)? ?([NSEW]?)",
     re.IGNORECASE,
 )
 
@@ -33,8 +30,8 @@ class Stations:
         return {name: ("station", part) for name, part in ({"station": np.array(self.ids)} | self.places).items()}
 
 
-def to_degrees(cells: Cells, axis: str, refuse: Callable[[int, str], NoReturn]) -> np.ndarray:
-    """Latitudes, or longitudes from 0 to 360. `refuse` takes the cell's position."""
+def to_degrees(cells: Cells, axis: str, place: Callable[[int], str]) -> np.ndarray:
+    """Latitudes, or longitudes from 0 to 360. `place` says where the cell at a position is."""
     values = np.full(len(cells.texts), np.nan)
     low, high, sides = (-90, 90, "NS") if axis == "lat" else (-180, 360, "EW")
     for index, text in enumerate(cells.texts):
@@ -46,11 +43,9 @@ def to_degrees(cells: Cells, axis: str, refuse: Callable[[int, str], NoReturn]) 
             size = float(degrees.replace(",", ".")) + float(minutes or 0) / 60 + float(seconds or 0) / 3600
             values[index] = -size if sign == "-" or side.upper() in ("S", "W") else size
         if not low <= values[index] <= high:
-            what = "latitude" if axis == "lat" else "longitude"
-            refuse(int((cells.codes == index).argmax()), f"is not a {what} in degrees, from {low} to {high}")
-    if axis != "lat":
-        values = np.round(values % 360, 10)
-    return values[cells.codes]
+            what = f"{'latitude' if axis == 'lat' else 'longitude'} in degrees, from {low} to {high}"
+            raise InputError(f"{place(cells.first(index))}: {text[:40]!r} is not a {what}")
+    return (values if axis == "lat" else np.round(values % 360, 10))[cells.codes]
 
 
 def stations_across(table: Table, columns: list[int], *, certain: bool = False) -> Stations | None:
@@ -70,48 +65,53 @@ def stations_across(table: Table, columns: list[int], *, certain: bool = False) 
 
 def _degrees_across(table: Table, columns: list[int], ids: list[str], axis: str) -> np.ndarray:
     line, texts = table.under_header[axis]
-
-    def refuse(index: int, cause: str) -> NoReturn:
-        place = table.sheet.place(table.lines[columns[index]] if table.turned else line)
-        raise InputError(f"{place}, station {ids[index]!r}: {texts[columns[index]][:40]!r} {cause}")
-
-    return to_degrees(Cells.of([texts[column] for column in columns]), axis, refuse)
+    lines = table.lines[columns] if table.turned else [line] * len(ids)
+    cells = Cells.of([texts[column] for column in columns])
+    return to_degrees(cells, axis, lambda index: f"{table.sheet.place(lines[index])}, station {ids[index]!r}")
 
 
 def degrees_down(table: Table, column: int, axis: str) -> np.ndarray:
-    return to_degrees(table.column(column), axis, lambda row, cause: table.refuse(row, column, cause))
+    return to_degrees(table.column(column), axis, lambda row: table.place(row, column))
 
 
-def stations_down(table: Table, free: list[int], stamps: Stamps) -> tuple[Stations | None, set[int]]:
-    """The stations of a table that names one in each row, and the columns that are spent on them."""
+def elements_of(table: Table) -> tuple[np.ndarray, list[str]]:
+    """Where a column says what each row measures: each row's index among the names. Otherwise one name, empty."""
+    columns = table.with_role("element")
+    # `date,variable,value` has names in a column, which are read like stations.
+    if (
+        not columns
+        or len(table.header) <= 3
+        or any("." in text and is_number(text) for text in table.column(columns[0]).texts)
+    ):
+        return np.zeros(len(table.cells.codes), np.int32), [""]
+    table.spend(*columns)
+    cells = table.labels(columns[0], "names no element", "header_row")
+    return cells.codes, cells.texts.tolist()
+
+
+def stations_down(table: Table, instants: np.ndarray) -> Stations | None:
+    """The stations of a table that names one in each row. Their columns are then spent."""
     if table.turned or "lat" in table.under_header:
-        return None, set()
-    roles = {role_of(table.header[column]): column for column in reversed(free)}
-    axes = {axis: roles[axis] for axis in ("lat", "lon") if "lat" in roles and "lon" in roles}
-    dates = pd.factorize(stamps.instant)[0]
+        return None
+    axes = {axis: table.roles.index(axis) for axis in ("lat", "lon") if {"lat", "lon"} <= set(table.roles)}
+    dates = pd.factorize(instants)[0]
     repeats = dates.max() + 1 < len(dates)
-
-    def columns_of(role: str) -> list[int]:
-        return [column for column in free if role_of(table.header[column]) == role]
-
-    labels = columns_of("station") + columns_of("name")
+    labels = table.with_role("station", "name")
+    for gauge in table.with_role("gauge"):
+        texts = table.column(gauge).texts
+        if len(texts) == 1 < len(dates) or not any(map(is_number, texts)):
+            labels.append(gauge)
     # `id` may number the rows, beside the column that names the station.
     repeating = [label for label in labels if len(table.column(label).texts) < len(dates)]
     column = next(iter(repeating + labels), None)
     if column is None and repeats:
-        column = _unnamed_station(table, [column for column in free if column not in axes.values()], dates)
+        column = _unnamed_station(table, dates)
     degrees = {axis: degrees_down(table, axes[axis], axis) for axis in axes}
-    describing = {*labels, *columns_of("elevation")}
     if column is not None:
-        cells = table.column(column)
-        if not repeats and len(cells.texts) == len(dates) > 1:  # an id of the row
-            return None, {column}
-        blank = cells.blank
-        if blank.any():
-            are_merged = not blank[0] and blank.mean() >= 0.5
-            if not are_merged:
-                table.refuse_any(blank, column, "names no station")
-            cells = cells.filled_down()
+        table.spend(column)
+        if not repeats and len(table.column(column).texts) == len(dates) > 1:  # an id of the row
+            return None
+        cells = table.labels(column, "names no station", "station_column")
         # An id may have been through a column of floats (54511.0), or be typed in another case or width.
         typed = np.array([re.sub(r"^(\d+)\.0$", r"\1", text) for text in cells.texts], object)
         folded = np.array([normalize("NFKC", text).casefold().rstrip(".") for text in typed], object)
@@ -119,25 +119,27 @@ def stations_down(table: Table, free: list[int], stamps: Stamps) -> tuple[Statio
         first_spellings = np.unique(station_of_text, return_index=True)[1]
         ids = typed[first_spellings].tolist()
         of_row = station_of_text[cells.codes]
-        describing.add(column)
     elif axes:
         # As complex numbers, pairs of coordinates can be told apart in one pass.
         of_row, points = pd.factorize(np.nan_to_num(degrees["lat"] + 1j * degrees["lon"], nan=999))
         if not repeats and len(points) > 1:  # the track of something that moves
-            return None, set()
+            return None
         ids = [f"{point.real:.10g}N {point.imag:.10g}E" for point in points]
     else:
-        return None, set()
+        return None
     places = {}
     for axis, values in degrees.items():
         places[axis] = pd.Series(values).groupby(of_row).last().to_numpy()
-        moved = abs((values - places[axis][of_row] + 180) % 360 - 180) > FARTHEST_MOVE
-        table.refuse_any(moved, axes[axis], "is far from where the last row of the same station puts it")
-    return Stations(ids, places, of_row), describing | set(axes.values())
+        apart = abs(values - places[axis][of_row])
+        cause = "is far from where the last row of the same station puts it"
+        table.refuse_any((apart > FARTHEST_MOVE) & (apart < 360 - FARTHEST_MOVE), axes[axis], cause, "station_column")
+    table.spend(*labels, *axes.values(), *table.with_role("elevation"))
+    return Stations(ids, places, of_row)
 
 
-def _unnamed_station(table: Table, free: list[int], dates: np.ndarray) -> int | None:
+def _unnamed_station(table: Table, dates: np.ndarray) -> int | None:
     """A column of names or whole numbers that tells apart the rows of each date."""
+    free = [column for column, role in enumerate(table.roles) if role not in ("spent", "lat", "lon")]
     count = int(dates.max()) + 1
     if len(free) < 2 or len(dates) < 1.2 * count:
         return None

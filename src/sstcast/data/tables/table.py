@@ -1,12 +1,15 @@
 """A table's cells, before they have a meaning."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NoReturn
 
 import numpy as np
 import pandas as pd
 
 from sstcast.data.tables.files import Sheet
+from sstcast.data.tables.headers import TIME_ROLES, role_of
 from sstcast.errors import InputError
 
 
@@ -24,27 +27,24 @@ class Cells:
     @classmethod
     def of(cls, cells: np.ndarray | list) -> "Cells":
         cells = np.asarray(cells, dtype=object)
-        codes, texts = pd.factorize(cells.ravel())
-        stripped = np.fromiter(map(str.strip, texts), object, len(texts))
-        if (stripped != texts).any():
-            merged, texts = pd.factorize(stripped)
-            codes = merged[codes]
-        return cls(codes.astype(np.int32).reshape(cells.shape), texts)
+        codes, texts = pd.factorize(cells.ravel("K"))
+        merged, stripped = pd.factorize(np.fromiter(map(str.strip, texts), object, len(texts)))
+        order = "C" if cells.flags.c_contiguous else "F"
+        return cls(merged.astype(np.int32)[codes].reshape(cells.shape, order=order), stripped)
 
     def __getitem__(self, index: object) -> "Cells":
         """A part, with only its own texts, in the order in which they first appear."""
         part = self.codes[index]  # type: ignore[call-overload]
         codes, used = pd.factorize(part.ravel())
-        return Cells(codes.reshape(part.shape), self.texts[used])
+        return Cells(codes.astype(np.int32).reshape(part.shape), self.texts[used])
 
     @property
     def blank(self) -> np.ndarray:
         return (self.texts == "")[self.codes]
 
-    def filled_down(self) -> "Cells":
-        """Of one column: a blank takes the text above it, as merged cells mean."""
-        last_filled_row = np.maximum.accumulate(np.where(self.blank, 0, np.arange(len(self.codes))))
-        return self[last_filled_row]
+    def first(self, text: int) -> int:
+        """The position of the first cell with the text of that index."""
+        return int((self.codes == text).argmax())
 
 
 @dataclass
@@ -63,9 +63,57 @@ class Table:
     title: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)  # all the text around the rows
     turned: bool = False
+    only_flags: list[float] | None = None  # of a known format, in which every other number is a value
+    _columns: dict[int, Cells] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def roles(self) -> list[str | None]:
+        """What each column holds, as the user states or else by its name. One that is used up becomes `spent`."""
+        hints = self.sheet.hints
+        roles = [None if self.turned else role_of(name) for name in self.header]
+        roles = [None if role and hints.wants(name) else role for name, role in zip(self.header, roles, strict=True)]
+        if self.turned:
+            return roles
+        if stated := hints.columns_in(self.header, "date_columns"):
+            parts = {column: roles[column] for column in stated if roles[column] in TIME_ROLES[2:]}
+            unnamed = (role for role in ("month", "day", "hour") if role not in parts.values())
+            roles = ["spent" if role in TIME_ROLES else role for role in roles]
+            for column in stated:
+                roles[column] = "date" if column == self.date_column else parts.get(column) or next(unnamed, "spent")
+        for column in hints.columns_in(self.header, "station_column"):
+            roles = ["spent" if role in ("station", "name") else role for role in roles]
+            roles[column] = "station"
+        return roles
+
+    def with_role(self, *roles: str | None) -> list[int]:
+        return [column for role in roles for column, found in enumerate(self.roles) if found == role]
+
+    def spend(self, *columns: int) -> None:
+        for column in columns:
+            self.roles[column] = "spent"
 
     def column(self, index: int) -> Cells:
-        return self.cells[:, index]
+        if index not in self._columns:
+            self._columns[index] = self.cells[:, index]
+        return self._columns[index]
+
+    def labels(self, index: int, cause: str, key: str) -> Cells:
+        """A column that every row needs. Merged cells hold their text in the first of their rows only."""
+        cells = self.column(index)
+        if "" not in cells.texts:
+            return cells
+        blank = cells.blank
+        if blank[0] or blank.mean() < 0.5:
+            self.refuse_any(blank, index, cause, key)
+        return cells[np.maximum.accumulate(np.where(blank, 0, np.arange(len(blank))))]
+
+    def keep_rows(self, kept: np.ndarray) -> None:
+        self.cells, self.lines, self._columns = self.cells[kept], self.lines[kept], {}
+        self.lengths = None if self.lengths is None else self.lengths[kept]
+
+    def rewrite(self, column: int, change: Callable[[str], str]) -> None:
+        old = self.column(column)
+        self._columns[column] = Cells.of([change(text) for text in old.texts])[old.codes]
 
     def place(self, row: int, column: int | None = None) -> str:
         if self.turned:
@@ -78,9 +126,23 @@ class Table:
     def text(self, row: int, column: int) -> str:
         return self.cells.texts[self.cells.codes[row, column]]
 
-    def refuse(self, row: int, column: int, cause: str) -> NoReturn:
-        raise InputError(f"{self.place(row, column)}: {self.text(row, column)[:40]!r} {cause}")
+    def fault(self, row: int, column: int, cause: str, key: str = "") -> str:
+        """`key` is the one that may mend it."""
+        advice = f"; {self.sheet.hints.advice(key)}" if key else ""
+        return f"{self.place(row, column)}: {self.text(row, column)[:40]!r} {cause}{advice}"
 
-    def refuse_any(self, wrong: np.ndarray, column: int, cause: str) -> None:
+    def refuse(self, row: int, column: int, cause: str, key: str = "") -> NoReturn:
+        raise InputError(self.fault(row, column, cause, key))
+
+    def refuse_any(self, wrong: np.ndarray, column: int, cause: str, key: str = "") -> None:
         if wrong.any():
-            self.refuse(int(wrong.argmax()), column, cause)
+            self.refuse(int(wrong.argmax()), column, cause, key)
+
+    def refuse_short(self, needed: np.ndarray | int) -> None:
+        """Any row with fewer cells than it needs."""
+        if self.lengths is not None and (short := self.lengths < needed).any():
+            row = int(short.argmax())
+            raise InputError(
+                f"{self.place(row)}: {self.lengths[row]} values where other rows have {self.lengths.max()}, ending at "
+                f"{self.text(row, self.lengths[row] - 1)[:40]!r}; the file is cut off or has empty cells"
+            )

@@ -3,81 +3,64 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import NoReturn
 
 import numpy as np
+import pandas as pd
 
-from sstcast.climate.months import days_in
-from sstcast.data.tables.dates import (
-    EARLIEST_UNNAMED_YEAR,
-    DateOrder,
-    Stamps,
-    date_parts,
-    season_start,
-    to_stamps,
-    without_clocks,
-)
-from sstcast.data.tables.headers import TIME_ROLES, month_named, month_numbered, role_of, season_named
+from sstcast.data.tables.dates import EARLIEST_UNNAMED_YEAR, Stamps, date_parts, season_start, to_stamps, without_clocks
+from sstcast.data.tables.headers import TIME_ROLES, month_named, month_numbered, season_named
 from sstcast.data.tables.table import Cells, NoTableError, Table
 
+KEY = "date_columns"
+STEPS = ("day", "pentad", "dekad")
 _CLOCK = re.compile(r"\d\d?:\d\d.*")
 
 
-def read_time(table: Table, order: DateOrder | None) -> tuple[Stamps, set[int]]:
-    """Each row's date, and the columns that are spent on it."""
-    roles = [None if table.turned else role_of(name) for name in table.header]
-    named = {role: roles.index(role) for role in TIME_ROLES if role in roles}
-    spent = set(named.values())
+def read_time(table: Table) -> Stamps:
+    """Each row's date. Its columns are then spent."""
+    named = {role: table.roles.index(role) for role in TIME_ROLES if role in table.roles}
     main = _main_column(table, named)
-    stamps = column_stamps(table, main, order)
-    if main not in spent and stamps.year.max() < EARLIEST_UNNAMED_YEAR:
-        raise NoTableError(f"{table.place(0, main)}: if {table.text(0, main)!r} is a date, name its column `year`")
-    spent.add(main)
+    stamps = column_stamps(table, main)
+    if main not in named.values() and stamps.year.max() < EARLIEST_UNNAMED_YEAR:
+        raise NoTableError(table.fault(0, main, "may be no year; if it is one, name its column `year`", KEY))
     named = {role: column for role, column in named.items() if column != main}
+    table.spend(main, *table.with_role("date", "year"))
+    guesses = not (table.turned or table.sheet.hints.date_columns)
 
-    if stamps.month is None and not table.turned:
-        month = named.get("month", named.get("season"))
-        if month is None:
-            month = _unnamed_month(table, main, stamps)
-        if month is not None:
-            spent.add(month)
-            stamps = _with_months(table, month, stamps)
-            if "day" not in named and (day := _unnamed_day(table, spent, stamps)) is not None:
-                named["day"] = day
-    if stamps.month is not None and stamps.day is None and "day" in named:
-        spent.add(named["day"])
-        days = _mapped(table.column(named["day"]), _day_number)
-        wrong = (days < 1) | (days > days_in(stamps.period).clip(30))
-        table.refuse_any(wrong, named["day"], "is not a day of its month")
-        stamps = replace(stamps, day=days)
+    month = named.get("month", named.get("season"))
+    if stamps.month is None and month is None and guesses:
+        month = _unnamed_month(table, main, stamps)
+    if stamps.month is None and month is not None:
+        stamps = _with_months(table, month, stamps)
+    dated = {main} if month is None else {main, month}
+    table.spend(*dated, *table.with_role("month", "season"))
+    if stamps.day is None:
+        if guesses and "day" not in named and (day := _unnamed_day(table, dated, stamps)) is not None:
+            named["day"] = day
+        for kind in STEPS:
+            if kind in named and stamps.day is None:
+                stamps = _with_steps(table, named[kind], kind, stamps)
     if stamps.day is not None:
-        clocks = [column for column in range(len(roles)) if _CLOCK.fullmatch(table.text(0, column))]
-        clock = named.get("hour", next(iter(clocks), None))
-        if clock is not None:
-            spent.add(clock)
+        clocks = [column for column in range(len(table.header)) if _CLOCK.fullmatch(table.text(0, column))]
+        table.spend(*(named[kind] for kind in STEPS if kind in named), *table.with_role(*STEPS))
+        if (clock := named.get("hour", next(iter(clocks), None))) is not None:
+            table.spend(clock)
             stamps = replace(stamps, moment=table.column(clock).codes)
-    return stamps, spent | {column for column, role in enumerate(roles) if role in ("date", "year")}
+    return stamps
 
 
-def column_stamps(table: Table, column: int, order: DateOrder | None) -> Stamps:
-    cells = table.column(column)
-    blank = cells.blank
-    if blank.any():
-        # Merged cells hold a year in the first of its rows only.
-        years = all(re.fullmatch(r"(?:\d{4}年?)?", text) for text in cells.texts)
-        are_merged = years and not blank[0] and blank.mean() >= 0.5
-        if not are_merged:
-            table.refuse_any(blank, column, "is not a date")
-        cells = cells.filled_down()
+def column_stamps(table: Table, column: int) -> Stamps:
+    cells = table.labels(column, "is not a date", KEY)
     days = without_clocks(cells.texts)
     days = Cells(days.codes[cells.codes], days.texts)
-    stamps = to_stamps(days.texts, order, partial(_refuse_text, table, column, days)).take(days.codes)
+
+    def refuse(text: int, cause: str) -> NoReturn:
+        cause = cause.replace("date_order", table.sheet.hints.key("date_order"))
+        table.refuse(days.first(text), column, cause, "" if "dmy or mdy" in cause else KEY)
+
+    stamps = to_stamps(days.texts, table.sheet.hints.date_order, refuse).take(days.codes)
     return replace(stamps, moment=cells.codes) if len(days.texts) < len(cells.texts) else stamps
-
-
-def _refuse_text(table: Table, column: int, cells: Cells, index: int, cause: str) -> NoReturn:
-    table.refuse(int((cells.codes == index).argmax()), column, cause)
 
 
 def _main_column(table: Table, named: dict[str, int]) -> int:
@@ -88,7 +71,7 @@ def _main_column(table: Table, named: dict[str, int]) -> int:
     if "year" in named or "date" in named:
         return named.get("year", named.get("date", 0))
     if not any(date_parts(text) for text in table.column(table.date_column).texts[:10]):
-        raise NoTableError(f"{table.place(0)}: no column holds dates; name it `date` if it holds Excel's day numbers")
+        raise NoTableError(f"{table.place(0)}: no column holds dates; {table.sheet.hints.advice(KEY)}")
     return table.date_column
 
 
@@ -96,16 +79,16 @@ def _mapped(cells: Cells, number: Callable[[str], int]) -> np.ndarray:
     return np.array([number(text) for text in cells.texts])[cells.codes]
 
 
-def _day_number(text: str) -> int:
-    match = re.fullmatch(r"(\d\d?)(?:[.,]0*|日)?", text)
+def _count(text: str) -> int:
+    match = re.fullmatch(r"(\d{1,3})(?:[.,]0*|日)?", text)
     return int(match[1]) if match else 0
 
 
 def _unnamed_month(table: Table, year: int, stamps: Stamps) -> int | None:
     """A column beside the years that no header calls the month."""
-    repeats = len(np.unique(stamps.year)) < len(stamps.year)
+    repeats = len(table.column(year).texts) < len(stamps.year)
     for column in (year + 1, year - 1):
-        if not 0 <= column < len(table.header) or role_of(table.header[column]):
+        if not 0 <= column < len(table.header) or table.roles[column]:
             continue
         cells = table.column(column)
         are_names = [bool(month_named(text) or season_named(text)) for text in cells.texts[:50]]
@@ -123,36 +106,54 @@ def _unnamed_month(table: Table, year: int, stamps: Stamps) -> int | None:
     return None
 
 
-def _unnamed_day(table: Table, spent: set[int], stamps: Stamps) -> int | None:
+def _unnamed_day(table: Table, dated: set[int], stamps: Stamps) -> int | None:
     """A column within or beside the year and month that no header calls the day."""
-    repeats = len(np.unique(stamps.period)) < len(stamps.period) / 10
-    for column in sorted({*range(min(spent) - 1, max(spent) + 2)} - spent, reverse=True):
+    if stamps.month is None and len(table.header) < 14:  # no room for twelve months across
+        return None
+    repeats = len(pd.unique(stamps.period)) < len(stamps.period) / 10
+    for column in sorted({*range(min(dated) - 1, max(dated) + 2)} - dated, reverse=True):
         if 0 <= column < len(table.header) - 1 and table.header[column].casefold() in ("", "d"):
-            days = [_day_number(text) for text in table.column(column).texts[:40]]
-            if all(1 <= day <= 31 for day in days) and (column < max(spent) or (repeats and len(days) >= 28)):
+            days = [_count(text) for text in table.column(column).texts[:40]]
+            is_inside = column < max(dated) and len(dated) > 1
+            if all(1 <= day <= 31 for day in days) and (is_inside or (repeats and len(days) >= 28)):
                 return column
     return None
 
 
+def _with_steps(table: Table, column: int, kind: str, stamps: Stamps) -> Stamps:
+    """By the number of a day, a pentad or a dekad in its month or in its year."""
+    numbers = _mapped(table.column(column), _count)
+    if stamps.month is None:
+        # In a row a year, such as the day on which the rains began, it is a value.
+        if len(numbers) < 9 * len(pd.unique(stamps.year)) or (abs(np.diff(numbers)) <= 1).mean() < 0.8:
+            return stamps
+        if kind == "day" and numbers.max() <= 31:  # the months run across
+            table.refuse_any(numbers < 1, column, "is not a day", KEY)
+            return replace(stamps, day=numbers)
+    dated = stamps.at_steps(kind, numbers)
+    table.refuse_any(
+        np.equal(dated.day, 0), column, f"is not a {kind} of its {'year' if stamps.month is None else 'month'}", KEY
+    )
+    return dated
+
+
 def _with_months(table: Table, column: int, stamps: Stamps) -> Stamps:
-    cells = table.column(column)
+    cells = table.labels(column, "is not a month", KEY)
+    either_year = "could be in either of its row's two years; give each row one year"
     if season := season_named(cells.texts[0]):
         spans = _mapped(cells, lambda text: (season_named(text) or (0, 0))[1])
         table.refuse_any(spans != season[1], column, f"is not a season of {season[1]} months such as {cells.texts[0]}")
         seasons = [season_named(text) or season for text in cells.texts]
         crosses = np.array([first + span > 12 for first, span in seasons])[cells.codes]
-        if stamps.split_years:
-            table.refuse_any(~crosses, column, "could be in either of its row's two years")
+        table.refuse_any(~crosses & stamps.split_years, column, either_year)
         months = np.array([season_start(*season, split_years=stamps.split_years) for season in seasons])
         return Stamps(stamps.year, months[cells.codes], span=season[1])
     months = _mapped(cells, month_numbered)
-    if role_of(table.header[column]) == "season":
-        cause = "is not a season such as DJF or Jun-Sep"
-        if cells.texts[0].isdigit():
-            table.refuse(0, column, cause)
-    else:
-        cause = "is not a month"
-    table.refuse_any(months == 0, column, cause)
+    if table.roles[column] == "season":
+        table.refuse_any(
+            (months == 0) | cells.texts[0].isdigit(), column, "is not a season such as DJF or Jun-Sep", KEY
+        )
+    table.refuse_any(months == 0, column, "is not a month", KEY)
     if stamps.split_years:
-        table.refuse(0, column, "could be in either of its row's two years")
+        table.refuse(0, column, either_year)
     return Stamps(stamps.year, months)

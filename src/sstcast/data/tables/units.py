@@ -1,7 +1,9 @@
 """The units of a table's columns, wherever it gives them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+
+import xarray as xr
 
 from sstcast.data.tables.headers import role_of, season_named, units_in
 from sstcast.data.tables.table import Table
@@ -63,3 +65,11 @@ def _rate_in(text: str) -> str:
     if not match:
         return ""
     return "kg m-2 s-1" if match["flux"] else f"{match['amount']}/{match['time']}"
+
+
+def in_units(table: xr.Dataset, sizes: Mapping[str, tuple[float, str]]) -> xr.Dataset:
+    """`sizes` has, by a column's name, what a stored 1 stands for: (0.1, "mm")."""
+    for name in set(sizes).intersection(table):
+        column, (size, units) = table.variables[name], sizes[name]
+        column.values, column.attrs["units"] = column.to_numpy() / round(1 / size), units
+    return table

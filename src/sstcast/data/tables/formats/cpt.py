@@ -11,7 +11,7 @@ import xarray as xr
 
 from sstcast.climate.months import month_label
 from sstcast.data.flags import STRONG_FLAGS, USUAL_FLAGS, Flags, doubtful_value, mask_flags
-from sstcast.data.tables.axes import on_axes, time_axis
+from sstcast.data.tables.axes import Axes, time_axis
 from sstcast.data.tables.dates import to_stamps
 from sstcast.data.tables.files import Sheet
 from sstcast.data.tables.headers import distinct, role_of
@@ -40,7 +40,11 @@ def is_cpt(sheet: Sheet) -> bool:
     return any(re.match(r'[\s"]*(?:xmlns:cpt|cpt:field)\s*=', line, re.IGNORECASE) for line in sheet.lines[:10])
 
 
-def read_cpt(sheet: Sheet, flags: Flags) -> xr.Dataset:
+def read(sheet: Sheet) -> list[xr.Dataset] | None:
+    return [_read_cpt(sheet, sheet.hints.flags)] if is_cpt(sheet) else None
+
+
+def _read_cpt(sheet: Sheet, flags: Flags) -> xr.Dataset:
     fields: dict[str, dict[str, list[Block]]] = {}
     for block in blocks_of(sheet):
         categories = fields.setdefault(block.tags.get("field") or "value", {})
@@ -143,7 +147,10 @@ def field_of(name: str, categories: dict[str, list[Block]], flags: Flags) -> xr.
 
 
 def _values(block: Block) -> np.ndarray:
-    return read_numbers(block.table, list(range(1, len(block.table.header))))
+    values, faults = read_numbers(block.table, list(range(1, len(block.table.header))))
+    if any(faults):
+        raise InputError(next(filter(None, faults)))
+    return values
 
 
 def _masked(values: np.ndarray, blocks: list[Block], flags: Flags, *, pooled: bool) -> np.ndarray:
@@ -168,7 +175,8 @@ def _series(name: str, blocks: list[Block], flags: Flags) -> xr.Dataset:
     values = _values(block)
     at_stations = block.tags["col"].lower() == "station" or block.tags.get(STATIONS_TAG[0].lower()) == STATIONS_TAG[1]
     values = _masked(values, blocks, flags, pooled=at_stations)
-    grid, coords, attrs = on_axes(table, np.arange(len(values)), column_stamps(table, 0, None), values, None, [])
+    axes = Axes.of(table, np.arange(len(values)), column_stamps(table, 0), np.zeros(len(values), int), [""])
+    grid, coords, attrs = axes.placed(values), axes.coords, axes.attrs
     if at_stations:
         stations = stations_across(table, columns, certain=True)
         assert stations
@@ -188,9 +196,6 @@ def _grid(name: str, blocks: list[Block], flags: Flags) -> xr.Dataset:
     def refuse_date(index: int, cause: str) -> NoReturn:
         raise InputError(f"{sheet.place(blocks[index].line)}: cpt:T={dates[index][:40]!r} {cause}")
 
-    def refuse_longitude(index: int, cause: str) -> NoReturn:
-        raise InputError(f"{sheet.place(blocks[0].line + 1)}: {first.header[index + 1][:40]!r} {cause}")
-
     stamps = to_stamps(dates, None, refuse_date)
     periods, order = np.unique(stamps.period, return_index=True)
     if len(periods) < len(blocks):
@@ -198,7 +203,7 @@ def _grid(name: str, blocks: list[Block], flags: Flags) -> xr.Dataset:
         when = "its year" if stamps.month is None else month_label(stamps.period[again])
         refuse_date(again, f"repeats {when}; a field takes one block for each month or season")
     lat = degrees_down(first, 0, "lat")
-    lon = to_degrees(Cells.of(first.header[1:]), "lon", refuse_longitude)
+    lon = to_degrees(Cells.of(first.header[1:]), "lon", lambda _: sheet.place(blocks[0].line + 1))
     if np.isnan(lat).any() or np.isnan(lon).any() or len(set(lat)) < len(lat):
         raise InputError(f"{sheet.place(blocks[0].line)}: a latitude or longitude of this grid is missing or repeated")
     # A global grid may hold both 0 and 360.

@@ -1,12 +1,14 @@
-"""Tables whose dates run along the header: a row for each station, or for each month."""
+"""Tables whose dates run along the header: a row for each station, each month, or each day of the year."""
 
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
 from sstcast.data.tables.dates import date_parts
 from sstcast.data.tables.files import Sheet
-from sstcast.data.tables.headers import month_numbered, role_of
+from sstcast.data.tables.formats.days_across import with_a_year
+from sstcast.data.tables.headers import MONTH_ABBREVIATIONS, month_numbered, role_of
 from sstcast.data.tables.numbers import is_number, is_word
 from sstcast.data.tables.splitting import SPACES, is_comment, read_cells, split
 from sstcast.data.tables.table import Cells, Table
@@ -14,17 +16,20 @@ from sstcast.errors import InputError
 
 MOST_TITLE_LINES = 30
 FEWEST_DATES = 3
-MONTH_ABBREVIATIONS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
 def turned_table(sheet: Sheet, separator: str) -> Table | None:
     """The table with its rows made columns, or None if the sheet's dates do not run along a line."""
     rows_passed = 0
-    for index, line in enumerate(sheet.lines[:MOST_TITLE_LINES]):
-        if is_comment(line):
+    stated = sheet.hints.header_row
+    for index, line in enumerate(sheet.lines[: MOST_TITLE_LINES if stated is None else stated]):
+        if (index + 1 < stated) if stated else is_comment(line):
             continue
         header = split(line, separator)
-        if dated := _run_of_dates(header):
+        below = split(sheet.lines[min(index + 1, len(sheet.lines) - 1)], separator) or [""]
+        if dated := _run_of_dates(
+            header, is_stated=sheet.hints.format == "dates-across" or bool(with_a_year(below[0]))
+        ):
             return _turn(sheet, separator, index, header, dated)
         if sum(map(is_number, header[:20])) > FEWEST_DATES:
             rows_passed += 1
@@ -33,8 +38,9 @@ def turned_table(sheet: Sheet, separator: str) -> Table | None:
     return None
 
 
-def _run_of_dates(header: list[str]) -> list[int]:
-    if any(role_of(cell) in ("year", "date") for cell in header[:3]) and header[0] and "/" not in header[0]:
+def _run_of_dates(header: list[str], *, is_stated: bool) -> list[int]:
+    is_timed = any(role_of(cell) in ("year", "date") for cell in header[:3]) and header[0] and "/" not in header[0]
+    if is_timed and not is_stated:
         return []  # the numbers after `year` are the ids of stations
     if not any(date_parts(cell) for cell in header[:12]):
         return []
@@ -49,7 +55,7 @@ def _run_of_dates(header: list[str]) -> list[int]:
 def _turn(sheet: Sheet, separator: str, header_line: int, header: list[str], dated: list[int]) -> Table | None:
     rows = []
     for line in range(header_line + 1, len(sheet.lines)):
-        cells = [cell for cell in split(sheet.lines[line], separator)[: dated[0] + 20] if cell]
+        cells = [*filter(None, split(sheet.lines[line], separator))][: dated[0] + 20]
         if len(cells) < 2 or is_comment(cells[0]) or role_of(cells[0]) == "summary":
             continue
         values = cells[max(dated[0], 1) :]
@@ -76,7 +82,17 @@ def _turn(sheet: Sheet, separator: str, header_line: int, header: list[str], dat
     grid[:, : lengths.max()] = cells_read.texts[cells_read.codes]
     roles = {role_of(name): index for index, name in reversed(list(enumerate(header)))}
     labelled = next((index for index in range(dated[0]) if grid[0, index]), 0)
-    labels = grid[:, roles.get("station", roles.get("name", labelled))].tolist()
+    stated = sheet.hints.columns_in(header, "station_column")
+    labels = grid[:, stated[0] if stated else roles.get("station", roles.get("name", labelled))].tolist()
+    if "month" in roles and "day" in roles:
+        months = pd.Series(grid[:, roles["month"]]).replace("", None).ffill().fillna("")  # cells may be merged
+        days = zip(grid[:, roles["day"]], map(month_numbered, months), strict=True)
+        labels = [f"{day} {MONTH_ABBREVIATIONS[month - 1] if month else '?'}" for day, month in days]
+    elif (kind := role_of(header[labelled].split("/")[0])) in ("day", "pentad", "dekad") or _are_days(header, labels):
+        labels = [
+            f"{kind if kind in ('pentad', 'dekad') else 'day'} {label}" if label.isdigit() else label
+            for label in labels
+        ]
     body = np.column_stack([np.array(header, dtype=object)[dated], grid[:, dated].T])
     table = Table(sheet, Cells.of(body), np.array([header_line, *rows]), ["", *labels], separator, turned=True)
     if role_of(header[labelled]) == "month" and all(map(month_numbered, labels)):
@@ -89,3 +105,9 @@ def _turn(sheet: Sheet, separator: str, header_line: int, header: list[str], dat
         if title and not is_comment(title):
             table.title.append(title)
     return table
+
+
+def _are_days(header: list[str], labels: list[str]) -> bool:
+    """Rows numbered to 365 or 366, under no name of a station."""
+    is_counted = labels[:365] == [str(day) for day in range(1, 366)] and len(labels) <= 366
+    return is_counted and not any(role_of(name) in ("station", "name", "lat") for name in header)

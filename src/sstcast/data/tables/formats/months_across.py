@@ -1,4 +1,4 @@
-"""Tables of years by months, or by twelve overlapping seasons."""
+"""Sheets with a column for each month, or for each of twelve overlapping seasons."""
 
 import re
 
@@ -16,10 +16,25 @@ MOST_COLUMNS = 24  # twelve months, with their seasons and summaries
 ROUNDED_MEAN = 0.1  # of the months' standard deviation; a thirteenth series would miss their mean by 0.7
 
 
-def month_columns(table: Table, columns: list[int], stamps: Stamps) -> tuple[list[int], np.ndarray, int] | None:
-    """In a table of years by months: the columns of months, each one's month, and how many months a value covers."""
-    if stamps.month is not None:
+def months_across(table: Table, columns: list[int], stamps: Stamps) -> tuple[list[int], Stamps] | None:
+    """The columns of months, and the date of each of their cells, row by row. A row is a year, or a day of a year."""
+    found = None if stamps.month is not None else _month_columns(table, columns, stamps)
+    if table.sheet.hints.format == "months-across" and not found:
+        if stamps.month is not None or len(columns) < 12:
+            cause = f"{table.sheet.hints.key('format')}=months-across needs a year and twelve columns"
+            table.refuse(0, table.date_column, f"begins {len(columns)} columns of values; {cause}", "date_columns")
+        found = columns[:12], np.arange(1, 13), 1
+    if not found:
         return None
+    columns, months, span = found
+    if not table.sheet.name and (stamps.day is None or not table.by_position):
+        # The current year may just be unfinished.
+        table.refuse_short(np.where(stamps.year == stamps.year.max(), 0, columns[-1] + 1))
+    return columns, stamps.across(months, span=span)
+
+
+def _month_columns(table: Table, columns: list[int], stamps: Stamps) -> tuple[list[int], np.ndarray, int] | None:
+    """With each one's month, and how many months a value covers."""
     names = [table.header[column] for column in columns]
     seasons = [season_named(name) for name in names]
     found = [season for season in seasons if season]
@@ -38,7 +53,7 @@ def month_columns(table: Table, columns: list[int], stamps: Stamps) -> tuple[lis
         between = np.flatnonzero(months[known[0] : known[-1]] == 0)
         if between.size:
             cause = "is under a name that is no month's, between columns of months"
-            table.refuse(0, columns[known[0] + between[0]], cause)
+            table.refuse(0, columns[known[0] + between[0]], cause, "header_row")
     elif len(known) < 2:
         months = np.array([month_numbered(name) for name in names])
         numbered = months[:12].tolist() == list(range(1, 13)) and not any(map(str.isdigit, names[12:]))
@@ -75,7 +90,7 @@ def _beside_their_mean(table: Table, columns: list[int]) -> list[int] | None:
     stems = {re.sub(r"\d+", "", name) for name in names[1:12]}
     if not 12 < len(columns) <= MOST_COLUMNS or len(stems) > 1 or "lat" in table.under_header or table.turned:
         return None
-    values = mask_flags(read_numbers(table, columns), Flags(declared_flags(table.remarks)))
+    values = mask_flags(read_numbers(table, columns)[0], Flags(declared_flags(table.remarks)))
     for first in (0, 1):
         months = values[:, first : first + 12]
         for other in np.delete(values, np.s_[first : first + 12], axis=1).T:

@@ -1,0 +1,1 @@
+"""Readers of known formats, each in a file of its name. `reader.FORMATS` lists them."""

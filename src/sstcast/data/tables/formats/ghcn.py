@@ -1,0 +1,161 @@
+"""NOAA's Global Historical Climatology Network, daily and monthly, in its fixed-width files and its CSV files."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+import xarray as xr
+
+from sstcast.data.tables.files import Sheet
+from sstcast.data.tables.finding import find_tables
+from sstcast.data.tables.headers import MONTH_ABBREVIATIONS
+from sstcast.data.tables.layouts import to_dataset
+from sstcast.data.tables.splitting import find_separator, read_cells
+from sstcast.data.tables.table import Cells, Table
+from sstcast.data.tables.units import in_units
+from sstcast.errors import InputError
+
+MISSING = -9999
+MOST_TITLE_LINES = 10
+# The daily elements that are read unless another is asked for, with the size of their unit.
+CORE = {
+    "PRCP": (0.1, "mm"),
+    **dict.fromkeys(("TMAX", "TMIN", "TAVG"), (0.1, "°C")),
+    **dict.fromkeys(("SNOW", "SNWD"), (1, "mm")),
+}
+OTHERS = {"TOBS": (0.1, "°C"), "EVAP": (0.1, "mm"), "MDPR": (0.1, "mm"), "AWND": (0.1, "m/s")}
+TRACE_IN_V2 = -8888
+TRACE_IN_V4 = -1
+WARMEST = 500  # tenths of a degree
+
+_NEXT = r'"? *[,;\t] *"?'
+_DLY = re.compile(r"\w{11}\d{4}[01]\d[A-Z][A-Z\d*]{3}[ \d-]{4}\d")
+_DAILY_CSV = re.compile(rf'"?\w{{11}}{_NEXT}\d{{8}}{_NEXT}[A-Z][A-Z\d*]{{3}}{_NEXT}-?\d+"?(?:[,;\t][^,;\t]*){{4}}$')
+_V2 = re.compile(r"\d{12}[12]\d{3}(?:[ \d-]{4}\d){12}\s*$")
+_V4 = re.compile(r"\w{11}[12]\d{3}T(?:AVG|MAX|MIN)[ \d-]{4}\d")
+_V4_RAIN = re.compile(
+    rf'"?[A-Z]{{2}}\w{{9}}{_NEXT}.*\d{_NEXT}[12]\d{{5}}{_NEXT}-?\d+(?:{_NEXT}[A-Z ]?){{3}}{_NEXT}\w*"?\s*$'
+)
+
+
+def read_daily(sheet: Sheet) -> list[xr.Dataset] | None:
+    if (rows := _rows_like(sheet, _DLY)) is not None:
+        wanted = _wanted(sheet)
+        rows = np.array([row for row in rows if wanted(sheet.lines[row][17:21])] or rows)
+        keys = {"station": (0, 11), "year": (11, 15), "month": (15, 17), "element": (17, 21)}
+        table = _fixed_width(sheet, rows, keys, [f"day{day}" for day in range(1, 32)], 8)
+    elif (rows := _rows_like(sheet, _DAILY_CSV)) is not None:
+        table = _parted(sheet, rows, ["station", "date", "element", "amount", None, "qflag", None, None])
+        elements = table.column(2)
+        if (kept := np.array(list(map(_wanted(sheet), elements.texts)))[elements.codes]).any():
+            table.keep_rows(kept)
+    else:
+        return None
+    return [in_units(to_dataset(table), CORE | OTHERS)]
+
+
+def read_monthly(sheet: Sheet) -> list[xr.Dataset] | None:
+    months = list(MONTH_ABBREVIATIONS)
+    if (rows := _rows_like(sheet, _V4)) is not None:  # temperatures, in versions 3 and 4
+        table = _fixed_width(sheet, rows, {"station": (0, 11), "year": (11, 15), "element": (15, 19)}, months, 8, b"A")
+        return [in_units(to_dataset(table), dict.fromkeys(("TAVG", "TMAX", "TMIN"), (0.01, "°C")))]
+    if (rows := _rows_like(sheet, _V4_RAIN)) is not None:
+        names = ["station", None, "lat", "lon", None, "date", "PRCP", None, "qflag", None, None]
+        found = to_dataset(_parted(sheet, rows, names))
+        return [in_units(found.where(found != TRACE_IN_V4, 0), CORE)]
+    if (rows := _rows_like(sheet, _V2)) is None:
+        return None
+    found = to_dataset(_fixed_width(sheet, rows, {"station": (0, 12), "year": (12, 16)}, months, 5))
+    # The last digit numbers a station's duplicate records.
+    ids = [f"{name[:11]} {name[11]}".removesuffix(" 0") for name in found.station.to_numpy()]
+    values = found.value.to_numpy()
+    is_rain = "prcp" in sheet.path.name.lower() or bool((values == TRACE_IN_V2).any() or (values > WARMEST).any())
+    if not is_rain and not re.search(r"mean|max|min|temp", sheet.path.name.lower()) and not (values < 0).any():
+        raise InputError(f"{sheet.path} may hold rain or temperature; put `prcp` or `mean` in its name, as GHCN does")
+    found = found.where(found != TRACE_IN_V2, 0).assign_coords(station=ids)
+    name = "PRCP" if is_rain else next((f"T{end}" for end in ("MAX", "MIN") if end in sheet.path.name.upper()), "TAVG")
+    return [in_units(found.rename(value=name), CORE)]
+
+
+def read_cdo(sheet: Sheet) -> list[xr.Dataset] | None:
+    """NCEI's CSV files with a column for each element, and perhaps another for its `_ATTRIBUTES`."""
+    if not any(
+        re.match(r"\W*STATION\W.*\bDATE\b.*\b(?:PRCP|TMAX|TMIN|TAVG)\b", line)
+        for line in sheet.lines[:MOST_TITLE_LINES]
+    ):
+        return None
+    if (table := next(find_tables(sheet), None)) is None:
+        return None
+    texts = {name: table.column(column).texts for column, name in enumerate(table.header) if name in CORE | OTHERS}
+    is_daily = len(table.text(0, table.date_column)) > len("1998-01")
+    # The archive's own files keep GHCN's tenths. Those that are ordered have the name second, and plain units.
+    in_tenths = (
+        is_daily
+        and table.header[1:3] == ["DATE", "LATITUDE"]
+        and all(re.fullmatch(r"-?\d*", text) for of_element in texts.values() for text in of_element)
+    )
+    for column, name in enumerate(table.header):
+        if name.endswith("_ATTRIBUTES"):
+            table.header[column] = f"qflag {name.removesuffix('_ATTRIBUTES')}"
+            table.rewrite(column, lambda text: _quality_flag(text, is_daily))
+    if "TEMP" not in table.header:  # the Global Summary of the Day has flags of its own
+        table.only_flags = [MISSING]
+    if in_tenths:
+        return [in_units(to_dataset(table), CORE | OTHERS)]
+    decimals = max((len(text.partition(".")[2]) for text in texts.get("PRCP", ())), default=0)
+    units = {1: "mm", 2: "in"}.get(decimals) if "NAME" in table.header else None
+    return [in_units(to_dataset(table), {"PRCP": (1, units)} if units else {})]
+
+
+def _quality_flag(attributes: str, is_daily: bool) -> str:
+    """Of a day's `measurement,quality,source`, or a month's `days missing,measurement,quality,source`."""
+    parts = attributes.split(",")
+    if is_daily:
+        return parts[1] if len(parts) > 2 else ""
+    return parts[2] if len(parts) > 3 else ""
+
+
+def _wanted(sheet: Sheet) -> Callable[[str], bool]:
+    asked = {str(name).upper() for name in sheet.hints.listed("column") + sheet.hints.listed("variable")}
+    return lambda element: element in CORE or element in asked
+
+
+def _rows_like(sheet: Sheet, pattern: re.Pattern[str]) -> np.ndarray | None:
+    """The lines from the first that fits, if one does near the top."""
+    start = next((at for at, line in enumerate(sheet.lines[:MOST_TITLE_LINES]) if pattern.match(line[:400])), None)
+    if start is None:
+        return None
+    return start + np.flatnonzero([bool(line.strip(" \t,;")) for line in sheet.lines[start:]])
+
+
+def _parted(sheet: Sheet, rows: np.ndarray, names: list[str | None]) -> Table:
+    """None stands for a column that is not read."""
+    separator = find_separator(sheet)
+    cells, lengths, _ = read_cells(sheet, rows, separator)
+    if (wrong := lengths != len(names)).any():
+        row = wrong.argmax()
+        raise InputError(f"{sheet.place(rows[row])}: {lengths[row]} cells where GHCN has {len(names)}; is it cut off?")
+    kept = [column for column, name in enumerate(names) if name]
+    header = [name for name in names if name]
+    return Table(sheet, cells[:, kept], rows, header, separator, header.index("date"), only_flags=[MISSING])
+
+
+def _fixed_width(
+    sheet: Sheet, rows: np.ndarray, keys: dict[str, tuple[int, int]], names: list[str], width: int, passed: bytes = b" "
+) -> Table:
+    """After the `keys`, each of `names` has five digits and, where `width` allows, three flags: quality's is second."""
+    start = max(end for _, end in keys.values())
+    length = start + width * len(names)
+    lines = [sheet.lines[row].rstrip() for row in rows.tolist()]
+    for row, line in zip(rows.tolist(), lines, strict=True):
+        if not length - (width - 5) <= len(line) <= length:
+            raise InputError(f"{sheet.place(row)}: {len(line)} characters where GHCN has {length}; is it cut off?")
+    text = "".join(line.ljust(length) for line in lines).encode("ascii", "replace")
+    characters = np.frombuffer(text, "S1").reshape(len(lines), length)
+    fields = characters[:, start:].reshape(len(lines), len(names), width)
+    values = fields[..., :5].copy().view("S5")[..., 0]
+    if width > 5:
+        values[~np.isin(fields[..., 6], [b" ", passed])] = b""
+    parts = [characters[:, first:end].copy().view(f"S{end - first}") for first, end in keys.values()]
+    cells = Cells.of(np.hstack([part.astype(str).astype(object) for part in (*parts, values)]))
+    return Table(sheet, cells, rows, [*keys, *names], date_column=1, only_flags=[MISSING])
