@@ -89,8 +89,8 @@ def test_ghcn_monthly(tmp_path, name):
 def test_a_cut_ghcn_file_is_refused_and_so_is_another_format(read):
     with pytest.raises(InputError, match="line 2: 229 characters"):
         read(DAILY["ghcn .dly"][:499])
-    with pytest.raises(InputError, match="is not laid out as cdt is; change or leave out format"):
-        read(DAILY["knmi"], format="cdt")
+    with pytest.raises(InputError, match="is not laid out as bom is; change or leave out format"):
+        read(DAILY["knmi"], format="bom")
     assert read(DAILY["knmi"], format="table", real=[999]).RH.item() == pytest.approx((999 + 560) / 30)
 
 

@@ -13,7 +13,7 @@ import xarray as xr
 from sstcast.data.tables.dates import COUNT, EARLIEST_UNNAMED_YEAR, date_parts, without_clocks
 from sstcast.data.tables.files import Sheet
 from sstcast.data.tables.formats.dates_across import turned_table
-from sstcast.data.tables.headers import role_of
+from sstcast.data.tables.headers import month_named, role_of
 from sstcast.data.tables.heading import has_header, read_heading
 from sstcast.data.tables.hints import named
 from sstcast.data.tables.layouts import to_dataset
@@ -172,6 +172,9 @@ class _Rows:
         date = self._date_cell(cells)
         if follows_row and line + 1 == len(is_row) and re.match(r"[12][\d/.-]*$", cells[-1]) and len(cells) == 1:
             raise InputError(f"{self.sheet.place(line)}: the file is cut off at {cells[-1][:40]!r}")
+        beside = "".join(cells[self.date_column + 1 : self.date_column + 2])
+        if follows_row and not date and (re.fullmatch(r"\d\d?", beside) or month_named(beside)):  # under a merged year
+            return True
         numbers = self._count_numbers(cells)
         if numbers < max(1, (self.numbers - 1) / 2) or self._count_words(cells) > self.words + 1:
             return False
