@@ -4,7 +4,7 @@ import datetime
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, NoReturn
 
 import numpy as np
@@ -104,12 +104,13 @@ class Stamps:
         return days if self.moment is None else days * (self.moment.max() + 1) + self.moment
 
 
+@lru_cache(maxsize=2**16)  # the days of 180 years, which a folder's files share
 def date_parts(text: str) -> dict[str, str] | None:
     if len(text) <= 50:
         for spelling in _SPELLINGS:
             if match := spelling.fullmatch(text):
                 parts = match.groupdict("")
-                if month_named(parts.get("name", "jan")) and season_named(parts.get("season", "djf")):
+                if month_named(parts.get("name", "jan")) and ("season" not in parts or season_named(parts["season"])):
                     return parts
     return None
 
@@ -184,8 +185,10 @@ def to_stamps(texts: np.ndarray, order: DateOrder | None, refuse: Refusal) -> St
     span = np.where(last_month < 0, 1, span)
     refuse_any(span < 1, "ends before it begins")
     refuse_any(span != span[0], f"is not as long as {texts[0]!r}")
-    moment = np.unique([part.get("clock", "") for part in parts], return_inverse=True)[1]
-    return Stamps(year, month, day.clip(1) if (day > 0).any() else None, moment, int(span[0]))
+    clocks, moment = np.unique([part.get("clock", "") for part in parts], return_inverse=True)
+    return Stamps(
+        year, month, day.clip(1) if (day > 0).any() else None, moment if len(clocks) > 1 else None, int(span[0])
+    )
 
 
 def _with_century(year: np.ndarray, refuse: Refusal) -> np.ndarray:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from statistics import median_low
 
@@ -28,11 +29,12 @@ from sstcast.data.tables.splitting import (
     sample,
     split,
 )
-from sstcast.data.tables.table import NoTableError, Table
+from sstcast.data.tables.table import Cells, NoTableError, Table
 from sstcast.errors import InputError
 
 MOST_TABLES = 1000
 MOST_TITLE_LINES = 200
+ENDS = 5000  # lines
 
 
 def read_tables(sheet: Sheet) -> list[xr.Dataset]:
@@ -61,7 +63,12 @@ def find_tables(sheet: Sheet) -> Iterator[Table]:
         yield turned
         return
     rows = _Rows(sheet, separator)
-    bodies = rows.bodies() if rows.typical else []
+    if not rows.typical:
+        return
+    bodies = rows.bodies(only_ends=True)
+    parsed = rows.cells_of_one_long_table(bodies)
+    if not parsed and len(sheet.lines) > 2 * ENDS:
+        bodies = rows.bodies(only_ends=False)
     if len(bodies) > MOST_TABLES:
         raise InputError(f"{sheet.path} has {len(bodies)} tables; make them one, or a file for each station")
     for index, body in enumerate(bodies):
@@ -69,7 +76,7 @@ def find_tables(sheet: Sheet) -> Iterator[Table]:
         end = bodies[index + 1][0] if index + 1 < len(bodies) else len(sheet.lines)
         above = rows.text_between(start, body[0])
         below = rows.text_between(body[-1] + 1, end)
-        cells, lengths, by_position = read_cells(sheet, body, separator)
+        cells, lengths, by_position = parsed or read_cells(sheet, body, separator)
         date_column = min(rows.date_column, cells.codes.shape[1] - 1)
         table = Table(sheet, cells, body, [], separator, date_column, lengths, by_position)
         read_heading(table, above, None if index else rows.header_row)
@@ -120,10 +127,24 @@ class _Rows:
                 return row
         raise NoTableError(f"{self.sheet.path} has no header with {names}, which {hints.key('date_columns')} names")
 
-    def bodies(self) -> list[np.ndarray]:
-        """The lines of each table's rows."""
+    def cells_of_one_long_table(self, bodies: list[np.ndarray]) -> tuple[Cells, np.ndarray, bool] | None:
+        """Its cells show whether every line between its ends has a date, which saves looking at each line twice."""
+        if len(bodies) == 1 and len(self.sheet.lines) > 2 * ENDS:
+            with suppress(InputError):
+                parsed = read_cells(self.sheet, bodies[0], self.separator)
+                if self._are_dates(parsed[0][:, self.date_column].texts).all() and not any(
+                    map(is_comment, parsed[0][:, 0].texts)
+                ):
+                    return parsed
+        return None
+
+    def bodies(self, *, only_ends: bool) -> list[np.ndarray]:
+        """The lines of each table's rows. With `only_ends`, the lines far from the sheet's ends are taken to be rows."""
         lines = self.sheet.lines
-        is_row = self._dated()
+        is_row = np.ones(len(lines), bool)
+        for part in (slice(ENDS), slice(-ENDS, None)) if only_ends and len(lines) > 2 * ENDS else (slice(None),):
+            codes, texts = pd.factorize(np.array(cells_at(lines[part], self.separator, self.date_column), object))
+            is_row[part] = self._are_dates(texts)[codes]
         is_row[: self.header_row or 0] = False
         text = []
         follows_row = False
@@ -157,11 +178,9 @@ class _Rows:
     def text_between(self, start: int, end: int) -> list[int]:
         return [line for line in range(start, end) if not self._is_empty(self.sheet.lines[line])]
 
-    def _dated(self) -> np.ndarray:
-        cells = cells_at(self.sheet.lines, self.separator, self.date_column)
-        codes, texts = pd.factorize(np.array(cells, object))
+    def _are_dates(self, texts: np.ndarray) -> np.ndarray:
         days = without_clocks(texts)
-        return np.array([bool(self.is_date(text)) for text in days.texts])[days.codes][codes]
+        return np.array([bool(self.is_date(text)) for text in days.texts])[days.codes]
 
     def _is_row_without_date(self, line: int, follows_row: bool, is_row: np.ndarray) -> bool:
         """Such a row is kept, to be refused by its line or to take the year from the row above."""

@@ -87,7 +87,8 @@ def cells_at(lines: list[str], separator: str, column: int) -> list[str]:
 
 def read_cells(sheet: Sheet, rows: np.ndarray, separator: str) -> tuple[Cells, np.ndarray, bool]:
     """The cells of those lines, how many each line has, and whether an empty cell keeps its place."""
-    lines = [sheet.lines[row] for row in rows.tolist()]
+    is_unbroken = rows[-1] - rows[0] == len(rows) - 1
+    lines = sheet.lines[rows[0] : rows[-1] + 1] if is_unbroken else [sheet.lines[row] for row in rows.tolist()]
     lengths = _lengths(lines, separator)
     if separator == SPACES and lengths.min() < lengths.max():
         usual = int(np.bincount(lengths).argmax())
