@@ -33,6 +33,7 @@ def main() -> None:
 
     from sstcast.data.ensembles import describe_forecasts, holds_forecasts
     from sstcast.data.grids import describe_grid, is_grid, read_series
+    from sstcast.data.stepped import MonthRule
     from sstcast.data.summary import describe_table
     from sstcast.data.tables import read_with_doubts
     from sstcast.data.tables.folders import table_files
@@ -40,13 +41,14 @@ def main() -> None:
 
     with one_line_errors():
         hints = Hints.from_config(keys | {"prefix": "--"})
+        rule = MonthRule(hints.missing_days, hints.each_step, hints.total)
         for file in files:
             is_table = not is_grid(file) or bool(table_files(file))
             if not table_files(file) and holds_forecasts(file):
                 print(file, *describe_forecasts(file, hints.flags), sep="\n  ")
                 continue
             found = read_with_doubts(file, hints) if is_table else read_series(file, hints.flags)
-            lines = describe_grid(file, hints.flags) if found is None else describe_table(hints.by_month(found))
+            lines = describe_grid(file, hints.flags, rule) if found is None else describe_table(hints.by_month(found))
             print(file, *lines, sep="\n  ")
 
 

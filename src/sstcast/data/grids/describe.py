@@ -9,13 +9,14 @@ from sstcast.data.grids.field import Field
 from sstcast.data.grids.schedule import some_months
 from sstcast.data.grids.stores import Grid, stores_of
 from sstcast.data.grids.variables import choose, fields_of
+from sstcast.data.stepped import MonthRule
 from sstcast.errors import InputError
 
 _SAMPLE_MONTHS = 12
 _SAMPLE_VALUES = 2**24
 
 
-def describe_grid(path: Grid, flags: Flags | None = None) -> list[str]:
+def describe_grid(path: Grid, flags: Flags | None = None, rule: MonthRule | None = None) -> list[str]:
     """A few lines for each field. One that cannot be used gets the reason."""
     store = stores_of(path)[0]
     with store.opened() as dataset:
@@ -25,7 +26,7 @@ def describe_grid(path: Grid, flags: Flags | None = None) -> list[str]:
     lines = []
     for name in names:
         try:
-            lines += _describe(path, name, flags)
+            lines += _describe(path, name, flags, rule)
         except InputError as error:
             lines += [f"{name} ({shapes[name]})", f"  cannot be used: {error}"]
     if others:
@@ -33,8 +34,8 @@ def describe_grid(path: Grid, flags: Flags | None = None) -> list[str]:
     return lines
 
 
-def _describe(path: Grid, name: str, flags: Flags | None) -> list[str]:
-    field = Field(path, name, "all", "data.field", flags)
+def _describe(path: Grid, name: str, flags: Flags | None, rule: MonthRule | None) -> list[str]:
+    field = Field(path, name, "all", "data.field", flags, rule)
     spacing = " × ".join(
         f"{np.median(np.diff(axis)):.3g}°" if len(axis) > 1 else "one" for axis in (field.lat, field.lon)
     )
@@ -48,10 +49,10 @@ def _describe(path: Grid, name: str, flags: Flags | None) -> list[str]:
     if field.levels is not None:
         lines.append(f"  levels: {', '.join(f'{level:g}' for level in field.levels)}")
         at_level = f" at level {field.levels[0]:g}"
-        field = Field(path, name, field.levels[0], "data.field", flags)
+        field = Field(path, name, field.levels[0], "data.field", flags, rule)
     lines.append(f"  gaps{at_level}: {_gaps(field)}")
-    if field.notes:
-        lines.append(f"  notes: {'; '.join(field.notes)}")
+    if notes := [*field.notes, *field.losses()]:
+        lines.append(f"  notes: {'; '.join(notes)}")
     return lines
 
 
@@ -62,7 +63,11 @@ def _period(field: Field) -> str:
     step = np.gcd.reduce(np.diff(months), initial=12)
     lacking = np.setdiff1d(np.arange(months[0], months[-1], step), months)
     missing = f"{len(lacking)} missing: {some_months(lacking)}" if len(lacking) else "none missing"
-    often = field.step if step == 1 or len(months) < 3 else f"every {step} months"
+    often = {"dekad": "dekads", "pentad": "pentads", "annual pentad": "73 pentads a year"}.get(field.step, field.step)
+    if step > 1 and len(months) >= 3:
+        often = f"every {step} months" if often == "monthly" else f"{often}, every {step} months"
+    if field.span > 1:
+        often = f"means of {field.span} months, {often}"
     return f"{month_label(months[0])} to {month_label(months[-1])}, {often}; {len(months)} months, {missing}"
 
 

@@ -113,11 +113,11 @@ def _joined(variable: xr.Variable) -> xr.Variable:
 
 def _as_text(labels: np.ndarray) -> list[str]:
     if len(labels) and isinstance(labels[0], bytes):
-        from bs4.dammit import UnicodeDammit  # slow to import
+        from charset_normalizer import from_bytes
 
         lines = b"\n".join(label.partition(b"\0")[0].replace(b"\n", b" ") for label in labels)
-        texts = (UnicodeDammit(lines, user_encodings=["utf-8", "cp1252"]).unicode_markup or "").split("\n")
-        return [text.strip() for text in texts]
+        text = from_bytes(lines, cp_isolation=["utf_8", "latin_1"], threshold=100).best()
+        return [name.strip() for name in str(text).split("\n")]
     if labels.dtype.kind == "f":  # numbers that had a fill value
         return [f"{label:.15g}" for label in labels]
     return [str(label).strip() for label in labels]
