@@ -57,7 +57,7 @@ def _add_field(dataset: xr.Dataset, whole: Driver, result: Hindcast) -> None:
     extractor = result.plan.preparations[-1].extractor
     names = [feature.name for feature in plan.preparations[-1].features_by_driver[0]]
     inputs = plan.samples.inputs[0]
-    read = plan.task.predictors[0]
+    read, whole = (field.without_scattered_gaps(np.unique(inputs)) for field in (plan.task.predictors[0], whole))
     view = view_of_all_years(plan.task, whole, inputs, plan.protocol)
     shown = inputs[:, -(whole.season_length or 1) :]  # the season, or the last month read
     target = dataset.target_anomaly.values[:, None]
