@@ -147,6 +147,7 @@ def test_a_grids_cells_are_like_stations():
     assert_array_equal(task_of("season_length", on_a_grid(RAIN)).target.values, values_of("season_length"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shaped", [lambda rain: rain, on_a_grid], ids=["stations", "grid"])
 @pytest.mark.parametrize(("calendar", "season", "days"), [("noleap", "JFM", 90), ("360_day", "OND", 90)])
 def test_a_models_calendar_has_its_own_days_and_real_dates(shaped, calendar, season, days):
@@ -166,6 +167,7 @@ def test_a_models_calendar_has_its_own_days_and_real_dates(shaped, calendar, sea
     assert (onsets.values[onsets.months // 12 == 1972] == real.days).all()
 
 
+@pytest.mark.slow
 def test_a_zone_has_the_median_of_its_places_and_not_the_statistic_of_their_mean_rain(tmp_path):
     rain = xr.concat([RAIN, RAIN.isel(station=[0]).roll(time=9).assign_coords(station=["s2"])], "station")
     rain = rain.assign_coords(lat=("station", [1.0, 2, 3]), lon=("station", [31.0, 32, 33]))
@@ -176,6 +178,7 @@ def test_a_zone_has_the_median_of_its_places_and_not_the_statistic_of_their_mean
     assert_array_equal(task_of("rainy_days", rain, zones=path).target.values[:, 0], expected)
 
 
+@pytest.mark.slow
 def test_rain_by_the_half_day_needs_a_rate():
     halves = (RAIN / 2).isel(time=np.arange(len(RAIN)).repeat(2))
     halves["time"] = pd.date_range("1971-01-01", periods=len(halves), freq="12h")

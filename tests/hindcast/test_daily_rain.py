@@ -47,7 +47,7 @@ def test_years_with_no_onset_are_late_and_scored_and_no_fault_to_an_outlook():
     assert_allclose(outlook.chance_above(91), outlook.predictions.at_ceiling)
 
 
-@pytest.mark.parametrize("model", ["mean", "auto"])
+@pytest.mark.parametrize("model", ["mean", pytest.param("auto", marks=pytest.mark.slow)])
 def test_more_rain_in_a_dynamical_model_means_an_earlier_onset(model):
     onsets = seasonal(Input(RAIN, "OND", statistic="onset"), indices=Input(INDEX)).target
     rain = xr.DataArray(10 - onsets.values.mean(axis=1) / 10, {"init": to_dates(onsets.months - 2)})

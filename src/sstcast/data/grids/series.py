@@ -177,14 +177,13 @@ def _dated(table: xr.Dataset, dim: Hashable, steps: Steps, label: str) -> xr.Dat
         return table.assign_coords(
             time=first_days(schedule.steps.dates, schedule.step).astype("datetime64[s]")
         ).assign_attrs(attrs)
-    if steps.calendar in MODEL_CALENDARS:
-        attrs["calendar"] = steps.calendar
+    table = table.assign_attrs(attrs, **({"calendar": steps.calendar} if steps.calendar in MODEL_CALENDARS else {}))
     days, columns = np.array([], "datetime64[D]"), {}
     for name in table.data_vars:
         variable = table.variables[name].transpose("time", ...)
         days, values = Stepping(schedule).as_days(variable.to_numpy().reshape(len(variable), -1))
         columns[name] = xr.Variable(variable.dims, values.reshape(-1, *variable.shape[1:]), variable.attrs)
-    return xr.Dataset(columns, {**table.coords, "time": days.astype("datetime64[s]")}, attrs)
+    return xr.Dataset(columns, {**table.coords, "time": days.astype("datetime64[s]")}, table.attrs)
 
 
 def _without_flags(table: xr.Dataset, flags: Flags, label: str, steps: Steps | None) -> xr.Dataset:
