@@ -1,5 +1,7 @@
 """What is issued at each place, in words, in colours and in files."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,7 @@ from matplotlib.colors import to_rgb
 from numpy.testing import assert_allclose
 from scipy import stats
 
+import sstcast
 from sstcast.climate.quantities import quantity_of
 from sstcast.errors import InputError
 from sstcast.reports.bulletin.maps import anomaly_maps, tercile_maps
@@ -15,6 +18,7 @@ from sstcast.reports.bulletin.names import names_in
 from sstcast.reports.bulletin.wording import months_in_words
 from sstcast.verify.probabilistic import whole_percents
 from tests.bulletin.conftest import NAMES
+from tests.weather import weather
 
 CHANCES = ["p_below", "p_normal", "p_above"]
 
@@ -155,3 +159,15 @@ def test_a_large_grid_is_sampled_on_the_page_and_whole_in_the_files(rain, traine
     page = trained((series * scale).rename("rain"), split="holdout").forecast(exceed=500).report(tmp_path)
     assert 10 < page.read_text(encoding="utf-8").count("<tr tabindex") <= 30
     assert len(pd.read_csv(tmp_path / "exceedance.csv")[["lat", "lon", "threshold", "probability"]]) == 144
+
+
+def test_an_onset_is_told_in_dates_with_the_chance_that_none_comes(tmp_path, undrawn):
+    rain, index = weather(years=40, places=1, signal=2)
+    run = sstcast.train(rain[:-400], season="OND", statistic="onset", indices=index, extractor="lags", model="ridge")
+    outlook = run.forecast(exceed=["1Nov", 31])
+    (statement,) = outlook._bulletin.statements
+    assert re.search(r"(earlier|later|near-normal) start of the rains", statement.headline)
+    assert re.search(r"Expect about \d+ (Oct|Nov|Dec), .* The chance of no onset is", statement.text)
+    by_date, by_number = outlook.exceedance.probability.values
+    assert by_date == by_number == pytest.approx(outlook.chance_above(31).item())
+    assert "A later start of the rains than 1 Nov" in outlook.report(tmp_path).read_text(encoding="utf-8")

@@ -65,13 +65,13 @@ def test_every_dataset_and_a_large_grid_give_the_same_means(rain, tmp_path, monk
         np.testing.assert_allclose(target.values, expected.values)
 
 
-def test_a_statistic_of_days_is_that_of_each_station_before_the_mean(tmp_path):
+def test_a_statistic_of_days_is_that_of_each_station_before_the_median(tmp_path):
     days = pd.date_range("1981-01-01", "2004-12-31")
     values = 5.0 * (np.random.default_rng(0).random((len(days), 2)) < 0.3)
     places = {"station": ["a", "b"], "lat": ("station", [1, 2]), "lon": ("station", [1, 2])}
     daily = xr.DataArray(values, {"time": days, **places}, ("time", "station"), "rain", {"units": "mm"})
     task = julys(daily, write_geojson(tmp_path / "z.json", {"all": box(0, 0, 3, 3)}), statistic="rainy_days")
-    expected = (daily.sel(time=days.month == 7) > 0).groupby("time.year").sum().mean("station")
+    expected = (daily.sel(time=days.month == 7) > 0).groupby("time.year").sum().min("station")  # the lower of two
     np.testing.assert_allclose(task.target.values[:, 0], expected)
     assert "rainy days in all" in task.description
 

@@ -99,7 +99,12 @@ def task_of(
     target.values[:, ~varies[places]] = np.nan  # places that vary only in another season
     # Observed fields, then observed indices, then the models in the user's order.
     fields_first = sorted(drivers, key=lambda driver: 2 if driver.role == "forecast" else not driver.is_field)
-    facts = {"bounds": checked_bounds(goal, record.values), "labelling": goal.labelling} | facts_of(goal)
+    facts = {
+        "bounds": checked_bounds(goal, record.values),
+        "labelling": goal.labelling,
+        "name": goal.name,
+        "mean_of": _mean_of(goal, target),
+    } | facts_of(goal)
     reads_the_source = any(predictor.given.path is None for predictor in opened)
     return Task(
         name=name,
@@ -115,7 +120,7 @@ def task_of(
 
 
 def _mean_of(goal: Opened, target: Record) -> str:
-    if goal.given.total:
+    if goal.given.total or goal.given.statistic:
         return ""
     return "days" if goal.step == "daily" else "months" if goal.span == 1 < target.span else ""
 

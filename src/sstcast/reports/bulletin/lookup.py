@@ -37,12 +37,13 @@ def rows_of(bulletin: Bulletin, places: np.ndarray) -> list[dict[str, Any]]:
     names = wording.place_names(bulletin.task, places)
     for case, exceedances in zip(bulletin.cases, bulletin.exceedances, strict=True):
         months = months_in_words(case.first_month, case.last_month, short=True)
+        others = [each for each in (case.failure_chance, *(one.chance for one in exceedances)) if each is not None]
         for name, place, chances in zip(names, places, case.percents[places], strict=True):
             number = partial(wording.number, case=case, place=place)
-            amount, normal, (lower, upper) = case.amount[place], case.normal[place], case.range[:, place]
-            passing = [100 * each.chance[place] for each in exceedances]
+            amount, normal = case.amount[place], case.usual[place]
+            passing = [100 * chance[place] for chance in others]
             cells = [(number(amount), amount), (number(normal), normal)]
-            cells.append((f"{number(lower)} to {number(upper)}" if np.isfinite(lower) else "", lower))
+            cells.append((wording.span(case, place), case.range[0, place]))
             cells += [(percent_in_words(percent), percent) for percent in (*chances, *passing)]
             basis, msss = Basis(case.basis[place]), case.test.msss[place]
             cells.append((grade(msss), msss) if basis == Basis.FORECAST else (basis.words, -basis))
@@ -74,7 +75,7 @@ def charts_of(bulletin: Bulletin, places: np.ndarray) -> dict[str, Any]:
                 "ends": _whole(values[[0, -1]].T, step),
                 "chances": _whole(case.chance_above(values, places).T, 0.001),
                 "usualChances": _whole(case.usual_chance_above(values, places).T, 0.001),
-                "normal": _whole(case.normal[places], step),
+                "normal": _whole(case.usual[places], step),
                 **_past_forecasts(case, places, years, step),
             }
         )
@@ -98,7 +99,11 @@ def _curve_values(case: Issued, places: np.ndarray) -> np.ndarray:
     start = np.fmin(lower - reach, case.quantile(0.02)[places])
     end = np.fmax(upper + reach, case.quantile(0.98)[places])
     floor, ceiling = (case.model[name][places] if name in case.model else np.nan for name in ("floor", "ceiling"))
-    return np.linspace(np.fmax(start, floor), np.fmin(end, ceiling), CURVE_POINTS)
+    start, end = np.fmax(start, floor), np.fmin(end, ceiling)
+    if case.is_in_days:  # at whole days, between which its chances only step
+        start = np.floor(start)
+        return start + np.ceil((end - start) / (CURVE_POINTS - 1)).clip(min=1) * np.arange(CURVE_POINTS)[:, None]
+    return np.linspace(start, end, CURVE_POINTS)
 
 
 def _past_forecasts(case: Issued, places: np.ndarray, years: int, step: float) -> dict[str, Any]:

@@ -73,7 +73,7 @@ def tercile_maps(bulletin: Bulletin) -> MapSeries:
 def anomaly_maps(bulletin: Bulletin) -> MapSeries:
     """All on one scale."""
     wording = bulletin.wording
-    anomalies = [case.amount - case.normal for case in bulletin.cases]
+    anomalies = [case.amount - case.usual for case in bulletin.cases]
     sizes = np.abs([*anomalies])[np.array([case.has_forecast & case.shown for case in bulletin.cases])]
     reach = max(np.percentile(sizes, 95) if sizes.size else 0, 10.0**-wording.decimals)
     limits = MaxNLocator(ANOMALY_STEPS + 1, steps=[1, 2, 2.5, 5, 10]).tick_values(0, reach)[1] * np.array([0.5, 1, 2])

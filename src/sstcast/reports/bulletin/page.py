@@ -57,6 +57,7 @@ def write_bulletin(bulletin: Bulletin, folder: Path) -> None:
     templates = Environment(loader=PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     wording, as_of = bulletin.wording, bulletin.outlook.as_of
+    failure = [wording.quantity.failure] if bulletin.cases[0].failure_chance is not None else []
     html = templates.get_template("bulletin.html").render(
         bulletin=bulletin,
         wording=wording,
@@ -69,7 +70,7 @@ def write_bulletin(bulletin: Bulletin, folder: Path) -> None:
         rows=rows_of(bulletin, places),
         is_coarsened=bulletin.task.target.columns.grid is not None and len(places) < bulletin.shown.sum(),
         charts=charts_of(bulletin, places) | {"positions": drawing.positions},
-        thresholds=[capitalised(words) for words in bulletin.threshold_words],
+        other_chances=[capitalised(words) for words in (*failure, *bulletin.threshold_words)],
         tints=[shades(wording.quantity.colours, side, 2)[0] for side in (-1, 1)],
         drivers=drivers,
         driven=_drivers_in_words(bulletin),
@@ -128,7 +129,7 @@ def _plume(bulletin: Bulletin, numbers: list[int]) -> Figure:
     past = past.loc[: past.last_valid_index()].iloc[-PAST_SAMPLES:]
     return plume_figure(
         past,
-        bulletin.dataset.isel(time=numbers),
+        bulletin.dataset.isel(time=numbers).assign(normal=("time", [case.usual[0] for case in cases])),
         [months_in_words(case.first_month, case.last_month, short=True) for case in cases],
         has_forecast=np.array([case.has_forecast[0] for case in cases]),
         sides=wording.sides,
