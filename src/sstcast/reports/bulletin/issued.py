@@ -71,7 +71,7 @@ class Issued:
             Basis.UNTESTED: np.isnan(self.test.msss + self.model["distribution_mean"]),
             Basis.FORECAST: is_skilful,
             Basis.TREND_ONLY: self.test.trending
-            & (not self.is_in_days),  # whose shape no run keeps
+            & (not self.is_in_days),  # a run keeps no such distribution of its baseline
         }
         return np.select(list(first_that_holds.values()), list(first_that_holds), Basis.NO_SKILL)
 
