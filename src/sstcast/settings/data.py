@@ -14,7 +14,7 @@ Columns = str | int | Sequence[str | int]
 SstIndexName = Literal["nino34", "iod", "tna", "atl3"]
 TableFormat = Literal[
     "table", "months-across", "days-across", "dates-across", "year-blocks",
-    "cpt", "cdt", "psl", "ghcn-daily", "ghcn-monthly", "cdo", "ecad", "knmi", "bom", "met-office",
+    "cpt", "cdt", "psl", "ghcn-daily", "ghcn-monthly", "cdo", "ecad", "knmi", "bom", "met-office", "clicom",
 ]  # fmt: skip
 
 LONGEST_SST_LEAD = 24

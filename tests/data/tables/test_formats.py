@@ -86,6 +86,12 @@ def test_ghcn_monthly(tmp_path, name):
     assert_allclose(table[element][:, 0], [50, nan, 99.9, nan, *[1] * 8])
 
 
+def test_clicom(read):
+    days = ["0,T", "-99999,M", *["3,"] * 26, *["-99999,M"] * 3]
+    table = read(f"101,67774010,005,,1981-02,{','.join(days)}\n")
+    assert (table.station.item(), table["005"].item()) == ("67774010", pytest.approx(78 / 27))
+
+
 def test_a_cut_ghcn_file_is_refused_and_so_is_another_format(read):
     with pytest.raises(InputError, match="line 2: 229 characters"):
         read(DAILY["ghcn .dly"][:499])

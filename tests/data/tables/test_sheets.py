@@ -47,6 +47,7 @@ SHEETS = {
         .assign(year=lambda rows: rows.year.astype(str).where(rows.month == 1, ""))
         .to_csv(index=False)
     ),
+    "days by months, under `Date`": lambda: DAY_ROWS.rename_axis(["Year", "Date"]).to_csv(),
     "days by months": DAY_ROWS.to_csv,
     "days by months, with no header": lambda: DAY_ROWS.fillna(-999).to_csv(sep=" ", header=False),
     "yearly blocks": lambda: blocks(

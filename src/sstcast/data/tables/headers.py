@@ -14,10 +14,10 @@ _WORDS = {
     "hour": "hour hr hh 时 小时",
     "season": "season seas 季节",
     "date": "date dates time t0 datetime timestamp period yyyymm yyyymmdd yearmonth yearmon ym validtime obsdate "
-    "obsdatetime fecha datum zeit 日期 时间 年月 年月日",
+    "obsdatetime messdatum fecha datum zeit 日期 时间 年月 年月日",
     "station": "station stations stationid stationidc stationno stationnumber stationcode stn stnid sta staid site "
     "siteid id code wmo wmoid climateid egghid recordedfrom bureauofmeteorologystationnumber "
-    "estacion estacao 站号 区站号 台站号 站点 台站 站点编号",
+    "stationsid estacion estacao 站号 区站号 台站号 站点 台站 站点编号",
     "gauge": "gauge",  # a station, or what it measured
     "element": "element elem elementid elementcode datatype describedby egelabbreviation variable parameter 要素",
     "name": "name staname stationname sitename city location 站名 站点名称 台站名称 名称",

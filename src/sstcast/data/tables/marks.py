@@ -1,6 +1,7 @@
 """Columns of quality marks, and what they do to the values beside them."""
 
 import re
+from unicodedata import normalize
 
 import numpy as np
 
@@ -41,7 +42,7 @@ def apply_marks(table: Table, column: int, values: np.ndarray) -> set[str]:
     failed = {*stated, *(mark for line in table.remarks for mark in _LEGEND.findall(line))}
     only_marks_failures = folded(table.header[column]).startswith("qflag")  # as GHCN's
     unknown = set()
-    for index, text in enumerate(cells.texts):
+    for index, text in enumerate(normalize("NFKC", text).removesuffix(".0").rstrip(".") for text in cells.texts):
         if _PASSED_MARK.fullmatch(text) and text not in failed:
             continue
         if text in failed or only_marks_failures or _FAILED_MARK.fullmatch(text):

@@ -28,6 +28,7 @@ FORMATS: dict[str, Callable[[Sheet], list[xr.Dataset] | None]] = {
     "knmi": services.read_knmi,
     "bom": services.read_bom,
     "met-office": services.read_met_office,
+    "clicom": services.read_clicom,
     "cdt": cdt.read,
     "psl": psl.read,
     "year-blocks": year_blocks.read,

@@ -25,6 +25,8 @@ def read_time(table: Table) -> Stamps:
     if main not in named.values() and stamps.year.max() < EARLIEST_UNNAMED_YEAR:
         raise NoTableError(table.fault(0, main, "may be no year; if it is one, name its column `year`", KEY))
     named = {role: column for role, column in named.items() if column != main}
+    if "date" in named and _count(table.text(0, named["date"])):  # of the month
+        named.setdefault("day", named["date"])
     table.spend(main, *table.with_role("date", "year"))
     guesses = not (table.turned or table.sheet.hints.date_columns)
 

@@ -68,8 +68,8 @@ def _rate_in(text: str) -> str:
 
 
 def in_units(table: xr.Dataset, sizes: Mapping[str, tuple[float, str]]) -> xr.Dataset:
-    """`sizes` has, by a column's name, what a stored 1 stands for: (0.1, "mm")."""
-    for name in set(sizes).intersection(table):
-        column, (size, units) = table.variables[name], sizes[name]
+    """`sizes` has, by a column's name in capitals, what a stored 1 stands for: (0.1, "mm")."""
+    for name in [name for name in table if str(name).upper() in sizes]:
+        column, (size, units) = table.variables[name], sizes[str(name).upper()]
         column.values, column.attrs["units"] = column.to_numpy() / round(1 / size), units
     return table

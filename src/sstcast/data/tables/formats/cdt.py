@@ -33,7 +33,7 @@ def read(sheet: Sheet) -> list[xr.Dataset] | None:
         return None
     separator = find_separator(sheet)
     new = {filled[at]: axes[at] for at in (start, start + 1)}
-    if not all(is_number(cell) for index in new for cell in [*filter(None, split(sheet.lines[index], separator))][1:4]):
+    if not all(any(map(is_number, split(sheet.lines[index], separator)[1:4])) for index in new):
         return None
     if re.search(r"/|^(?:el|alt)", labels[start + 2]) and not labels[start + 2][0].isdigit():
         new[filled[start + 2]] = "elevation"
@@ -52,7 +52,7 @@ def read(sheet: Sheet) -> list[xr.Dataset] | None:
     ]
     tables = read_tables(replace(sheet, lines=lines))
     for table in tables:
-        for name in table if "step" in table.attrs else ():
+        for name in table if table.attrs.get("step", "daily") != "daily" else ():
             if _may_be_rain(table[name].to_numpy()):
                 table.variables[name].attrs["each_step"] = "total"
     return tables

@@ -26,16 +26,20 @@ def turned_table(sheet: Sheet, separator: str) -> Table | None:
         if (index + 1 < stated) if stated else is_comment(line):
             continue
         header = split(line, separator)
-        below = split(sheet.lines[min(index + 1, len(sheet.lines) - 1)], separator) or [""]
-        if dated := _run_of_dates(
-            header, is_stated=sheet.hints.format == "dates-across" or bool(with_a_year(below[0]))
-        ):
+        if dated := _run_of_dates(header, is_stated=_has_a_years_days(sheet, separator, index)):
             return _turn(sheet, separator, index, header, dated)
         if sum(map(is_number, header[:20])) > FEWEST_DATES:
             rows_passed += 1
         if rows_passed > 1:
             break
     return None
+
+
+def _has_a_years_days(sheet: Sheet, separator: str, header_line: int) -> bool:
+    """Whether the rows under that line are 1 January to 31 December, by name or by number; or the user says so."""
+    below = [line for line in sheet.lines[header_line + 1 : header_line + 800] if line.strip(" \t,;")]
+    first = next(filter(None, split(below[0], separator)), "") if 365 <= len(below) < 380 else ""
+    return sheet.hints.format == "dates-across" or first == "1" or with_a_year(first) is not None
 
 
 def _run_of_dates(header: list[str], *, is_stated: bool) -> list[int]:

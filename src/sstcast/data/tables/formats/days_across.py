@@ -46,9 +46,9 @@ def _numbered(table: Table, columns: list[int]) -> dict[str, dict[int, int]]:
 
 
 def _of_a_month(table: Table, columns: list[int], stamps: Stamps, is_stated: bool) -> tuple[list[int], Stamps] | None:
-    for stem, numbered in _numbered(table, columns).items():
-        if len(numbered) == 32 and not table.header[numbered.get(32, 0)]:
-            del numbered[32]  # the month's total
+    after_the_date = [column for column in columns if column > table.date_column]
+    by_position = dict(enumerate(after_the_date[:31], 1)) if len(after_the_date) in (31, 32) else {}  # 32: with a total
+    for stem, numbered in (*_numbered(table, columns).items(), ("", by_position)):
         kind = _KINDS_IN_A_MONTH.get(len(numbered))
         if not kind or sorted(numbered) != list(range(1, len(numbered) + 1)):
             continue
@@ -127,7 +127,7 @@ def _of_calendar_days(table: Table, columns: list[int], stamps: Stamps) -> tuple
 
 def with_a_year(day: str) -> str | None:
     """A day of no year as a date in a leap year. A spreadsheet gives it a year of its own."""
-    if match := re.fullmatch(r"(?:\d{4}-)?(\d\d-\d\d)(?:T00:00:00)", day):
+    if match := re.fullmatch(r"\d{4}-(\d\d-\d\d)(?:T00:00:00)?", day):
         return f"{LEAP_YEAR}-{match[1]}"
     match = re.fullmatch(r"(\d\d?|[^\W\d]{3,9})([-/. ]?)(\d\d?|[^\W\d]{3,9})\.?", day)
     if not match or sum(map(bool, map(month_named, match.group(1, 3)))) + sum(map(str.isdigit, match.group(1, 3))) < 2:

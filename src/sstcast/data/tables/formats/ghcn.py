@@ -28,14 +28,13 @@ TRACE_IN_V2 = -8888
 TRACE_IN_V4 = -1
 WARMEST = 500  # tenths of a degree
 
-_NEXT = r'"? *[,;\t] *"?'
+_NEXT = r'(?:\.0)?[" ]*[,;\t][" ]*'
+_ID = r"[A-Z]{2}\w{9}"
 _DLY = re.compile(r"\w{11}\d{4}[01]\d[A-Z][A-Z\d*]{3}[ \d-]{4}\d")
-_DAILY_CSV = re.compile(rf'"?\w{{11}}{_NEXT}\d{{8}}{_NEXT}[A-Z][A-Z\d*]{{3}}{_NEXT}-?\d+"?(?:[,;\t][^,;\t]*){{4}}$')
+_DAILY_CSV = re.compile(rf'"?{_ID}{_NEXT}\d{{8}}{_NEXT}[A-Z][A-Z\d*]{{3}}{_NEXT}-?\d+(?:{_NEXT}\w?){{3}}')
 _V2 = re.compile(r"\d{12}[12]\d{3}(?:[ \d-]{4}\d){12}\s*$")
 _V4 = re.compile(r"\w{11}[12]\d{3}T(?:AVG|MAX|MIN)[ \d-]{4}\d")
-_V4_RAIN = re.compile(
-    rf'"?[A-Z]{{2}}\w{{9}}{_NEXT}.*\d{_NEXT}[12]\d{{5}}{_NEXT}-?\d+(?:{_NEXT}[A-Z ]?){{3}}{_NEXT}\w*"?\s*$'
-)
+_V4_RAIN = re.compile(rf'"?{_ID}{_NEXT}.*\d{_NEXT}[12]\d{{5}}{_NEXT}-?\d+(?:{_NEXT}[A-Z]?){{3}}{_NEXT}')
 
 
 def read_daily(sheet: Sheet) -> list[xr.Dataset] | None:
@@ -45,7 +44,7 @@ def read_daily(sheet: Sheet) -> list[xr.Dataset] | None:
         keys = {"station": (0, 11), "year": (11, 15), "month": (15, 17), "element": (17, 21)}
         table = _fixed_width(sheet, rows, keys, [f"day{day}" for day in range(1, 32)], 8)
     elif (rows := _rows_like(sheet, _DAILY_CSV)) is not None:
-        table = _parted(sheet, rows, ["station", "date", "element", "amount", None, "qflag", None, None])
+        table = _parted(sheet, rows, ["station", "date", "element", "amount", None, "qflag"])
         elements = table.column(2)
         if (kept := np.array(list(map(_wanted(sheet), elements.texts)))[elements.codes]).any():
             table.keep_rows(kept)
@@ -60,7 +59,7 @@ def read_monthly(sheet: Sheet) -> list[xr.Dataset] | None:
         table = _fixed_width(sheet, rows, {"station": (0, 11), "year": (11, 15), "element": (15, 19)}, months, 8, b"A")
         return [in_units(to_dataset(table), dict.fromkeys(("TAVG", "TMAX", "TMIN"), (0.01, "°C")))]
     if (rows := _rows_like(sheet, _V4_RAIN)) is not None:
-        names = ["station", None, "lat", "lon", None, "date", "PRCP", None, "qflag", None, None]
+        names = ["station", None, "lat", "lon", None, "date", "PRCP", None, "qflag"]
         found = to_dataset(_parted(sheet, rows, names))
         return [in_units(found.where(found != TRACE_IN_V4, 0), CORE)]
     if (rows := _rows_like(sheet, _V2)) is None:
@@ -79,31 +78,26 @@ def read_monthly(sheet: Sheet) -> list[xr.Dataset] | None:
 
 def read_cdo(sheet: Sheet) -> list[xr.Dataset] | None:
     """NCEI's CSV files with a column for each element, and perhaps another for its `_ATTRIBUTES`."""
-    if not any(
-        re.match(r"\W*STATION\W.*\bDATE\b.*\b(?:PRCP|TMAX|TMIN|TAVG)\b", line)
-        for line in sheet.lines[:MOST_TITLE_LINES]
-    ):
+    top = sheet.lines[:MOST_TITLE_LINES]
+    words = set(re.findall(r"\w+", " ".join(line[:3000] for line in top).upper()))
+    if not ({"STATION", "DATE"} <= words and words & set(CORE) and (table := next(find_tables(sheet), None))):
         return None
-    if (table := next(find_tables(sheet), None)) is None:
+    names = [name.upper() for name in table.header]
+    if "STATION" not in names or not re.fullmatch(rf"(?:GHCND:)?{_ID}", table.text(0, names.index("STATION"))):
         return None
-    texts = {name: table.column(column).texts for column, name in enumerate(table.header) if name in CORE | OTHERS}
-    is_daily = len(table.text(0, table.date_column)) > len("1998-01")
-    # The archive's own files keep GHCN's tenths. Those that are ordered have the name second, and plain units.
-    in_tenths = (
-        is_daily
-        and table.header[1:3] == ["DATE", "LATITUDE"]
-        and all(re.fullmatch(r"-?\d*", text) for of_element in texts.values() for text in of_element)
-    )
-    for column, name in enumerate(table.header):
-        if name.endswith("_ATTRIBUTES"):
-            table.header[column] = f"qflag {name.removesuffix('_ATTRIBUTES')}"
+    table.only_flags = [MISSING]
+    is_daily = len(table.text(0, table.date_column)) not in map(len, ("1998", "199801", "1998-01"))
+    for column, name in enumerate(names):
+        if element := re.fullmatch(r"(\w+)[_ ]ATTRIBUTES", name):
+            table.header[column] = f"qflag {element[1]}"
             table.rewrite(column, lambda text: _quality_flag(text, is_daily))
-    if "TEMP" not in table.header:  # the Global Summary of the Day has flags of its own
-        table.only_flags = [MISSING]
-    if in_tenths:
+    texts = {name: " ".join(table.column(column).texts) for column, name in enumerate(names) if name in CORE}
+    # The archive's files keep GHCN's whole tenths. Those that are ordered have millimetres or inches, and degrees.
+    may_be_tenths = is_daily and not re.search(r"[.,]\d*[1-9]", " ".join(texts.values()))
+    is_no_degrees = re.search(r"[1-9]", texts.get("PRCP", "")) or re.search(r"[2-9]\d\d", " ".join(texts.values()))
+    if may_be_tenths and (is_no_degrees or names[1:3] == ["DATE", "LATITUDE"]):
         return [in_units(to_dataset(table), CORE | OTHERS)]
-    decimals = max((len(text.partition(".")[2]) for text in texts.get("PRCP", ())), default=0)
-    units = {1: "mm", 2: "in"}.get(decimals) if "NAME" in table.header else None
+    units = {1: "mm", 2: "in"}.get(max(map(len, re.findall(r"[.,](\d+)", texts.get("PRCP", ""))), default=0))
     return [in_units(to_dataset(table), {"PRCP": (1, units)} if units else {})]
 
 
@@ -125,6 +119,8 @@ def _rows_like(sheet: Sheet, pattern: re.Pattern[str]) -> np.ndarray | None:
     start = next((at for at, line in enumerate(sheet.lines[:MOST_TITLE_LINES]) if pattern.match(line[:400])), None)
     if start is None:
         return None
+    while start and re.search(r"\d{6}", sheet.lines[start - 1]):  # a damaged row is no title
+        start -= 1
     return start + np.flatnonzero([bool(line.strip(" \t,;")) for line in sheet.lines[start:]])
 
 
@@ -132,9 +128,9 @@ def _parted(sheet: Sheet, rows: np.ndarray, names: list[str | None]) -> Table:
     """None stands for a column that is not read."""
     separator = find_separator(sheet)
     cells, lengths, _ = read_cells(sheet, rows, separator)
-    if (wrong := lengths != len(names)).any():
+    if (wrong := lengths < len(names)).any():
         row = wrong.argmax()
-        raise InputError(f"{sheet.place(rows[row])}: {lengths[row]} cells where GHCN has {len(names)}; is it cut off?")
+        raise InputError(f"{sheet.place(rows[row])}: {lengths[row]} cells are too few for GHCN; is it cut off?")
     kept = [column for column, name in enumerate(names) if name]
     header = [name for name in names if name]
     return Table(sheet, cells[:, kept], rows, header, separator, header.index("date"), only_flags=[MISSING])

@@ -1,4 +1,4 @@
-"""The station files of national services and of ECA&D."""
+"""The station files of national services, of ECA&D and of CLICOM."""
 
 import re
 from dataclasses import replace
@@ -8,6 +8,7 @@ import xarray as xr
 
 from sstcast.data.tables.files import Sheet
 from sstcast.data.tables.finding import find_tables, read_tables
+from sstcast.data.tables.headers import without_units
 from sstcast.data.tables.layouts import to_dataset
 from sstcast.data.tables.numbers import is_number
 from sstcast.data.tables.table import Table
@@ -20,25 +21,28 @@ _LEGEND = re.compile(
     re.I,
 )
 _UNITS = {"uur": "hours", "hour": "hours", "hpa": "hPa"}
+_BOM_UNITS = {"(millimetres)": "mm", "(degree c)": "°C"}
+_CLICOM_ROW = re.compile(r'(?:[^,]*,){4} *"?[12]\d{3}-[01]\d"?,')
 _KNMI_STATION = re.compile(r"#\s*(\d+):?\s+(-?\d+\.\d+)\s+(-?\d+\.\d+)\s")
 
 
 def read_ecad(sheet: Sheet) -> list[xr.Dataset] | None:
     """The European Climate Assessment & Dataset. A quality code of 1 is suspect, and 9 is missing."""
-    if not (table := _headed(sheet, r"SOUID\W+DATE\W+(\w+)\W+Q_\1")):
+    if not (table := _headed(sheet, "SOUID", "DATE", r"Q[_ ]\w\w")):
         return None
     table.remarks.append("1='suspect'; 9='missing'")
     table.only_flags = [-9999]
-    table.spend(*(column for column, name in enumerate(table.header) if name == "SOUID"))
+    table.spend(*(column for column, name in enumerate(table.header) if name.upper() == "SOUID"))
     usual = {"RR": (0.1, "mm"), **dict.fromkeys(("TG", "TN", "TX"), (0.1, "°C"))}
     return [in_units(to_dataset(table), usual | _legend(table))]
 
 
 def read_knmi(sheet: Sheet) -> list[xr.Dataset] | None:
     """Its remarks give each column's units, and may give each station's longitude and latitude."""
-    if not (table := _headed(sheet, r"STN\W+YYYYMMDD\b")):
+    if not (table := _headed(sheet, "STN", "YYYYMMDD")):
         return None
-    table.only_flags = []  # a gap is an empty cell
+    if _legend(table):
+        table.only_flags = []  # as KNMI wrote it, a gap is an empty cell
     found = in_units(to_dataset(table), _legend(table))
     places = {match[1]: (match[3], match[2]) for line in table.remarks if (match := _KNMI_STATION.match(line))}
     if "station" in found.dims and set(found.station.to_numpy()) <= set(places):
@@ -49,23 +53,17 @@ def read_knmi(sheet: Sheet) -> list[xr.Dataset] | None:
 
 def read_bom(sheet: Sheet) -> list[xr.Dataset] | None:
     """Australia's Bureau of Meteorology. What was measured over several days is no one day's value."""
-    if not (table := _headed(sheet, r"Product code\W+(?:Bureau of Meteorology )?[Ss]tation [Nn]umber")):
+    if not (table := _headed(sheet, "product code", "station number")):
         return None
-    for column, name in enumerate(table.header):
-        if re.match(r"Period over which|Days of accumulation", name):
-            table.rewrite(column, lambda days: "X" if is_number(days) and days.split(".")[0] not in "01" else "")
-            table.header[column] = "flag"
-        elif name == "Quality":  # whether it has been checked yet
-            table.header[column] = ""
-            table.rewrite(column, lambda _: "")
+    names = [name.casefold() for name in table.header]
+    sizes = {name.upper(): (1.0, units) for name in names for word, units in _BOM_UNITS.items() if word in name}
+    for column, name in enumerate(names):
+        if name.startswith(("period over which", "days of accumulation")) and sizes:
+            table.rewrite(column, lambda days: "X" if is_number(days) and not re.match(r"[01]\b", days) else "")
+            table.header[column] = f"flag {without_units(next(iter(sizes)))}"
+    table.spend(*(column for column, name in enumerate(names) if name in ("quality", "product code")))
     table.only_flags = []
-    found = to_dataset(table)
-    units = {"millimetres": "mm", "Degree C": "°C"}
-    return [
-        in_units(
-            found, {str(name): (1, units[unit]) for name in found if (unit := found[name].attrs.get("units")) in units}
-        )
-    ]
+    return [in_units(to_dataset(table), sizes)]
 
 
 def read_met_office(sheet: Sheet) -> list[xr.Dataset] | None:
@@ -84,8 +82,21 @@ def read_met_office(sheet: Sheet) -> list[xr.Dataset] | None:
     return found
 
 
-def _headed(sheet: Sheet, header: str) -> Table | None:
-    is_there = any(re.search(header, line[:200]) for line in sheet.lines[:MOST_TITLE_LINES])
+def read_clicom(sheet: Sheet) -> list[xr.Dataset] | None:
+    """Its daily export has no header: the data set, station, element, level and month, then 31 values with flags."""
+    if not any(_CLICOM_ROW.match(line) and line.count(",") >= 66 for line in sheet.lines[:3]):
+        return None
+    table = next(find_tables(replace(sheet, hints=replace(sheet.hints, header_row=0, date_columns=5))))
+    days = [f"{what}{day}" for day in range(1, 32) for what in ("day", "flag")]
+    table.header[:67] = ["", "station", "element", "", "date", *days]
+    table.spend(0, 3)
+    return [to_dataset(table)]
+
+
+def _headed(sheet: Sheet, *names: str) -> Table | None:
+    """The sheet's table, if a line near its top has all those names."""
+    top = (line[:500] for line in sheet.lines[:MOST_TITLE_LINES])
+    is_there = any(all(re.search(rf"\b{name}\b", line, re.IGNORECASE) for name in names) for line in top)
     return max(find_tables(sheet), key=lambda table: len(table.lines), default=None) if is_there else None
 
 
@@ -94,7 +105,7 @@ def _legend(table: Table) -> dict[str, tuple[float, str]]:
     for line in table.remarks:
         if match := _LEGEND.match(line[:500]):
             name, size, units = match.groups()
-            found[name] = (
+            found[name.upper()] = (
                 float(size or 1),
                 "°C" if units.endswith(("C", "Celsius")) else _UNITS.get(units.lower(), units),
             )

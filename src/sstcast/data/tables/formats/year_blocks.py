@@ -15,7 +15,7 @@ from sstcast.data.tables.table import Cells, Table
 from sstcast.errors import InputError
 
 MOST_TITLE_LINES = 40
-_YEAR = re.compile(r"(?<![\d.,])(?:1[789]|20)\d\d(?![\d.]\d|\d)")
+_YEAR = re.compile(r"(?<![\d.])(?:1[789]|20)\d\d(?![\d.]\d|\d)")
 _NAMED_YEAR = re.compile(rf"(?:year|ann[eé]e|a[nñ]o|jahr|tahun)\W*({_YEAR.pattern})", re.IGNORECASE)
 _STATION = re.compile(
     r"(?:station|estaci[oó]n|esta[cç][aã]o)(?: name)?\s*[:=]\W*(\w[^\t,;:]*?)(?:\s{2}|[\t,;]|\s+\w+:|$)", re.I
