@@ -48,6 +48,7 @@ def test_a_folders_days_have_the_places_of_its_months(tmp_path):
     (tmp_path / "stations.csv").write_text("id,lat,lon\nA,1,30\nB,9,30\nC,2,31\n")
     goal = opened_target(Input(tmp_path, box=(0, 5, 0, 40)))
     assert goal.read(goal.months).columns.names.tolist() == ["A", "C"]
+    assert [entry["files"] for entry in goal.provenance().values()] == ["4"]
     days = np.array(["1980-12-31", "1982-01-01"], "datetime64[D]")
     assert_array_equal(goal.read_days(days), [[np.nan, np.nan], [2, 6]])
 

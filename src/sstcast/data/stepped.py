@@ -49,7 +49,9 @@ class MonthRule:
     def remark(self, step: Step, sums: bool, lost: int, places: int = 1) -> str:
         """What was done, and how many months were `lost` at all the `places` together."""
         prefix = f"{self.key}." if self.key else ""
-        text = f"{'days' if step == 'daily' else f'{step}s'} {'summed' if sums else 'averaged'} into months"
+        text = (
+            f"{'days' if step == 'daily' else f'{step}s'} {'summed' if sums or self.total else 'averaged'} into months"
+        )
         if step != "daily" and not (self.each_step or self.total):
             text += f" ({prefix}each_step={'mean averages' if sums else 'total sums'} them)"
         if not lost:

@@ -74,6 +74,14 @@ def test_a_lone_99_9_is_rain_among_rain_and_a_gap_among_temperatures(read, other
     assert_array_equal(read(text).x[0], expected)
 
 
+def test_a_note_or_a_header_deep_in_a_long_table_is_passed_over(read, monkeypatch):
+    monkeypatch.setattr("sstcast.data.tables.finding.ENDS", 5)
+    rows = [f"{year},{year % 7}" for year in range(1951, 1991)]
+    for inserted in ([], ["year,x"], ["# 1970,5"], ['the 5" gauge was moved']):
+        table = read("\n".join(["year,x", *rows[:20], *inserted, *rows[20:], "Mean,3"]))
+        assert_array_equal(table.x, np.arange(1951, 1991) % 7)
+
+
 def test_a_stated_encoding(read):
     assert list(read("year,Łódź\n1998,1\n".encode("cp1250"), encoding="cp1250")) == ["Łódź"]
     with pytest.raises(InputError, match="encoding=latin99: is no encoding"):

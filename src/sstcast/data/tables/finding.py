@@ -139,7 +139,7 @@ class _Rows:
         return None
 
     def bodies(self, *, only_ends: bool) -> list[np.ndarray]:
-        """The lines of each table's rows. With `only_ends`, the lines far from the sheet's ends are taken to be rows."""
+        """The lines of each table's rows. With `only_ends`, all lines far from the sheet's ends count as rows."""
         lines = self.sheet.lines
         is_row = np.ones(len(lines), bool)
         for part in (slice(ENDS), slice(-ENDS, None)) if only_ends and len(lines) > 2 * ENDS else (slice(None),):

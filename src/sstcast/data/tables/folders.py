@@ -19,8 +19,9 @@ _NO_TABLE = re.compile(r"read_?me|licen[cs]e|note\.|^(?:sources|elements|metadat
 
 def table_files(path: str | Path) -> list[Path]:
     """Those of a folder or a pattern. Nothing for one file, and where any is a grid."""
-    if not is_grid(path) or "://" in str(path) or (path := Path(path).expanduser()).is_file():
+    if not is_grid(path) or "://" in str(path) or Path(path).expanduser().is_file():
         return []
+    path = Path(path).expanduser()
     pattern = f"{glob.escape(str(path))}/*" if path.is_dir() else str(path)
     found = [Path(name) for name in sorted(glob.glob(pattern, recursive=True))]  # noqa: PTH207
     if any("zarr" in file.name or (file.is_file() and is_grid(file)) for file in found):
@@ -28,13 +29,13 @@ def table_files(path: str | Path) -> list[Path]:
     return [file for file in found if file.is_file() and not _NO_TABLE.search(file.name)]
 
 
-def station_list_among(files: list[Path]) -> Path | None:
-    return next((file for file in files if _STATION_LIST.search(file.name)), None)
+def station_lists_among(files: list[Path]) -> list[Path]:
+    return [file for file in files if len(files) > 1 and _STATION_LIST.search(file.name)]
 
 
 def read_folder(files: list[Path], hints: Hints, read: Callable[[Path], xr.Dataset]) -> xr.Dataset:
     """A file that names no station is that of its own name, unless the files are one record cut into periods."""
-    tables = []
+    tables: list[xr.Dataset] = []
     for file in files:
         table = read(file)
         if not set(table.dims) <= {"time", "year", "station"}:

@@ -10,7 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from sstcast.data.tables.axes import check_fits
-from sstcast.data.tables.headers import distinct
+from sstcast.data.tables.headers import distinct, without_units
 from sstcast.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -45,10 +45,14 @@ def are_pieces(tables: Sequence[xr.Dataset]) -> bool:
 
 
 def named_alike(tables: Sequence[xr.Dataset]) -> list[xr.Dataset]:
-    """Tables of one column each may name it after their station or their year."""
-    if any(len(table) > 1 for table in tables) or len({name for table in tables for name in table}) < len(tables):
+    """Tables of one column each may name it after their station or their year, or spell its name differently."""
+    names = [without_units(str(name)).casefold() for table in tables for name in table]
+    stations = pd.Index([name for table in tables if "station" in table.dims for name in table.station.to_numpy()])
+    are_labels = len(set(names)) == len(names) > 1 and (stations.is_unique or are_pieces(tables))
+    if len(names) > len(tables) or not (are_labels or len(set(names)) == 1):
         return list(tables)
-    return [table.rename({name: "value" for name in table if len(tables) > 1}) for table in tables]
+    name = "value" if are_labels else next(iter(tables[0]))
+    return [table.rename(dict.fromkeys(table, name)) for table in tables]
 
 
 def merged(tables: Sequence[xr.Dataset], labels: Sequence[str]) -> xr.Dataset:

@@ -9,7 +9,7 @@ import xarray as xr
 from sstcast.data.flags import doubt
 from sstcast.data.tables.files import Sheet, read_sheets, sheet_of
 from sstcast.data.tables.finding import read_tables
-from sstcast.data.tables.folders import read_folder, station_list_among, table_files
+from sstcast.data.tables.folders import read_folder, station_lists_among, table_files
 from sstcast.data.tables.formats import cdt, cpt, ghcn, psl, services, year_blocks
 from sstcast.data.tables.formats.station_list import with_coordinates
 from sstcast.data.tables.hints import Hints, named
@@ -87,12 +87,12 @@ def refuse_doubts(columns: xr.Dataset, label: str, key: str = "") -> None:
 def read_with_doubts(path: str | Path, hints: Hints) -> xr.Dataset:
     """With days, pentads and dekads as they are, and with what `refuse_doubts` refuses left in: it may go unused."""
     files = table_files(path)
-    listing = Path(hints.coordinates).expanduser() if hints.coordinates else station_list_among(files)
-    if files := [file for file in files if not (listing and file.resolve() == listing.resolve())]:
+    lists = ([Path(hints.coordinates).expanduser()] if hints.coordinates else []) + station_lists_among(files)
+    if files := [file for file in files if file.resolve() not in map(Path.resolve, lists)]:
         dataset = read_folder(files, hints, lambda file: _read(read_sheets(file, hints)))
     else:
         dataset = _read(read_sheets(Path(path).expanduser(), hints))
-    return with_coordinates(dataset, listing, hints, Path(path).stem) if listing else dataset
+    return with_coordinates(dataset, lists[0], hints, Path(path).stem) if lists else dataset
 
 
 def read_text(text: str, label: str, hints: Hints) -> xr.Dataset:

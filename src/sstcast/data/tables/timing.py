@@ -134,7 +134,7 @@ def _with_steps(table: Table, column: int, kind: str, stamps: Stamps) -> Stamps:
             return replace(stamps, day=numbers)
     dated = stamps.at_steps(kind, numbers)
     table.refuse_any(
-        np.equal(dated.day, 0), column, f"is not a {kind} of its {'year' if stamps.month is None else 'month'}", KEY
+        np.asarray(dated.day == 0), column, f"is not a {kind} of its {'year' if stamps.month is None else 'month'}", KEY
     )
     return dated
 

@@ -92,7 +92,7 @@ def _of_a_year(table: Table, columns: list[int], stamps: Stamps, is_stated: bool
                 cells = stamps.across(leap.month, leap.day)
             if not table.by_position:
                 table.refuse_short(np.where(stamps.year == stamps.year.max(), 0, chosen[-1] + (kind != "day")))
-            return chosen, cells if (cells.day > 0).all() else None  # type: ignore[operator, return-value]
+            return None if np.any(cells.day == 0) else (chosen, cells)
     return None
 
 

@@ -62,17 +62,12 @@ def _key(name: str) -> str:
 
 
 def _columns_as_stations(table: xr.Dataset) -> xr.Dataset:
-    attrs: dict = {}
-    faults = {}
-    for name in table:
-        attrs = table.variables[name].attrs | attrs
-        faults |= dict.fromkeys([name], table.variables[name].attrs.get("faults", {}).get(""))
-    attrs["faults"] = {name: fault for name, fault in faults.items() if fault}
-    array = table.to_dataarray("station").T.drop_attrs(deep=False)
-    array = array.assign_coords(station=np.array(list(table), str))
-    return xr.Dataset(
-        {"value": array.assign_attrs({key: attrs[key] for key in attrs if attrs[key]})}, attrs=table.attrs
-    )
+    columns = {str(name): table.variables[name].attrs for name in table}
+    attrs = {key: value for of_column in columns.values() for key, value in of_column.items()}
+    if "faults" in attrs:
+        attrs["faults"] = {name: own["faults"][""] for name, own in columns.items() if "faults" in own}
+    values = table.to_dataarray("station").T.drop_attrs(deep=False).assign_coords(station=np.array(list(columns)))
+    return xr.Dataset({"value": values.assign_attrs(attrs)}, attrs=table.attrs)
 
 
 def _entries(sheet: Sheet, hints: Hints) -> list[Entry]:
