@@ -8,7 +8,6 @@ from dataclasses import replace
 from statistics import median_low
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from sstcast.data.tables.dates import COUNT, EARLIEST_UNNAMED_YEAR, date_parts, without_clocks
@@ -21,7 +20,6 @@ from sstcast.data.tables.layouts import to_dataset
 from sstcast.data.tables.numbers import is_number, is_word
 from sstcast.data.tables.splitting import (
     SPACES,
-    cells_at,
     find_separator,
     is_comment,
     part_touching,
@@ -34,7 +32,7 @@ from sstcast.errors import InputError
 
 MOST_TABLES = 1000
 MOST_TITLE_LINES = 200
-ENDS = 5000  # lines
+ENDS = 500  # lines
 
 
 def read_tables(sheet: Sheet) -> list[xr.Dataset]:
@@ -143,8 +141,8 @@ class _Rows:
         lines = self.sheet.lines
         is_row = np.ones(len(lines), bool)
         for part in (slice(ENDS), slice(-ENDS, None)) if only_ends and len(lines) > 2 * ENDS else (slice(None),):
-            codes, texts = pd.factorize(np.array(cells_at(lines[part], self.separator, self.date_column), object))
-            is_row[part] = self._are_dates(texts)[codes]
+            dates = Cells.of([self._date_cell(self._first_cells(line)) for line in lines[part]])
+            is_row[part] = self._are_dates(dates.texts)[dates.codes]
         is_row[: self.header_row or 0] = False
         text = []
         follows_row = False
@@ -221,6 +219,9 @@ class _Rows:
         needed = 2 if len(run) > 2 else max(2, self.numbers - 1)
         rows = (split(self.sheet.lines[line], self.separator) for line in run)
         return any(self._count_numbers(cells) >= needed for cells in rows)
+
+    def _first_cells(self, line: str) -> list[str]:
+        return [] if line.lstrip().startswith("#") else split(line[: 200 * (self.date_column + 1)], self.separator)
 
     def _date_cell(self, cells: list[str]) -> str:
         return cells[self.date_column] if len(cells) > self.date_column else ""

@@ -1,6 +1,7 @@
 """From a table's cells to a dataset, whichever way it is laid out."""
 
 import re
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -36,9 +37,7 @@ def to_dataset(table: Table) -> xr.Dataset:
     marks = mark_columns(table)
     columns = [column for column, role in enumerate(table.roles) if role != "spent" and _holds_values(table, column)]
     if not columns:
-        line = table.sheet.lines[table.lines[0]].strip()[:60]
-        advice = table.sheet.hints.advice("date_columns")
-        raise NoTableError(f"{table.place(0)}: no column of numbers beside the dates in {line!r}; {advice}")
+        raise NoTableError(table.fault(0, table.date_column, "has no column of numbers beside it", "date_columns"))
     # In a sheet with dates both down and across, each cell becomes a row.
     spread = days_across(table, columns, stamps) or months_across(table, columns, stamps)
     rows = np.arange(len(stamps.year))
@@ -58,50 +57,40 @@ def to_dataset(table: Table) -> xr.Dataset:
 
     values, faults = read_numbers(table, columns)
     zero_traces(values, [table.header[column] for column in columns], table.remarks)
-    unknown = [apply_marks(table, marks[c], values[:, at]) if c in marks else set() for at, c in enumerate(columns)]
+    kept = [apply_marks(table, marks[c], values[:, at]) if c in marks else set() for at, c in enumerate(columns)]
     values = values.reshape(len(rows), -1)
     values[axes.slots < 0] = np.nan  # what fills the cell of 30 February is no value
-
-    # Each variable's name, units, and place among the columns.
-    variables: list[tuple[str, str, slice]]
-    if spread or across:
-        title = _name_from_title(table)
-        variables = [(title, shared_units(table, columns, title), slice(None))]
-    else:
-        names = value_names([table.header[column] for column in columns])
-        variables = list(
-            zip(names, units_of(table, columns), (slice(i, i + 1) for i in range(len(names))), strict=True)
-        )
-    running_mean = _running_mean(table, [name for name, _, _ in variables]) if "time" in axes.coords else None
-
-    found = {}
     doubts = _mask(table, values, element_of_row[rows], len(elements), pooled=across)
     grid = axes.placed(values).reshape(axes.shape[0], -1, len(elements), values.shape[1])
-    keys = stations.ids if stations and across else [""] * len(columns)
-    for index, element in enumerate(elements):
-        for number, (name, units, part) in enumerate(variables):
-            if element and not table.sheet.hints.wants(name):
-                name = element if len(variables) == 1 else f"{element} {name}"
-            if name in AXES or (stations and name in stations.places):
-                name = f"{name} value"
-            attrs: dict[str, Any] = {
-                "units": units,
-                "doubtful": doubts[index][number],
-                "running_mean": running_mean,
-                "faults": {
-                    key: fault for key, fault in zip(keys[part][::-1], faults[part][::-1], strict=True) if fault
-                },
-                "marks": sorted(set().union(*unknown[part])),
-            }
-            array = grid[:, :, index, part].reshape(len(grid), -1)
-            found[name] = xr.Variable(
-                [*axes.coords, "station"] if stations else list(axes.coords),
-                array if stations else array[:, 0],
-                {key: value for key, value in attrs.items() if value not in (None, "", {}, [])},
-            )
+
+    owners = stations.ids if stations and across else [""] * len(columns)
+    variables = _variables(table, columns, are_one=bool(spread or across))
+    running_mean = _running_mean(table, [name for name, _, _ in variables]) if "time" in axes.coords else None
+    dims = [*axes.coords, "station"] if stations else list(axes.coords)
+    found = {}
+    for (index, element), (number, (name, units, part)) in product(enumerate(elements), enumerate(variables)):
+        if element and not table.sheet.hints.wants(name):
+            name = element if len(variables) == 1 else f"{element} {name}"
+        if name in AXES or (stations and name in stations.places):
+            name = f"{name} value"
+        attrs = {"units": units, "doubtful": doubts[index][number], "running_mean": running_mean}
+        attrs["faults"] = {owner: fault for owner, fault in zip(owners[part], faults[part], strict=True) if fault}
+        attrs["marks"] = sorted(set().union(*kept[part]))
+        attrs = {key: value for key, value in attrs.items() if value not in (None, "", {}, [])}
+        found[name] = xr.Variable(dims, grid[:, :, index, part].reshape((len(grid), -1)[: len(dims)]), attrs)
     dataset = xr.Dataset(found, axes.coords | (stations.coords() if stations else {}), axes.attrs)
     dataset.encoding = {"title": table.title, "sheet": table.sheet.name, "place": table.place(0)}
     return dataset
+
+
+def _variables(table: Table, columns: list[int], *, are_one: bool) -> list[tuple[str, str, slice]]:
+    """Each one's name, its units, and its part of the columns."""
+    if are_one:
+        titles = [title for title in table.title if re.match(r"[\w(].*[^\W\d_]", title) and "=" not in title]
+        name = titles[0] if len(titles) == 1 and len(titles[0]) <= LONGEST_TITLE_AS_NAME else "value"
+        return [(name, shared_units(table, columns, name), slice(None))]
+    names, units = value_names([table.header[column] for column in columns]), units_of(table, columns)
+    return [(name, units[at], slice(at, at + 1)) for at, name in enumerate(names)]
 
 
 def _mask(table: Table, values: np.ndarray, element: np.ndarray, count: int, *, pooled: bool) -> list[list[Any]]:
@@ -164,8 +153,3 @@ def _check_last_row(table: Table) -> None:
     if table.lengths is not None and table.lines[-1] == len(table.sheet.lines) - 1:
         width = int(table.lengths[:-1].min()) if len(table.lengths) > 1 else sum(map(bool, table.header))
         table.refuse_short(np.where(table.lines == table.lines[-1], width, 0))
-
-
-def _name_from_title(table: Table) -> str:
-    titles = [title for title in table.title if re.match(r"[\w(].*[^\W\d_]", title) and "=" not in title]
-    return titles[0] if len(titles) == 1 and len(titles[0]) <= LONGEST_TITLE_AS_NAME else "value"

@@ -121,8 +121,8 @@ def _in_its_format(sheet: Sheet) -> list[xr.Dataset]:
         raise NoTableError(
             f"{sheet.path} is not laid out as {hints.format} is; change or leave out {hints.key('format')}"
         )
-    is_guessed = not (hints.format or hints.date_columns or hints.header_row is not None)
-    return next(filter(None, (read(sheet) for read in FORMATS.values() if is_guessed)), None) or read_tables(sheet)
+    readings = (read(sheet) for read in FORMATS.values() if not hints.format)
+    return next(filter(None, readings), None) or read_tables(sheet)
 
 
 def pick_column(dataset: xr.Dataset, column: str | int | None, path: Path, key: str) -> xr.DataArray:

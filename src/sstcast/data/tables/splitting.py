@@ -72,19 +72,6 @@ def split(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
 
 
-def cells_at(lines: list[str], separator: str, column: int) -> list[str]:
-    """One column's cell in every line, without splitting the rest. It is empty in a comment."""
-    if separator == SPACES:
-        marks = r" \t\n"
-        passed = r'[ \t]*+(?:"(?:[^"\n]|"")*+")?+[^ \t\n]*+[ \t]++'
-    else:
-        marks = rf"{re.escape(separator)}\n"
-        passed = rf'(?: *+"(?:[^"\n]|"")*+")?+[^{marks}]*+{re.escape(separator)}'
-    indent = r"[ \t]*+" if separator == SPACES else " *+"
-    wanted = rf'{indent}"?+((?<=")[^"\n]*+|[^{marks}]*+)'
-    return re.findall(rf"(?:(?! *+#)(?:{passed}){{{column}}}{wanted})?[^\n]*+\n", "\n".join(lines) + "\n")
-
-
 def read_cells(sheet: Sheet, rows: np.ndarray, separator: str) -> tuple[Cells, np.ndarray, bool]:
     """The cells of those lines, how many each line has, and whether an empty cell keeps its place."""
     is_unbroken = rows[-1] - rows[0] == len(rows) - 1

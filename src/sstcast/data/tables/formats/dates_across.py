@@ -12,7 +12,6 @@ from sstcast.data.tables.headers import MONTH_ABBREVIATIONS, month_numbered, rol
 from sstcast.data.tables.numbers import is_number, is_word
 from sstcast.data.tables.splitting import SPACES, is_comment, read_cells, split
 from sstcast.data.tables.table import Cells, Table
-from sstcast.errors import InputError
 
 MOST_TITLE_LINES = 30
 FEWEST_DATES = 3
@@ -73,15 +72,11 @@ def _turn(sheet: Sheet, separator: str, header_line: int, header: list[str], dat
             return None
         header = ["", *header]
         dated = [index + 1 for index in dated]
-    wrong = np.zeros(len(rows), bool) if by_position else lengths != len(header)
-    lacks_line_break = rows[-1] == len(sheet.lines) - 1
-    if lacks_line_break and lengths[-1] <= dated[-1]:
-        wrong[-1] = True
-    if wrong.any():
-        raise InputError(
-            f"{sheet.place(rows[wrong.argmax()])}: {lengths[wrong.argmax()]} values where the header has "
-            f"{len(header)}; the file is cut off or has empty cells"
-        )
+    # Between spaces, or in a last row with no line break, a lost cell would go unseen.
+    needed = np.where(np.array(rows) == len(sheet.lines) - 1, dated[-1] + 1, 0) if by_position else len(header)
+    unturned = Table(sheet, cells_read, np.array(rows), header, lengths=lengths)
+    unturned.refuse_short(needed)
+    unturned.refuse_any((lengths > len(header)) & (not by_position), 0, "begins too long a row", "header_row")
     grid = np.full((len(rows), max(len(header), lengths.max())), "", dtype=object)
     grid[:, : lengths.max()] = cells_read.texts[cells_read.codes]
     roles = {role_of(name): index for index, name in reversed(list(enumerate(header)))}

@@ -86,7 +86,9 @@ def read_clicom(sheet: Sheet) -> list[xr.Dataset] | None:
     """Its daily export has no header: the data set, station, element, level and month, then 31 values with flags."""
     if not any(_CLICOM_ROW.match(line) and line.count(",") >= 66 for line in sheet.lines[:3]):
         return None
-    table = next(find_tables(replace(sheet, hints=replace(sheet.hints, header_row=0, date_columns=5))))
+    table = next(find_tables(replace(sheet, hints=replace(sheet.hints, header_row=0, date_columns=5))), None)
+    if table is None:
+        return None
     days = [f"{what}{day}" for day in range(1, 32) for what in ("day", "flag")]
     table.header[:67] = ["", "station", "element", "", "date", *days]
     table.spend(0, 3)

@@ -28,6 +28,8 @@ def read(sheet: Sheet) -> list[xr.Dataset] | None:
         re.search(r"(?i)\b(?:jan|ene|gen)|\b30\W+31\b|\b11\W+12\b", line) for line in sheet.lines[:MOST_TITLE_LINES]
     ):
         return None
+    if sheet.hints.date_columns:
+        return None
     separator = find_separator(sheet)
     header: list[str] = []
     rows: list[int] = []
@@ -44,6 +46,8 @@ def read(sheet: Sheet) -> list[xr.Dataset] | None:
             if cells and role_of(cells[0]) != "summary" and (len(cells) < 12 or _header(cells) or is_word(cells[-1])):
                 text.append(line)
             continue
+        if not rows and len(cells) > len(header) and _YEAR.fullmatch(cells[-1]):  # numbered rows of years
+            return None
         if not rows or number < last:
             title = "\n".join(text)
             station = next(iter(_STATION.findall(title)), station).strip()
