@@ -36,7 +36,8 @@ def shared_units(table: Table, columns: Sequence[int], title: str) -> str:
         found = set(units_of(table, columns))
         if len(found) == 1:
             return found.pop()
-    return _of_table(table, alone=False) or units_named(title) or _of_table(table, alone=True)
+    stated = _of_table(table, alone=False) or units_named(title) or _of_table(table, alone=True)
+    return stated or ("mm" if any("(mm)" in line for line in table.remarks) else "")
 
 
 def units_named(name: str) -> str:

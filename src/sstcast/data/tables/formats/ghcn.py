@@ -91,6 +91,10 @@ def read_cdo(sheet: Sheet) -> list[xr.Dataset] | None:
         if element := re.fullmatch(r"(\w+)[_ ]ATTRIBUTES", name):
             table.header[column] = f"qflag {element[1]}"
             table.rewrite(column, lambda text: _quality_flag(text, is_daily))
+        elif name == "QUALITY FLAG":  # older orders have four columns after each element
+            table.header[column] = "qflag"
+        elif name in ("MEASUREMENT FLAG", "SOURCE FLAG", "TIME OF OBSERVATION"):
+            table.spend(column)
     texts = {name: " ".join(table.column(column).texts) for column, name in enumerate(names) if name in CORE}
     # The archive's files keep GHCN's whole tenths. Those that are ordered have millimetres or inches, and degrees.
     may_be_tenths = is_daily and not re.search(r"[.,]\d*[1-9]", " ".join(texts.values()))
