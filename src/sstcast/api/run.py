@@ -1,6 +1,6 @@
 """A finished run as users hold it, and loading a stored one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -118,6 +118,15 @@ class Run(Summarised):
         as_of: Any = None,
         normal: Sequence[int] | None = None,
         accept_unusual: bool = False,
+        exceed: float | str | Sequence[float | str] = (),
+        title: str | None = None,
+        issuer: str | None = None,
+        logo: str | PathLike[str] | None = None,
+        name: str | None = None,
+        units: str | None = None,
+        quantity: str | None = None,
+        names: Mapping[Any, str] | None = None,
+        dry: float | None = None,
         **options: Any,
     ) -> "Outlook":
         """Fit the pipeline again on all the years there are, and forecast from the latest data.
@@ -130,8 +139,21 @@ class Run(Summarised):
             The years of the terciles and of `normal`. By default the training years; for `data=enso`, the latest 30.
         accept_unusual : bool
             Whether to issue it although the latest months are unlike anything in training.
+        exceed : numbers, or percentiles such as "90%"
+            The thresholds whose chances of being passed are tabled and mapped.
+        title, issuer, logo : optional
+            For the head of the bulletin. The logo is the path of a picture.
+        name, units : str, optional
+            What the bulletin calls the target and its units. They convert nothing.
+        quantity : str, optional
+            Such as "rain" or "temperature", for the words and colours. By default it is guessed.
+        names : dict, optional
+            Names to show for stations, zones and predictors, by those in the data.
+        dry : float, optional
+            A place whose normal is below this is marked as having a dry season.
         **options
-            Longer records, as in `field=latest_sst`; `refresh=True`, to fetch downloads again; `device`; `threads`.
+            Longer records, as in `field=latest_sst`; `refresh=True`, to fetch downloads again; `map_borders`;
+            `map_clip`; `device`; `threads`.
         """
         from sstcast.api.answers import Outlook
         from sstcast.workflows.forecasting import forecast
@@ -140,6 +162,15 @@ class Run(Summarised):
             "as_of": None if as_of is None else str(as_of)[:10],
             "normal": normal,
             "accept_unusual": accept_unusual,
+            "exceed": exceed,
+            "title": title,
+            "issuer": issuer,
+            "logo": logo and str(logo),
+            "name": name,
+            "units": units,
+            "quantity": quantity,
+            "names": names,
+            "dry": dry,
         }
         values, objects = _settings_from(commands.Forecast, options)
         settings = commands.Forecast.from_config(values | {"forecast": plain(issue)})
@@ -166,14 +197,17 @@ class Run(Summarised):
         season, lead : optional
             Of several. By default the first.
         **options
-            The other keys of `explain.py`, such as `shap_samples=50` or `selection_repeats=0`.
+            The other keys of `explain.py`, such as `shap_samples=50`, `selection_repeats=0` or `map_borders`.
         """
         from sstcast.api.answers import Explanation
+        from sstcast.reports.geography import geography_of
         from sstcast.workflows.explaining import explain
 
         chosen = {"station": station, "cell": cell, "season": season, "lead": lead}
         values, objects = _settings_from(commands.Explain, options | chosen)
-        return Explanation(explain(self._result, commands.Explain.from_config(values), objects))
+        settings = commands.Explain.from_config(values)
+        geography = geography_of(self._result, settings.map, settings.data)
+        return Explanation(explain(self._result, settings, objects), geography)
 
     @with_plain_errors
     def audit(self, surrogates: int = commands.Evaluate.surrogates, **options: Any) -> "Audit":
@@ -184,27 +218,44 @@ class Run(Summarised):
         surrogates : int
             How many. No p is below 1 / (1 + surrogates).
         **options
-            `seed`, `device`, `threads`, or where a file has moved to, as in `target="rain.csv"`.
+            `seed`, `device`, `threads`, `map_borders`, or where a file has moved to, as in `target="rain.csv"`.
         """
         from sstcast.api.answers import Audit
+        from sstcast.reports.geography import geography_of
         from sstcast.workflows.auditing import audit
 
         values, objects = _settings_from(commands.Evaluate, options | {"surrogates": surrogates})
-        return Audit(audit(self._result, commands.Evaluate.from_config(values), objects))
+        settings = commands.Evaluate.from_config(values)
+        geography = geography_of(self._result, settings.map, settings.data)
+        return Audit(audit(self._result, settings, objects), geography)
 
     @with_plain_errors
-    def report(self, path: str | PathLike[str]) -> Path:
+    def report(
+        self,
+        path: str | PathLike[str],
+        *,
+        map_borders: str | PathLike[str] | None = commands.Map.borders,
+        map_clip: bool = commands.Map.clip,
+    ) -> Path:
         """Write the report of `evaluate.py`, with its verdict and intervals, and return the page's path.
 
         Parameters
         ----------
         path : path
             A file that ends in .html gets the self-contained page alone. A folder also gets scores.csv and the figures.
+        map_borders : path or None
+            A shapefile or GeoJSON whose outlines replace the built-in borders. None draws no borders.
+        map_clip : bool
+            Whether the maps show only what lies inside them.
         """
+        from sstcast.plots.maps import drawn_on
         from sstcast.reports.evaluation import write_report
+        from sstcast.reports.geography import geography_of
         from sstcast.reports.ranking import rankings
 
-        return written(path, "report.html", lambda folder: write_report(folder, rankings([self._result])))
+        settings = commands.Map.from_config({"borders": map_borders, "clip": map_clip}, "map.")
+        with drawn_on(geography_of(self._result, settings)):
+            return written(path, "report.html", lambda folder: write_report(folder, rankings([self._result])))
 
     @with_plain_errors
     def plot(self, *, season: Spelling | None = None, lead: int | None = None) -> "Figure":

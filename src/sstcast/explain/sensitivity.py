@@ -29,7 +29,8 @@ def sensitivity(result: Hindcast) -> xr.Dataset:
         gradient = forecaster.gradient(prepared.windows[test], time[test]).sum(axis=1)
         slopes = extractor.to_columns(gradient[:, : len(extractor.names_)])
         first = prepared.windows.extractions[0]
-        anomaly = np.hstack([first.view.anomalies(block)[inputs].mean(axis=1) for block in record.blocks()])
+        blocks = record.without_scattered_gaps(first.view.baseline_rows).blocks()
+        anomaly = np.hstack([first.view.anomalies(block)[inputs].mean(axis=1) for block in blocks])
         extractions = [replace(first, series=first.kept_trend), *prepared.windows.extractions[1:]]
         roles = np.array([feature.role for feature in prepared.features])
         for number, driver in enumerate(plan.task.predictors):

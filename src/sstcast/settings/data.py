@@ -3,11 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from encodings import search_function
+from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from sstcast.settings.base import Settings, section
 from sstcast.settings.limits import Box, Leads, Period, Seed, Year, at_least, at_most, length, rule
+from sstcast.settings.providers import Ersst
+from sstcast.settings.rain import OF_A_MONTH, OF_A_SEASON, RainRules
 
 Spelling = str | int | Sequence[int | str]  # of a season
 Columns = str | int | Sequence[str | int]
@@ -17,13 +20,14 @@ TableFormat = Literal[
     "cpt", "cdt", "psl", "ghcn-daily", "ghcn-monthly", "cdo", "ecad", "knmi", "bom", "met-office", "clicom",
 ]  # fmt: skip
 
+MOST_BYTES_OF_SHAPES = 500_000_000  # of a shapefile or GeoJSON, unpacked
 LONGEST_SST_LEAD = 24
 NORMAL_YEARS = 30  # of an SST index's base period, and of its outlook's normal
 SstLead = Annotated[int, at_least(1), at_most(LONGEST_SST_LEAD)]
 
 
 @dataclass(frozen=True)
-class Input(Settings):
+class Input(RainRules):
     """`sstcast.Input` documents them."""
 
     path: Any = None
@@ -44,6 +48,8 @@ class Input(Settings):
     centred: bool = True
     missing_days: Annotated[int, at_least(0), at_most(30)] | None = None
     each_step: Literal["mean", "total"] | None = None
+    zones: str | PathLike | None = None
+    zone_name: str | None = None
     format: TableFormat | None = None
     header_row: Annotated[int, at_least(0)] | None = None
     date_columns: Annotated[Sequence[str | int], length(1, 4)] | str | int | None = None
@@ -57,7 +63,7 @@ _OF_ANY_FILE = ("path", "season", "missing", "real", "running_mean", "centred", 
 _OF_A_LAYOUT = ("format", "header_row", "date_columns", "station_column", "coordinates", "bad_marks", "encoding")
 _OF_A_TABLE = ("column", "year_of", "date_order", *_OF_A_LAYOUT)
 _OF_A_GRID = ("variable", "level", "box")
-_OF_A_TARGET = (*_OF_ANY_FILE, *_OF_A_TABLE, *_OF_A_GRID, "units", "bounds")
+_OF_A_TARGET = (*_OF_ANY_FILE, *_OF_A_TABLE, *_OF_A_GRID, "units", "bounds", "zones", "zone_name")
 
 
 @dataclass(frozen=True)
@@ -71,7 +77,7 @@ class OwnData(Settings):
 
 @dataclass(frozen=True)
 class Seasonal(OwnData):
-    target: Input = section(Input, *_OF_A_TARGET, "total")
+    target: Input = section(Input, *_OF_A_TARGET, "total", *OF_A_SEASON)
     seasons: Annotated[Sequence[Spelling], length(0, 36)] | str | None = ()
     leads: Leads | None = ()
 
@@ -98,7 +104,7 @@ class Dynamical(Seasonal):
 
 @dataclass(frozen=True)
 class Monthly(OwnData):
-    target: Input = section(Input, *_OF_A_TARGET)
+    target: Input = section(Input, *_OF_A_TARGET, *OF_A_MONTH)
     predictors: Columns | None = None
     leads: Leads | None = None
 
@@ -150,6 +156,7 @@ class PdoFull(Pdo):
 @dataclass(frozen=True)
 class Observed(Settings):
     refresh: bool = False  # fetch again the files that sstcast downloaded
+    ersst: Ersst = "auto"  # the version of the SST, and of the PDO and AMO that are made from it
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,14 @@ class Input(settings.Input):
         Of a target. With `total`, a rate here states what the file holds.
     total : bool
         Whether a target's season is summed, and not averaged.
+    statistic : str
+        Of a target of rain: "rainy_days", "days_above", "dry_spell", "onset", "cessation", "season_length" or "spi".
+    rainy_day, threshold, spi_months
+        The mm of a rainy day and of a day that `days_above` counts; and the months in a monthly target's index.
+    onset_from, onset_rain, onset_days, onset_rainy_days, false_start_days, false_start_rain, false_start_within
+        What an onset is; see docs/daily-rain.md.
+    cessation_from, soil_capacity, evaporation, dry_soil, dry_soil_days
+        What a cessation is.
     previous_year : bool
         Lets a predictor's season share months with the target's, and takes it from the year before.
     year_of : "first" or "last"
@@ -57,6 +65,10 @@ class Input(settings.Input):
         and at most 4 in a row), and a total needs every day.
     each_step : "mean" or "total"
         What a pentad's or a dekad's value is. By default a total if it is an amount of rain, or if `total` is set.
+    zones : path
+        Of a target: a shapefile or GeoJSON of polygons, whose means are forecast in place of its cells or stations.
+    zone_name : str
+        The field of that file that names them. By default it is guessed.
     format : str
         Of a table that is not recognised, or wrongly: "table", "cdt", "days-across" and others in docs/tables.md.
     header_row : int
@@ -94,7 +106,7 @@ class Input(settings.Input):
         return Flags.of(self.missing, self.real)
 
     def month_rule(self, key: str) -> MonthRule:
-        return MonthRule(self.missing_days, self.each_step, self.total, self.units, key)
+        return MonthRule(self.missing_days, self.each_step, self.total or self.statistic == "spi", self.units, key)
 
 
 @dataclass(frozen=True)
@@ -118,8 +130,10 @@ class Opened:
     is_one_column: bool = True  # so that its name, such as rain_mm, may stand for units that are not given
     is_one_variable: bool = False  # its table has no other, though it may have many stations
     called: str = ""  # of a grid: its name and long name
+    losses: Callable[[], list[str]] = list  # remarks on what has been read of it so far
     # Of a daily input: from datetime64[D] days to [day, place] in its own units, with the places of `read`.
     read_days: Callable[[np.ndarray], np.ndarray] | None = None
+    calendar: str = "standard"  # of those days
 
     @property
     def season(self) -> Season | None:
@@ -198,4 +212,4 @@ class Opened:
     def note(self, record: Record, season: Season | None = None) -> str:
         when = [str(season)] if season else []
         title = self.name if self.units in self.name else f"{self.name} ({self.units})"
-        return f"{self.label}: {'; '.join([title, *when, contents(record), *self.remarks])}"
+        return f"{self.label}: {'; '.join([title, *when, contents(record), *self.remarks, *self.losses()])}"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from math import prod
 from pathlib import Path
 
 import numpy as np
@@ -14,11 +15,12 @@ from sstcast.climate.seasons import Season
 from sstcast.climate.steps import at_days
 from sstcast.data.ensembles import as_record, ensembles_in, holds_forecasts
 from sstcast.data.grids import as_table, is_grid, open_field, read_series
-from sstcast.data.grids.stores import Grid, provenance_of
+from sstcast.data.grids.stores import Grid, provenance_of, stores_of
 from sstcast.data.own.columns import Name, picked, reading, stacked, with_positions, without_the_emptiest
 from sstcast.data.own.inputs import Input, Opened
 from sstcast.data.own.objects import labelling_of, readable, saved_object, with_plain_places
 from sstcast.data.own.yearly import in_their_own_years, predictor_columns, seasons_as_columns, target_columns
+from sstcast.data.own.zones import box_around_zones
 from sstcast.data.record import Record
 from sstcast.data.smoothing import RunningMean, running_mean_in
 from sstcast.data.source import Source
@@ -35,6 +37,15 @@ from sstcast.settings.data import Model
 
 
 def open_target(given: Input) -> Opened:
+    goal = _open_places(given)
+    box = box_around_zones(goal)
+    if box is None:
+        return goal
+    narrowed = _open_places(replace(given, box=box))
+    return replace(narrowed, remarks=goal.remarks)
+
+
+def _open_places(given: Input) -> Opened:
     key = "data.target"
     if not isinstance(content := _read(given, key), _Table):
         return content
@@ -146,7 +157,8 @@ class _Table:
             span=self.span,
             remarks=remarks,
             step=step,
-            read_days=read_days if step == "daily" else None,
+            read_days=read_days if attrs.get("step") == "daily" else None,
+            calendar=attrs.get("calendar", "standard"),
             provenance=partial(_provenance, given),
             labelling=self.labelling,
             is_one_column=len(columns) == 1,
@@ -186,11 +198,10 @@ def _read(given: Input, key: str) -> Opened | _Table:
     path = Path(given.path).expanduser()
     if not is_grid(given.path):
         return _Table.of(read_with_doubts(path, hints), given, key, path.name)
-    if path.is_file():
-        if (saved := saved_object(path)) is not None:
-            return _read_object(saved, given, key, label=path.stem.rpartition(".")[2])
-        if (series := read_series(path, given.flags)) is not None:
-            return _Table.of(_located(series, given, key, path.stem), given, key, path.name)
+    if path.is_file() and (saved := saved_object(path)) is not None:
+        return _read_object(saved, given, key, label=path.stem.rpartition(".")[2])
+    if "://" not in str(given.path) and (series := read_series(path, given.flags)) is not None:
+        return _Table.of(_located(series, given, key, path.stem), given, key, path.name)
     return _grid(given.path, given, key, path.name)
 
 
@@ -219,7 +230,8 @@ def _provenance(given: Input) -> dict[str, dict[str, str]]:
         return {}
     path = Path(given.path).expanduser()
     listing = provenance_of([Path(given.coordinates).expanduser()]) if given.coordinates else {}
-    return provenance_of(table_files(path) or [path]) | listing
+    files = [Path(str(store.place)) for store in stores_of(path)] if is_grid(path) else table_files(path) or [path]
+    return provenance_of(files) | listing
 
 
 def _located(table: xr.Dataset, given: Input, key: str, name: str) -> xr.Dataset:
@@ -230,17 +242,25 @@ def _located(table: xr.Dataset, given: Input, key: str, name: str) -> xr.Dataset
 
 def _grid(content: Grid, given: Input, key: str, label: str) -> Opened:
     variable = given.variable or str(given.column or "") or None
-    field = open_field(content, variable, given.level, key=key, flags=given.flags)
+    field = open_field(content, variable, given.level, key=key, flags=given.flags, rule=given.month_rule(key))
+    if field.summed:
+        given = replace(given, units=given.units and without_step(given.units))
 
     def read(months: np.ndarray) -> Record:
         return Record.of_field(field.read(months, given.region), months)
+
+    def read_days(days: np.ndarray) -> np.ndarray:
+        maps = field.read_days(days, given.region).to_numpy()
+        return maps.reshape(len(days), prod(maps.shape[1:]))
 
     remarks = [*field.notes]
     if given.box and np.ptp(field.lon) < 340 and not Box(*given.box).holds(field.lat.mean(), np.median(field.lon)):
         remarks.append(f"the box {list(given.box)} misses the middle of this file, and {key}.box sets another")
     opened = Opened(key, label, given, field.months, 1, read, field.name, field.units, remarks, field.provenance)
     called = f"{field.name} {field.long_name}".strip()
-    opened = replace(opened, step=field.step, called=called).later(field.span - 1, field.span)
+    opened = replace(opened, step="monthly" if field.summed else field.step, called=called, losses=field.losses)
+    opened = replace(opened, read_days=read_days if field.has_days else None, calendar=field.calendar)
+    opened = opened.later(field.span - 1, field.span)
     return opened.in_seasons().as_running_means(field.running_mean)
 
 
