@@ -230,7 +230,7 @@ def _provenance(given: Input) -> dict[str, dict[str, str]]:
         return {}
     path = Path(given.path).expanduser()
     listing = provenance_of([Path(given.coordinates).expanduser()]) if given.coordinates else {}
-    files = [Path(str(store.place)) for store in stores_of(path)] if is_grid(path) else table_files(path) or [path]
+    files = table_files(path) or ([Path(str(store.place)) for store in stores_of(path)] if is_grid(path) else [path])
     return provenance_of(files) | listing
 
 
