@@ -111,7 +111,7 @@ def task_of(
         description=description_of(goal, target, [season] if season else []),
         units=goal.given.units or goal.units or (goal.name if goal.is_one_column else UNKNOWN_UNITS),
         predictors=[replace(driver, vouched=vouched) for driver in named_apart(fields_first)],
-        target=Target.of(target, mean_of=_mean_of(goal, target), **facts),
+        target=Target.of(target, **facts),
         last_usable=record.months,
         simulated=bool(source and source.simulated and reads_the_source),
         notes=(f"Target {goal.note(record, season)}", *notes),
