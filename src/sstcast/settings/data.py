@@ -17,7 +17,7 @@ Columns = str | int | Sequence[str | int]
 SstIndexName = Literal["nino34", "iod", "tna", "atl3"]
 TableFormat = Literal[
     "table", "months-across", "days-across", "dates-across", "year-blocks",
-    "cpt", "cdt", "psl", "ghcn-daily", "ghcn-monthly", "cdo", "ecad", "knmi", "bom", "met-office",
+    "cpt", "cdt", "psl", "ghcn-daily", "ghcn-monthly", "cdo", "ecad", "knmi", "bom", "met-office", "clicom",
 ]  # fmt: skip
 
 MOST_BYTES_OF_SHAPES = 500_000_000  # of a shapefile or GeoJSON, unpacked

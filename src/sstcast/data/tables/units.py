@@ -36,7 +36,8 @@ def shared_units(table: Table, columns: Sequence[int], title: str) -> str:
         found = set(units_of(table, columns))
         if len(found) == 1:
             return found.pop()
-    return _of_table(table, alone=False) or units_named(title) or _of_table(table, alone=True)
+    stated = _of_table(table, alone=False) or units_named(title) or _of_table(table, alone=True)
+    return stated or ("mm" if any("(mm)" in line for line in table.remarks) else "")
 
 
 def units_named(name: str) -> str:
@@ -68,8 +69,8 @@ def _rate_in(text: str) -> str:
 
 
 def in_units(table: xr.Dataset, sizes: Mapping[str, tuple[float, str]]) -> xr.Dataset:
-    """`sizes` has, by a column's name, what a stored 1 stands for: (0.1, "mm")."""
-    for name in set(sizes).intersection(table):
-        column, (size, units) = table.variables[name], sizes[name]
+    """`sizes` has, by a column's name in capitals, what a stored 1 stands for: (0.1, "mm")."""
+    for name in [name for name in table if str(name).upper() in sizes]:
+        column, (size, units) = table.variables[name], sizes[str(name).upper()]
         column.values, column.attrs["units"] = column.to_numpy() / round(1 / size), units
     return table
