@@ -1,5 +1,6 @@
 """Everything that is known about earlier formats of runs and studies. The rest of sstcast reads today's only."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -79,6 +80,11 @@ def upgraded_manifest(manifest: Mapping[str, Any]) -> dict[str, Any]:
         searched = upgraded_networks(manifest["searched"])
         upgraded["searched"] = searched | {"tune": {"winner": "best"} | searched["tune"]}
     return {"folder": "", "read": [], **manifest, **upgraded}
+
+
+def without_observations(heading: str) -> str:
+    """Earlier releases said "observations" in the heading of any run that was not on the simulated ocean."""
+    return re.sub(r", observations(, [^,]* protocol)$", r"\1", heading)
 
 
 def upgraded_fold_header(header: Mapping[str, Any]) -> dict[str, Any]:

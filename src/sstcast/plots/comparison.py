@@ -8,14 +8,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from sstcast.plots.style import BLACK, BLUE, GREY, PALETTE, VERMILION, new_figure, styled
+from sstcast.plots.style import BLACK, BLUE, GREY, PALETTE, VERMILION, new_figure, styled, wrapped
 from sstcast.verify.scores import correlation
 
 
 @styled
 def ranking_figure(table: pd.DataFrame) -> Figure:
     """A row for each `run`, with `msss` and `cor` between their `_low` and `_high`."""
-    figure = new_figure(9, 1.4 + 0.25 * len(table))
+    names = [wrapped(name) for name in table.run]
+    lines = max(name.count("\n") + 1 for name in names)
+    figure = new_figure(9, 1.4 + (0.1 + 0.15 * lines) * len(table))
     rows = np.arange(len(table))
     left, right = figure.subplots(1, 2, sharey=True)
     for axes, score, label in ((left, "msss", "Skill score msss"), (right, "cor", "Correlation")):
@@ -23,7 +25,7 @@ def ranking_figure(table: pd.DataFrame) -> Figure:
         axes.plot(table[score], rows, "o", color=BLUE)
         axes.axvline(0, color=GREY, lw=0.8)
         axes.set_xlabel(f"{label}, with its 95% interval")
-    left.set_yticks(rows, table.run)
+    left.set_yticks(rows, names)
     left.set_ylim(len(table) - 0.5, -0.5)
     return figure
 
@@ -35,14 +37,15 @@ def taylor_figure(anomalies: dict[str, tuple[np.ndarray, np.ndarray]]) -> Figure
     spreads = [forecast.std() / (observed.std() or 1) for observed, forecast in anomalies.values()]
     has_negative = min(correlations) < 0
     radius = max(1.25, *(1.1 * spread for spread in spreads))
-    figure = new_figure(10 if has_negative else 8, 5.2)
+    legend_lines = sum(wrapped(name).count("\n") + 1.5 for name in anomalies)
+    figure = new_figure(10 if has_negative else 8, max(5.2, 1.5 + 0.14 * legend_lines))
     axes = figure.subplots()
     _draw_taylor_grid(axes, radius, half_circle=has_negative)
     axes.plot(1, 0, "*", color=BLACK, ms=12, clip_on=False, label="observed")
     for name, r, spread, colour, marker in zip(anomalies, correlations, spreads, cycle(PALETTE), cycle("os^DvPX")):
         x = spread * r
         y = spread * np.sqrt(max(1 - r * r, 0))
-        axes.plot(x, y, marker, color=colour, mec="white", mew=0.5, ms=7, label=name, clip_on=False)
+        axes.plot(x, y, marker, color=colour, mec="white", mew=0.5, ms=7, label=wrapped(name), clip_on=False)
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
     return figure
 
@@ -83,7 +86,7 @@ def selection_figure(table: pd.DataFrame, *, units: str) -> Figure:
     """Scores by step of a forward selection: each repeat, and their mean."""
     figure = new_figure(10, 4.2)
     added = table.groupby("step").added.agg(
-        lambda names: "\n".join(f"{name} ×{count}" for name, count in names.value_counts().items())
+        lambda names: "\n".join(f"{wrapped(name, 10)} ×{count}" for name, count in names.value_counts().items())
     )
     left, right = figure.subplots(1, 2)
     for axes, score, label in ((left, "cor", "Correlation"), (right, "rmse", f"RMSE ({units})")):

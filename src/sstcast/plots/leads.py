@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from sstcast.plots.maps import diverging
-from sstcast.plots.style import BLACK, GREY, PALETTE, new_figure, styled, zero_line
+from sstcast.plots.style import BLACK, GREY, PALETTE, new_figure, styled, wrapped, zero_line
 
 SCORES = {"msss": "Skill score msss", "cor": "Correlation"}
 
@@ -17,18 +17,17 @@ SCORES = {"msss": "Skill score msss", "cor": "Correlation"}
 @styled
 def leads_figure(runs: Mapping[str, Mapping[str, float]], leads: Sequence[int]) -> Figure:
     """From each run's flat scores. The references are the first run's."""
-    figure, first = new_figure(9, 4), next(iter(runs.values()))
+    figure, first = new_figure(9, 4 + 0.12 * len(runs)), next(iter(runs.values()))
     for axes, (score, label) in zip(figure.subplots(1, 2), SCORES.items(), strict=True):
         for (name, scores), colour, marker in zip(runs.items(), cycle(PALETTE), cycle("os^DvPX")):
-            axes.plot(
-                leads, [scores[f"lead_{lead}/{score}"] for lead in leads], color=colour, marker=marker, label=name
-            )
+            values = [scores[f"lead_{lead}/{score}"] for lead in leads]
+            axes.plot(leads, values, color=colour, marker=marker, label=wrapped(name))
         for reference, colour, dashes in (("damped_persistence", BLACK, "--"), ("persistence", GREY, ":")):
             values = [first[f"lead_{lead}/{reference}/{score}"] for lead in leads]
             axes.plot(leads, values, color=colour, ls=dashes, marker=".", label=reference.replace("_", " "))
         zero_line(axes)
         axes.set(xlabel="Lead (months)", ylabel=label, xticks=leads)
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
 
 

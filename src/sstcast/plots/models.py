@@ -58,7 +58,7 @@ def model_maps(compared: xr.Dataset, *, simulated: bool) -> Figure:
     for axes, (title, field) in zip(grid, maps, strict=True):
         mesh = _draw_correlations(axes, field, simulated=simulated)
         axes.set_title(f"{title}: mean {float(field.mean()):z.2f}")
-    figure.colorbar(mesh, ax=grid, location="bottom", label="Correlation with the observations", aspect=45, shrink=0.7)
+    figure.colorbar(mesh, ax=grid, location="bottom", label="Correlation with the target", aspect=45, shrink=0.7)
     return figure
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from io import BytesIO
@@ -9,6 +10,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader
 from joblib.externals.loky import ProcessPoolExecutor
@@ -17,10 +19,12 @@ from PIL import Image
 
 from sstcast.parallel import core_count
 from sstcast.plots.style import save
+from sstcast.verify.definitions import DEFINITIONS
 
 PRINT_DPI = 300
 MOST_DRAWING = 4  # processes
 PAGE_WIDTH = 1500  # pixels of an embedded figure
+MOST_COLUMNS = 9  # that fit across A4
 
 
 @dataclass
@@ -32,13 +36,37 @@ class Page:
     blocks: list[dict[str, Any]] = field(default_factory=list)
 
     def heading(self, text: str, level: int = 2) -> None:
-        self.blocks.append({"kind": "heading", "text": text, "level": level})
+        self.blocks.append({"kind": "heading", "text": text, "level": level, "id": f"part-{len(self.blocks)}"})
+
+    def answer(self, text: str, reasons: Sequence[str] = (), points: Sequence[str] = ()) -> None:
+        """What the page is opened for: one sentence that stands out, with paragraphs and a list below it."""
+        self.blocks.append({"kind": "answer", "text": text, "reasons": reasons, "points": points})
+
+    def contents(self) -> None:
+        """Links to all the headings, also those that are yet to come."""
+        self.blocks.append({"kind": "contents"})
 
     def text(self, text: str, style: str = "") -> None:
         self.blocks.append({"kind": "text", "text": text, "style": style})
 
-    def table(self, table: pd.DataFrame) -> None:
-        self.blocks.append({"kind": "table", "columns": list(table.columns), "rows": table.to_numpy().tolist()})
+    def table(self, table: pd.DataFrame, labels: int = 1) -> None:
+        """One that is too wide to print is cut into several, each with the first `labels` columns."""
+        others = np.arange(labels, table.shape[1])
+        for columns in np.array_split(others, max(-(-len(others) // (MOST_COLUMNS - labels)), 1)):
+            part = table.iloc[:, [*range(labels), *columns]]
+            rows = part.to_numpy(object).tolist()
+            self.blocks.append({"kind": "table", "columns": list(part.columns), "rows": rows, "labels": labels})
+
+    def scores(self, table: pd.DataFrame, labels: int = 1) -> None:
+        """A table, with the meaning of each column that is a score."""
+        self.table(table, labels)
+        self.define(name for name in table.columns if name in DEFINITIONS)
+
+    def define(self, names: Iterable[str]) -> None:
+        """Keys of `DEFINITIONS`. If the page has defined them all already, they are folded away."""
+        terms = {name: DEFINITIONS[name] for name in names}
+        known = {name for block in self.blocks for name in block.get("terms", ())}
+        self.blocks.append({"kind": "definitions", "terms": terms, "is_repeat": terms.keys() <= known})
 
     def figure(self, figure: Figure, name: str, title: str, caption: str) -> None:
         """It is drawn by another process while the next is made; do not change it afterwards."""
@@ -63,8 +91,18 @@ class Page:
     def write(self, name: str) -> None:
         blocks = [block | {"png": block["png"].result()} if "png" in block else block for block in self.blocks]
         templates = Environment(loader=PackageLoader("sstcast.plots", "."), autoescape=True)
-        html = templates.get_template("page.html").render(title=self.title, blocks=blocks)
+        html = templates.get_template("page.html").render(title=self.title, blocks=blocks, contents=self._outline())
         (self.folder / name).write_text(html, encoding="utf-8")
+
+    def _outline(self) -> list[tuple[dict[str, Any], list[dict[str, Any]]]]:
+        """Each main heading, with those of the next level under it."""
+        sections: list[tuple[dict[str, Any], list[dict[str, Any]]]] = []
+        for block in self.blocks:
+            if block.get("level") == 2:
+                sections.append((block, []))
+            elif block.get("level") == 3 and sections:
+                sections[-1][1].append(block)
+        return sections
 
 
 @cache

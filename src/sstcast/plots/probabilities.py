@@ -5,7 +5,7 @@ from math import ceil
 import numpy as np
 from matplotlib.figure import Figure
 
-from sstcast.plots.style import BLACK, BLUE, GREY, VERMILION, new_figure, panels, styled
+from sstcast.plots.style import BLACK, BLUE, GREY, VERMILION, new_figure, panels, styled, wrapped
 from sstcast.verify.probabilistic import reliability, roc_curve
 
 TERCILES = {"below": BLUE, "normal": GREY, "above": VERMILION}
@@ -52,6 +52,6 @@ def null_figure(runs: dict[str, tuple[float, np.ndarray]]) -> Figure:
     for axes, (name, (skill, null)) in zip(panels(figure, len(runs), columns), runs.items(), strict=True):
         axes.hist(null, 25, color=GREY, label="surrogate targets")
         axes.axvline(skill, color=VERMILION, lw=2, label="the real target")
-        axes.set(title=name[-45:], xlabel="msss", ylabel="Surrogates")
+        axes.set(title=wrapped(name), xlabel="msss", ylabel="Surrogates")
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return figure

@@ -8,6 +8,7 @@ from functools import wraps
 from io import BytesIO
 from pathlib import Path
 from typing import Any, ParamSpec
+from unicodedata import east_asian_width
 
 import matplotlib
 import numpy as np
@@ -22,6 +23,8 @@ PALETTE = (BLUE, VERMILION, "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 DIVERGING, SEQUENTIAL = "RdBu_r", "viridis"
 # By a quantity's `colours`.
 ANOMALY_COLOURS = {"dry to wet": "BrBG", "wet to dry": "BrBG_r", "cold to warm": "RdBu_r", "low to high": "PuOr_r"}
+
+LABEL_WIDTH = 36  # characters
 
 # Names may be Chinese, which matplotlib's own font lacks.
 _CJK_FONTS = (
@@ -75,6 +78,15 @@ def titled(figure: Figure, title: str) -> Figure:
     with _drawing():
         figure.suptitle("\n".join(textwrap.fill(line, width) for line in title.splitlines()))
     return figure
+
+
+def wrapped(label: str, width: int = LABEL_WIDTH) -> str:
+    """A run's or a predictor's name on up to three lines. Of a longer one the middle goes, since ends tell apart."""
+    label = str(label)
+    if any(east_asian_width(character) == "W" for character in label):
+        width = width * 3 // 5
+    lines = textwrap.wrap(label, width)
+    return "\n".join(lines if len(lines) <= 3 else [f"{lines[0]}…", *lines[-2:]])
 
 
 def save(figure: Figure, title: str, path: Path, dpi: int = 130) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from sstcast.data.task import Case
 from sstcast.reports.skill import MOST_LEADS_LISTED, skill_by_case
 from sstcast.runs.finding import labels
+from sstcast.upgrade import without_observations
 from sstcast.verify.predictions import REFERENCE_WORDS, REFERENCES, left_out_in_words
 
 SCORES = (
@@ -22,7 +23,7 @@ def ranked_table(runs: Sequence[Run]) -> str:
     sections = defaultdict(list)
     for run in runs:
         if run.info.status == "FINISHED":
-            sections[run.data.tags["task"], run.data.tags["tested"], run.data.tags["tested_hash"]].append(run)
+            sections[_heading(run), run.data.tags["tested"], run.data.tags["tested_hash"]].append(run)
     names = labels(runs)
     shown = [name for name in SCORES if any(name in run.data.metrics for run in runs)]
     width = max(map(len, [*names.values(), *REFERENCES]))
@@ -58,6 +59,12 @@ def ranked_table(runs: Sequence[Run]) -> str:
         if run.info.status != "FINISHED"
     ]
     return "\n".join([*lines, "", *(notes if sections else []), *unfinished])
+
+
+def _heading(run: Run) -> str:
+    """As today's release words it, since a resumed command may hold runs of an earlier one."""
+    paths = [value for key, value in run.data.params.items() if key.startswith("data.") and key.endswith(".path")]
+    return without_observations(run.data.tags["task"]) if set(paths) - {"null"} else run.data.tags["task"]
 
 
 def _meanings(runs: Sequence[Run], names: dict[str, str]) -> list[str]:

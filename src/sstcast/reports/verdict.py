@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from sstcast.climate.months import month_label
+from sstcast.runs.origin import OBSERVED, SIMULATED, origin_of
 from sstcast.runs.result import Result
 from sstcast.verify.distribution import INTERVAL
 from sstcast.verify.predictions import REFERENCE_WORDS, Predictions, left_out_in_words
@@ -24,10 +25,9 @@ def verdict(run: Result, subject: str, predictions: Predictions, scores: Mapping
         finding = "is worse than climatology"
     else:
         finding = "shows no clear skill"
-    origin = "the simulated ocean" if run.simulated else "observations"
     opening = f"{_capitalised(run.case.words.strip())}, {subject}" if run.case.labels else subject
     sentences = [
-        f"{opening} {finding} under the {protocol} protocol, on {origin} "
+        f"{opening} {finding} under the {protocol} protocol{on_what(run)} "
         f"({len(time)} samples, {month_label(time[0])} to {month_label(time[-1])}).",
         f"Its squared error is {abs(msss):.0%} {'below' if msss >= 0 else 'above'} that of "
         f"{REFERENCE_WORDS[predictions.reference]}{', averaged over the places' if run.gridded else ''}: "
@@ -42,9 +42,15 @@ def verdict(run: Result, subject: str, predictions: Predictions, scores: Mapping
         sentences.append(
             f"Its probabilities have an RPSS of {scores['rpss']:z.2f} ({_interval(scores, 'rpss')}) against a third "
             f"each, and {scores['rpss_beyond_trend']:z.2f} beyond the trend; its {INTERVAL:.0%} intervals held "
-            f"{scores['coverage']:.0%} of the observations."
+            f"{scores['coverage']:.0%} of the outcomes."
         )
     return " ".join(sentences)
+
+
+def on_what(run: Result) -> str:
+    """To end a clause, as in ", on observations". Empty for a user's own files."""
+    origin = origin_of(run.config, simulated=run.simulated)
+    return {OBSERVED: ", on observations", SIMULATED: ", on the simulated ocean"}.get(origin, "")
 
 
 def _against_persistence(run: Result, predictions: Predictions, scores: Mapping[str, float]) -> list[str]:

@@ -53,15 +53,21 @@ def labels(runs: Sequence[Run]) -> dict[str, str]:
         namesakes[run.info.run_name].append(run)
     result = {}
     for name, alike in namesakes.items():
+        keys = _telling_keys([run.data.params for run in alike])
         for run in alike:
-            differing = [
-                f"{key}={value}"
-                for key, value in sorted(run.data.params.items())
-                if not key.startswith("tune.space")
-                and any(other.data.params.get(key, value) != value for other in alike)
-            ]
-            result[run.info.run_id] = " ".join([str(name), *differing])
+            settings = [f"{key}={run.data.params[key]}".replace(", ", ",") for key in keys if key in run.data.params]
+            result[run.info.run_id] = " ".join([str(name), *settings])
     return result
+
+
+def _telling_keys(params: list[dict[str, str]]) -> list[str]:
+    """Those whose values differ. Of two that repeat each other, as data.field.box does extractor.box, the shorter."""
+    kept: dict[tuple[str | None, ...], str] = {}
+    for key in sorted({key for of_run in params for key in of_run}, key=lambda key: (len(key), key)):
+        values = [of_run.get(key) for of_run in params]
+        if len(set(values) - {None}) > 1 and not key.startswith("tune.space"):
+            kept.setdefault((key.rpartition(".")[2], *values), key)
+    return sorted(kept.values())
 
 
 def _find(store: Store, word: str, experiment: str | None) -> list[Run]:

@@ -14,6 +14,7 @@ from typing import Any, Self
 
 from sstcast.data.task import Task
 from sstcast.hindcast.pipeline import Pipeline
+from sstcast.runs.origin import origin_of
 from sstcast.settings.commands import pretrains
 from sstcast.settings.data import Enso
 from sstcast.upgrade import FORMAT_VERSION, without_later_keys
@@ -60,8 +61,9 @@ class RunRecord:
 
     @property
     def heading(self) -> str:
-        origin = "simulated ocean" if self.task.simulated else "observations"
-        return f"{self.task.description}: {self.task.kind}, {origin}, {self.config['protocol']['name']} protocol"
+        origin = origin_of(self.config, simulated=self.task.simulated)
+        facts = self.task.kind, origin, f"{self.config['protocol']['name']} protocol"
+        return f"{self.task.description}: {', '.join(filter(None, facts))}"
 
     @property
     def searches(self) -> bool:

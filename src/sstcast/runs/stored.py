@@ -11,9 +11,10 @@ from sstcast.data.task import Case
 from sstcast.errors import InputError
 from sstcast.hindcast.forecaster import Forecaster
 from sstcast.runs.forecasters import load_cases, load_forecasters
+from sstcast.runs.origin import origin_of
 from sstcast.runs.result import Contents
 from sstcast.runs.tables import read_maps, read_series
-from sstcast.upgrade import FORMAT_VERSION, upgraded_manifest
+from sstcast.upgrade import FORMAT_VERSION, upgraded_manifest, without_observations
 from sstcast.verify.cases import ByCase
 from sstcast.verify.labelled import Places
 from sstcast.verify.predictions import Scoring, with_one_reference
@@ -35,7 +36,10 @@ class StoredFiles(Contents):
         manifest = json.loads(self.file("run.json").read_text(encoding="utf-8"))
         if manifest["format_version"] > FORMAT_VERSION:
             raise InputError(f"{manifest['name']} was stored by a later sstcast; upgrade")
-        return upgraded_manifest(manifest)
+        manifest = upgraded_manifest(manifest)
+        if not origin_of(manifest["config"], simulated=manifest["task"]["simulated"]):
+            manifest["heading"] = without_observations(manifest["heading"])
+        return manifest
 
     @property
     def by_case(self) -> ByCase:
