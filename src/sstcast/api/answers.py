@@ -1,5 +1,6 @@
 """What a run's `forecast`, `explain` and `audit` return. Matplotlib comes with them, so `Run` imports them late."""
 
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
@@ -15,10 +16,12 @@ from sstcast.plots.probabilities import null_figure
 from sstcast.plots.shapley import importance_figure
 from sstcast.plots.style import titled
 from sstcast.reports import audit
+from sstcast.reports.conclusion import conclusion
 from sstcast.reports.evaluation import write_report
 from sstcast.reports.explanation import Findings, write_explanation
 from sstcast.reports.outlook import Bulletin
 from sstcast.reports.ranking import rankings
+from sstcast.reports.standing import Comparison, comparisons
 from sstcast.verify.labelled import joined_cases
 from sstcast.workflows.one_series import chosen_case
 
@@ -179,8 +182,12 @@ class Audit(Summarised):
     @with_plain_errors
     def report(self, path: str | PathLike[str]) -> Path:
         """Write the run's report with the audit in it: to a file that ends in .html, or to a folder with its tables."""
-        ranked = rankings([self._found.run])
-        return written(path, "report.html", lambda folder: write_report(folder, ranked, self._section))
+        return written(path, "report.html", lambda folder: write_report(folder, self._compared, self._section))
 
     def _summary(self) -> list[str | pd.DataFrame]:
-        return [f"Audit of {self._found.run.label}", *self._section.verdicts(), self._found.leak_gap.round(3)]
+        words = [*conclusion(self._compared).paragraphs, *self._section.leaks_in_words()]
+        return [f"Audit of {self._found.run.label}", *words, self._found.leak_gap.round(3)]
+
+    @cached_property
+    def _compared(self) -> list[Comparison]:
+        return comparisons(rankings([self._found.run]), self._section)

@@ -203,8 +203,10 @@ class Run(Summarised):
         """
         from sstcast.reports.evaluation import write_report
         from sstcast.reports.ranking import rankings
+        from sstcast.reports.standing import comparisons
 
-        return written(path, "report.html", lambda folder: write_report(folder, rankings([self._result])))
+        compared = comparisons(rankings([self._result]))
+        return written(path, "report.html", lambda folder: write_report(folder, compared))
 
     @with_plain_errors
     def plot(self, *, season: Spelling | None = None, lead: int | None = None) -> "Figure":

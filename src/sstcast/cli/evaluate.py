@@ -26,14 +26,22 @@ Rank stored runs with intervals, and write a report of their figures. Only the a
 def _evaluate(hydra_config: DictConfig) -> None:
     config = Evaluate.from_config(resolved(hydra_config))
     from sstcast.cli.chosen import chosen_runs, tracked
+    from sstcast.reports.conclusion import conclusion
     from sstcast.reports.evaluation import write_report
     from sstcast.reports.ranking import rankings
+    from sstcast.reports.score_tables import case_table
+    from sstcast.reports.skill import MOST_LEADS_LISTED
+    from sstcast.reports.standing import comparisons
 
     runs = chosen_runs(config)
     ranked = rankings(runs)
-    for ranking in ranked:
-        table = ranking.shown(PRINTED_SCORES, " ").to_string(index=False, justify="left")
-        print(f"{ranking.heading}\n{table}\n{textwrap.fill(ranking.verdict(), 120)}\n", flush=True)
+    for alike in comparisons(ranked):
+        if len(alike.rankings) == 1 or (len(alike.runs) > 1 and len(alike.rankings) <= MOST_LEADS_LISTED):
+            tables = {ranking.heading: ranking.shown(PRINTED_SCORES, " ") for ranking in alike.rankings}
+        else:
+            tables = {f"{alike.best.heading}\n{alike.best.label}": case_table(alike, " ").drop(columns="finding")}
+        for heading, table in tables.items():
+            print(f"{heading}\n{table.to_string(index=False, justify='left')}\n", flush=True)
 
     audits = None
     if config.audit:
@@ -41,8 +49,9 @@ def _evaluate(hydra_config: DictConfig) -> None:
         from sstcast.workflows.auditing import audit
 
         audits = AuditSection([audit(run, config) for run in runs])
-        for verdict in audits.verdicts():
-            print(f"{textwrap.fill(verdict, 120)}\n", flush=True)
+    compared = comparisons(ranked, audits)
+    for paragraph in [*conclusion(compared).paragraphs, *(audits.leaks_in_words() if audits else ())]:
+        print(f"{textwrap.fill(paragraph, 120)}\n", flush=True)
 
     # A report on several runs belongs to none of them, so it gets a run of its own.
     tags = {"job": "evaluate", "runs": " ".join(run.id for run in runs[:200])}
@@ -52,7 +61,7 @@ def _evaluate(hydra_config: DictConfig) -> None:
     experiment_id = first.mlflow_run.info.experiment_id
     owner = store.run(experiment_id, name, {}, tags) if len(runs) > 1 else nullcontext(first.id)
     with owner as run_id, store.staged(output_folder(), run_id) as staging:
-        write_report(staging, ranked, audits)
+        write_report(staging, compared, audits)
     print(f"Report: {output_folder() / 'report.html'}, also in MLflow run {run_id}")
 
 

@@ -32,6 +32,10 @@ class Audit:
         """[surrogate]: the mean over the cases and places, as the run's own `msss` is."""
         return np.nanmean(self.null, axis=2).mean(axis=1)
 
+    def null_of_case(self, number: int) -> np.ndarray:
+        """[surrogate]: the mean over the places."""
+        return mean(self.null[:, number].T)
+
     def by_place(self, number: int) -> xr.Dataset:
         """Of one case: each place's `msss`, its `p`, and whether it is `significant` among them all."""
         msss = self.run.by_case()[number].predictions.column_msss()
@@ -47,21 +51,21 @@ class AuditSection:
             sets.setdefault(audit.run.comparable, []).append(audit)
         self.sets = [(alike, _null_table(alike)) for alike in sets.values()]
 
-    def verdicts(self) -> list[str]:
-        return [_verdict(alike[0], table) for alike, table in self.sets]
+    def leaks_in_words(self) -> list[str]:
+        """Of each set's best run."""
+        return [_leaks_in_words(alike[0]) for alike, _ in self.sets]
 
     def write(self, page: Page, folder: Path) -> None:
         gaps, places = [], []
-        for (alike, table), verdict in zip(self.sets, self.verdicts(), strict=True):
+        for alike, table in self.sets:
             heading = alike[0].run.heading
-            page.heading(f"Audit: {heading}")
-            page.text(verdict, "verdict")
+            page.heading(f"Audit: {heading}" if len(self.sets) > 1 else "Audit")
             page.heading("Could chance have done as well?", 3)
-            page.table(table.drop(columns=["task", "id"]).round(3))
+            page.scores(table[["run", "msss", "null_95", "p", "p_best_of"]].round(3))
             page.text(
-                "The whole pipeline was fitted again on surrogate targets, which keep the real one's values, cycle, "
-                "trend and spectrum, with random phases. p is (1 + k) / (1 + N), where k of N did as well. p_best_of "
-                "sets the run against the best of all these runs on each surrogate.",
+                f"The whole pipeline was fitted again on {len(alike[0].null)} surrogate targets, which keep the real "
+                "one's values, cycle, trend and spectrum, with random phases. p is (1 + k) / (1 + N), where k of N did "
+                "as well. Scores are means over any places, seasons and leads.",
                 "note",
             )
             nulls = {audit.run.label: (audit.run.msss, audit.overall_null) for audit in alike[:DRAWN]}
@@ -70,10 +74,12 @@ class AuditSection:
             )
             places += [_places(page, audit) for audit in alike[:DRAWN] if audit.run.gridded]
             page.heading("What would leaks add?", 3)
+            page.text(_leaks_in_words(alike[0]))
             of_set = [audit.leak_gap.assign(run=audit.run.label, id=audit.run.id) for audit in alike]
             gaps += of_set
             shown = pd.concat(of_set)
-            page.table(shown[["preparation", "run", "msss", "msss_gap", "cor", "cor_gap"]].round(3).replace(-0.0, 0.0))
+            shown = shown[["preparation", "run", "msss", "msss_gap", "cor", "cor_gap"]]
+            page.scores(shown.round(3).replace(-0.0, 0.0), labels=2)
             page.text("Each shortcut is taken alone, and paper takes the first four. Gaps are to strict.", "note")
         simulated = all(audit.run.simulated for alike, _ in self.sets for audit in alike)
         tables = {"null_test": [table for _, table in self.sets], "leak_gap": gaps, "null_test_places": places}
@@ -100,25 +106,16 @@ def _null_table(alike: list[Audit]) -> pd.DataFrame:
     for number, case in enumerate(alike[0].run.cases):
         if case.labels:
             column = "p_" + case.prefix.strip("/").replace("/", "_")
-            table[column] = [
-                float(p_value(audit.run.of_case(case).msss, mean(audit.null[:, number].T))) for audit in alike
-            ]
+            table[column] = [float(p_value(each.run.of_case(case).msss, each.null_of_case(number))) for each in alike]
     return table
 
 
-def _verdict(best: Audit, table: pd.DataFrame) -> str:
-    row = table.iloc[0]
+def _leaks_in_words(best: Audit) -> str:
     gap = best.leak_gap.set_index("preparation")
-    finding = "does better than chance" if row.p_best_of <= LEVEL else "cannot be told from chance"
-    picked = f", allowing for its being the best of {len(table)}" if len(table) > 1 else ""
-    text = f"{row.run} {finding}: p = {row.p_best_of:.3f} on {row.surrogates} surrogates{picked}."
-    if row.p_best_of <= LEVEL and row.msss <= 0:
-        text += " Yet it does not beat climatology."
-    if best.run.has_monthly_leads and not best.run.gridded:
-        text += " Surrogates are as persistent as the target, so this tests for skill beyond its own past."
     step = gap.msss_gap[list(SHORTCUTS)].abs().idxmax()
     text = (
-        f"{text} Under paper its msss moves by {gap.msss_gap['paper']:+.2f} and its correlation by "
+        f"Under the paper protocol, the msss of {best.run.label} moves by {gap.msss_gap['paper']:+.2f} and its "
+        "correlation by "
         f"{gap.cor_gap['paper']:+.2f}; the step that moves msss most is {step} ({gap.msss_gap[step]:+.2f}). "
         f"Screening predictors on all years would move them by {gap.msss_gap[SCREENING]:+.2f} and "
         f"{gap.cor_gap[SCREENING]:+.2f}."

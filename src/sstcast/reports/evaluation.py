@@ -1,54 +1,54 @@
 """The report of `evaluate.py`. It refits nothing."""
 
-import json
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from sstcast.climate.months import months_of
-from sstcast.climate.regions import Box
-from sstcast.data.datasets import study_of
-from sstcast.explain.collinearity import correlation_p_values, variance_inflation
 from sstcast.parallel import progress_bar
-from sstcast.plots import comparison, explanation_maps, hindcast, leads, maps, predictors
+from sstcast.plots import comparison, hindcast, leads, maps, predictors
 from sstcast.plots.page import Page
 from sstcast.plots.probabilities import probabilities_figure
 from sstcast.reports.audit import AuditSection
+from sstcast.reports.conclusion import conclusion, conclusion_of
 from sstcast.reports.figures import Add, cases_figure
+from sstcast.reports.inputs import describe_data
 from sstcast.reports.models import describe_models, describe_modes
-from sstcast.reports.ranking import PROBABILISTIC, Ranking
-from sstcast.reports.skill import skill_table
+from sstcast.reports.ranking import Ranking
+from sstcast.reports.score_tables import write_case_table, write_scores
+from sstcast.reports.standing import Comparison
+from sstcast.reports.words import capitalised
 from sstcast.runs.result import Result
 from sstcast.runs.tables import write_csv
 from sstcast.verify.cases import by_target_month, flat_scores
-from sstcast.verify.distribution import INTERVAL
-from sstcast.verify.predictions import REFERENCE_WORDS
 
-DRAWN_INDICES = 12
 DETAILED_RUNS = 12  # of each ranking; the rest are in its table only
 
 
-def write_report(folder: Path, rankings: list[Ranking], audit: AuditSection | None = None) -> None:
-    runs = list({run.id: run for ranking in rankings for run in ranking.runs}.values())
+def write_report(folder: Path, compared: list[Comparison], audit: AuditSection | None = None) -> None:
+    rankings = [ranking for alike in compared for ranking in alike.rankings]
+    runs = [run for alike in compared for run in alike.runs]
     simulated = all(run.simulated for run in runs)
     title = runs[0].label
     if len(runs) > 1:
         title = f"{len(runs)} hindcasts (simulated)" if simulated else f"{len(runs)} hindcasts"
     page = Page(folder, title)
-    for run in runs[:DETAILED_RUNS]:
-        if run.case.season:
-            page.heading(f"{run.label}: skill by season and lead", 3)
-            page.table(skill_table(run).round(3))
-    for ranking in rankings:
-        page.text(f"{ranking.heading.rpartition(':')[0]}. {ranking.verdict()}", "verdict")
-    for verdict in audit.verdicts() if audit else ():
-        page.text(f"Audit. {verdict}", "verdict")
+    verdict = conclusion(compared)
+    if len(compared) == 1:
+        page.text(runs[0].heading, "note")
+    page.answer(*verdict)
+    page.contents()
     with progress_bar("Figures of runs", sum(len(ranking.runs[:DETAILED_RUNS]) for ranking in rankings)) as bar:
-        for ranking in rankings:
-            _describe_ranking(page, ranking)
-            bar.update(len(ranking.runs[:DETAILED_RUNS]))
+        for alike in compared:
+            page.heading(alike.best.heading if len(compared) > 1 else "Skill")
+            if (own := conclusion_of(alike)).reasons != verdict.reasons:
+                page.text(" ".join(own.paragraphs))
+            if len(alike.rankings) > 1:
+                _describe_cases(page, alike)
+            for ranking in alike.rankings:
+                _describe_ranking(page, ranking)
+                bar.update(len(ranking.runs[:DETAILED_RUNS]))
     if audit:
         audit.write(page, folder)
     page.heading("Runs and inputs")
@@ -57,17 +57,25 @@ def write_report(folder: Path, rankings: list[Ranking], audit: AuditSection | No
     write_csv(pd.concat([ranking.table for ranking in rankings]), folder / "scores.csv", simulated=simulated)
 
 
+def _describe_cases(page: Page, alike: Comparison) -> None:
+    write_case_table(page, alike)
+    add = _figure_adder(page, alike.rankings[0])
+    if alike.best.case.season:
+        for run in alike.runs[:DETAILED_RUNS]:
+            figure, title = cases_figure(run)
+            add(figure, "leads-seasons", title.splitlines()[-1], "Each cell has one sample a year, and is noisy.")
+    else:
+        _compare_leads(add, alike.runs[:DETAILED_RUNS])
+
+
 def _describe_ranking(page: Page, ranking: Ranking) -> None:
     """A later season or lead has the first one's data, and only its best run is drawn."""
-    _write_scores(page, ranking)
-    add = _figure_adder(page, ranking)
     best = ranking.runs[0]
     is_first_case = best.case == best.cases[0]
-    if is_first_case and best.case.season:
-        figure, title = cases_figure(best)
-        add(figure, "leads-seasons", title.splitlines()[-1], "Each cell has one sample a year, and is noisy.")
-    elif is_first_case and best.case.lead:
-        _compare_leads(add, ranking)
+    of_case = best.case.words if len(best.cases) > 1 else ""
+    page.heading(f"Scores{of_case}" if is_first_case else capitalised(of_case.strip()), 3)
+    write_scores(page, ranking)
+    add = _figure_adder(page, ranking)
     _compare(add, ranking, taylor=is_first_case)
     shown = ranking.runs[: DETAILED_RUNS if is_first_case else 1]
     for run in shown:
@@ -76,39 +84,14 @@ def _describe_ranking(page: Page, ranking: Ranking) -> None:
             describe_modes(page, add, run)
     if is_first_case and ("sst_correlation" in best.overview or best.contents.models(best.case) is None):
         page.heading("The data", 3)
-        _describe_data(add, ranking)
-    if not best.gridded or best.predictions.odds:
+        describe_data(add, ranking)
+    if is_first_case and (not best.gridded or best.predictions.odds):
         page.heading("Each run" if shown == ranking.runs else f"The best {len(shown)} of {len(ranking.runs)}", 3)
     for run in shown:
         if not run.gridded:
             _describe_run(add, run, inner=is_first_case)
-        _describe_probabilities(add, run)
-
-
-def _write_scores(page: Page, ranking: Ranking) -> None:
-    first = ranking.runs[0]
-    page.heading(ranking.heading)
-    page.table(ranking.shown())
-    over_places = " Scores are means over the places." if first.gridded else ""
-    page.text(
-        f"Tested on {first.tested}. In brackets, 95% block-bootstrap intervals; rmse and mae are in "
-        f"{first.units}. msss is the share that the model removes of the squared error of "
-        f"{REFERENCE_WORDS[first.predictions.reference]}, the harder of the two to beat. p tests whether a "
-        f"run's squared error differs from the best run's, allowing for autocorrelation.{over_places}",
-        "note",
-    )
-    if "rpss" in ranking.table:
-        groc = [
-            "" if pd.isna(ours) else f"{ours:.3f}\n(baseline {theirs:.3f})"
-            for ours, theirs in ranking.table[["groc", "baseline/groc"]].to_numpy()
-        ]
-        page.table(ranking.shown(PROBABILISTIC).assign(groc=groc).drop(columns="p (gap)", errors="ignore"))
-        page.text(
-            "rpss is against a third each, and crpss against the flat climatology. Their _beyond_trend forms are "
-            "against the baseline's own distribution, so that a trend earns nothing. coverage is that of "
-            f"the {INTERVAL:.0%} intervals. A groc of 0.5 discriminates nothing.",
-            "note",
-        )
+            page.define(["cor", "rmse", "mae", "pod"])
+        _describe_probabilities(page, add, run)
 
 
 def _figure_adder(page: Page, ranking: Ranking) -> Add:
@@ -128,8 +111,7 @@ def _figure_adder(page: Page, ranking: Ranking) -> Add:
     return add
 
 
-def _compare_leads(add: Add, ranking: Ranking) -> None:
-    runs = sorted(ranking.runs, key=lambda run: -flat_scores(run.contents.by_case)["msss"])[:DETAILED_RUNS]
+def _compare_leads(add: Add, runs: list[Result]) -> None:
     scores = {run.label: flat_scores(run.contents.by_case) for run in runs}
     figure = leads.leads_figure(scores, [case.lead for case in runs[0].cases])
     add(figure, "leads", "Skill by lead", "The references are scored on the same samples.")
@@ -140,7 +122,7 @@ def _compare_leads(add: Add, ranking: Ranking) -> None:
         add(leads.months_figure(table), "leads-months", f"{title} target month", caption)
 
 
-def _describe_probabilities(add: Add, run: Result) -> None:
+def _describe_probabilities(page: Page, add: Add, run: Result) -> None:
     predictions = run.predictions
     if not predictions.odds:
         return
@@ -150,6 +132,7 @@ def _describe_probabilities(add: Add, run: Result) -> None:
         figure = probabilities_figure(chances, reference, predictions.category[known])
         caption = "Dotted: the baseline's own distribution. A reliable forecast lies on the diagonal."
         add(figure, f"{run.label}-probabilities", f"{run.label}: tercile probabilities", caption)
+        page.define(["roc_area", "reliability", "sharpness"])
 
 
 def _compare(add: Add, ranking: Ranking, *, taylor: bool) -> None:
@@ -167,84 +150,16 @@ def _compare(add: Add, ranking: Ranking, *, taylor: bool) -> None:
         add(figure, "maps", "Skill in each place", "Means are over the places, unweighted.")
     elif taylor:
         anomalies = {run.label: _of_one_target(run.predictions.correlated) for run in runs}
-        add(comparison.taylor_figure(anomalies), "taylor", "Normalised Taylor diagram", "Nearer the star is better.")
+        add(
+            comparison.taylor_figure(anomalies),
+            "taylor",
+            "Normalised Taylor diagram",
+            "The angle is the correlation, and the radius the spread. Nearer the star is better.",
+        )
 
 
 def _of_one_target(pair: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     return pair[0][:, 0], pair[1][:, 0]
-
-
-def _describe_data(add: Add, ranking: Ranking) -> None:
-    first = ranking.runs[0]
-    if "sst_correlation" in first.overview:
-        _describe_field(add, ranking)
-    else:
-        _describe_indices(add, first)
-
-
-def _describe_indices(add: Add, run: Result) -> None:
-    overview = run.overview
-    series = overview.predictors.to_pandas().drop(columns=["month_cos", "month_sin"], errors="ignore")
-    series = series.iloc[:, :DRAWN_INDICES]
-    inflation = variance_inflation(series)
-    if "target" in overview:
-        name = study_of(run.config["data"]["name"]).target_name
-        series.insert(0, f"{name}_" if name in series else name, overview.target_anomaly.values)
-    figure = predictors.indices_figure(months_of(overview.time), series)
-    add(figure, "indices", "The indices", "The drivers' anomalies are the last fold's.")
-    figure = predictors.collinearity_figure(series.corr(), correlation_p_values(series), inflation)
-    caption = "Over all samples. The p-values allow for autocorrelation. A factor near 1 means little collinearity."
-    add(figure, "collinearity", "Correlations and variance inflation", caption)
-
-
-def _describe_field(add: Add, ranking: Ranking) -> None:
-    first = ranking.runs[0]
-    overview = first.overview
-    target = "Mean target" if first.gridded else "Target"
-    series = {
-        "Mean of the field in the box": (overview.sst.values, overview.sst_anomaly.values),
-        f"{target} ({first.units})": (overview.target.values, overview.target_anomaly.values),
-    }
-    figure = predictors.detrending_figure(months_of(overview.time), series)
-    caption = f"Detrended over the whole record, for display. The box is that of {first.label}."
-    add(figure, "detrending", "Raw and detrended series", caption)
-
-    # Worst first, so that the best run of an extractor is the one that stays.
-    by_extractor = {
-        json.dumps(run.config["extractor"]): run for run in reversed(ranking.runs) if "weight" in run.overview
-    }
-    runs = list(by_extractor.values())
-    boxes = _named_boxes(first.config["data"]["name"], runs)
-    figure = explanation_maps.correlation_map(overview.sst_correlation, boxes, simulated=first.simulated)
-    caption = "Over the whole record, for display: choosing a box from this map would leak the test years."
-    add(figure, "correlation", "The field that is read, against the target", caption)
-    for run in runs:
-        _describe_patterns(add, run)
-
-
-def _named_boxes(dataset: str, runs: list[Result]) -> dict[Box, str]:
-    """The paper's boxes and the runs', with the names of the extractors that read them."""
-    boxes = dict(study_of(dataset).boxes)
-    for run in runs:
-        name = run.config["extractor"]["name"]
-        stated = run.config["data"].get("field", {}).get("box") or run.config["extractor"].get("box")
-        if stated:
-            box = Box(*stated)
-            names = [*boxes.get(box, name).split(", "), name]
-            boxes[box] = ", ".join(dict.fromkeys(names))
-    return boxes
-
-
-def _describe_patterns(add: Add, run: Result) -> None:
-    name = run.config["extractor"]["name"]
-    of_first_field = run.overview.weight.notnull().any(["lat", "lon"]).values
-    patterns = run.overview.isel(predictor=of_first_field)
-    months = months_of(patterns.time)
-    caption = "Patterns of the last fold. In detail, those that correlate best with the target over all years."
-    if "explained_variance" in patterns:
-        add(predictors.eofs_figure(months, patterns, simulated=run.simulated), name, f"EOFs: {name}", caption)
-    elif "zones" in run.config["extractor"]:
-        add(predictors.zones_figure(months, patterns, simulated=run.simulated), name, "Zones", caption)
 
 
 def _describe_run(add: Add, run: Result, *, inner: bool) -> None:

@@ -28,7 +28,7 @@ def describe_models(page: Page, add: Add, run: Result, *, maps: bool) -> None:
     if (compared := run.contents.models(run.case)) is None:
         return
     table = over_the_places(compared)
-    page.heading(f"{run.label}: the models side by side", 3)
+    page.heading(f"{run.label}: the models side by side", 3 if run.case == run.cases[0] else 4)
     formats = {"source": "{}", "years": "{}", "raw_bias": "{:+z.3g}", "weight": "{:.0%}"}
     shown = {
         HEADINGS[name]: ["" if pd.isna(value) else formats.get(name, "{:z.3f}").format(value) for value in column]
@@ -43,6 +43,7 @@ def describe_models(page: Page, add: Add, run: Result, *, maps: bool) -> None:
         "forecast's cor can be negative, as climatology's is.",
         "note",
     )
+    page.define(["cor", "msss"])
     if maps:
         caption = "A model is scored on the test years that it has."
         add(models_figure(table.set_index("source")), f"{run.label}-models", f"{run.label}: the models", caption)

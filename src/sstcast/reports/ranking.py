@@ -11,9 +11,6 @@ from sstcast.runs.result import Result
 from sstcast.verify.predictions import REFERENCES
 from sstcast.verify.uncertainty import gap_p_value, interval_bounds
 
-SHOWN = ("msss", "cor", "abs_cor", "cor_detrended", "rmse", "rmse_std", "mae", "pod", "false_alarm_ratio", "far")
-PROBABILISTIC = ("rpss", "rpss_beyond_trend", "crpss", "crpss_beyond_trend", "crps", "coverage")
-
 
 @dataclass(frozen=True)
 class Ranking:
@@ -62,20 +59,26 @@ class Ranking:
             text += " The interval does not allow for its having been picked as the best."
         return " ".join([text, *run.manifest["caveats"]])
 
-    def shown(self, scores: tuple[str, ...] = SHOWN, between: str = "\n") -> pd.DataFrame:
+    def shown(self, scores: tuple[str, ...], between: str = "\n") -> pd.DataFrame:
         """As text, each score with its interval; then the references."""
-        table = pd.concat([self.table, self.references]) if "msss" in scores else self.table
-        shown = table[["rank", "run"]].copy()
-        for name in scores:
-            if name not in table:
-                continue
+        has_references = scores[0] in self.references
+        table = pd.concat([self.table, self.references], ignore_index=True) if has_references else self.table
+        shown = table[["rank", "run"]].join(with_intervals(table, scores, between))
+        if len(self.table) > 1:
+            shown["p (gap)"] = [_p_value_text(p_value) for p_value in table.p_gap_to_best]
+        return shown
+
+
+def with_intervals(table: pd.DataFrame, scores: tuple[str, ...], between: str) -> pd.DataFrame:
+    """Those of the scores that it has, as text."""
+    shown = pd.DataFrame(index=table.index)
+    for name in scores:
+        if name in table:
             rows = table.reindex(columns=[name, f"{name}_low", f"{name}_high"]).to_numpy(float)
             shown[name] = [
                 "" if pd.isna(value) else f"{value:z.3f}{between}({low:z.2f}, {high:z.2f})" for value, low, high in rows
             ]
-        if len(self.table) > 1:
-            shown["p (gap)"] = [_p_value_text(p_value) for p_value in table.p_gap_to_best]
-        return shown
+    return shown
 
 
 def _p_value_text(p_value: float) -> str:

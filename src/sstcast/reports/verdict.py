@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from sstcast.climate.months import month_label
+from sstcast.reports.words import capitalised
 from sstcast.runs.origin import OBSERVED, SIMULATED, origin_of
 from sstcast.runs.result import Result
 from sstcast.verify.distribution import INTERVAL
@@ -25,7 +26,7 @@ def verdict(run: Result, subject: str, predictions: Predictions, scores: Mapping
         finding = "is worse than climatology"
     else:
         finding = "shows no clear skill"
-    opening = f"{_capitalised(run.case.words.strip())}, {subject}" if run.case.labels else subject
+    opening = f"{capitalised(run.case.words.strip())}, {subject}" if run.case.labels else subject
     sentences = [
         f"{opening} {finding} under the {protocol} protocol{on_what(run)} "
         f"({len(time)} samples, {month_label(time[0])} to {month_label(time[-1])}).",
@@ -35,7 +36,7 @@ def verdict(run: Result, subject: str, predictions: Predictions, scores: Mapping
     ]
     if predictions.places_left_out:
         sentences.append(left_out_in_words(predictions.places_left_out, predictions.observed.shape[1]))
-    sentences += _against_persistence(run, predictions, scores)
+    sentences += against_persistence(predictions, scores, only_if_beaten=run.kind != "forecast")
     if scores["msss_low"] <= 0 < scores["cor_low"]:
         sentences.append(f"Its correlation is above zero: {scores['cor']:z.2f} ({_interval(scores, 'cor')}).")
     if np.isfinite(scores.get("rpss", np.nan)):
@@ -53,24 +54,20 @@ def on_what(run: Result) -> str:
     return {OBSERVED: ", on observations", SIMULATED: ", on the simulated ocean"}.get(origin, "")
 
 
-def _against_persistence(run: Result, predictions: Predictions, scores: Mapping[str, float]) -> list[str]:
-    """Of the better kind. A reconstruction is set against it only when it loses."""
+def against_persistence(predictions: Predictions, scores: Mapping[str, float], *, only_if_beaten: bool) -> list[str]:
+    """Of the better kind."""
     skill = {name: scores[f"{name}/msss"] for name in PERSISTENCES if name in predictions.references}
     if not skill:
         return []
     name = max(skill, key=skill.__getitem__)
     is_beaten = skill[name] > scores["msss"]
-    if not is_beaten and run.kind != "forecast":
+    if only_if_beaten and not is_beaten:
         return []
     p_value = gap_p_value(predictions, predictions.as_reference(name))
     significance = "p < 0.01" if p_value < 0.01 else f"p = {p_value:z.2f}"
     gap = f"msss {skill[name]:z.2f} ({significance} for the gap)"
     words = PERSISTENCES[name].capitalize()
     return [f"{words} beats it, with {gap}." if is_beaten else f"{words} has {gap}."]
-
-
-def _capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def _interval(scores: Mapping[str, float], name: str) -> str:
