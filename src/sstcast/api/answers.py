@@ -18,7 +18,8 @@ from sstcast.plots.style import titled
 from sstcast.reports import audit
 from sstcast.reports.conclusion import conclusion
 from sstcast.reports.evaluation import write_report
-from sstcast.reports.explanation import Findings, write_explanation
+from sstcast.reports.explanation import write_explanation
+from sstcast.reports.findings import Findings
 from sstcast.reports.outlook import Bulletin
 from sstcast.reports.ranking import rankings
 from sstcast.reports.standing import Comparison, comparisons
@@ -90,6 +91,10 @@ class Explanation(Summarised):
 
     Attributes
     ----------
+    sentence : str
+        Which seas matter, and in which direction; over all the places, unless one was asked for.
+    all_years : Dataset or None
+        The field's anomalies that go with a `forecast` and with an `outcome` on the sentence's side of normal.
     shap : Dataset
         By `time` and `predictor`: each Shapley `value`, its standard `error`, and the predictor's `anomaly`. `base`
         plus the values is the `prediction`.
@@ -98,7 +103,7 @@ class Explanation(Summarised):
     sensitivity : Dataset or None
         How each year's forecast would change with the field in each cell.
     patterns : DataArray or None
-        For `model=auto`, whose predictors are named sources such as "tropical Pacific": the field's pattern for each.
+        The field's pattern for each leading `predictor` or, for `model=auto`, each `source` such as "tropical Pacific".
     precursors : DataArray or None
         For `data=enso`: the SST anomalies that go with a higher forecast, by `months_before` the last month read.
     selection : DataFrame or None
@@ -125,6 +130,8 @@ class Explanation(Summarised):
             },
             {"time": to_dates(shapley.values.index), "predictor": shapley.values.columns.tolist()},
         )
+        self.sentence = found.sentence
+        self.all_years = found.story.maps
         self.importance = shapley.importance
         self.sensitivity = next(reversed(found.sensitivities.values()), None)
         self.patterns = found.patterns
@@ -143,7 +150,7 @@ class Explanation(Summarised):
 
     def _summary(self) -> list[str | pd.DataFrame]:
         found = self._found
-        return [f"What drives {found.subject}", found.caveat, found.importances.head(6), *found.notes]
+        return [found.title, found.sentence, *found.reasons, found.importances.head(6), *found.notes]
 
 
 class Audit(Summarised):

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import textwrap
 
 import hydra
 from omegaconf import DictConfig
@@ -15,7 +16,7 @@ from sstcast.settings.commands import Explain
 log = logging.getLogger(__name__)
 
 HELP = """\
-Show what drives a stored run: Shapley values, sensitivity to SST, forward selection.
+Show what drives a stored run: which seas matter, Shapley values, sensitivity to SST, forward selection.
 
   explain.py                                the newest run
   explain.py run=pdo-gru force.years=[1982,1988]
@@ -41,6 +42,8 @@ def _explain(hydra_config: DictConfig) -> None:
             log.info("%s: explained already", run.label)
             continue
         found = explain(run, config)
+        for paragraph in (found.sentence, *found.reasons):
+            print(f"{textwrap.fill(paragraph, 120)}\n")
         print(found.importances.head(12).to_string(index=False), flush=True)
         with stored.store.staged(folder, run.id) as staging:
             write_explanation(staging, found)

@@ -3,12 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
-import xarray as xr
 
 from sstcast.explain.shapley import Predict, Shapley, shapley
-from sstcast.hindcast import Plan
-from sstcast.hindcast.extraction import view_of_all_years
 from sstcast.models.base import Feature
 
 
@@ -49,29 +45,3 @@ def by_coalitions(predict: Predict, x: np.ndarray, background: np.ndarray, membe
 
     parts = [of_sample(sample) for sample in x]
     return Shapley(*(np.concatenate([getattr(part, name) for part in parts]) for name in ("base", "values", "error")))
-
-
-def source_patterns(plan: Plan, values: pd.DataFrame) -> xr.DataArray | None:
-    """For each source in the first field: the anomalies that go with its raising the forecast by its usual amount.
-
-    They are a regression on its Shapley `values`, which are indexed by month. The strongest source comes first.
-    """
-    field = plan.task.field
-    if field is None:
-        return None
-    prepared = plan.preparations[-1]
-    read_again = [feature for feature in prepared.features if feature.role in ("near", "ocean")]
-    of_field = [*prepared.features_by_driver[0], *read_again]
-    sources = {feature.source for feature in of_field if feature.kind != "warming"}  # the anomalies have no trend
-    spreads = values.std()[lambda spread: spread.index.isin(sources) & (spread > 0)].sort_values(ascending=False)
-    if spreads.empty:
-        return None
-    standard = ((values[spreads.index] - values[spreads.index].mean()) / spreads).to_numpy()
-    inputs = plan.samples.inputs[0]
-    view = view_of_all_years(plan.task, field, inputs, plan.protocol)
-    latest = inputs[plan.samples.timing.time.searchsorted(values.index), -1]
-    patterns = np.hstack([standard.T @ view.anomalies(block)[latest] for block in field.blocks()]) / (len(values) - 1)
-    maps = field.columns.placed(patterns.astype(np.float32), "source").rename("pattern")
-    return maps.assign_coords(source=spreads.index.tolist(), effect=("source", spreads.to_numpy())).assign_attrs(
-        long_name="anomaly in the last month read, when the source raises the forecast by `effect`", units=field.units
-    )

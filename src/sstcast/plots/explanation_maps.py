@@ -2,14 +2,27 @@
 
 from itertools import cycle
 from math import ceil
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
-from sstcast.climate.regions import BASINS, Box, basin_of
+from sstcast.climate.regions import Box
 from sstcast.plots.maps import cropped, diverging, draw_field, panel_height, unbroken
-from sstcast.plots.style import BLACK, new_figure, panels, reach, styled
+from sstcast.plots.style import BLACK, new_figure, panels, reach, styled, wrapped
+
+WIDE = 0.5  # the most height that a wide map has, as a share of its width
+
+
+class Panel(NamedTuple):
+    title: str
+    field: xr.DataArray
+    label: str  # of its scale
+    colours: str
+    outline: xr.DataArray | None = None  # 1 inside, on the same grid
+    limit: float = 0  # of its scale; by default its own reach
+    robust: bool = False  # whether that leaves out its most extreme cells
 
 
 @styled
@@ -29,59 +42,69 @@ def correlation_map(correlation: xr.DataArray, boxes: dict[Box, str], *, simulat
             axes.plot(lon + turn, lat, color=BLACK, ls=dashes, lw=1.3, label=label)
     axes.set(**limits)
     figure.colorbar(mesh, label="Correlation with the target", shrink=0.7)
-    figure.legend(loc="outside lower center", ncols=len(boxes))
+    figure.legend(loc="outside lower center", ncols=min(len(boxes), 3))
     return figure
 
 
 @styled
-def sensitivity_figure(models: dict[str, xr.Dataset], *, units: str, simulated: bool) -> Figure:
+def field_maps(maps: list[Panel], *, across: int, simulated: bool) -> Figure:
+    """Each with a scale of its own. Maps that are not wide go two or three abreast."""
+    fields = [cropped(one.field, one.field.notnull()) if "lat" in one.field.dims else one.field for one in maps]
+    is_tall = max(panel_height(field, 1) for field in fields) > panel_height(fields[0], 0) + WIDE
+    columns = min(len(maps), across + is_tall)
+    width = 5.5 if is_tall and columns == 1 else 10 / columns - 1.4
+    height = 0.3 + max(panel_height(field, width) for field in fields)
+    figure = new_figure(7.5 if is_tall and columns == 1 else 10, 0.7 + ceil(len(maps) / columns) * height)
+    for axes, panel, field in zip(panels(figure, len(maps), columns), maps, fields, strict=True):
+        limit = panel.limit or (_robust_reach(field) if panel.robust else reach(field))
+        mesh = draw_field(axes, field, simulated=simulated, **diverging(limit) | {"cmap": panel.colours})
+        axes.set_title("\n".join(wrapped(line, int(14 * width)) for line in panel.title.splitlines()), size=9)
+        if panel.outline is not None and min(panel.outline.shape) > 1:
+            inside = panel.outline.assign_coords(lon=unbroken(panel.outline.lon.values)).sortby("lon")
+            limits = {"xlim": axes.get_xlim(), "ylim": axes.get_ylim()}
+            axes.contour(inside.lon, inside.lat, inside, [0.5], colors=BLACK, linewidths=1.2, zorder=3)
+            axes.set(**limits)
+        bar = axes.inset_axes((1.02, 0, 0.13 / width, 1))
+        figure.colorbar(mesh, cax=bar, extend="both" if panel.robust else "neither").set_label(
+            wrapped(panel.label, max(int(12 * height) - 6, 12)), size=8
+        )
+    return figure
+
+
+@styled
+def sensitivity_figure(models: dict[str, xr.Dataset], *, units: str, colours: str, simulated: bool) -> Figure:
     """A row for each year: the SST anomaly, then each model's sensitivity on one shared scale."""
     first = next(iter(models.values()))
     keep = first.sst_anomaly.notnull()
     field_units = first.sst_anomaly.units
     anomaly = cropped(first.sst_anomaly, keep)
     columns = 1 + len(models)
-    figure = new_figure(4 * columns, 1.2 + first.sizes["year"] * panel_height(anomaly, 3.5))
+    figure = new_figure(11, 1.5 + first.sizes["year"] * panel_height(anomaly, 10 / columns))
     grid = figure.subplots(first.sizes["year"], columns, squeeze=False, sharex=True, sharey=True)
-    slopes = np.abs([model.sensitivity * 1000 for model in models.values()])
-    # The cells of a tiny zone carry huge weights, which would bleach all the rest.
-    limit = float(np.percentile(slopes[slopes > 0], 99)) if (slopes > 0).any() else 1.0
+    scale = diverging(_robust_reach([model.sensitivity * 1000 for model in models.values()])) | {"cmap": colours}
     for row, year in zip(grid, first.year.values, strict=True):
         sst = draw_field(row[0], anomaly.sel(year=year), simulated=simulated, **diverging(reach(anomaly)))
         now = first.sel(year=year)
-        row[0].set_title(f"{year}: observed anomaly {float(now.observed - now.baseline):+.2f} {units}")
+        outcome = float(now.observed - now.baseline)
+        row[0].set_title(f"{year}: the outcome was {outcome:+.2f} {units}" if np.isfinite(outcome) else str(year))
         for axes, (name, model) in zip(row[1:], models.items(), strict=True):
             now = model.sel(year=year)
-            slope = draw_field(axes, 1000 * cropped(now.sensitivity, keep), simulated=simulated, **diverging(limit))
-            idle = "" if now.sensitivity.fillna(0).any() else ", no predictor chosen"
-            axes.set_title(f"{name}: forecast {float(now.forecast - now.baseline):+.2f} {units}{idle}")
+            if now.sensitivity.fillna(0).any():
+                slope = draw_field(axes, 1000 * cropped(now.sensitivity, keep), simulated=simulated, **scale)
+                axes.set_title(f"{name}: forecast {float(now.forecast - now.baseline):+.2f} {units}")
+            else:
+                axes.set_axis_off()
+                axes.text(0.5, 0.5, f"{name} chose no predictor in {year}", ha="center", transform=axes.transAxes)
     figure.colorbar(sst, ax=grid[:, 0], location="bottom", label=f"Anomaly of the field ({field_units})", aspect=25)
     label = f"d forecast / d field (0.001 {units} per {field_units} in one cell)"
     figure.colorbar(slope, ax=grid[:, 1:], location="bottom", label=label, aspect=25 * len(models), extend="both")
     return figure
 
 
-@styled
-def source_maps(patterns: xr.DataArray, *, units: str, simulated: bool) -> Figure:
-    """A map for each source, with its basin outlined if it has one."""
-    patterns = cropped(patterns, patterns.notnull())
-    count = patterns.sizes["source"]
-    columns = min(count, 2)
-    figure = new_figure(10, 1.2 + ceil(count / columns) * panel_height(patterns, 9 / columns))
-    grid = panels(figure, count, columns, sharex=True, sharey=True)
-    basins = basin_of(*np.meshgrid(patterns.lat, patterns.lon, indexing="ij"))
-    lon = unbroken(patterns.lon.values)
-    west_to_east = lon.argsort()
-    for axes, pattern in zip(grid, patterns, strict=True):
-        mesh = draw_field(axes, pattern, simulated=simulated, **diverging(reach(patterns)))
-        source = pattern.source.item()
-        axes.set_title(f"{source}: {pattern.effect.item():+.2g} {units}")
-        if source in BASINS and min(basins.shape) > 1:
-            inside = basins[:, west_to_east] == list(BASINS).index(source)
-            axes.contour(lon[west_to_east], patterns.lat, inside, [0.5], colors=BLACK, linewidths=1.2, zorder=3)
-    label = f"Anomaly in the last month read ({patterns.units})"
-    figure.colorbar(mesh, ax=grid, location="bottom", label=label, aspect=45, shrink=0.7)
-    return figure
+def _robust_reach(values: Any) -> float:
+    """The cells of a tiny zone carry huge weights, which would bleach all the rest."""
+    sizes = np.abs(np.asarray(values))
+    return float(np.percentile(sizes[sizes > 0], 99)) if (sizes > 0).any() else 1.0
 
 
 @styled

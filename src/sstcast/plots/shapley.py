@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
 
 from sstcast.plots.maps import diverging
-from sstcast.plots.style import BLACK, BLUE, GREY, VERMILION, new_figure, panels, reach, styled, zero_line
+from sstcast.plots.style import BLACK, BLUE, GREY, VERMILION, new_figure, panels, reach, styled, wrapped, zero_line
 
 SHOWN = 12  # predictors in the bars and the beeswarm
 DETAILED = 6
@@ -21,7 +21,8 @@ def importance_figure(values: pd.DataFrame, *, units: str) -> Figure:
     importance = values.iloc[:, :SHOWN].abs().mean()
     figure = new_figure(7, 1.4 + 0.3 * len(importance))
     axes = figure.subplots()
-    axes.bar_label(axes.barh(importance.index, importance, color=BLUE), fmt="%.3f", padding=3)
+    axes.bar_label(axes.barh(range(len(importance)), importance, color=BLUE), fmt="%.3f", padding=3)
+    axes.set_yticks(range(len(importance)), map(wrapped, importance.index))
     axes.invert_yaxis()
     axes.margins(x=0.12)
     axes.set_xlabel(f"Mean absolute Shapley value ({units})")
@@ -42,7 +43,7 @@ def beeswarm_figure(values: pd.DataFrame, predictors: pd.DataFrame, *, units: st
         anomalies = _standard(predictors[name])
         dots = axes.scatter(values[name], heights, c=anomalies, s=13, ec=GREY, lw=0.2, **diverging(2.5))
     axes.axvline(0, color=GREY, lw=0.6, zorder=0)
-    axes.set_yticks(range(len(names)), names)
+    axes.set_yticks(range(len(names)), map(wrapped, names))
     axes.set(xlabel=f"Shapley value ({units})", ylim=(len(names) - 0.5, -0.5))
     figure.colorbar(dots, label="Predictor's anomaly (std. dev.)", extend="both")
     return figure
@@ -61,7 +62,7 @@ def dependence_figure(values: pd.DataFrame, predictors: pd.DataFrame, *, units: 
         histogram.set(ylim=(0, 4 * np.max(counts)), yticks=[])
         axes.scatter(anomalies, values[name], s=9, color=BLUE, alpha=0.7, lw=0)
         zero_line(axes)
-        axes.set_xlabel(f"{name} (std. dev.)")
+        axes.set_xlabel(f"{wrapped(name)} (std. dev.)")
     figure.supylabel(f"Shapley value ({units})", size="medium")
     return figure
 
@@ -77,7 +78,7 @@ def pairs_figure(values: pd.DataFrame, predictors: pd.DataFrame, *, units: str) 
         both = values[one] + values[other]
         place = _standard(predictors[one]), _standard(predictors[other]), both
         dots = axes.scatter(*place, c=both, ec=GREY, lw=0.2, depthshade=False, **diverging(limit))
-        axes.set(xlabel=f"{one} (std. dev.)", ylabel=f"{other} (std. dev.)")
+        axes.set(xlabel=f"{wrapped(one, 24)} (std. dev.)", ylabel=f"{wrapped(other, 24)} (std. dev.)")
         axes.set(zlabel=f"Sum ({units})", zlim=(-limit, limit))
         axes.set_box_aspect(None, zoom=0.78)  # type: ignore[call-arg]
     figure.colorbar(dots, ax=all_axes, label=f"Sum of the two Shapley values ({units})", shrink=0.7)

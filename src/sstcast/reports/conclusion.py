@@ -87,7 +87,7 @@ def _answer(comparison: Comparison) -> str:
     if len(findings) > 1 and leading == Standing.NONE:
         phrase += f" {_cases_named(best, 'any')}"
     elif len(findings) > 1 and leading == Standing.SKILL:
-        phrase += f" {_where(best, holds)}{'' if holds.all() else ', and no clear skill otherwise'}"
+        phrase += f" {_where(best, holds)}{'' if holds.all() else ', but no clear skill otherwise'}"
     elif len(findings) > 1:
         phrase = f"{phrase}: {_where(best, holds)}" if "," in phrase else f"{phrase} {_where(best, holds)}"
     return f"{subject} {phrase}{', in a test that leaks' if _leaks(best) else ''}."
@@ -95,11 +95,8 @@ def _answer(comparison: Comparison) -> str:
 
 def _cases_named(run: Result, which: str) -> str:
     """As in "in any season or at any lead"."""
-    has_many = [len(set(labels)) > 1 for labels in zip(*run.cases, strict=True)]
-    parts = [
-        part for part, is_named in zip((f"in {which} season", f"at {which} lead"), has_many, strict=True) if is_named
-    ]
-    return " ".join(parts)
+    seasons, leads = (len(set(labels)) > 1 for labels in zip(*run.cases, strict=True))
+    return " and ".join([f"in {which} season"] * seasons + [f"at {which} lead"] * leads)
 
 
 def _where(run: Result, holds: Sequence[bool]) -> str:
@@ -158,7 +155,7 @@ def _chance(comparison: Comparison) -> list[str]:
     finding = "does better than chance" if comparison.p <= LEVEL else "cannot be told from chance"
     sentences = [
         "The audit repeats the whole test on surrogates, made-up targets that the predictors cannot foretell.",
-        f"{'Taken as a whole, it' if len(table) > 1 else 'It'} {finding}: p = {comparison.p:.3f} on "
+        f"{'Taken as a whole, the' if len(table) > 1 else 'The'} run {finding}: p = {comparison.p:.3f} on "
         f"{comparison.surrogates} surrogates{picked}.",
     ]
     disagreements = [_disagreement(row, runs) for _, row in table.iterrows()]
@@ -202,7 +199,8 @@ def _without_audit(comparison: Comparison) -> list[str]:
             f"The audit (p = {comparison.p:.3f}) cannot decide: with {counted(comparison.surrogates, 'surrogate')} no "
             f"run could pass, and it needs {round(1 / LEVEL) - 1}."
         )
-    tried = listed([f"{runs} runs"] * (runs > 1) + [f"{len(table)} seasons or leads"] * (len(table) > 1))
+    cases = " and ".join(f"{name}s" for name in comparison.best.case.labels)
+    tried = listed([f"{runs} runs"] * (runs > 1) + [f"{len(table)} {cases}"] * (len(table) > 1))
     if (is_luck := table.finding == Standing.LUCK).any():
         where = f"{_where(comparison.best, is_luck)}, " if len(table) > 1 else ""
         sentences.append(
@@ -215,7 +213,7 @@ def _without_audit(comparison: Comparison) -> list[str]:
     elif len(table) == 1 and table.finding[0] == Standing.NONE:
         sentences.append("The interval holds zero, so these years cannot tell it from climatology.")
     if not comparison.surrogates and (table.msss > 0).any():
-        sentences.append("No audit was run, which would test that against chance.")
+        sentences.append("The audit, a further test against chance, was not run.")
     return sentences
 
 
@@ -228,17 +226,13 @@ def _other_scores(comparison: Comparison) -> list[str]:
     row = table.iloc[0]
     sentences = against_persistence(best.predictions, row.to_dict(), only_if_beaten=True)
     if np.isfinite(row.get("rpss", np.nan)):
-        finding = (
-            "better than" if row.rpss_low > 0 else "worse than" if row.rpss_high < 0 else "not clearly better than"
-        )
+        finding = "better" if row.rpss_low > 0 else "worse" if row.rpss_high < 0 else "not clearly better"
         sentences.append(
-            f"Its chances of below, near and above normal were {finding} a third each (rpss {row.rpss:z.2f})."
+            f"Its chances of below, near and above normal were {finding} than a third each (rpss {row.rpss:z.2f})."
         )
-    if others := len(comparison.runs) - 1:
-        worse = int((comparison.rankings[0].table.p_gap_to_best < LEVEL).sum())
-        sentences.append(
-            f"It is clearly better than {worse or 'none'} of the {others} others."
-            if others > 1
-            else f"It is {'' if worse else 'not '}clearly better than the other run."
-        )
+    others, worse = len(comparison.runs) - 1, int((comparison.rankings[0].table.p_gap_to_best < LEVEL).sum())
+    if others == 1:
+        sentences.append(f"It is {'' if worse else 'not '}clearly better than the other run.")
+    elif others:
+        sentences.append(f"It is clearly better than {worse or 'none'} of the {others} other runs.")
     return sentences

@@ -150,12 +150,8 @@ def _compare(add: Add, ranking: Ranking, *, taylor: bool) -> None:
         add(figure, "maps", "Skill in each place", "Means are over the places, unweighted.")
     elif taylor:
         anomalies = {run.label: _of_one_target(run.predictions.correlated) for run in runs}
-        add(
-            comparison.taylor_figure(anomalies),
-            "taylor",
-            "Normalised Taylor diagram",
-            "The angle is the correlation, and the radius the spread. Nearer the star is better.",
-        )
+        caption = "The angle is the correlation, and the radius the spread. Nearer the star is better."
+        add(comparison.taylor_figure(anomalies), "taylor", "Normalised Taylor diagram", caption)
 
 
 def _of_one_target(pair: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:

@@ -87,10 +87,8 @@ class Comparison:
                 passes = row["p_best_of"] <= LEVEL and (row["msss_low"] > 0 or self.p <= LEVEL)
         # An audit has allowed for the choice of a run, but not for that of a case.
         survives = row["msss_low"] > 0 and ((passes and len(self.rankings) == 1) or self._survives(run))
-        finding = standing_of(
-            row["msss_low"], row["msss_high"], survives=survives, passes=passes, has_memory=has_memory
-        )
-        return row | {"finding": finding}
+        low, high = row["msss_low"], row["msss_high"]
+        return row | {"finding": standing_of(low, high, survives=survives, passes=passes, has_memory=has_memory)}
 
     def _survives(self, run: Result) -> bool:
         """Whether its interval stays above zero when widened for having been picked from all the runs and cases.

@@ -10,14 +10,18 @@ from sstcast.climate.months import month_label
 from sstcast.data.datasets import study_of
 from sstcast.errors import InputError
 from sstcast.explain.attribution import Attribution, attribute, evenly, season_rows
+from sstcast.explain.choices import Choices
+from sstcast.explain.patterns import predictor_patterns, source_patterns
 from sstcast.explain.precursors import precursors
 from sstcast.explain.selection import forward_selection
 from sstcast.explain.sensitivity import sensitivity
-from sstcast.explain.sources import source_patterns
+from sstcast.explain.signals import readings_of
+from sstcast.explain.story import Story
 from sstcast.hindcast import Hindcast, Holdout, Pipeline
 from sstcast.hindcast.splits import FromYear
 from sstcast.models import Stepwise
-from sstcast.reports.explanation import Findings
+from sstcast.reports.findings import Findings
+from sstcast.reports.sentence import Wording
 from sstcast.runs.result import Result
 from sstcast.settings.commands import Explain
 from sstcast.workflows.building import Objects
@@ -28,12 +32,14 @@ log = logging.getLogger(__name__)
 
 
 def explain(run: Result, settings: Explain, objects: Objects = None) -> Findings:
-    """Shapley values, sensitivity to the field, and forward selection. Nothing is written."""
+    """What it follows, Shapley values, sensitivity to the field, and forward selection. Nothing is written."""
     run = chosen_case(run, settings.season, settings.lead)
-    subject, pipeline, result = one_series(run, as_it_was(run, settings, objects), settings)
+    all_places = as_it_was(run, settings, objects).by_case()[run.cases.index(run.case)]
+    subject, place, column, pipeline, result = one_series(run, all_places, settings)
     log.info("Explaining %s, run %s", subject, run.id)
     seasons = _seasons(result, settings)
-    years = _sensitivity_years(result, settings)
+    choices = Choices.of(result)
+    years = _sensitivity_years(result, settings, choices)
 
     def values_of(rows: np.ndarray) -> Attribution:
         shap = settings.shap
@@ -48,14 +54,21 @@ def explain(run: Result, settings: Explain, objects: Objects = None) -> Findings
         )
 
     forecast_rows = result.plan.tested[np.isfinite(result.predictions.forecast[:, 0])]
-    found = Findings(
-        run, subject, settings, values_of(evenly(forecast_rows, settings.shap.samples or len(forecast_rows)))
-    )
+    shapley = values_of(evenly(forecast_rows, settings.shap.samples or len(forecast_rows)))
+    by_number, time = readings_of(result), result.plan.samples.timing.time
+    readings = list(by_number.values())
+    whole = here = Story.of(readings, all_places.task, time, run.predictions)
+    if place:
+        here = Story.of(readings, pipeline.task, time, run.predictions.take(targets=np.array([column])))
+    wording = Wording(run, all_places.task)
+    found = Findings(run, subject, place, settings, wording, readings, whole, here, choices, shapley)
     found.seasons = {year: values_of(rows) for year, rows in seasons.items()}
     # A model that weighs its own sources needs no selection beside it, and its inputs would not suit `lr`.
     found.by_source = pipeline.model.reads_surroundings or bool(pipeline.task.models)
     if found.by_source:
-        found.patterns = source_patterns(result.plan, found.shapley.values)
+        found.leading = source_patterns(result, by_number, shapley.values)
+    else:
+        found.leading = predictor_patterns(result, by_number, shapley.importance)
     task = result.plan.task
     if task.target.index and task.field:
         found.precursors = precursors(result, task.field)
@@ -106,7 +119,7 @@ def _seasons(result: Hindcast, settings: Explain) -> dict[int, np.ndarray]:
     return {year: rows for year, rows in seasons.items() if len(rows)}
 
 
-def _sensitivity_years(result: Hindcast, settings: Explain) -> list[int]:
+def _sensitivity_years(result: Hindcast, settings: Explain, choices: Choices) -> list[int]:
     task, wanted = result.plan.task, settings.sensitivity.years
     tested = result.predictions.time // 12
     if task.field is None:
@@ -114,7 +127,11 @@ def _sensitivity_years(result: Hindcast, settings: Explain) -> list[int]:
             raise InputError(f"sensitivity.years: data={task.name} reads no field, so it has no such map")
         return []
     if wanted is None:
-        return [year for year in study_of(task.name).sensitivity_years if year in tested] or [int(tested[-1])]
+        usual = [year for year in study_of(task.name).sensitivity_years if year in tested] or [int(tested[-1])]
+        active = np.setdiff1d(choices.years, choices.idle_years)
+        if not len(active):
+            return usual
+        return sorted({int(active[np.abs(active - year).argmin()]) for year in usual})  # an idle year has no map
     if lacking := [year for year in wanted if year not in tested]:
         raise InputError(f"sensitivity.years: {lacking[0]} was not tested; choose from {tested[0]} to {tested[-1]}")
     return list(dict.fromkeys(wanted))

@@ -1,6 +1,7 @@
 """One case and one place of a finished run, as a hindcast with that run's own models."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,10 +36,17 @@ def chosen_case(run: Result, season: Spelling | None, lead: int | None) -> Resul
     return run.of_case(cases[0])
 
 
-def one_series(run: Result, whole: Pipeline, settings: Explain) -> tuple[str, Pipeline, Hindcast]:
-    """Of the run's chosen case, with a name for it. `whole` is the run's pipeline."""
-    pipeline = whole.by_case()[run.cases.index(run.case)]
-    subject, column = run.label + run.case.words, 0
+class OneSeries(NamedTuple):
+    subject: str
+    place: str  # in words; empty for a lone target
+    column: int
+    pipeline: Pipeline
+    result: Hindcast
+
+
+def one_series(run: Result, pipeline: Pipeline, settings: Explain) -> OneSeries:
+    """Of the run's chosen case, whose `pipeline` has all its places."""
+    subject, place, column = run.label + run.case.words, "", 0
     if run.gridded:
         column, place = _place(run, pipeline.task, settings)
         subject = f"{subject} at {place}"
@@ -57,7 +65,7 @@ def one_series(run: Result, whole: Pipeline, settings: Explain) -> tuple[str, Pi
         if not run.gridded:
             raise InputError(f"run {run.id}'s models now forecast {apart} apart from it; train again")
         subject += f" (refitted; {apart} from the run)"
-    return subject, pipeline, result
+    return OneSeries(subject, place, column, pipeline, result)
 
 
 def _refitted(all_places: Pipeline, column: int) -> tuple[Pipeline, Hindcast]:
