@@ -1,5 +1,6 @@
 """Maps of the field that a forecast reads."""
 
+from collections.abc import Callable
 from itertools import cycle
 from math import ceil
 from typing import Any, NamedTuple
@@ -7,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from sstcast.climate.regions import Box
-from sstcast.plots.maps import cropped, diverging, draw_field, panel_height, unbroken
+from sstcast.plots.maps import cropped, diverging, draw_field, panel_height
 from sstcast.plots.style import BLACK, new_figure, panels, reach, styled, wrapped
 
 WIDE = 0.5  # the most height that a wide map has, as a share of its width
@@ -20,7 +22,7 @@ class Panel(NamedTuple):
     field: xr.DataArray
     label: str  # of its scale
     colours: str
-    outline: xr.DataArray | None = None  # 1 inside, on the same grid
+    outlined: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None  # whether each (lat, lon) lies inside
     limit: float = 0  # of its scale; by default its own reach
     robust: bool = False  # whether that leaves out its most extreme cells
 
@@ -59,13 +61,11 @@ def field_maps(maps: list[Panel], *, across: int, simulated: bool) -> Figure:
         limit = panel.limit or (_robust_reach(field) if panel.robust else reach(field))
         mesh = draw_field(axes, field, simulated=simulated, **diverging(limit) | {"cmap": panel.colours})
         axes.set_title("\n".join(wrapped(line, int(14 * width)) for line in panel.title.splitlines()), size=9)
-        if panel.outline is not None and min(panel.outline.shape) > 1:
-            inside = panel.outline.assign_coords(lon=unbroken(panel.outline.lon.values)).sortby("lon")
-            limits = {"xlim": axes.get_xlim(), "ylim": axes.get_ylim()}
-            axes.contour(inside.lon, inside.lat, inside, [0.5], colors=BLACK, linewidths=1.2, zorder=3)
-            axes.set(**limits)
+        if panel.outlined:
+            lon, lat = np.meshgrid(np.linspace(*axes.get_xlim(), 400), np.linspace(*axes.get_ylim(), 200))
+            axes.contour(lon, lat, panel.outlined(lat, lon), [0.5], colors=BLACK, linewidths=1.2, zorder=10)
         bar = axes.inset_axes((1.02, 0, 0.13 / width, 1))
-        figure.colorbar(mesh, cax=bar, extend="both" if panel.robust else "neither").set_label(
+        figure.colorbar(mesh, cax=bar, format="%.3g", extend="both" if panel.robust else "neither").set_label(
             wrapped(panel.label, max(int(12 * height) - 6, 12)), size=8
         )
     return figure
@@ -81,7 +81,7 @@ def sensitivity_figure(models: dict[str, xr.Dataset], *, units: str, colours: st
     columns = 1 + len(models)
     figure = new_figure(11, 1.5 + first.sizes["year"] * panel_height(anomaly, 10 / columns))
     grid = figure.subplots(first.sizes["year"], columns, squeeze=False, sharex=True, sharey=True)
-    scale = diverging(_robust_reach([model.sensitivity * 1000 for model in models.values()])) | {"cmap": colours}
+    scale = diverging(_robust_reach([model.sensitivity for model in models.values()])) | {"cmap": colours}
     for row, year in zip(grid, first.year.values, strict=True):
         sst = draw_field(row[0], anomaly.sel(year=year), simulated=simulated, **diverging(reach(anomaly)))
         now = first.sel(year=year)
@@ -90,14 +90,15 @@ def sensitivity_figure(models: dict[str, xr.Dataset], *, units: str, colours: st
         for axes, (name, model) in zip(row[1:], models.items(), strict=True):
             now = model.sel(year=year)
             if now.sensitivity.fillna(0).any():
-                slope = draw_field(axes, 1000 * cropped(now.sensitivity, keep), simulated=simulated, **scale)
+                slope = draw_field(axes, cropped(now.sensitivity, keep), simulated=simulated, **scale)
                 axes.set_title(f"{name}: forecast {float(now.forecast - now.baseline):+.2f} {units}")
             else:
                 axes.set_axis_off()
                 axes.text(0.5, 0.5, f"{name} chose no predictor in {year}", ha="center", transform=axes.transAxes)
     figure.colorbar(sst, ax=grid[:, 0], location="bottom", label=f"Anomaly of the field ({field_units})", aspect=25)
-    label = f"d forecast / d field (0.001 {units} per {field_units} in one cell)"
-    figure.colorbar(slope, ax=grid[:, 1:], location="bottom", label=label, aspect=25 * len(models), extend="both")
+    label = f"d forecast / d field ({units} per {field_units} in one cell)"
+    bar = {"location": "bottom", "aspect": 25 * len(models), "extend": "both", "ticks": MaxNLocator(5, symmetric=True)}
+    figure.colorbar(slope, ax=grid[:, 1:], label=label, **bar)
     return figure
 
 

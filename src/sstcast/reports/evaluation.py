@@ -17,6 +17,7 @@ from sstcast.reports.inputs import describe_data
 from sstcast.reports.models import describe_models, describe_modes
 from sstcast.reports.ranking import Ranking
 from sstcast.reports.score_tables import write_case_table, write_scores
+from sstcast.reports.skill_maps import add_score_maps
 from sstcast.reports.standing import Comparison
 from sstcast.reports.words import capitalised
 from sstcast.runs.result import Result
@@ -142,6 +143,7 @@ def _compare(add: Add, ranking: Ranking, *, taylor: bool) -> None:
         figure = comparison.ranking_figure(ranking.table)
         add(figure, "ranking", "Skill", "A line that crosses zero shows no clear skill.")
     if first.gridded:
+        add_score_maps(add, first)
         figure = maps.skill_maps(
             {run.label: (run.maps.cor, run.maps.rmse) for run in runs},
             units=first.units,

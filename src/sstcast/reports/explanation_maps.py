@@ -7,6 +7,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from sstcast.climate.regions import BASINS, basin_of
+from sstcast.climate.seas import SEAS
 from sstcast.explain.patterns import MOST_PREDICTORS, Pattern
 from sstcast.explain.signals import Reading
 from sstcast.plots import explanation_maps
@@ -17,6 +18,8 @@ from sstcast.reports.findings import Findings
 from sstcast.reports.sentence import cause_of, pattern_in_words
 from sstcast.reports.words import capitalised, counted, listed
 from sstcast.runs.tables import write_netcdf
+
+SLIGHTEST_SOURCE = 0.1  # of the strongest one's effect; a weaker one's map shows only what it happens to go with
 
 
 class MapSections:
@@ -30,10 +33,12 @@ class MapSections:
             return
         write_netcdf(story.maps, self.folder / "all_years.nc", self.run.heading)
         self.page.heading("All years together")
-        named = np.zeros(story.field.driver.values.shape[1])
-        for link in story.links:
-            if link.signal.reading is story.field and link.signal.cells is not None:
-                named[link.signal.cells] = 1
+        named = [link.signal.name for link in story.links if link.signal.reading is story.field]
+        boxes = [SEAS[name] for name in named if name in SEAS]
+
+        def outlined(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
+            return np.any([box.holds(lat, lon) for box in boxes], axis=0)
+
         outcome = found.wording.outcome(story.maps.side)
         titles = {
             "forecast": f"When {outcome} was forecast (test years)",
@@ -41,7 +46,9 @@ class MapSections:
         }
         limit = float(abs(story.maps.to_dataarray()).max())
         panels = [
-            self._panel(titles[str(name)], story.field, values, named)._replace(limit=limit)
+            self._panel(titles[str(name)], story.field, values)._replace(
+                limit=limit, outlined=outlined if boxes else None
+            )
             for name, values in story.maps.items()
         ]
         of_places = ""
@@ -53,7 +60,7 @@ class MapSections:
             "deviation. The opposite anomalies go with the opposite. Where the two maps are alike, the model has "
             "found what the record holds."
         )
-        caption += " The seas that are named above are outlined." if named.any() else ""
+        caption += " The seas that are named above are outlined." if boxes else ""
         caption += "" if "forecast" in story.maps else " The forecasts never left the baseline, so they have no map."
         of_field = "" if story.field.is_model else f" of {story.field.driver.name or 'the field'}"
         title = f"{found.title}\nAnomalies{of_field} {found.wording.when(story.field)}"
@@ -73,7 +80,7 @@ class MapSections:
             )
             for link in story.links
         ]
-        side = self.run.quantity.above
+        side = wording.side(1)
         caption = f"A regression of each place's forecasts, for one standard deviation. Above zero is {side}."
         title = f"{self.run.label}{self.run.case.words}: how each place's forecast answers"
         self.page.figure(self._maps(panels), "places", title, caption)
@@ -85,7 +92,8 @@ class MapSections:
         if (stacked := found.patterns) is not None:
             write_netcdf(stacked.to_dataset(), self.folder / "patterns.nc", self.run.heading)
         self.page.heading("Where the drivers lie")
-        panels = [self._pattern_panel(pattern) for pattern in found.leading[:MOST_PREDICTORS]]
+        least = SLIGHTEST_SOURCE * found.leading[0].effect if found.by_source else 0
+        panels = [self._pattern_panel(one) for one in found.leading[:MOST_PREDICTORS] if abs(one.effect) >= least]
         caption = (
             "The anomalies that go with one standard deviation of each predictor, in the latest fold that chose it, "
             "and what that fold's model makes of them. Other folds may find other patterns under the same number."
@@ -123,12 +131,12 @@ class MapSections:
             return
         units = next(iter(models.values())).sensitivity.units
         panels = [
-            Panel(name, slopes.sensitivity.mean("year") * 1000, f"0.001 {units} in one cell", self.colours, robust=True)
+            Panel(name, slopes.sensitivity.mean("year"), f"{units} in one cell", self.colours, robust=True)
             for name, slopes in models.items()
         ]
         caption = (
             f"The mean over all the test years' models. Above zero, a higher value in that cell alone makes the "
-            f"forecast {self.run.quantity.above}."
+            f"forecast {self.found.wording.side(1)}."
         )
         self._add(self._maps(panels, across=1), "sensitivity-mean", "sensitivity over all years", caption)
 
@@ -145,18 +153,16 @@ class MapSections:
             self._add(figure, "sensitivity", "how the forecast changes with each cell", caption)
 
     def _pattern_panel(self, pattern: Pattern) -> Panel:
-        cells = pattern.reading.driver.columns
-        inside = np.zeros(len(pattern.values))
-        if pattern.name in BASINS:
-            inside = basin_of(np.asarray(cells.lat), np.asarray(cells.lon)) == list(BASINS).index(pattern.name)
         name = pattern.name if self.found.by_source else f"{pattern.name}: {pattern_in_words(pattern)}"
-        effect = f"{pattern.effect:+.3g} {self.run.units}, towards {self.found.wording.outcome(pattern.effect)}"
-        return self._panel(f"{name}\n{effect}", pattern.reading, pattern.reading.placed(pattern.values), inside)
+        effect = f"forecast {self.found.wording.side(pattern.effect)} by {abs(pattern.effect):.3g} {self.run.units}"
+        panel = self._panel(f"{name}\n{effect}", pattern.reading, pattern.reading.placed(pattern.values))
+        if pattern.name not in BASINS:
+            return panel
+        return panel._replace(outlined=lambda lat, lon: basin_of(lat, lon) == list(BASINS).index(pattern.name))
 
-    def _panel(self, title: str, reading: Reading, values: xr.DataArray, inside: np.ndarray) -> Panel:
+    def _panel(self, title: str, reading: Reading, values: xr.DataArray) -> Panel:
         colours = ANOMALY_COLOURS[reading.quantity.colours] if reading.quantity.name else DIVERGING
-        outline = reading.placed(inside.astype(float)).fillna(0) if inside.any() else None
-        return Panel(title, values, f"Anomaly ({reading.driver.units})", colours, outline)
+        return Panel(title, values, f"Anomaly ({reading.driver.units})", colours)
 
     def _maps(self, panels: list[Panel], across: int = 2) -> Figure:
         return explanation_maps.field_maps(panels, across=across, simulated=self.run.simulated)

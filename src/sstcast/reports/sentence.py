@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sstcast.climate.quantities import QUANTITIES
+from sstcast.climate.regions import unbroken
 from sstcast.climate.seasons import MONTHS
 from sstcast.data.record import Columns
 from sstcast.data.task import Task
@@ -12,7 +14,6 @@ from sstcast.explain.links import Link
 from sstcast.explain.patterns import Pattern
 from sstcast.explain.signals import Reading
 from sstcast.explain.story import Story
-from sstcast.plots.maps import unbroken
 from sstcast.reports.words import capitalised, counted, listed
 from sstcast.runs.result import Result
 
@@ -27,17 +28,22 @@ class Wording:
     run: Result
     task: Task
 
+    def side(self, sign: float) -> str:
+        """As in "drier"."""
+        quantity = QUANTITIES["other"] if self.task.target.index else self.run.quantity
+        return quantity.above if sign > 0 else quantity.below
+
     def outcome(self, sign: float) -> str:
         """As in "a drier season", or "a higher PDO index"."""
         quantity, task = self.run.quantity, self.task
         if task.target.index or (quantity.colours == "low to high" and not task.gridded):
             # A description may begin with all the run's seasons, and goes on with how the target was made.
             name = re.sub(r"^(\w+, )+\w+", task.case.season, task.description) if task.case.season else task.description
-            return f"a {'higher' if sign > 0 else 'lower'} {name.partition(', ')[0]}"
+            return f"a {self.side(sign)} {name.partition(', ')[0]}"
         period = "season" if task.target.span > 1 else "month"
         if task.is_seasonal and task.target.span == 1:
             period = _month(task.target.months[0])
-        return quantity.event_of(quantity.above if sign > 0 else quantity.below, period)
+        return quantity.event_of(self.side(sign), period)
 
     def when(self, reading: Reading) -> str:
         """As in "in March to May", or "6 months before"."""

@@ -2,22 +2,25 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from os import PathLike
 from typing import Annotated, Any, Literal
 
 from sstcast.settings.base import Settings, section
 from sstcast.settings.limits import Box, Leads, Period, Seed, Year, at_least, at_most, length
+from sstcast.settings.rain import OF_A_MONTH, OF_A_SEASON, RainRules
 
 Spelling = str | int | Sequence[int | str]  # of a season
 Columns = str | int | Sequence[str | int]
 SstIndexName = Literal["nino34", "iod", "tna", "atl3"]
 
+MOST_BYTES_OF_SHAPES = 500_000_000  # of a shapefile or GeoJSON, unpacked
 LONGEST_SST_LEAD = 24
 NORMAL_YEARS = 30  # of an SST index's base period, and of its outlook's normal
 SstLead = Annotated[int, at_least(1), at_most(LONGEST_SST_LEAD)]
 
 
 @dataclass(frozen=True)
-class Input(Settings):
+class Input(RainRules):
     """`sstcast.Input` documents them."""
 
     path: Any = None
@@ -36,12 +39,16 @@ class Input(Settings):
     real: Sequence[float] = ()
     running_mean: Annotated[int, at_least(1), at_most(120)] | None = None
     centred: bool = True
+    zones: str | PathLike | None = None
+    zone_name: str | None = None
+    missing_days: Annotated[int, at_least(0), at_most(30)] | None = None
+    each_step: Literal["mean", "total"] | None = None
 
 
-_OF_ANY_FILE = ("path", "season", "missing", "real", "running_mean", "centred")
+_OF_ANY_FILE = ("path", "season", "missing", "real", "running_mean", "centred", "missing_days", "each_step")
 _OF_A_TABLE = ("column", "year_of", "date_order")
 _OF_A_GRID = ("variable", "level", "box")
-_OF_A_TARGET = (*_OF_ANY_FILE, *_OF_A_TABLE, *_OF_A_GRID, "units", "bounds")
+_OF_A_TARGET = (*_OF_ANY_FILE, *_OF_A_TABLE, *_OF_A_GRID, "units", "bounds", "zones", "zone_name")
 
 
 @dataclass(frozen=True)
@@ -55,7 +62,7 @@ class OwnData(Settings):
 
 @dataclass(frozen=True)
 class Seasonal(OwnData):
-    target: Input = section(Input, *_OF_A_TARGET, "total")
+    target: Input = section(Input, *_OF_A_TARGET, "total", *OF_A_SEASON)
     seasons: Annotated[Sequence[Spelling], length(0, 36)] | str | None = ()
     leads: Leads | None = ()
 
@@ -82,7 +89,7 @@ class Dynamical(Seasonal):
 
 @dataclass(frozen=True)
 class Monthly(OwnData):
-    target: Input = section(Input, *_OF_A_TARGET)
+    target: Input = section(Input, *_OF_A_TARGET, *OF_A_MONTH)
     predictors: Columns | None = None
     leads: Leads | None = None
 
