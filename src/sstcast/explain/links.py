@@ -1,7 +1,6 @@
 """Which signals a run's forecasts follow, in which direction at each place, and whether the record bears that out.
 
-It needs only the stored forecasts, so it serves any model and any number of places. It describes, and no forecast
-depends on it.
+It needs only the forecasts, so it serves any model and any number of places. No forecast depends on it.
 """
 
 from dataclasses import dataclass, replace
@@ -12,14 +11,13 @@ from scipy.special import stdtr
 
 from sstcast.audit.null_test import discoveries
 from sstcast.explain.signals import Signal, departures, standardised
-from sstcast.verify.predictions import Predictions
 from sstcast.verify.scores import correlation, mean
 from sstcast.verify.uncertainty import autocorrelation, memory
 
 SLIGHT = 0.1  # of the target's standard deviation: a smaller effect on a forecast is not told
 LEVEL = 0.05  # at which the forecasts must follow a signal
 FIRST_RATE, LATER_RATE = 0.1, 0.01  # of false discoveries in the record; a later signal has been searched for harder
-AS_GOOD = 0.85  # of the best score: an earlier signal that reaches this is named in its place
+AS_GOOD = 0.72  # of the best score: an earlier signal that reaches this is named in its place
 WORTH_ADDING = 0.15  # of the first signal's score
 MOST_LINKS = 3
 
@@ -60,14 +58,12 @@ class Evidence:
     spread: np.ndarray  # [place]: of the outcomes
 
     @classmethod
-    def of(cls, time: np.ndarray, observed: np.ndarray, predictions: Predictions) -> Self:
-        """`observed` is [sample, place], for all of `time`."""
-        predictions = predictions.take(np.isin(predictions.time, time))
-        outcomes = departures(observed, time)
-        forecasts = departures(predictions.forecast - predictions.baseline, predictions.time)
+    def of(cls, time: np.ndarray, observed: np.ndarray, tested_time: np.ndarray, moved: np.ndarray) -> Self:
+        """[sample, place] values: `observed` in all of `time`, and how far the forecasts were `moved` in the test."""
+        outcomes, forecasts = departures(observed, time), departures(moved, tested_time)
         spread = np.sqrt(mean(outcomes**2))
         spread[~(spread > 0)] = np.nan
-        return cls(time, time.searchsorted(predictions.time), Series(forecasts, outcomes), spread)
+        return cls(time, time.searchsorted(tested_time), Series(forecasts, outcomes), spread)
 
     def series_of(self, signal: Signal) -> Series:
         tested = self.tested

@@ -17,6 +17,7 @@ from sstcast.hindcast import Hindcast
 from sstcast.verify.scores import annual_cycle, detrended, mean
 
 _NAMED_ROLES = ("", "added", "forecast")
+_OWN_ROLES = ("time", "last months", "own past")
 
 
 def departures(values: np.ndarray, time: np.ndarray) -> np.ndarray:
@@ -99,6 +100,19 @@ def readings_of(result: Hindcast) -> dict[int, Reading]:
         for number, (driver, rows) in enumerate(zip(prepared.task.predictors, prepared.windows.inputs, strict=True))
         if driver.role in _NAMED_ROLES
     }
+
+
+def moved_by_signals(result: Hindcast) -> np.ndarray:
+    """[test sample, place]: the forecast anomalies without what time and the target's own past add to them.
+
+    Otherwise any sea that happens to drift with the target would seem to drive it.
+    """
+    plan, parts = result.plan, []
+    for fold, prepared, forecaster in zip(plan.folds, plan.preparations, result.forecasters, strict=True):
+        is_own = np.array([feature.role in _OWN_ROLES for feature in prepared.features])
+        x = np.where(is_own, prepared.windows[fold.train].mean(axis=0), prepared.windows[fold.test])
+        parts.append(forecaster.anomaly(x, plan.samples.timing.time[fold.test]))
+    return np.where(np.isfinite(result.predictions.forecast), np.concatenate(parts), np.nan)
 
 
 def signals_of(reading: Reading, places: Columns) -> Iterator[Signal]:

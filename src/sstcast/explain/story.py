@@ -29,10 +29,12 @@ class Story:
     maps: xr.Dataset | None  # of that field; see `all_years`
 
     @classmethod
-    def of(cls, readings: list[Reading], task: Task, time: np.ndarray, predictions: Predictions) -> Self:
-        """`task` has the places of the `predictions`, and all the samples of `time`."""
+    def of(
+        cls, readings: list[Reading], task: Task, time: np.ndarray, predictions: Predictions, moved: np.ndarray
+    ) -> Self:
+        """`task` has the places of the `predictions`, and all the samples of `time`. `moved` is as for `Evidence`."""
         places = task.target.columns
-        evidence = Evidence.of(time, task.target.values[task.time.searchsorted(time)], predictions)
+        evidence = Evidence.of(time, task.target.values[task.time.searchsorted(time)], predictions.time, moved)
         found = links([signal for reading in readings for signal in signals_of(reading, places)], evidence)
 
         mapped = [(link.signal.reading, link) for link in found if link.signal.reading.is_map]

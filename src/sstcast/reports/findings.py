@@ -64,8 +64,9 @@ class Findings:
         """The paragraphs that follow the sentence."""
         story, paragraphs = self.story, []
         skill = "has skill" if story.has_skill else "shows no clear skill" if story.msss > 0 else "has no skill"
-        meaning = f"its squared errors are {abs(story.msss):.0%} {'smaller' if story.msss > 0 else 'larger'}"
-        general = [f"The run {skill}{' there' if story is not self.whole else ''}: {meaning} than climatology's."]
+        size = f"{abs(story.msss):.0%} {'smaller' if story.msss > 0 else 'larger'} than"
+        meaning = f"its squared errors are {'the same as' if size.startswith('0%') else size} climatology's"
+        general = [f"The run {skill}{' there' if story is not self.whole else ''}: {meaning}."]
         if story.msss > 0 and any(link.is_borne_out for link in story.links):
             general.append(
                 "The forecasts follow these links, and the outcomes of all years agree. A link need not be a cause."
@@ -142,5 +143,5 @@ class Findings:
             return f"No predictor was chosen in {len(idle)} of the {tested}{which}; the forecast was then the baseline."
         samples = self.shapley.samples
         is_slight = self.shapley.values.sum(axis=1).abs() < SLIGHT * np.std(samples.observed - samples.baseline)
-        slight = f", though they barely moved {is_slight.mean():.0%} of the forecasts" if is_slight.any() else ""
+        slight = f", though {is_slight.mean():.0%} of the forecasts stayed near the baseline" if is_slight.any() else ""
         return f"Predictors were chosen in all {tested}{slight}."

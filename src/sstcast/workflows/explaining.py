@@ -8,6 +8,7 @@ import pandas as pd
 
 from sstcast.climate.months import month_label
 from sstcast.data.datasets import study_of
+from sstcast.data.task import Task
 from sstcast.errors import InputError
 from sstcast.explain.attribution import Attribution, attribute, evenly, season_rows
 from sstcast.explain.choices import Choices
@@ -15,7 +16,7 @@ from sstcast.explain.patterns import predictor_patterns, source_patterns
 from sstcast.explain.precursors import precursors
 from sstcast.explain.selection import forward_selection
 from sstcast.explain.sensitivity import sensitivity
-from sstcast.explain.signals import readings_of
+from sstcast.explain.signals import Reading, moved_by_signals, readings_of
 from sstcast.explain.story import Story
 from sstcast.hindcast import Hindcast, Holdout, Pipeline
 from sstcast.hindcast.splits import FromYear
@@ -25,7 +26,7 @@ from sstcast.reports.sentence import Wording
 from sstcast.runs.result import Result
 from sstcast.settings.commands import Explain
 from sstcast.workflows.building import Objects
-from sstcast.workflows.one_series import chosen_case, one_series
+from sstcast.workflows.one_series import OneSeries, chosen_case, one_series
 from sstcast.workflows.rebuilding import as_it_was
 
 log = logging.getLogger(__name__)
@@ -35,7 +36,8 @@ def explain(run: Result, settings: Explain, objects: Objects = None) -> Findings
     """What it follows, Shapley values, sensitivity to the field, and forward selection. Nothing is written."""
     run = chosen_case(run, settings.season, settings.lead)
     all_places = as_it_was(run, settings, objects).by_case()[run.cases.index(run.case)]
-    subject, place, column, pipeline, result = one_series(run, all_places, settings)
+    series = one_series(run, all_places, settings)
+    subject, place, pipeline, result = series.subject, series.place, series.pipeline, series.result
     log.info("Explaining %s, run %s", subject, run.id)
     seasons = _seasons(result, settings)
     choices = Choices.of(result)
@@ -55,11 +57,9 @@ def explain(run: Result, settings: Explain, objects: Objects = None) -> Findings
 
     forecast_rows = result.plan.tested[np.isfinite(result.predictions.forecast[:, 0])]
     shapley = values_of(evenly(forecast_rows, settings.shap.samples or len(forecast_rows)))
-    by_number, time = readings_of(result), result.plan.samples.timing.time
+    by_number = readings_of(result)
     readings = list(by_number.values())
-    whole = here = Story.of(readings, all_places.task, time, run.predictions)
-    if place:
-        here = Story.of(readings, pipeline.task, time, run.predictions.take(targets=np.array([column])))
+    whole, here = _stories(run, all_places.task, series, readings)
     wording = Wording(run, all_places.task)
     found = Findings(run, subject, place, settings, wording, readings, whole, here, choices, shapley)
     found.seasons = {year: values_of(rows) for year, rows in seasons.items()}
@@ -88,6 +88,20 @@ def explain(run: Result, settings: Explain, objects: Objects = None) -> Findings
             found.notes.append(f"Forward selection is left out: cut at {found.selection_cut}, {cause}.")
             log.warning(found.notes[-1])
     return found
+
+
+def _stories(run: Result, task: Task, series: OneSeries, readings: list[Reading]) -> tuple[Story, Story]:
+    """Of all the places, and of the one that is explained."""
+    time = series.result.plan.samples.timing.time
+    predictions = run.predictions.take(np.isin(run.predictions.time, time))
+    moved = predictions.forecast - predictions.baseline
+    if series.whole and series.pipeline.model.reads_surroundings:
+        moved = moved_by_signals(series.whole)[np.isin(series.whole.predictions.time, predictions.time)]
+    whole = Story.of(readings, task, time, predictions, moved)
+    if not series.place:
+        return whole, whole
+    own = np.array([series.column])
+    return whole, Story.of(readings, series.pipeline.task, time, predictions.take(targets=own), moved[:, own])
 
 
 def _selection_cut(pipeline: Pipeline, result: Hindcast) -> int:

@@ -42,6 +42,7 @@ class OneSeries(NamedTuple):
     column: int
     pipeline: Pipeline
     result: Hindcast
+    whole: Hindcast | None  # of all the places, unless one could be fitted without the others
 
 
 def one_series(run: Result, pipeline: Pipeline, settings: Explain) -> OneSeries:
@@ -50,11 +51,12 @@ def one_series(run: Result, pipeline: Pipeline, settings: Explain) -> OneSeries:
     if run.gridded:
         column, place = _place(run, pipeline.task, settings)
         subject = f"{subject} at {place}"
-        pipeline, result = _refitted(pipeline, column)
+        whole = None if pipeline.model.separable else pipeline.run()
+        pipeline, result = _refitted(pipeline, whole, column)
     elif settings.cell or settings.station:
         raise InputError(f"cell and station are for runs on a grid or on stations, and {run.label} has one target")
     else:
-        result = with_added(pipeline.plan()).forecast(run.contents.forecasters(run.case))
+        result = whole = with_added(pipeline.plan()).forecast(run.contents.forecasters(run.case))
 
     if np.isnan(result.predictions.forecast).all():
         raise InputError(f"{subject} has too few values to have been forecast; choose another")
@@ -65,15 +67,15 @@ def one_series(run: Result, pipeline: Pipeline, settings: Explain) -> OneSeries:
         if not run.gridded:
             raise InputError(f"run {run.id}'s models now forecast {apart} apart from it; train again")
         subject += f" (refitted; {apart} from the run)"
-    return OneSeries(subject, place, column, pipeline, result)
+    return OneSeries(subject, place, column, pipeline, result, whole)
 
 
-def _refitted(all_places: Pipeline, column: int) -> tuple[Pipeline, Hindcast]:
+def _refitted(all_places: Pipeline, whole: Hindcast | None, column: int) -> tuple[Pipeline, Hindcast]:
     pipeline = replace(all_places, task=_one_place(all_places.plan(), column))
-    if all_places.model.separable:
+    if whole is None:
         return pipeline, pipeline.run()  # a place ends as it would among the others
     plan = pipeline.plan()
-    models = [forecaster.model.of_target(column) for forecaster in all_places.run().forecasters]
+    models = [forecaster.model.of_target(column) for forecaster in whole.forecasters]
     return pipeline, plan.forecast(plan.forecasters(models))
 
 
