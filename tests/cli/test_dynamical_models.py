@@ -40,7 +40,7 @@ def test_the_tutorial(sstcast, capsys):
     assert auto.raw_bias["sharp"] == pytest.approx(float((raw - totals).mean()), abs=0.05)
 
     page = Path("report/report.html").read_text(encoding="utf-8")
-    assert page.count("the models side by side") == 2
+    assert page.count("the models side by side</h3>") == 2
     assert "canonical correlations" in page
     outlook = pd.read_csv("outlook/forecast.csv")
     assert set(outlook.time) == {"2026-10-01"}

@@ -28,7 +28,7 @@ class Parsed(HTMLParser):
 
     def handle_starttag(self, tag, attributes):
         self.tags.add(tag)
-        self.sources += [value for name, value in attributes if name in ("src", "href")]
+        self.sources += [value for name, value in attributes if name in ("src", "href") and value[0] != "#"]
 
     def handle_data(self, data):
         self.text += data
@@ -91,7 +91,8 @@ def test_a_multirun_is_reported_from_what_it_stored_alone(sstcast, train, stored
     assert all(source.startswith("data:image/png") for source in html.sources)
     best = table.iloc[0]
     assert best.msss_low > 0
-    assert f"The best of 4 runs, {best.run}, has skill under the strict protocol, on the simulated ocean" in html.text
+    assert f"The best of 4 runs, {best.run}, has skill." in html.text
+    assert "1961 to 2022, on the simulated ocean" in html.text
     assert f"msss {best.msss:.2f}, with a 95% interval of {best.msss_low:.2f} to {best.msss_high:.2f}" in html.text
 
     stored = pd.read_csv(client.download_artifacts(best.id, "predictions.csv"))

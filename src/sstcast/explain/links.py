@@ -17,8 +17,8 @@ from sstcast.verify.uncertainty import autocorrelation, memory
 SLIGHT = 0.1  # of the target's standard deviation: a smaller effect on a forecast is not told
 LEVEL = 0.05  # at which the forecasts must follow a signal
 FIRST_RATE, LATER_RATE = 0.1, 0.01  # of false discoveries in the record; a later signal has been searched for harder
-AS_GOOD = 0.72  # of the best score: an earlier signal that reaches this is named in its place
-WORTH_ADDING = 0.15  # of the first signal's score
+AS_GOOD = 0.65  # of the best score: an earlier signal that reaches this is named in its place
+WORTH_ADDING = 0.05  # of the first signal's score
 MOST_LINKS = 3
 
 
@@ -99,7 +99,7 @@ def _stepwise(signals: list[Signal], evidence: Evidence, most: int) -> list[Link
 
 
 def _link(signal: Signal, series: Series, evidence: Evidence, rate: float) -> Link:
-    """Its score is the product of its effects on the forecasts and on the outcomes, summed over the places."""
+    """Its score is the forecasts' variance that it explains, times its effect on the outcomes, over the places."""
     effects, in_record = (mean(standardised(own) * target) for own, target in zip(series, evidence.target, strict=True))
     sizes = np.nan_to_num(np.abs(effects) / evidence.spread)
     is_clear = (sizes >= SLIGHT) & (_p_values(series.tested, evidence.target.tested) < LEVEL)
@@ -107,7 +107,7 @@ def _link(signal: Signal, series: Series, evidence: Evidence, rate: float) -> Li
     is_shown = is_clear & (agreement > 0) & discoveries(_p_values(series.record, evidence.target.record), rate)
     places = is_shown if is_shown.any() else is_clear
     # Where the record agrees with none, the forecasts alone still choose.
-    score = float((sizes * (agreement + 0.01))[is_clear].sum())
+    score = float((sizes**2 * (agreement + 0.01))[is_clear].sum())
     return Link(signal, effects, np.where(places, np.sign(effects), 0), bool(is_shown.any()), score)
 
 

@@ -14,7 +14,7 @@ from sstcast.climate.regions import Box
 from sstcast.plots.maps import cropped, diverging, draw_field, panel_height
 from sstcast.plots.style import BLACK, new_figure, panels, reach, styled, wrapped
 
-WIDE = 0.5  # the most height that a wide map has, as a share of its width
+STRIP, WIDE = 0.22, 0.5  # the most height that such maps have, as a share of their width
 
 
 class Panel(NamedTuple):
@@ -50,17 +50,18 @@ def correlation_map(correlation: xr.DataArray, boxes: dict[Box, str], *, simulat
 
 @styled
 def field_maps(maps: list[Panel], *, across: int, simulated: bool) -> Figure:
-    """Each with a scale of its own. Maps that are not wide go two or three abreast."""
+    """Each with a scale of its own. Wide maps go `across` abreast, strips alone, and others one more."""
     fields = [cropped(one.field, one.field.notnull()) if "lat" in one.field.dims else one.field for one in maps]
-    is_tall = max(panel_height(field, 1) for field in fields) > panel_height(fields[0], 0) + WIDE
-    columns = min(len(maps), across + is_tall)
+    shape = max(panel_height(field, 1) - panel_height(field, 0) for field in fields)  # its height over its width
+    is_tall = shape > WIDE
+    columns = 1 if shape < STRIP else min(len(maps), across + is_tall)
     width = 5.5 if is_tall and columns == 1 else 10 / columns - 1.4
-    height = 0.3 + max(panel_height(field, width) for field in fields)
+    height = 0.15 * max(one.title.count("\n") + 1 for one in maps) + max(panel_height(field, width) for field in fields)
     figure = new_figure(7.5 if is_tall and columns == 1 else 10, 0.7 + ceil(len(maps) / columns) * height)
     for axes, panel, field in zip(panels(figure, len(maps), columns), maps, fields, strict=True):
         limit = panel.limit or (_robust_reach(field) if panel.robust else reach(field))
         mesh = draw_field(axes, field, simulated=simulated, **diverging(limit) | {"cmap": panel.colours})
-        axes.set_title("\n".join(wrapped(line, int(14 * width)) for line in panel.title.splitlines()), size=9)
+        axes.set_title("\n".join(wrapped(line, int(15 * width)) for line in panel.title.splitlines()), size=9)
         if panel.outlined:
             lon, lat = np.meshgrid(np.linspace(*axes.get_xlim(), 400), np.linspace(*axes.get_ylim(), 200))
             axes.contour(lon, lat, panel.outlined(lat, lon), [0.5], colors=BLACK, linewidths=1.2, zorder=10)

@@ -80,6 +80,7 @@ def pairs_figure(values: pd.DataFrame, predictors: pd.DataFrame, *, units: str) 
         dots = axes.scatter(*place, c=both, ec=GREY, lw=0.2, depthshade=False, **diverging(limit))
         axes.set(xlabel=f"{wrapped(one, 24)} (std. dev.)", ylabel=f"{wrapped(other, 24)} (std. dev.)")
         axes.set(zlabel=f"Sum ({units})", zlim=(-limit, limit))
+        axes.locator_params(nbins=4)
         axes.set_box_aspect(None, zoom=0.78)  # type: ignore[call-arg]
     figure.colorbar(dots, ax=all_axes, label=f"Sum of the two Shapley values ({units})", shrink=0.7)
     return figure

@@ -76,17 +76,20 @@ def new_figure(width: float, height: float) -> Figure:
 def titled(figure: Figure, title: str) -> Figure:
     width = int(12 * figure.get_figwidth())  # matplotlib's own wrapping reads dollar signs as mathematics
     with _drawing():
-        figure.suptitle("\n".join(textwrap.fill(line, width) for line in title.splitlines()))
+        figure.suptitle("\n".join(part for line in title.splitlines() for part in _lines(line, width)))
     return figure
 
 
 def wrapped(label: str, width: int = LABEL_WIDTH) -> str:
     """A run's or a predictor's name on up to three lines. Of a longer one the middle goes, since ends tell apart."""
-    label = str(label)
-    if any(east_asian_width(character) == "W" for character in label):
-        width = width * 3 // 5
-    lines = textwrap.wrap(label, width)
+    lines = _lines(str(label), width)
     return "\n".join(lines if len(lines) <= 3 else [f"{lines[0]}…", *lines[-2:]])
+
+
+def _lines(text: str, width: int) -> list[str]:
+    """A Chinese character is about twice as wide as a letter."""
+    wide = sum(east_asian_width(character) == "W" for character in text)
+    return textwrap.wrap(text, max(width - wide, width // 2))
 
 
 def save(figure: Figure, title: str, path: Path, dpi: int = 130) -> None:

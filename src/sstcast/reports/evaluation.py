@@ -78,6 +78,8 @@ def _describe_ranking(page: Page, ranking: Ranking) -> None:
     write_scores(page, ranking)
     add = _figure_adder(page, ranking)
     _compare(add, ranking, taylor=is_first_case)
+    if best.gridded:
+        page.define(["cor", "spearman", "rmse", "roc_area"])
     shown = ranking.runs[: DETAILED_RUNS if is_first_case else 1]
     for run in shown:
         describe_models(page, add, run, maps=run is best and is_first_case)

@@ -34,6 +34,7 @@ class MapSections:
         write_netcdf(story.maps, self.folder / "all_years.nc", self.run.heading)
         self.page.heading("All years together")
         named = [link.signal.name for link in story.links if link.signal.reading is story.field]
+        named = named[:1] if story.places.count > 1 else named  # the map is of the first one's places
         boxes = [SEAS[name] for name in named if name in SEAS]
 
         def outlined(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
@@ -60,7 +61,7 @@ class MapSections:
             "deviation. The opposite anomalies go with the opposite. Where the two maps are alike, the model has "
             "found what the record holds."
         )
-        caption += " The seas that are named above are outlined." if boxes else ""
+        caption += " A sea that is named above is outlined." if boxes else ""
         caption += "" if "forecast" in story.maps else " The forecasts never left the baseline, so they have no map."
         of_field = "" if story.field.is_model else f" of {story.field.driver.name or 'the field'}"
         title = f"{found.title}\nAnomalies{of_field} {found.wording.when(story.field)}"
@@ -93,7 +94,7 @@ class MapSections:
             write_netcdf(stacked.to_dataset(), self.folder / "patterns.nc", self.run.heading)
         self.page.heading("Where the drivers lie")
         least = SLIGHTEST_SOURCE * found.leading[0].effect if found.by_source else 0
-        panels = [self._pattern_panel(one) for one in found.leading[:MOST_PREDICTORS] if abs(one.effect) >= least]
+        drawn = [one for one in found.leading[:MOST_PREDICTORS] if abs(one.effect) >= least]
         caption = (
             "The anomalies that go with one standard deviation of each predictor, in the latest fold that chose it, "
             "and what that fold's model makes of them. Other folds may find other patterns under the same number."
@@ -104,7 +105,10 @@ class MapSections:
                 "test samples. The opposite anomalies lower it. A basin's source reads only what lies inside its line."
             )
         name = "sources" if found.by_source else "patterns"
-        self._add(self._maps(panels), name, "the patterns of the leading predictors", caption)
+        for is_model, stem in ((False, name), (True, "model-patterns")):  # their maps differ in shape
+            if panels := [self._pattern_panel(one) for one in drawn if one.reading.is_model == is_model]:
+                title = "the dynamical models' forecasts" if is_model else "the patterns of the leading predictors"
+                self._add(self._maps(panels), stem, title, caption)
 
     def precursors(self, precursors: xr.DataArray) -> None:
         write_netcdf(precursors.to_dataset(), self.folder / "precursors.nc", self.run.heading)

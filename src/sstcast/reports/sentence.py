@@ -51,7 +51,8 @@ class Wording:
         if reading.is_model:
             return f"in the forecast of {reading.driver.name}"
         if self.task.is_seasonal:
-            return f"in {' to '.join(dict.fromkeys(_month(month) for month in months[[0, -1]]))}"
+            ends = months[0] - reading.driver.span + 1, months[-1]
+            return f"in {' to '.join(dict.fromkeys(map(_month, ends)))}"
         before = int(reading.time[-1] - months[-1])
         return f"{counted(before, 'month')} before" if before else "in the same month"
 
