@@ -15,7 +15,7 @@ from sstcast.verify.predictions import REFERENCES, Predictions
 
 YEARS = 40
 OBSERVED, NOISE = np.linalg.qr(np.random.default_rng(1).normal(size=(YEARS, 2)))[0].T[..., None]
-STRONG, MARGINAL, WEAK, NONE, WRONG = 0.9, 0.56, 0.3, 0.0, -0.8  # correlations; msss is the square of a positive one
+STRONG, MARGINAL, WEAK, NONE, WRONG = 0.9, 0.65, 0.3, 0.0, -0.8  # correlations; msss is the square of a positive one
 
 
 def run_of(skills, name="run", protocol="strict", target="rain"):

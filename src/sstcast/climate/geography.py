@@ -1,7 +1,9 @@
 """What a map shows besides its values: borders, a clip and zones. Shapes are shapely's, in degrees."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import shapely
@@ -48,6 +50,10 @@ class Geography:
     zones: tuple[Zone, ...] = ()
     grids: tuple[tuple[np.ndarray, np.ndarray], ...] = ()  # the axes of targets that lie on the real Earth
 
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """With new names for some zones."""
+        return replace(self, zones=tuple(Zone(names.get(zone.name, zone.name), zone.shape) for zone in self.zones))
+
     def is_of(self, places: Places) -> bool:
         """Whether they are the target's, and not the cells of a predictor."""
         if "station" in places.dims:
@@ -80,12 +86,14 @@ class Geography:
     def _stations_in(self, clip: Geometry, stations: Places) -> np.ndarray:
         lat, lon = coordinates_of(stations)
         inside = np.isnan(lat + lon)
-        clip = between(clip, -360, 720)
-        shapely.prepare(clip)
-        inside[~inside] = shapely.dwithin(clip, shapely.points(lon[~inside], lat[~inside]), NEAR)
+        turned = between(clip, -NEAR, 360 + NEAR)
+        shapely.prepare(turned)
+        inside[~inside] = shapely.dwithin(turned, shapely.points(lon[~inside] % 360, lat[~inside]), NEAR)
         for number, shape in enumerate(self.shapes_of(stations)):
             if shape is not None and not inside[number]:
-                inside[number] = clip.intersection(shape).area > LEAST_OVERLAP * min(shape.area, clip.area / 3)
+                west, _, east, _ = shape.bounds
+                shared = shapely.area(shapely.intersection(shapely.get_parts(between(clip, west, east)), shape)).sum()
+                inside[number] = shared > LEAST_OVERLAP * min(shape.area, clip.area)
         return inside
 
 

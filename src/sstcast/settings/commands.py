@@ -7,7 +7,7 @@ from os import PathLike
 from typing import Annotated, Any, Literal
 
 from sstcast.errors import InputError
-from sstcast.settings.base import Settings, section
+from sstcast.settings.base import Settings, plain, section
 from sstcast.settings.data import Spelling
 from sstcast.settings.limits import (
     Box,
@@ -23,6 +23,7 @@ from sstcast.settings.limits import (
     Year,
     at_least,
     at_most,
+    is_list,
     length,
     rule,
 )
@@ -175,7 +176,7 @@ class Map(Settings):
 
     @property
     def file(self) -> str | None:
-        return None if str(self.borders).lower() in (BUILT_IN, "none") else str(self.borders)
+        return None if str(self.borders).lower() in (BUILT_IN, "none", "") else str(self.borders)
 
 
 @dataclass(frozen=True)
@@ -199,11 +200,39 @@ class Evaluate(OfStoredRuns):
     seed: Seed = 0  # of the surrogates
 
 
+def percentile_in(threshold: float | str) -> float | None:
+    """Of `90%`, `p90` or `90th`; None for anything else."""
+    found = re.fullmatch(r"p(\d\d?(?:\.\d+)?)|(\d\d?(?:\.\d+)?) ?(?:%|st|nd|rd|th)", str(threshold).strip().lower())
+    return float(found[1] or found[2]) if found else None
+
+
+Threshold = float | Annotated[str, rule(percentile_in, "should be numbers, or percentiles such as 10% and 90%")]
+Text = Annotated[str, length(1, 300)] | int
+
+
 @dataclass(frozen=True)
 class Issue(Settings):
+    """docs/bulletin.md has the meanings of those from `exceed` on."""
+
     as_of: Month | None = None  # the last month that may be read; None: the last that every predictor has
     normal: Annotated[Period, rule(lambda years: years[1] - years[0] >= 9, "must span ten years or more")] | None = None
     accept_unusual: bool = False  # issue it although the latest months are unlike anything in training
+    exceed: Annotated[Sequence[Threshold], length(0, 12)] | Threshold | None = ()
+    title: Text | None = None
+    issuer: Text | None = None
+    logo: str | None = None
+    name: Text | None = None  # of the target
+    units: Annotated[str, length(0, 200)] | None = None  # a label; it converts nothing
+    quantity: str | None = None  # None: guessed from the target's units and name
+    names: Any = None  # to show for stations, zones and predictors: pairs, or a file of them
+    dry: float | None = None  # a season whose normal is under this is dry
+
+    @property
+    def thresholds(self) -> list[float | str]:
+        """Each of `exceed`, once."""
+        if self.exceed is None:
+            return []
+        return list(dict.fromkeys(plain(self.exceed) if is_list(self.exceed) else [self.exceed]))
 
 
 @dataclass(frozen=True)
