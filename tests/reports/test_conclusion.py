@@ -61,7 +61,12 @@ def said(*runs, nulls=()):
         (STRONG, [null(range(9))], "did better than climatology, but that may be luck", "Skill needs both"),
         (WEAK, [null()], "probably has some skill, of uncertain size", "The two ask different things"),
         (NONE, [null()], "finds a real signal, but does not clearly beat climatology", "Prefer climatology"),
-        (STRONG, [null(range(9), 0.7)], "has no more skill than the target's own memory gives", "the skill is real"),
+        (
+            STRONG,
+            [null(range(9), 0.7)],
+            "has skill, but no more than the target's own memory gives",
+            "the skill is real",
+        ),
         (STRONG, [null(surrogates=9)], "has skill", "cannot decide: with 9 surrogates"),
     ],
 )

@@ -15,9 +15,10 @@ from sstcast.verify.predictions import left_out_in_words
 
 MOST_POINTS = 6  # comparisons that are listed under the verdict
 MOST_GROUPS = 3  # of seasons that have skill at different leads, before they are only counted
+TIE = 0.01  # of msss
 PHRASES = {
     Standing.SKILL: "has skill",
-    Standing.MEMORY: "has no more skill than the target's own memory gives",
+    Standing.MEMORY: "has skill",
     Standing.LUCK: "did better than climatology, but that may be luck",
     Standing.SIGNAL: "finds a real signal, but does not clearly beat climatology",
     Standing.NONE: "shows no clear skill",
@@ -86,10 +87,12 @@ def _answer(comparison: Comparison) -> str:
         phrase = phrase.replace("has skill", "appears to have skill")
     if len(findings) > 1 and leading == Standing.NONE:
         phrase += f" {_cases_named(best, 'any')}"
-    elif len(findings) > 1 and leading == Standing.SKILL:
-        phrase += f" {_where(best, holds)}{'' if holds.all() else ', but no clear skill otherwise'}"
     elif len(findings) > 1:
-        phrase = f"{phrase}: {_where(best, holds)}" if "," in phrase else f"{phrase} {_where(best, holds)}"
+        phrase += f"{':' if ',' in phrase else ''} {_where(best, holds)}"
+    if leading == Standing.MEMORY:
+        phrase += ", but no more than the target's own memory gives"
+    elif leading == Standing.SKILL and not holds.all():
+        phrase += ", but no clear skill otherwise"
     return f"{subject} {phrase}{', in a test that leaks' if _leaks(best) else ''}."
 
 
@@ -220,7 +223,7 @@ def _without_audit(comparison: Comparison) -> list[str]:
 def _other_scores(comparison: Comparison) -> list[str]:
     best, table = comparison.best, comparison.table
     if len(table) > 1:
-        is_beaten = table[["persistence/msss", "damped_persistence/msss"]].max(axis=1) > table.msss.clip(lower=0)
+        is_beaten = table[["persistence/msss", "damped_persistence/msss"]].max(axis=1) > table.msss.clip(lower=0) + TIE
         beaten = "Carrying the latest anomaly forward (persistence) does better"
         return [f"{beaten} {_where(best, is_beaten)}."] if is_beaten.any() else []
     row = table.iloc[0]

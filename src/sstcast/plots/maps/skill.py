@@ -14,7 +14,7 @@ from matplotlib.patheffects import withStroke
 from sstcast.plots.maps.ambient import geography_for
 from sstcast.plots.maps.field import draw_field
 from sstcast.plots.maps.places import panel_height, positions
-from sstcast.plots.style import BLACK, SEQUENTIAL, new_figure, panels, reach, styled
+from sstcast.plots.style import BLACK, SEQUENTIAL, new_figure, panels, reach, styled, wrapped
 
 # Neither brown and green nor blue and red, which on other maps mean dry and wet, or cold and warm.
 WORSE = ("#4D4D4D", "#858585", "#BDBDBD")
@@ -67,7 +67,7 @@ def skill_maps(maps: dict[str, tuple[xr.DataArray, xr.DataArray]], *, units: str
     for (name, (cor, rmse)), left, right in zip(maps.items(), axes[::2], axes[1::2], strict=True):
         cor_mesh = draw_field(left, cor, simulated=simulated, **skill_colours("cor"))
         rmse_mesh = draw_field(right, rmse, simulated=simulated, cmap=SEQUENTIAL, vmin=0, vmax=worst)
-        left.set_title(f"{name}: mean R {_mean(cor):.3f}, mean |R| {_mean(abs(cor)):.3f}")
+        left.set_title(f"{wrapped(name, 55)}\nmean R {_mean(cor):.3f}, mean |R| {_mean(abs(cor)):.3f}")
         right.set_title(f"mean RMSE {_mean(rmse):.3f} {units}")
     _add_key(figure, cor_mesh, axes[::2], "Correlation R")
     figure.colorbar(rmse_mesh, ax=axes[1::2], location="bottom", label=f"RMSE ({units})", aspect=35, pad=0.01)
