@@ -60,7 +60,7 @@ def field_maps(maps: list[Panel], *, across: int, simulated: bool) -> Figure:
     figure = new_figure(7.5 if is_tall and columns == 1 else 10, 0.7 + ceil(len(maps) / columns) * height)
     for axes, panel, field in zip(panels(figure, len(maps), columns), maps, fields, strict=True):
         limit = panel.limit or (_robust_reach(field) if panel.robust else reach(field))
-        mesh = draw_field(axes, field, simulated=simulated, **diverging(limit) | {"cmap": panel.colours})
+        mesh = draw_field(axes, field, simulated=simulated, cmap=panel.colours, vmin=-limit, vmax=limit)
         axes.set_title("\n".join(wrapped(line, int(15 * width)) for line in panel.title.splitlines()), size=9)
         if panel.outlined:
             lon, lat = np.meshgrid(np.linspace(*axes.get_xlim(), 400), np.linspace(*axes.get_ylim(), 200))
@@ -82,7 +82,8 @@ def sensitivity_figure(models: dict[str, xr.Dataset], *, units: str, colours: st
     columns = 1 + len(models)
     figure = new_figure(11, 1.5 + first.sizes["year"] * panel_height(anomaly, 10 / columns))
     grid = figure.subplots(first.sizes["year"], columns, squeeze=False, sharex=True, sharey=True)
-    scale = diverging(_robust_reach([model.sensitivity for model in models.values()])) | {"cmap": colours}
+    limit = _robust_reach([model.sensitivity for model in models.values()])
+    scale: dict[str, Any] = {"cmap": colours, "vmin": -limit, "vmax": limit}
     for row, year in zip(grid, first.year.values, strict=True):
         sst = draw_field(row[0], anomaly.sel(year=year), simulated=simulated, **diverging(reach(anomaly)))
         now = first.sel(year=year)
@@ -98,7 +99,12 @@ def sensitivity_figure(models: dict[str, xr.Dataset], *, units: str, colours: st
                 axes.text(0.5, 0.5, f"{name} chose no predictor in {year}", ha="center", transform=axes.transAxes)
     figure.colorbar(sst, ax=grid[:, 0], location="bottom", label=f"Anomaly of the field ({field_units})", aspect=25)
     label = f"d forecast / d field ({units} per {field_units} in one cell)"
-    bar = {"location": "bottom", "aspect": 25 * len(models), "extend": "both", "ticks": MaxNLocator(5, symmetric=True)}
+    bar: dict[str, Any] = {
+        "location": "bottom",
+        "aspect": 25 * len(models),
+        "extend": "both",
+        "ticks": MaxNLocator(5, symmetric=True),
+    }
     figure.colorbar(slope, ax=grid[:, 1:], label=label, **bar)
     return figure
 

@@ -63,10 +63,12 @@ class Findings:
     def reasons(self) -> list[str]:
         """The paragraphs that follow the sentence."""
         story, paragraphs = self.story, []
-        skill = "has skill" if story.has_skill else "shows no clear skill" if story.msss > 0 else "has no skill"
         size = f"{abs(story.msss):.0%} {'smaller' if story.msss > 0 else 'larger'} than"
-        meaning = f"its squared errors are {'the same as' if size.startswith('0%') else size} climatology's"
-        general = [f"The run {skill}{' there' if story is not self.whole else ''}: {meaning}."]
+        errors = f"squared errors are {'the same as' if size.startswith('0%') else size} climatology's"
+        finding = (
+            "so it has skill" if story.has_skill else "but that may be luck" if story.msss > 0 else "so it has no skill"
+        )
+        general = [f"{'There the' if story is not self.whole else 'The'} run's {errors}, {finding}."]
         if story.msss > 0 and any(link.is_borne_out for link in story.links):
             general.append(
                 "The forecasts follow these links, and the outcomes of all years agree. A link need not be a cause."

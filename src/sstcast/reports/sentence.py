@@ -62,6 +62,8 @@ class Wording:
         noun = "sea" if has_seas else "predictor"
         if story.unmoved == 1:
             return f"No {noun} matters: the model chose no predictor in any year, and forecast its baseline."
+        if not readings:
+            return "It reads no sea and no index: its forecasts rest on the target's own past."
         if not story.links:
             skill = (
                 "" if story.has_skill else f", and the run shows no {'clear ' if story.msss > 0 else ''}skill{there}"
