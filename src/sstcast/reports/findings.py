@@ -63,12 +63,7 @@ class Findings:
     def reasons(self) -> list[str]:
         """The paragraphs that follow the sentence."""
         story, paragraphs = self.story, []
-        size = f"{abs(story.msss):.0%} {'smaller' if story.msss > 0 else 'larger'} than"
-        errors = f"squared errors are {'the same as' if size.startswith('0%') else size} climatology's"
-        finding = (
-            "so it has skill" if story.has_skill else "but that may be luck" if story.msss > 0 else "so it has no skill"
-        )
-        general = [f"{'There the' if story is not self.whole else 'The'} run's {errors}, {finding}."]
+        general = [self._skill(story)]
         if story.msss > 0 and any(link.is_borne_out for link in story.links):
             general.append(
                 "The forecasts follow these links, and the outcomes of all years agree. A link need not be a cause."
@@ -122,6 +117,16 @@ class Findings:
         if is_one_of_many:
             return f"At {self.place}: {text[0].lower()}{text[1:]}"
         return text
+
+    def _skill(self, story: Story) -> str:
+        errors = f"{'The' if story is self.whole else 'There the'} run's squared errors are"
+        if not (percent := round(100 * story.msss)):
+            return f"{errors} about the same as climatology's."
+        if percent < 0:
+            return f"{errors} {-percent}% larger than climatology's, so it has no skill."
+        has = "has" if self.run.config["protocol"]["name"] == "strict" else "appears to have"
+        finding = f"so it {has} skill" if story.has_skill else "but that may be luck"
+        return f"{errors} {percent}% smaller than climatology's, {finding}."
 
     def _shares(self) -> list[str]:
         importance = self.shapley.importance

@@ -58,8 +58,8 @@ class Wording:
 
     def sentence(self, story: Story, readings: list[Reading], there: str) -> str:
         """Which seas matter and in which direction, and no more firmly than the run's skill allows."""
-        has_seas = any(reading.is_map and not reading.is_model for reading in readings)
-        noun = "sea" if has_seas else "predictor"
+        fields = [reading.quantity.name for reading in readings if reading.is_map and not reading.is_model]
+        noun = "sea" if "temperature" in fields else "region" if fields else "predictor"
         if story.unmoved == 1:
             return f"No {noun} matters: the model chose no predictor in any year, and forecast its baseline."
         if not readings:
