@@ -252,10 +252,12 @@ class Run(Summarised):
         from sstcast.reports.evaluation import write_report
         from sstcast.reports.geography import geography_of
         from sstcast.reports.ranking import rankings
+        from sstcast.reports.standing import comparisons
 
+        compared = comparisons(rankings([self._result]))
         settings = commands.Map.from_config({"borders": map_borders, "clip": map_clip}, "map.")
         with drawn_on(geography_of(self._result, settings)):
-            return written(path, "report.html", lambda folder: write_report(folder, rankings([self._result])))
+            return written(path, "report.html", lambda folder: write_report(folder, compared))
 
     @with_plain_errors
     def plot(self, *, season: Spelling | None = None, lead: int | None = None) -> "Figure":

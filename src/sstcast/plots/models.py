@@ -56,7 +56,7 @@ def model_maps(compared: xr.Dataset, *, simulated: bool) -> Figure:
     for axes, (title, field) in zip(grid, maps, strict=True):
         mesh = draw_field(axes, field, simulated=simulated, **skill_colours("cor"))
         axes.set_title(f"{title}: mean {float(field.mean()):z.2f}")
-    figure.colorbar(mesh, ax=grid, location="bottom", label="Correlation with the observations", aspect=45, shrink=0.7)
+    figure.colorbar(mesh, ax=grid, location="bottom", label="Correlation with the target", aspect=45, shrink=0.7)
     return figure
 
 

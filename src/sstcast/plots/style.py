@@ -24,6 +24,8 @@ DIVERGING, SEQUENTIAL = "RdBu_r", "viridis"
 # By a quantity's `colours`.
 ANOMALY_COLOURS = {"dry to wet": "BrBG", "wet to dry": "BrBG_r", "cold to warm": "RdBu_r", "low to high": "PuOr_r"}
 
+LABEL_WIDTH, LETTERS_AN_INCH = 36, 12  # characters
+
 # Names may be Chinese, which matplotlib's own font lacks.
 _CJK_FONTS = (
     "Noto Sans CJK SC",
@@ -74,7 +76,7 @@ def new_figure(width: float, height: float) -> Figure:
 def title_lines(title: str, inches: float) -> list[str]:
     """Matplotlib's own wrapping reads dollar signs as mathematics. A Chinese character is as wide as two letters."""
     wide = sum(unicodedata.east_asian_width(character) == "W" for character in title)
-    width = int(12 * inches / (1 + wide / max(len(title), 1)))
+    width = int(LETTERS_AN_INCH * inches / (1 + wide / max(len(title), 1)))
     return [part for line in title.splitlines() for part in textwrap.wrap(line, width)]
 
 
@@ -82,6 +84,12 @@ def titled(figure: Figure, title: str) -> Figure:
     with _drawing():
         figure.suptitle("\n".join(title_lines(title, figure.get_figwidth())))
     return figure
+
+
+def wrapped(label: str, width: int = LABEL_WIDTH) -> str:
+    """A run's or a predictor's name on up to three lines. Of a longer one the middle goes, since ends tell apart."""
+    lines = title_lines(str(label), width / LETTERS_AN_INCH)
+    return "\n".join(lines if len(lines) <= 3 else [f"{lines[0]}…", *lines[-2:]])
 
 
 def save(figure: Figure, title: str, path: Path, dpi: int = 130) -> None:

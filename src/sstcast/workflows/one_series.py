@@ -1,6 +1,7 @@
 """One case and one place of a finished run, as a hindcast with that run's own models."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,18 +36,27 @@ def chosen_case(run: Result, season: Spelling | None, lead: int | None) -> Resul
     return run.of_case(cases[0])
 
 
-def one_series(run: Result, whole: Pipeline, settings: Explain) -> tuple[str, Pipeline, Hindcast]:
-    """Of the run's chosen case, with a name for it. `whole` is the run's pipeline."""
-    pipeline = whole.by_case()[run.cases.index(run.case)]
-    subject, column = run.label + run.case.words, 0
+class OneSeries(NamedTuple):
+    subject: str
+    place: str  # in words; empty for a lone target
+    column: int
+    pipeline: Pipeline
+    result: Hindcast
+    whole: Hindcast | None  # of all the places, unless one could be fitted without the others
+
+
+def one_series(run: Result, pipeline: Pipeline, settings: Explain) -> OneSeries:
+    """Of the run's chosen case, whose `pipeline` has all its places."""
+    subject, place, column = run.label + run.case.words, "", 0
     if run.gridded:
         column, place = _place(run, pipeline.task, settings)
         subject = f"{subject} at {place}"
-        pipeline, result = _refitted(pipeline, column)
+        whole = None if pipeline.model.separable else pipeline.run()
+        pipeline, result = _refitted(pipeline, whole, column)
     elif settings.cell or settings.station:
         raise InputError(f"cell and station are for runs on a grid or on stations, and {run.label} has one target")
     else:
-        result = with_added(pipeline.plan()).forecast(run.contents.forecasters(run.case))
+        result = whole = with_added(pipeline.plan()).forecast(run.contents.forecasters(run.case))
 
     if np.isnan(result.predictions.forecast).all():
         raise InputError(f"{subject} has too few values to have been forecast; choose another")
@@ -57,15 +67,15 @@ def one_series(run: Result, whole: Pipeline, settings: Explain) -> tuple[str, Pi
         if not run.gridded:
             raise InputError(f"run {run.id}'s models now forecast {apart} apart from it; train again")
         subject += f" (refitted; {apart} from the run)"
-    return subject, pipeline, result
+    return OneSeries(subject, place, column, pipeline, result, whole)
 
 
-def _refitted(all_places: Pipeline, column: int) -> tuple[Pipeline, Hindcast]:
+def _refitted(all_places: Pipeline, whole: Hindcast | None, column: int) -> tuple[Pipeline, Hindcast]:
     pipeline = replace(all_places, task=_one_place(all_places.plan(), column))
-    if all_places.model.separable:
+    if whole is None:
         return pipeline, pipeline.run()  # a place ends as it would among the others
     plan = pipeline.plan()
-    models = [forecaster.model.of_target(column) for forecaster in all_places.run().forecasters]
+    models = [forecaster.model.of_target(column) for forecaster in whole.forecasters]
     return pipeline, plan.forecast(plan.forecasters(models))
 
 
