@@ -10,7 +10,8 @@ from sstcast.plots import outlook_maps
 from sstcast.plots.outlook_maps import Bar, Key, Panel, coded_maps, shades
 from sstcast.reports.bulletin.bulletin import Bulletin
 from sstcast.reports.bulletin.issued import ABOVE, BELOW, NO_LEAN, Basis, Issued
-from sstcast.reports.bulletin.wording import capitalised, months_in_words
+from sstcast.reports.bulletin.wording import months_in_words
+from sstcast.reports.words import capitalised
 
 TERCILE_STEPS = (40, 50, 60, 70)  # per cent
 CHANCE_STEPS = (0, 5, 15, 30, 50, 70, 85, 95)

@@ -23,7 +23,8 @@ from sstcast.reports.bulletin.bulletin import Bulletin
 from sstcast.reports.bulletin.files import write_files
 from sstcast.reports.bulletin.lookup import charts_of, listed_places, rows_of
 from sstcast.reports.bulletin.maps import MapSeries, anomaly_maps, exceedance_maps, tercile_maps
-from sstcast.reports.bulletin.wording import capitalised, months_in_words
+from sstcast.reports.bulletin.wording import months_in_words
+from sstcast.reports.words import capitalised
 
 PAST_SAMPLES = 30  # in the plume
 MOST_IN_FULL = 3  # cases whose sentences all stand at the top; of more, all but the first get a line each

@@ -16,7 +16,8 @@ from sstcast.hindcast.outlook import Outlook
 from sstcast.hindcast.phases import SEASON, Month, error_correlation, observed_anomalies, season_chances
 from sstcast.plots.phases import CHANCES, phases_figure
 from sstcast.reports.bulletin.summary import grade
-from sstcast.reports.bulletin.wording import capitalised, listed, months_in_words, percent_in_words
+from sstcast.reports.bulletin.wording import months_in_words, percent_in_words
+from sstcast.reports.words import capitalised, counted, listed
 from sstcast.verify.distribution import INTERVAL
 from sstcast.verify.predictions import Predictions
 from sstcast.verify.probabilistic import whole_percents
@@ -127,7 +128,7 @@ class Phases:
         if not skilful.sizes["time"]:
             return f"{opening} did not beat climatology by more than luck explains."
         furthest = {grade(msss): int(lead) for msss, lead in zip(skilful.hindcast_msss, skilful.lead, strict=True)}
-        reaches = listed([f"{word} up to {lead} month{'s' * (lead > 1)} ahead" for word, lead in furthest.items()])
+        reaches = listed([f"{word} up to {counted(lead, 'month')} ahead" for word, lead in furthest.items()])
         rest = "" if self.monthly.skilful.all() else " Where it had none, the numbers are climatology's."
         return f"{opening} beat climatology by more than luck explains. Its skill was {reaches}.{rest}"
 

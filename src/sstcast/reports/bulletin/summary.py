@@ -6,7 +6,8 @@ import numpy as np
 
 from sstcast.climate.regions import unbroken
 from sstcast.reports.bulletin.issued import ABOVE, BELOW, NO_LEAN, NORMAL, Basis, Issued
-from sstcast.reports.bulletin.wording import Wording, capitalised, listed, months_in_words, percent_in_words
+from sstcast.reports.bulletin.wording import Wording, months_in_words, percent_in_words
+from sstcast.reports.words import capitalised, listed
 from sstcast.verify.distribution import INTERVAL
 from sstcast.verify.scores import mean
 

@@ -10,7 +10,9 @@ import numpy as np
 from sstcast.audit.luck import has_skill, has_useful_trend
 from sstcast.climate.months import month_label
 from sstcast.hindcast.outlook import Outlook, hindcasts_by_then
-from sstcast.reports.ranking import Ranking
+from sstcast.reports.conclusion import conclusion
+from sstcast.reports.ranking import rankings
+from sstcast.reports.standing import comparisons
 from sstcast.reports.verdict import verdict
 from sstcast.runs.result import Result
 from sstcast.verify.predictions import Predictions
@@ -89,7 +91,7 @@ class TrackRecord:
     def verdicts(self) -> list[str]:
         """For specialists."""
         if self.is_the_runs:
-            return [Ranking.of([self.run]).verdict()]
+            return conclusion(comparisons(rankings([self.run]))).paragraphs
         return [
             verdict(self.run.of_case(case), self.run.label, tested, tested.scores() | interval_bounds(tested))
             for case, tested in zip(self.outlook.cases, (test.predictions for test in self.tests), strict=True)

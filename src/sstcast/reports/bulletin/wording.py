@@ -1,7 +1,7 @@
 """A bulletin's names for its target, its places and its months, and how it writes numbers."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -15,6 +15,7 @@ from sstcast.climate.seasons import MONTHS
 from sstcast.data.task import UNKNOWN_UNITS, Task
 from sstcast.errors import InputError
 from sstcast.reports.bulletin.issued import ABOVE, BELOW, Issued
+from sstcast.reports.words import capitalised, counted, listed
 from sstcast.settings.commands import Issue
 from sstcast.verify.scores import mean
 
@@ -92,7 +93,7 @@ class Wording:
         return number if self.quantity.is_date else f"{number} {self.units}".strip()
 
     def places(self, count: int) -> str:
-        return f"{count:,} {self.place}{'' if count == 1 else 's'}"
+        return counted(count, self.place)
 
     def area(self, task: Task, shown: np.ndarray) -> str:
         """As in "6 stations between 10°N 74°E and 25°N 78°E"."""
@@ -134,14 +135,6 @@ def months_in_words(first: int, last: int, *, short: bool = False) -> str:
 def percent_in_words(percent: float) -> str:
     """No forecast is certain."""
     return "" if np.isnan(percent) else {0: "<1%", 100: ">99%"}.get(round(percent), f"{percent:.0f}%")
-
-
-def listed(items: Sequence[str]) -> str:
-    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
-
-
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def _name_of(task: Task, quantity: Quantity, names: Mapping[str, str]) -> str:
