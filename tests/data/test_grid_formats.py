@@ -68,8 +68,14 @@ def test_era5s_monthly_means_of_several_variables_levels_and_editions():
 def test_a_mean_over_a_month_is_not_dated_by_its_end():
     for month in MONTHS:
         keys = {"paramId": 167, "stepType": "avg", "stepRange": f"0-{24 * month.days_in_month}"}
+        write_grib("regular_ll_sfc_grib2", month, {"paramId": 151}, 1e5 + MAP)
         write_grib("regular_ll_sfc_grib2", month, keys, 280 + MAP)
-    assert labels(open_field("era5.grib")) == ["2001-01", "2001-02", "2001-03"]
+    name = describe_grid("era5.grib")[5].partition(":")[0]
+    assert (
+        labels(open_field("era5.grib", "msl"))
+        == labels(open_field("era5.grib", name))
+        == ["2001-01", "2001-02", "2001-03"]
+    )
 
 
 @pytest.mark.parametrize(("steps", "step"), [(("0-12", "0-24"), "daily"), (("0-12", "12-24"), "12-hourly")])

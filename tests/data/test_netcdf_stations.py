@@ -43,7 +43,7 @@ LAYOUTS = {
     "characters": lambda: orthogonal(names=np.array([name.ljust(20).encode() for name in NAMES])),
     "Windows' characters": lambda: orthogonal(names=np.array([name.encode("cp1252") for name in NAMES])),
     "contiguous": lambda: stations(
-        time=("obs", DAYS[DAY], TIME),
+        time=("obs", DAYS[DAY] + (7 + STATION) / 24, TIME),  # each reads its gauge at its own hour
         pr=("obs", RAIN[STATION, DAY], MM),
         row_size=("n", [59, 28], {"sample_dimension": "obs"}),
     ),
@@ -68,6 +68,7 @@ def test_every_layout_as_a_file_and_as_an_object(layout):
     LAYOUTS[layout]().to_netcdf("stations.nc")
     assert_read("stations.nc")
     assert_read(xr.load_dataset("stations.nc"))
+    assert "numbers" not in open_target(Input(xr.load_dataset("stations.nc"))).labelling
 
 
 @pytest.mark.parametrize(
@@ -79,7 +80,7 @@ def test_files_of_other_stations_or_other_days_are_joined(parts, tmp_path):
         orthogonal().isel(part).to_netcdf(f"all/{number}.nc")
     assert_read("all")
     orthogonal().assign(pr=orthogonal().pr + 1).to_netcdf("all/revised.nc")
-    with pytest.raises(InputError, match="overlap"):
+    with pytest.raises(InputError, match="revised"):
         open_target(Input("all/*.nc"))
 
 

@@ -82,6 +82,7 @@ def test_with_nothing_on_disk_v6_is_fetched_or_else_v5(server):  # noqa: F811
     assert list(dict.fromkeys(server.asked)) == ["/files/ersst.v6.amo.dat", "/files/ersst.v5.amo.dat"]
 
 
+@pytest.mark.slow
 def test_an_outlook_moves_wholly_to_v6_when_only_that_has_its_months(put):
     put(v5 := ersst("v5", 2012))
     settings = {"data": "pdo_forecast", "years": (1971, 2010), "model": "lr", "leads": [3], "split_first": 1996}
@@ -170,6 +171,7 @@ def test_without_its_table_the_npi_is_the_mean_of_its_box(monkeypatch):
     assert_allclose(npi, [np.average(1000 + lat / 10, weights=np.cos(np.deg2rad(lat)))] * 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dribbles", [False, True])
 def test_an_opendap_read_that_hangs_is_given_up(monkeypatch, dribbles):
     monkeypatch.delenv("SSTCAST_OFFLINE")

@@ -32,11 +32,11 @@ def main() -> None:
     files = keys.pop("files")
 
     from sstcast.data.ensembles import describe_forecasts, holds_forecasts
-    from sstcast.data.grids import describe_grid, is_grid, read_series
+    from sstcast.data.grids import describe_grid, is_grid
     from sstcast.data.stepped import MonthRule
     from sstcast.data.summary import describe_table
     from sstcast.data.tables import read_with_doubts
-    from sstcast.data.tables.folders import table_files
+    from sstcast.data.tables.folders import read_stored_series, table_files
     from sstcast.data.tables.hints import Hints
 
     with one_line_errors():
@@ -47,7 +47,7 @@ def main() -> None:
             if not table_files(file) and holds_forecasts(file):
                 print(file, *describe_forecasts(file, hints.flags), sep="\n  ")
                 continue
-            found = read_with_doubts(file, hints) if is_table else read_series(file, hints.flags)
+            found = read_with_doubts(file, hints) if is_table else read_stored_series(file, hints)
             lines = describe_grid(file, hints.flags, rule) if found is None else describe_table(hints.by_month(found))
             print(file, *lines, sep="\n  ")
 

@@ -42,6 +42,10 @@ def step_of(dates: np.ndarray) -> Step | None:
     return best if best and wander[best] <= _MOST_WANDER else None
 
 
+def step_in_words(step: str) -> str:
+    return {"dekad": "dekads", "pentad": "pentads", "annual pentad": "73 pentads a year"}.get(step, step)
+
+
 def first_days(dates: np.ndarray, step: Step) -> np.ndarray:
     """Of the step that each date lies in."""
     days = dates.astype("datetime64[D]")

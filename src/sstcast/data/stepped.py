@@ -93,4 +93,5 @@ def by_month(table: xr.Dataset, rule: MonthRule) -> xr.Dataset:
         attrs["summed"] = 1
     result = xr.Dataset(columns, {"time": to_dates(monthly.months), **coords}, attrs)
     result.encoding["remarks"] = remarks
+    result.encoding["step"] = "hourly" if "hourly" in attrs else step
     return result

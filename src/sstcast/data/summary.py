@@ -4,6 +4,7 @@ import numpy as np
 import xarray as xr
 
 from sstcast.climate.months import month_label, months_of
+from sstcast.climate.steps import step_in_words
 from sstcast.data.flags import doubt
 from sstcast.data.grids.axes import extent
 from sstcast.data.record import Record
@@ -50,7 +51,7 @@ def describe_table(table: xr.Dataset) -> list[str]:
     if yearly:
         step = "a value a year"
     elif span == 1:
-        step = "monthly"
+        step = step_in_words(table.encoding.get("step", "monthly"))
     else:
         step = f"means of {span} months, dated by their first"
     step = "; ".join([step, *table.encoding.get("remarks", []), *unknown_marks(table, "")])

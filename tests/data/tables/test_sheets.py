@@ -7,7 +7,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from sstcast.data.tables import read_table, read_with_doubts
 from sstcast.data.tables.hints import Hints
-from sstcast.errors import InputError
 
 DAYS = pd.date_range("1983-01-01", "1985-12-31")
 RAIN = pd.Series(np.random.default_rng(0).gamma(0.6, 9, len(DAYS)).round(1), DAYS)

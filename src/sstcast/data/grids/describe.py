@@ -3,6 +3,7 @@
 import numpy as np
 
 from sstcast.climate.months import month_label
+from sstcast.climate.steps import step_in_words
 from sstcast.data.flags import Flags
 from sstcast.data.grids.axes import extent
 from sstcast.data.grids.field import Field
@@ -63,7 +64,7 @@ def _period(field: Field) -> str:
     step = np.gcd.reduce(np.diff(months), initial=12)
     lacking = np.setdiff1d(np.arange(months[0], months[-1], step), months)
     missing = f"{len(lacking)} missing: {some_months(lacking)}" if len(lacking) else "none missing"
-    often = {"dekad": "dekads", "pentad": "pentads", "annual pentad": "73 pentads a year"}.get(field.step, field.step)
+    often = step_in_words(field.step)
     if step > 1 and len(months) >= 3:
         often = f"every {step} months" if often == "monthly" else f"{often}, every {step} months"
     if field.span > 1:

@@ -1,5 +1,6 @@
 """A GRIB file of analyses as one dataset, in which each variable has its own times, levels and grid."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -121,7 +122,8 @@ def _per_interval(units: str, seconds: int) -> str:
         return f"{units}/month" if seconds < 2 * _SHORTEST_MONTH else units
     if seconds > 24 * _HOUR:
         return units
-    return f"{units}/{ {1: 'hour', 24: 'day'}.get(seconds // _HOUR, f'{seconds / _HOUR:g}hr') }"
+    hours = seconds / _HOUR
+    return f"{units}/" + ("hour" if hours == 1 else "day" if hours == 24 else f"{hours:g}hr")
 
 
 def _apart_from(record: xr.Dataset, field: xr.Dataset, suffix: str) -> xr.Dataset:
@@ -133,7 +135,6 @@ def _apart_from(record: xr.Dataset, field: xr.Dataset, suffix: str) -> xr.Datase
             dims |= set(axis.dims) - {"ends"}
     if "valid_time" in held and ("valid_time_bnds" in held) != ("valid_time_bnds" in field.coords):
         dims.add("valid_time")
-    names = dims | {name for name, axis in field.coords.items() if dims & set(axis.dims)}
-    return field.rename(
-        {name: f"{name.removesuffix('_bnds')}{suffix}{'_bnds' * name.endswith('_bnds')}" for name in names}
-    )
+    names = map(str, dims | {name for name, axis in field.coords.items() if dims & set(axis.dims)})
+    # Bounds are found by their name.
+    return field.rename({name: re.sub("(_bnds)?$", rf"{suffix}\1", name, count=1) for name in names})

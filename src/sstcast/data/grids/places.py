@@ -31,7 +31,7 @@ class Places:
         if axes.scattered is None:
             names = {role: axes.coordinates[role] for role in ("lat", "lon")}
             found = [axis(role, names[role], dataset.variables[names[role]]) for role in names]
-            return cls({role: axes.dims[role] for role in names}, *found)
+            return cls({role: axes.dims[role] for role in names}, found[0], found[1])
         lat, lon = (_in_degrees(dataset.variables[coordinate]) for coordinate in axes.scattered)
         if pole := rotation_of(dataset, name) if lat.dims != lon.dims and lat.ndim == 1 else None:
             lat, lon = _unrotated(lat, lon, *pole)
@@ -64,7 +64,7 @@ class Places:
 
 def _in_degrees(coordinate: xr.Variable) -> xr.Variable:
     coordinate = coordinate.to_base_variable().compute()
-    return np.rad2deg(coordinate) if attribute(coordinate, "units").startswith("rad") else coordinate
+    return coordinate * (180 / np.pi) if attribute(coordinate, "units").startswith("rad") else coordinate
 
 
 def _unrotated(lat: xr.Variable, lon: xr.Variable, pole_lat: float, pole_lon: float) -> tuple[xr.Variable, xr.Variable]:

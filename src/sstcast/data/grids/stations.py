@@ -71,6 +71,14 @@ def station_names(dataset: xr.Dataset, dim: Hashable | None) -> np.ndarray | Non
     return _apart(_as_text(along[chosen[0]].to_numpy().ravel())) if chosen else None
 
 
+def names_for_an_object(dataset: xr.Dataset, dim: Hashable) -> np.ndarray | None:
+    """None where it keeps its own labels, with which its results line up: unless a `cf_role` names the stations."""
+    has_role = any(
+        "cf_role" in each.attrs for name, each in dataset.variables.items() if name != dim and dim in each.dims
+    )
+    return station_names(dataset, dim) if has_role or dim not in dataset.variables else None
+
+
 def _owners(dataset: xr.Dataset, time: xr.Variable, label: str) -> tuple[Hashable, np.ndarray] | None:
     """The stations' dimension, and the station of each of the times."""
     for variable in dataset.variables.values():

@@ -71,16 +71,22 @@ class Stepping:
                 lost[row] = np.isnan(means[row]) & np.isfinite(values[own]).any(axis=0)
         return Months(held, means, lost)
 
-    def as_days(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """From the values of all the steps: the real days that have any, and their means."""
-        steps = np.arange(len(values))
-        slots, dates = np.unique(self.slots(steps)), self.schedule.steps.dates
-        if self.schedule.per_day > 1 or len(slots) < len(steps):
-            of_steps = values
-            values = self.averaged(steps, lambda sums, rows: np.add.at(sums, rows, of_steps), values.shape[1])
+    def as_days(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
+        """From stations' values at all the steps: the real days, their means, and whether any has several a day.
+
+        Each station may have its own hours.
+        """
+        slots, starts = np.unique(self.slots(np.arange(len(values))), return_index=True)
+        has_hours = False
+        if len(slots) < len(values):
+            counts = np.add.reduceat(np.isfinite(values), starts, dtype=int)
+            usual = np.array([np.median(own[own > 0]) if own.any() else 1 for own in counts.T])
+            sums = np.add.reduceat(np.nan_to_num(values), starts, dtype=float)
+            values, has_hours = sums / np.where(counts >= LEAST_OF_A_DAY * usual, counts, np.nan), usual.max() > 1
+        dates = self.schedule.steps.dates
         days = np.arange(dates[0], dates[-1] + 2)
         days = days[np.isin(self.slots_of_days(days), slots)]
-        return days, values[slots.searchsorted(self.slots_of_days(days))]
+        return days, values[slots.searchsorted(self.slots_of_days(days))], bool(has_hours)
 
     def by_calendar(self) -> Months:
         """Of a place that has every step that the files hold."""

@@ -10,6 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from sstcast.data.grids.axes import is_mesh, role_of
+from sstcast.data.grids.stations import names_for_an_object
 from sstcast.data.tables.units import units_named
 from sstcast.errors import InputError
 
@@ -74,7 +75,11 @@ def labelling_of(content: Labelled) -> tuple[str, ...]:
     if any(role == "lon" and (content[name] < 0).any() for name, role in roles.items()):
         found.append("negative longitudes")
     stations = [dim for dim in content.dims if dim != "year" and not roles.get(dim) and content.sizes[dim] > 1]
-    if len(stations) == 1 and content[stations[0]].dtype.kind in "iu":
+    if (
+        len(stations) == 1
+        and content[stations[0]].dtype.kind in "iu"
+        and names_for_an_object(_as_dataset(content), stations[0]) is None
+    ):
         found.append("numbers")
     return tuple(found)
 

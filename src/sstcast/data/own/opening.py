@@ -14,7 +14,7 @@ from sstcast.climate.regions import Box
 from sstcast.climate.seasons import Season
 from sstcast.climate.steps import at_days
 from sstcast.data.ensembles import as_record, ensembles_in, holds_forecasts
-from sstcast.data.grids import as_table, is_grid, open_field, read_series
+from sstcast.data.grids import as_table, is_grid, open_field
 from sstcast.data.grids.stores import Grid, provenance_of, stores_of
 from sstcast.data.own.columns import Name, picked, reading, stacked, with_positions, without_the_emptiest
 from sstcast.data.own.inputs import Input, Opened
@@ -26,7 +26,7 @@ from sstcast.data.source import Source
 from sstcast.data.stepped import by_month, without_step
 from sstcast.data.summary import unknown_marks
 from sstcast.data.tables import read_with_doubts, refuse_doubts
-from sstcast.data.tables.folders import table_files
+from sstcast.data.tables.folders import read_stored_series, table_files
 from sstcast.data.tables.formats.station_list import with_coordinates
 from sstcast.data.tables.hints import Hints
 from sstcast.data.tables.reader import read_text
@@ -189,7 +189,7 @@ def _read(given: Input, key: str) -> Opened | _Table:
         return _Table.of(read_with_doubts(path, hints), given, key, path.name)
     if path.is_file() and (saved := saved_object(path)) is not None:
         return _read_object(saved, given, key, label=path.stem.rpartition(".")[2])
-    if "://" not in str(given.path) and (series := read_series(path, given.flags)) is not None:
+    if "://" not in str(given.path) and (series := read_stored_series(path, hints)) is not None:
         return _Table.of(_located(series, given, key, path.stem), given, key, path.name)
     return _grid(given.path, given, key, path.name)
 

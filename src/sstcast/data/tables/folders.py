@@ -7,7 +7,8 @@ from pathlib import Path
 
 import xarray as xr
 
-from sstcast.data.grids.stores import is_grid
+from sstcast.data.grids.series import read_series
+from sstcast.data.grids.stores import is_grid, stores_of
 from sstcast.data.tables.hints import Hints
 from sstcast.data.tables.joining import are_pieces, merged, named_alike
 from sstcast.errors import InputError
@@ -51,6 +52,22 @@ def read_folder(files: list[Path], hints: Hints, read: Callable[[Path], xr.Datas
     if any("station" in table.dims for table in tables) or len(tables) == 1 or not are_pieces(tables):
         tables = [as_station(table, file.stem) for table, file in zip(tables, files, strict=True)]
     return merged(tables, list(map(str, files)))
+
+
+def read_stored_series(path: str | Path, hints: Hints) -> xr.Dataset | None:
+    """Of one or many netCDF, GRIB or Zarr files. None if they hold maps."""
+    files = [Path(str(store.place)) for store in stores_of(path)]
+    if len(files) == 1:
+        return read_series(path, hints.flags)
+
+    def read(file: Path) -> xr.Dataset:
+        if (table := read_series(file, hints.flags, among_others=True)) is None:
+            raise InputError(
+                f"{file} holds no series, and {files[0].name} does; narrow {hints.key('path')} by a pattern"
+            )
+        return table
+
+    return None if read_series(files[0], hints.flags, among_others=True) is None else read_folder(files, hints, read)
 
 
 def as_station(table: xr.Dataset, name: str) -> xr.Dataset:
