@@ -98,6 +98,7 @@ def test_an_outlook_moves_wholly_to_v6_when_only_that_has_its_months(put):
         assert_allclose(stays.predictions.forecast, before.predictions.forecast)
 
 
+@pytest.mark.slow
 def test_the_ridge_lines_outlook_needs_no_reanalysis_and_v6_only_for_a_new_winter(put, server):  # noqa: F811
     put(ersst("v5", 2012, 3) | ridge_table(2010))
     run = sstcast.train(data="wpshrl", years=(1972, 2010), model="lr", extractor="nino34", split="holdout")
