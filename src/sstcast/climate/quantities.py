@@ -20,6 +20,8 @@ class Quantity:
     above: str
     colours: Colours
     event: str = "a {side} {period}"
+    is_date: bool = False  # if so, its values are days since the first day of the target's season, which is 0
+    at_ceiling: str = ""  # what a value on its upper bound means, where that is no number
 
     def event_of(self, side: str, period: str) -> str:
         """As in "a wetter season"; `side` is its `below` or its `above`."""
@@ -32,6 +34,18 @@ QUANTITIES = {
     "flow": Quantity("flow", "lower", "higher", "dry to wet", "{side} flow"),
     "amount": Quantity("", "lower", "higher", "dry to wet", "a {side} amount"),
     "other": Quantity("", "lower", "higher", "low to high", "a {side} value"),
+    # Statistics of daily rain, by their names in `data.target.statistic`. They are never guessed.
+    "rainy_days": Quantity("rainy days", "fewer", "more", "dry to wet", "{side} rainy days"),
+    "days_above": Quantity("days of heavy rain", "fewer", "more", "dry to wet", "{side} days of heavy rain"),
+    "dry_spell": Quantity("longest dry spell", "shorter", "longer", "wet to dry", "a {side} dry spell"),
+    "onset": Quantity(
+        "onset of the rains", "earlier", "later", "wet to dry", "a {side} start of the rains", True, "no onset"
+    ),
+    "cessation": Quantity(
+        "cessation of the rains", "earlier", "later", "dry to wet", "a {side} end of the rains", True, "no cessation"
+    ),
+    "season_length": Quantity("length of the rainy season", "shorter", "longer", "dry to wet", "a {side} rainy season"),
+    "spi": Quantity("standardised precipitation index", "drier", "wetter", "dry to wet"),
 }
 
 _UNITS = {
@@ -56,9 +70,9 @@ def quantity_of(units: str, called: str, values: np.ndarray) -> str:
     ('rain', 'temperature')
     """
     units = units.strip().lower()
-    words = re.findall(r"[^\W_]+", f"{called} {units}".lower())
+    words = _words_of(f"{called} {units}")
     by_units = [key for key, pattern in _UNITS.items() if re.fullmatch(pattern, units)]
-    by_name = [key for key, pattern in _NAMES.items() if any(re.fullmatch(pattern, word) for word in words)]
+    by_name = quantities_named(f"{called} {units}")
     if by_units or len(by_name) == 1:
         return (by_units or by_name)[0]
     if any(re.fullmatch(_NO_RAIN, word) for word in words):
@@ -68,3 +82,11 @@ def quantity_of(units: str, called: str, values: np.ndarray) -> str:
     known = np.ma.masked_invalid(values)
     is_amount = known.min() >= 0 and known.std(axis=0).sum() > SPREAD_OF_AN_AMOUNT * known.mean(axis=0).sum()
     return "amount" if is_amount else "other"
+
+
+def quantities_named(text: str) -> list[str]:
+    return [key for key, pattern in _NAMES.items() if any(re.fullmatch(pattern, word) for word in _words_of(text))]
+
+
+def _words_of(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.lower())

@@ -68,6 +68,7 @@ def source_patterns(plan: Plan, values: pd.DataFrame) -> xr.DataArray | None:
         return None
     standard = ((values[spreads.index] - values[spreads.index].mean()) / spreads).to_numpy()
     inputs = plan.samples.inputs[0]
+    field = field.without_scattered_gaps(np.unique(inputs))
     view = view_of_all_years(plan.task, field, inputs, plan.protocol)
     latest = inputs[plan.samples.timing.time.searchsorted(values.index), -1]
     patterns = np.hstack([standard.T @ view.anomalies(block)[latest] for block in field.blocks()]) / (len(values) - 1)

@@ -3,13 +3,11 @@
 import numpy as np
 import pandas as pd
 import xarray as xr
-from matplotlib.axes import Axes
-from matplotlib.collections import Collection
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from sstcast.climate.months import months_of
-from sstcast.plots.maps import cropped, diverging, draw_field, panel_height
+from sstcast.plots.maps import cropped, diverging, draw_field, panel_height, skill_colours
 from sstcast.plots.style import BLACK, BLUE, GREY, VERMILION, new_figure, panels, plot_series, styled, zero_line
 
 MOST_BARS = 12
@@ -56,7 +54,7 @@ def model_maps(compared: xr.Dataset, *, simulated: bool) -> Figure:
     figure = new_figure(10, 1.2 + -(-len(maps) // across) * (0.25 + panel_height(compared.cor, 9 / across)))
     grid = panels(figure, len(maps), across, sharex=True, sharey=True)
     for axes, (title, field) in zip(grid, maps, strict=True):
-        mesh = _draw_correlations(axes, field, simulated=simulated)
+        mesh = draw_field(axes, field, simulated=simulated, **skill_colours("cor"))
         axes.set_title(f"{title}: mean {float(field.mean()):z.2f}")
     figure.colorbar(mesh, ax=grid, location="bottom", label="Correlation with the observations", aspect=45, shrink=0.7)
     return figure
@@ -80,7 +78,7 @@ def canonical_figure(node: xr.DataTree, *, simulated: bool) -> Figure:
             of_predictors.barh([_short(name) for name in strongest.predictor.to_numpy()], strongest, color=BLUE)
             of_predictors.set(xlim=(-1, 1), xlabel="Correlation with the series")
         else:
-            mesh = _draw_correlations(of_predictors, pattern, simulated=simulated)
+            mesh = draw_field(of_predictors, pattern, simulated=simulated, **diverging(1))
         of_predictors.set_title(f"Pair {pair + 1}: predictors")
         plot_series(of_series, months, series.x_series[:, pair].to_numpy(), color=BLUE, label="predictors")
         plot_series(of_series, months, series.y_series[:, pair].to_numpy(), color=VERMILION, ls="--", label="target")
@@ -88,19 +86,12 @@ def canonical_figure(node: xr.DataTree, *, simulated: bool) -> Figure:
         of_series.locator_params(axis="x", nbins=4)
         of_series.set(title=f"Canonical correlation {float(series.correlation[pair]):.2f}", ylabel="Standardised")
         for axes in of_target:
-            mesh = _draw_correlations(axes, sides["target"][pair], simulated=simulated)
+            mesh = draw_field(axes, sides["target"][pair], simulated=simulated, **diverging(1))
             axes.set_title("Target")
     figure.legend(*grid[0, 1].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     if mesh:
         figure.colorbar(mesh, ax=grid, label="Correlation with the series", aspect=15 * pairs)
     return figure
-
-
-def _draw_correlations(axes: Axes, field: xr.DataArray, *, simulated: bool) -> Collection:
-    mesh = draw_field(axes, field, simulated=simulated, **diverging(1))
-    if "lat" in field.coords:
-        axes.locator_params(axis="x", nbins=3)
-    return mesh
 
 
 def _short(name: str) -> str:

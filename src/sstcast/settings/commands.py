@@ -3,10 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from os import PathLike
 from typing import Annotated, Any, Literal
 
 from sstcast.errors import InputError
-from sstcast.settings.base import Settings, section
+from sstcast.settings.base import Settings, plain, section
 from sstcast.settings.data import Spelling
 from sstcast.settings.limits import (
     Box,
@@ -22,12 +23,14 @@ from sstcast.settings.limits import (
     Year,
     at_least,
     at_most,
+    is_list,
     length,
     rule,
 )
 from sstcast.settings.providers import Ersst
 
 MAX_TRIALS = 20_000
+BUILT_IN = "built-in"  # of borders
 
 BaselineName = Literal["auto", "flat", "trend"]
 Winner = Literal["evidence", "best"]
@@ -163,11 +166,27 @@ class Searched(Settings):
 
 
 @dataclass(frozen=True)
+class Map(Settings):
+    borders: str | PathLike | None = BUILT_IN  # a shapefile or GeoJSON; `none`, or None, draws no borders
+    clip: bool = False  # show only what lies inside them
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.clip and self.file is None:
+            raise InputError("clip=true needs the outline to clip to; give a shapefile or GeoJSON as map.borders")
+
+    @property
+    def file(self) -> str | None:
+        return None if str(self.borders).lower() in (BUILT_IN, "none", "") else str(self.borders)
+
+
+@dataclass(frozen=True)
 class OfStoredRuns(Computing):
     run: Any = "latest"  # or `all`, an id, a name, or a list of those. Hydra reads an id of digits as a number
     multirun: bool = False  # with the other runs of the same command
     tracking: Searched = section(Searched)
     data: Mapping[str, Any] = field(default_factory=dict)  # for files that have moved: +data.target.path=...
+    map: Map = section(Map)
 
     @property
     def runs(self) -> list[str]:
@@ -182,11 +201,39 @@ class Evaluate(OfStoredRuns):
     seed: Seed = 0  # of the surrogates
 
 
+def percentile_in(threshold: float | str) -> float | None:
+    """Of `90%`, `p90` or `90th`; None for anything else."""
+    found = re.fullmatch(r"p(\d\d?(?:\.\d+)?)|(\d\d?(?:\.\d+)?) ?(?:%|st|nd|rd|th)", str(threshold).strip().lower())
+    return float(found[1] or found[2]) if found else None
+
+
+Threshold = float | Annotated[str, rule(percentile_in, "should be numbers, or percentiles such as 10% and 90%")]
+Text = Annotated[str, length(1, 300)] | int
+
+
 @dataclass(frozen=True)
 class Issue(Settings):
+    """docs/bulletin.md has the meanings of those from `exceed` on."""
+
     as_of: Month | None = None  # the last month that may be read; None: the last that every predictor has
     normal: Annotated[Period, rule(lambda years: years[1] - years[0] >= 9, "must span ten years or more")] | None = None
     accept_unusual: bool = False  # issue it although the latest months are unlike anything in training
+    exceed: Annotated[Sequence[Threshold], length(0, 12)] | Threshold | None = ()
+    title: Text | None = None
+    issuer: Text | None = None
+    logo: str | None = None
+    name: Text | None = None  # of the target
+    units: Annotated[str, length(0, 200)] | None = None  # a label; it converts nothing
+    quantity: str | None = None  # None: guessed from the target's units and name
+    names: Any = None  # to show for stations, zones and predictors: pairs, or a file of them
+    dry: float | None = None  # a season whose normal is under this is dry
+
+    @property
+    def thresholds(self) -> list[float | str]:
+        """Each of `exceed`, once."""
+        if self.exceed is None:
+            return []
+        return list(dict.fromkeys(plain(self.exceed if is_list(self.exceed) else [self.exceed])))
 
 
 @dataclass(frozen=True)

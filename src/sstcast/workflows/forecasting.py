@@ -16,8 +16,12 @@ from sstcast.extractors.added import first_predictor
 from sstcast.hindcast.added import shortfalls
 from sstcast.hindcast.outlook import Outlook, as_known_by, outlook
 from sstcast.hindcast.splits import FromYear
-from sstcast.reports.outlook import Bulletin
-from sstcast.reports.track_record import TrackRecord
+from sstcast.reports.bulletin.bulletin import Bulletin
+from sstcast.reports.bulletin.logo import logo_url
+from sstcast.reports.bulletin.names import names_in
+from sstcast.reports.bulletin.track_record import TrackRecord
+from sstcast.reports.bulletin.wording import Wording
+from sstcast.reports.geography import geography_of
 from sstcast.runs.result import Result
 from sstcast.settings.commands import Forecast
 from sstcast.workflows.building import Config, Objects, build_task, simulations_of
@@ -40,6 +44,9 @@ def forecast(run: Result, settings: Forecast, objects: Objects = None) -> Bullet
         raise InputError(
             f"{run.label} has seen its test years, so it cannot vouch for an outlook; train it under protocol=strict"
         )
+    wanted = settings.forecast
+    logo = logo_url(wanted.logo) if wanted.logo else None
+    names, geography = names_in(wanted.names), geography_of(run, settings.map, settings.data)
 
     def read(config: Config) -> Today:
         task, inputs = build_task(config, objects_today(run, objects), outlook=True)
@@ -47,7 +54,6 @@ def forecast(run: Result, settings: Forecast, objects: Objects = None) -> Bullet
             raise InputError(f"{run.label} has no hindcast{untested[0].words or ' of that'}; train again")
         return Today(config, inputs, pipeline_of(run, config, task))
 
-    wanted = settings.forecast
     as_of = month_index(*map(int, wanted.as_of.split("-")[:2])) if wanted.as_of else None
     config = config_today(run, settings, refresh=settings.refresh)
     config, inputs, pipeline = with_current_sst(run, config, settings, as_of, read)
@@ -65,6 +71,9 @@ def forecast(run: Result, settings: Forecast, objects: Objects = None) -> Bullet
         places = np.arange(known.target.values.shape[1])
     else:
         places = places_in_run(run.of_case(known.case), known, config["data"])
+    wording = Wording.of(
+        known, run.quantity, wanted, names, has_zones=bool(config["data"].get("target", {}).get("zones"))
+    )
     found = outlook(pipeline, as_of=as_of, normal=normal, accept_unusual=wanted.accept_unusual)
     found = replace(found, remarks=[*found.remarks, *_of_added_records(run, found), *mixed_versions(inputs)])
 
@@ -92,7 +101,10 @@ def forecast(run: Result, settings: Forecast, objects: Objects = None) -> Bullet
         outlook_drivers(found, seed=config["seed"], threads=settings.threads),
         inputs,
         today=month_index(today.year, today.month),
-        backdated=as_of is not None,
+        wanted=wanted,
+        wording=wording,
+        geography=geography.renamed(names),
+        logo=logo,
     )
 
 

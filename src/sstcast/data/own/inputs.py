@@ -39,6 +39,14 @@ class Input(settings.Input):
         Of a target. With `total`, a rate here states what the file holds.
     total : bool
         Whether a target's season is summed, and not averaged.
+    statistic : str
+        Of a target of rain: "rainy_days", "days_above", "dry_spell", "onset", "cessation", "season_length" or "spi".
+    rainy_day, threshold, spi_months
+        The mm of a rainy day and of a day that `days_above` counts; and the months in a monthly target's index.
+    onset_from, onset_rain, onset_days, onset_rainy_days, false_start_days, false_start_rain, false_start_within
+        What an onset is; see docs/daily-rain.md.
+    cessation_from, soil_capacity, evaporation, dry_soil, dry_soil_days
+        What a cessation is.
     previous_year : bool
         Lets a predictor's season share months with the target's, and takes it from the year before.
     year_of : "first" or "last"
@@ -52,6 +60,10 @@ class Input(settings.Input):
         The months in each value of a monthly file. By default as the file says, or 1.
     centred : bool
         Whether such a mean is dated by its middle month, and not by its last.
+    zones : path
+        Of a target: a shapefile or GeoJSON of polygons, whose means are forecast in place of its cells or stations.
+    zone_name : str
+        The field of that file that names them. By default it is guessed.
     missing_days : int
         Of days, pentads or dekads: how many days a month may lack. By default a mean follows WMO's rule (at most 10,
         and at most 4 in a row), and a total needs every day.
@@ -94,7 +106,7 @@ class Input(settings.Input):
         return Flags.of(self.missing, self.real)
 
     def month_rule(self, key: str) -> MonthRule:
-        return MonthRule(self.missing_days, self.each_step, self.total, self.units, key)
+        return MonthRule(self.missing_days, self.each_step, self.total or self.statistic == "spi", self.units, key)
 
 
 @dataclass(frozen=True)
