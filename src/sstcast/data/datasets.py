@@ -8,7 +8,7 @@ import numpy as np
 from sstcast.climate.months import month_index, month_label
 from sstcast.climate.regions import INDO_PACIFIC, NINO34, Box
 from sstcast.data.record import Record
-from sstcast.data.source import Source
+from sstcast.data.source import Source, as_in_the_papers, ridge_line_at_hand
 from sstcast.data.summary import describe
 from sstcast.data.task import Driver, Task
 from sstcast.errors import InputError
@@ -67,12 +67,13 @@ def wpshrl(source: Source, years: Sequence[int] = settings.Wpshrl.years, outlook
     (30, 1)
     """
     settings.Wpshrl(years)
-    source = source if outlook else source.as_in_the_papers()
+    source = source if outlook else as_in_the_papers(source)
     ends = int(source.sst_months()[-1]) if outlook else None
     stop = ends + 18 if ends else month_index(years[1], 7)
     junes = np.arange(month_index(years[0], 6), stop, 12)
     winters = (junes[:, None] + np.arange(-6, -3)).ravel()
-    ridge = Record.of_indices({"wpshrl": source.ridge_line(junes, required=not outlook)}, junes)
+    line = ridge_line_at_hand(source, junes) if outlook else source.ridge_line(junes)
+    ridge = Record.of_indices({"wpshrl": line}, junes)
     if not outlook:
         _require_ends(ridge, "the ridge line", years)
     sst = Driver.of(Record.of_field(source.sst(winters), winters), name="the SST", season_length=3, ends=ends)
@@ -93,7 +94,7 @@ def wpshrl(source: Source, years: Sequence[int] = settings.Wpshrl.years, outlook
 def pdo(source: Source, years: Sequence[int] = settings.Pdo.years) -> Task:
     """Study B: the smoothed PDO index from four drivers, up to and including the same month."""
     settings.Pdo(years)
-    source = source.as_in_the_papers()
+    source = as_in_the_papers(source)
     target = _indices(source, ["pdo"], years)
     return _from_pdo_drivers(source, years, target, "pdo", "PDO index", "index units")
 
@@ -103,7 +104,7 @@ def pdo_cells(
 ) -> Task:
     """The same, for the SST of each ocean cell of a box. A cell with a gap is left out."""
     settings.PdoCells(years, box)
-    source = source.as_in_the_papers()
+    source = as_in_the_papers(source)
     months = _months(years)
     sst = source.sst(months, Box(*box))
     if not sst.notnull().any():

@@ -17,7 +17,7 @@ from sstcast.data.grids.axes import extent
 from sstcast.data.grids.field import cells_in
 from sstcast.data.grids.part import Level
 from sstcast.data.record import Columns, Record
-from sstcast.data.source import Gridded, Source
+from sstcast.data.source import Gridded, Source, as_in_the_papers
 from sstcast.data.task import Task
 from sstcast.errors import InputError
 from sstcast.settings import data as settings
@@ -43,7 +43,7 @@ def pdo_full(
 ) -> Task:
     """The smoothed PDO index from its drivers of the same month. A field without a path comes from `source`."""
     settings.PdoFull(years)
-    source = source.as_in_the_papers()
+    source = as_in_the_papers(source)
     drivers = _checked(drivers)
     given = {"sst": sst, "pressure": pressure, "ssh": ssh, "temperature": temperature}
     series_of = {field: [name for name in ("pdo", *drivers) if FIELD_OF[name] == field] for field in given}

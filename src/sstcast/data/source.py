@@ -50,3 +50,14 @@ class Source(Protocol):
 
     def provenance(self) -> dict[str, dict[str, str]]:
         """What has been read so far, by name, each with a `sha256`."""
+
+
+# Only a source that downloads has the two methods below.
+def as_in_the_papers(source: Source) -> Source:
+    """With their version of the SST."""
+    return source.as_in_the_papers() if hasattr(source, "as_in_the_papers") else source
+
+
+def ridge_line_at_hand(source: Source, months: np.ndarray) -> xr.DataArray:
+    """Without fetching more for the months that are lacking, as those still to come always are."""
+    return getattr(source, "ridge_line_at_hand", source.ridge_line)(months)

@@ -90,11 +90,15 @@ class Observed:
             return Gridded.of(self._field(stand_in), label)
         return Gridded.of(self._field(entry), entry.file)
 
-    def ridge_line(self, months: np.ndarray, *, required: bool = True) -> xr.DataArray:
-        """NCC's table. The reanalysis fills those of `months` that it lacks, and is downloaded only for `required`."""
+    def ridge_line_at_hand(self, months: np.ndarray) -> xr.DataArray:
+        """With the reanalysis only if that is on disk."""
+        return self.ridge_line(months) if self._use_at_hand(CATALOG["height"]) else self.index("ridge_line")
+
+    def ridge_line(self, months: np.ndarray) -> xr.DataArray:
+        """NCC's table; the reanalysis is read, and downloaded, only if the table lacks one of `months`."""
         table = self.index("ridge_line")
         lacking = months[np.isnan(at_months(table, months))]
-        if not len(lacking) or not (required or self._use_at_hand(CATALOG["height"])):
+        if not len(lacking):
             return table
         every = np.arange(min(months[0], months_of(table.time)[0]), months[-1] + 1)
         every = every[np.isin(every % 12, lacking % 12)]
