@@ -1,7 +1,6 @@
 """A small linear stochastic ocean whose drivers and best attainable skill are known."""
 
 import hashlib
-from typing import Self
 
 import numpy as np
 import xarray as xr
@@ -89,10 +88,7 @@ class SimulatedOcean:
         }
         return _dated(indices[name])
 
-    def as_in_the_papers(self) -> Self:
-        return self
-
-    def ridge_line(self, months: np.ndarray, *, required: bool = True) -> xr.DataArray:
+    def ridge_line(self, months: np.ndarray) -> xr.DataArray:
         return _dated(20 - 6 * _winter(MONTHS - 1) + self.series["ridge_line"])
 
     def sst_months(self) -> np.ndarray:

@@ -30,9 +30,6 @@ class Source(Protocol):
 
     simulated: bool
 
-    def as_in_the_papers(self) -> Self:
-        """With their version of the SST."""
-
     def index(self, name: str) -> xr.DataArray:
         """One of `pdo`, `nino34`, `npi`, `ao`, `amo`."""
 
@@ -45,8 +42,8 @@ class Source(Protocol):
     def field(self, name: str) -> Gridded:
         """One of `sst`, `pressure` at sea level, `ssh`, and the ocean's `temperature`, whose `level` is depth."""
 
-    def ridge_line(self, months: np.ndarray, *, required: bool = True) -> xr.DataArray:
-        """The latitude of the subtropical high's ridge, in as many of `months` as can be had, or as are at hand."""
+    def ridge_line(self, months: np.ndarray) -> xr.DataArray:
+        """The latitude of the subtropical high's ridge, in as many of `months` as can be had."""
 
     def provenance(self) -> dict[str, dict[str, str]]:
         """What has been read so far, by name, each with a `sha256`."""
