@@ -68,3 +68,16 @@ def _estimates(values: np.ndarray, weights: np.ndarray, by_ratio: bool) -> tuple
         common_sum[known] += common
         years[known] += 1
     return estimates, counts
+
+
+def zone_median(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The weighted median of [year, place] values, over the places that have one. NaN where too few have."""
+    members = _members(np.isfinite(values), weights)
+    if not members.any():
+        return np.full(len(values), np.nan)
+    values, weights = values[:, members], weights[members] / weights[members].sum()
+    order = values.argsort(axis=1)  # gaps go last
+    ranked = np.take_along_axis(values, order, axis=1)
+    passed = (weights[order] * np.isfinite(ranked)).cumsum(axis=1)
+    middle = (passed >= passed[:, -1:] / 2 - 1e-9).argmax(axis=1)
+    return np.where(passed[:, -1] >= LEAST_OBSERVED - 1e-9, ranked[np.arange(len(ranked)), middle], np.nan)

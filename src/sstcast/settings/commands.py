@@ -207,7 +207,13 @@ def percentile_in(threshold: float | str) -> float | None:
     return float(found[1] or found[2]) if found else None
 
 
-Threshold = float | Annotated[str, rule(percentile_in, "should be numbers, or percentiles such as 10% and 90%")]
+def _is_a_threshold(text: str) -> bool:
+    return bool(percentile_in(text) or re.fullmatch(r"\d\d?\W*[A-Za-z]{3,}|[A-Za-z]{3,}\W*\d\d?", text))
+
+
+Threshold = (
+    float | Annotated[str, rule(_is_a_threshold, "should be numbers, percentiles such as 90%, or days such as 15Nov")]
+)
 Text = Annotated[str, length(1, 300)] | int
 
 

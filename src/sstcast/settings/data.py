@@ -46,10 +46,10 @@ class Input(RainRules):
     real: Sequence[float] = ()
     running_mean: Annotated[int, at_least(1), at_most(120)] | None = None
     centred: bool = True
-    zones: str | PathLike | None = None
-    zone_name: str | None = None
     missing_days: Annotated[int, at_least(0), at_most(30)] | None = None
     each_step: Literal["mean", "total"] | None = None
+    zones: str | PathLike | None = None
+    zone_name: str | None = None
     format: TableFormat | None = None
     header_row: Annotated[int, at_least(0)] | None = None
     date_columns: Annotated[Sequence[str | int], length(1, 4)] | str | int | None = None

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, ndtr, ndtri
+from scipy.special import expit, ndtr, ndtri, stdtr
 
 from sstcast.verify import scores
 
@@ -33,16 +33,15 @@ class WholeDays:
     at_high: np.ndarray
 
     @classmethod
-    def fit(cls, values: np.ndarray, low: np.ndarray, high: np.ndarray) -> Self:
-        """The climatology of [year, target] values, as [target] arrays."""
+    def fit(cls, values: np.ndarray, low: np.ndarray, high: np.ndarray, failures: tuple[bool, bool]) -> Self:
+        """The climatology of [year, target] values, as [target] arrays.
+
+        `failures` says of each bound whether it stands for an event that never came, as for no onset.
+        """
         years, (mean, spread) = np.isfinite(values).sum(axis=0), mean_and_spread(values)
-        at_low, at_high = (
-            (count + PRIOR_YEARS * expit(-LOGISTIC_SCALE * distance / spread)) / (years + PRIOR_YEARS)
-            for count, distance in (
-                ((values <= low).sum(axis=0), mean - low - 0.5),
-                ((values >= high).sum(axis=0), high - 0.5 - mean),
-            )
-        )
+        at_low = (values <= low).sum(axis=0) + PRIOR_YEARS * _tail((mean - low - 0.5) / spread, failures[0])
+        at_high = (values >= high).sum(axis=0) + PRIOR_YEARS * _tail((high - 0.5 - mean) / spread, failures[1])
+        at_low, at_high = at_low / (years + PRIOR_YEARS), at_high / (years + PRIOR_YEARS)
         between = np.where((values > low) & (values < high), values, np.nan)
         count = np.isfinite(between).sum(axis=0)
         centre = np.where(count > 0, scores.mean(between), mean.clip(low + 1, high - 1))
@@ -76,12 +75,16 @@ class WholeDays:
         return type(self)(mean, spread, self.low, self.high, at_low, at_high)
 
     def cdf(self, values: np.ndarray) -> np.ndarray:
-        def of_block(block: Self, values: np.ndarray) -> np.ndarray:
-            table = block.table()
-            day = np.floor(values - block.low).clip(-1, table.shape[1] - 1).astype(int)
-            return np.where(day < 0, 0, table[np.arange(len(day)), day])
+        """Values may have further dimensions in front, as for a curve. They then share each forecast's table."""
 
-        return self._in_blocks(of_block, 1, values)[0]
+        def of_block(block: Self, *values: np.ndarray) -> np.ndarray:
+            table = np.pad(block.table(), ((0, 0), (1, 0)))
+            day = np.floor(np.array(values) - block.low + 1).clip(0, table.shape[1] - 1).astype(int)
+            return table[np.arange(len(table)), day]
+
+        values = np.broadcast_arrays(values, self.mean)[0]
+        rows = np.nan_to_num(values).reshape(-1, *values.shape[values.ndim - self.mean.ndim :])
+        return np.where(np.isnan(values), np.nan, self._in_blocks(of_block, len(rows), *rows).reshape(values.shape))
 
     def quantile(self, levels: np.ndarray) -> np.ndarray:
         def of_block(block: Self, levels: np.ndarray) -> np.ndarray:
@@ -143,6 +146,11 @@ def mean_and_spread(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     years, mean = np.isfinite(values).sum(axis=0), scores.mean(values)
     variance = scores.mean((values - mean) ** 2) * years / (years - 1).clip(min=1)
     return mean, np.sqrt(variance).clip(min=LEAST_SPREAD)
+
+
+def _tail(spreads: np.ndarray, is_failure: bool) -> np.ndarray:
+    """The chance of lying that far out. Rains that have never failed yet may, so that tail is long: Student's t(2)."""
+    return stdtr(2, -spreads) if is_failure else expit(-LOGISTIC_SCALE * spreads)
 
 
 def _beta_binomial(trials: np.ndarray, mean: np.ndarray, variance: np.ndarray) -> np.ndarray:

@@ -44,9 +44,6 @@ def forecast(run: Result, settings: Forecast, objects: Objects = None) -> Bullet
         raise InputError(
             f"{run.label} has seen its test years, so it cannot vouch for an outlook; train it under protocol=strict"
         )
-    wanted = settings.forecast
-    logo = logo_url(wanted.logo) if wanted.logo else None
-    names, geography = names_in(wanted.names), geography_of(run, settings.map, settings.data)
 
     def read(config: Config) -> Today:
         task, inputs = build_task(config, objects_today(run, objects), outlook=True)
@@ -54,7 +51,10 @@ def forecast(run: Result, settings: Forecast, objects: Objects = None) -> Bullet
             raise InputError(f"{run.label} has no hindcast{untested[0].words or ' of that'}; train again")
         return Today(config, inputs, pipeline_of(run, config, task))
 
+    wanted = settings.forecast
     as_of = month_index(*map(int, wanted.as_of.split("-")[:2])) if wanted.as_of else None
+    logo = logo_url(wanted.logo) if wanted.logo else None
+    names, geography = names_in(wanted.names), geography_of(run, settings.map, settings.data)
     config = config_today(run, settings, refresh=settings.refresh)
     config, inputs, pipeline = with_current_sst(run, config, settings, as_of, read)
     task, new_sst = pipeline.task, change_of_sst(run, inputs)

@@ -60,15 +60,15 @@ class Input(settings.Input):
         The months in each value of a monthly file. By default as the file says, or 1.
     centred : bool
         Whether such a mean is dated by its middle month, and not by its last.
-    zones : path
-        Of a target: a shapefile or GeoJSON of polygons, whose means are forecast in place of its cells or stations.
-    zone_name : str
-        The field of that file that names them. By default it is guessed.
     missing_days : int
         Of days, pentads or dekads: how many days a month may lack. By default a mean follows WMO's rule (at most 10,
         and at most 4 in a row), and a total needs every day.
     each_step : "mean" or "total"
         What a pentad's or a dekad's value is. By default a total if it is an amount of rain, or if `total` is set.
+    zones : path
+        Of a target: a shapefile or GeoJSON of polygons, whose means are forecast in place of its cells or stations.
+    zone_name : str
+        The field of that file that names them. By default it is guessed.
     format : str
         Of a table that is not recognised, or wrongly: "table", "cdt", "days-across" and others in docs/tables.md.
     header_row : int
@@ -133,6 +133,7 @@ class Opened:
     losses: Callable[[], list[str]] = list  # remarks on what has been read of it so far
     # Of a daily input: from datetime64[D] days to [day, place] in its own units, with the places of `read`.
     read_days: Callable[[np.ndarray], np.ndarray] | None = None
+    calendar: str = "standard"  # of those days
 
     @property
     def season(self) -> Season | None:

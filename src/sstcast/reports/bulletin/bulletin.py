@@ -67,7 +67,17 @@ class Bulletin:
             model = {name: values[number] - (offset if name in LEVELS else 0) for name, values in arrays.items()}
             years = result.plan.preparations[-1].samples.observed[outlook.normal_rows[number]] - offset
             cases.append(
-                Issued(task, model, years, normals[number] - offset, test, self._dry_below(task), self.shown, offset)
+                Issued(
+                    task,
+                    model,
+                    years,
+                    normals[number] - offset,
+                    test,
+                    self.wording.quantity,
+                    self._dry_below(task),
+                    self.shown,
+                    offset,
+                )
             )
         return cases
 
@@ -85,7 +95,9 @@ class Bulletin:
         """As in "more than 200 mm". A number of days is another date in each season."""
         by_threshold = [{each.words for each in by_case} for by_case in zip(*self.exceedances, strict=True)]
         return [
-            words.pop() if len(words) == 1 else self.wording.beyond(f"day {wanted}")
+            words.pop()
+            if len(words) == 1
+            else self.wording.beyond(wanted if isinstance(wanted, str) else f"day {wanted}")
             for wanted, words in zip(self.wanted.thresholds, by_threshold, strict=True)
         ]
 

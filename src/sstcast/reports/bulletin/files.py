@@ -90,11 +90,13 @@ def _issued_table(bulletin: Bulletin, decimals: int) -> pd.DataFrame:
     """What the page's table has, for every place shown."""
     tables = []
     for case in bulletin.cases:
-        values = {"forecast": case.amount, "normal": case.normal} | as_issued(case)
+        values = {"forecast": case.amount, "normal": case.usual} | as_issued(case)
         values = {
             name: _rounded(each, SHARE_DECIMALS - 1 if name in CATEGORIES else decimals)
             for name, each in values.items()
         }
+        if case.failure_chance is not None:
+            values[f"p_{case.quantity.failure}".replace(" ", "_")] = _rounded(case.failure_chance, SHARE_DECIMALS - 1)
         if bulletin.wording.quantity.is_date:
             values["date"] = np.array([bulletin.wording.number(day, case) for day in case.amount])
         tables.append(_rows(bulletin, case, values | {"basis": _basis_in_words(case)})[case.shown])

@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
+from sstcast.climate.quantities import Quantity
 from sstcast.data.task import Task
 from sstcast.reports.bulletin.track_record import PastSkill
-from sstcast.verify.distribution import CATEGORIES, INTERVAL
+from sstcast.verify.distribution import CATEGORIES, INTERVAL, Distribution
 from sstcast.verify.probabilistic import whole_percents
 from sstcast.verify.terciles import chance_of_at_most
 
@@ -43,6 +44,7 @@ class Issued:
     normal_years: np.ndarray  # [year, place]: what was observed in them
     normal: np.ndarray  # their mean
     test: PastSkill
+    quantity: Quantity
     dry_below: float | None  # the normal of a dry season; None for a target that has none
     shown: np.ndarray  # false outside the borders that clip the map
     offset: np.ndarray | float = 0.0  # what has been taken off the values of an index
@@ -68,7 +70,8 @@ class Issued:
             Basis.NO_TERCILES: is_tied & ~is_skilful,
             Basis.UNTESTED: np.isnan(self.test.msss + self.model["distribution_mean"]),
             Basis.FORECAST: is_skilful,
-            Basis.TREND_ONLY: self.test.trending,
+            Basis.TREND_ONLY: self.test.trending
+            & (not self.is_in_days),  # whose shape no run keeps
         }
         return np.select(list(first_that_holds.values()), list(first_that_holds), Basis.NO_SKILL)
 
@@ -83,8 +86,29 @@ class Issued:
 
     @cached_property
     def amount(self) -> np.ndarray:
-        """The mean of the distribution that also gives the range and the chances."""
-        return np.where(self.has_forecast, self._odds["distribution_mean"], self.normal)
+        """The mean of the distribution that also gives the range and the chances; of a date, its median."""
+        centre = self._odds["distribution_mean"]
+        if self.quantity.is_date:
+            centre = Distribution.of(self._odds).quantile(np.full(len(centre), 0.5))
+        return np.where(self.has_forecast, centre, self.usual)
+
+    @cached_property
+    def usual(self) -> np.ndarray:
+        """The normal; of a date, the median, in which a year without one needs none."""
+        return self.quantile(0.5) if self.quantity.is_date else self.normal
+
+    @cached_property
+    def failure_chance(self) -> np.ndarray | None:
+        """Of no onset, or no cessation, where the target has such a thing."""
+        bound = "ceiling" if self.quantity.at_ceiling else "floor"
+        if not self.quantity.failure or bound not in self.model:
+            return None
+        of_years = (self.normal_years == self.model[bound]).sum(axis=0) / (self._last_rank + 1)
+        return np.where(self.has_forecast, self.model[f"at_{bound}"], of_years)
+
+    @property
+    def is_in_days(self) -> bool:
+        return self.task.target.in_whole_days
 
     @cached_property
     def range(self) -> np.ndarray:
@@ -119,6 +143,8 @@ class Issued:
         """The share of the normal years, interpolated between them as their terciles are: the inverse of `quantile`."""
         ranked, last = self._ranked[:, places], self._last_rank[places]
         rank = np.array([(ranked <= threshold).sum(axis=0) - 1 for threshold in thresholds])
+        if self.is_in_days:  # nothing lies between two days
+            return np.where(np.isnan(ranked[0] + thresholds), np.nan, (last - rank) / (last + 1))
         below, above = (np.take_along_axis(ranked, each.clip(0, last), 0) for each in (rank, rank + 1))
         between = np.divide(thresholds - below, above - below, out=np.zeros(rank.shape), where=above > below)
         share = np.where(rank < 0, 1, 1 - (rank + between) / last.clip(min=1))
@@ -127,6 +153,7 @@ class Issued:
     def quantile(self, level: float) -> np.ndarray:
         """Of the normal years. NumPy's `nanquantile` gives the same, but a place at a time."""
         position = (level * self._last_rank)[None]
+        position = position.round() if self.is_in_days else position
         below, above = (np.take_along_axis(self._ranked, side(position).astype(int), 0) for side in (np.floor, np.ceil))
         return (below + (above - below) * (position % 1))[0]
 
@@ -145,7 +172,7 @@ class Issued:
         below = (self.normal_years < self.model["tercile_lower"]).sum(axis=0) / years
         above = (self.normal_years > self.model["tercile_upper"]).sum(axis=0) / years
         shares = np.array([below, 1 - below - above, above])
-        return np.where((np.abs(shares - 1 / 3) > 2.5 / years).any(axis=0), shares, 1 / 3)
+        return np.where((np.abs(shares - 1 / 3) > (1 if self.is_in_days else 2.5) / years).any(axis=0), shares, 1 / 3)
 
     @cached_property
     def _odds(self) -> dict[str, np.ndarray]:

@@ -43,15 +43,17 @@ def grade(msss: float) -> str:
 
 def _of_one_series(case: Issued, wording: Wording) -> list[str]:
     basis, lean = Basis(case.basis[0]), int(case.lean[0])
-    amount, normal, lower, upper = (
-        wording.number(values[0], case) for values in (case.amount, case.normal, *case.range)
-    )
-    span = f"between {lower} and {wording.with_units(upper)}"
+    amount, normal = (wording.number(values[0], case) for values in (case.amount, case.usual))
+    span = wording.with_units(wording.span(case, 0))
     percents = list(map(percent_in_words, case.percents[0]))
     sides = zip(percents, wording.sides, strict=True)
     chances = [f"The chances are {listed([f'{p} {side.lower()}' for p, side in sides])}."] if percents[0] else []
+    if case.failure_chance is not None:
+        chances.append(f"The chance of {wording.quantity.failure} is {percent_in_words(100 * case.failure_chance[0])}.")
     if not case.has_forecast[0]:
-        usual = f"The normal is {wording.with_units(normal)}, and {10 * INTERVAL:.0f} years in 10 lie {span}."
+        usual = (
+            f"The normal is {wording.with_units(normal)}, and {10 * INTERVAL:.0f} years in 10 lie in the range {span}."
+        )
         return [_without_forecast(basis, wording), *chances, usual]
     headline = "No outcome is much likelier than usual."
     if lean != NO_LEAN:
@@ -60,7 +62,7 @@ def _of_one_series(case: Issued, wording: Wording) -> list[str]:
         headline = f"No skill beyond the long-term trend. By that alone: {headline[0].lower()}{headline[1:]}"
     expected = (
         f"Expect about {wording.with_units(amount)}, against a normal of {wording.with_units(normal)}; "
-        f"it has {10 * INTERVAL:.0f} chances in 10 of lying {span}."
+        f"it has {10 * INTERVAL:.0f} chances in 10 of lying in the range {span}."
     )
     return [headline, expected, *chances]
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -55,7 +55,7 @@ class Wording:
         if tercile in (BELOW, ABOVE):
             side = self.quantity.below if tercile == BELOW else self.quantity.above
             return f"{self.quantity.event_of(side, self.period)} than normal"
-        return f"a near-normal {self.period}"
+        return self.quantity.event_of("near-normal", self.period)
 
     @property
     def sides(self) -> list[str]:
@@ -79,6 +79,14 @@ class Wording:
             date = pd.Timestamp(to_dates(case.first_month)[()]) + pd.Timedelta(days=round(value))
             return f"{date.day} {MONTHS[date.month - 1][:3].capitalize()}"
         return f"{value:z,.{self.decimals}f}"
+
+    def span(self, case: Issued, place: int) -> str:
+        """A place's range, as in "365 to 828", without units."""
+        whole = replace(self, decimals=0) if case.is_in_days else self
+        lower, upper = (whole.number(value, case, place) for value in case.range[:, place])
+        if upper == self.quantity.at_ceiling != lower:
+            return f"{lower} onwards"
+        return lower if lower == upper else f"{lower} to {upper}"
 
     def with_units(self, number: str) -> str:
         return number if self.quantity.is_date else f"{number} {self.units}".strip()
@@ -142,6 +150,8 @@ def _name_of(task: Task, quantity: Quantity, names: Mapping[str, str]) -> str:
     if not target.name:
         return task.description
     own = names.get(target.name, target.name)
+    if target.quantity:  # a statistic of rain, which names its threshold
+        return own
     if task.gridded or not quantity.name:
         return quantity.name or own
     return quantity.name if quantities_named(own) or own.lower() in _NO_PLACE else f"{quantity.name}, {own}"
