@@ -1,5 +1,6 @@
 """What a run's `forecast`, `explain` and `audit` return. Matplotlib comes with them, so `Run` imports them late."""
 
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
@@ -20,9 +21,12 @@ from sstcast.reports import audit
 from sstcast.reports.bulletin.bulletin import Bulletin
 from sstcast.reports.bulletin.files import exceedance_dataset
 from sstcast.reports.bulletin.page import main_figures, write_bulletin
+from sstcast.reports.conclusion import conclusion
 from sstcast.reports.evaluation import write_report
-from sstcast.reports.explanation import Findings, write_explanation
+from sstcast.reports.explanation import write_explanation
+from sstcast.reports.findings import Findings
 from sstcast.reports.ranking import rankings
+from sstcast.reports.standing import Comparison, comparisons
 from sstcast.verify.labelled import joined_cases
 from sstcast.workflows.one_series import chosen_case
 
@@ -97,6 +101,10 @@ class Explanation(Summarised):
 
     Attributes
     ----------
+    sentence : str
+        Which seas matter, and in which direction; over all the places, unless one was asked for.
+    all_years : Dataset or None
+        The field's anomalies that go with a `forecast` and with an `outcome` on the sentence's side of normal.
     shap : Dataset
         By `time` and `predictor`: each Shapley `value`, its standard `error`, and the predictor's `anomaly`. `base`
         plus the values is the `prediction`.
@@ -105,7 +113,7 @@ class Explanation(Summarised):
     sensitivity : Dataset or None
         How each year's forecast would change with the field in each cell.
     patterns : DataArray or None
-        For `model=auto`, whose predictors are named sources such as "tropical Pacific": the field's pattern for each.
+        The field's pattern for each leading `predictor` or, for `model=auto`, each `source` such as "tropical Pacific".
     precursors : DataArray or None
         For `data=enso`: the SST anomalies that go with a higher forecast, by `months_before` the last month read.
     selection : DataFrame or None
@@ -132,6 +140,8 @@ class Explanation(Summarised):
             },
             {"time": to_dates(shapley.values.index), "predictor": shapley.values.columns.tolist()},
         )
+        self.sentence = found.sentence
+        self.all_years = found.story.maps
         self.importance = shapley.importance
         self.sensitivity = next(reversed(found.sensitivities.values()), None)
         self.patterns = found.patterns
@@ -151,7 +161,7 @@ class Explanation(Summarised):
 
     def _summary(self) -> list[str | pd.DataFrame]:
         found = self._found
-        return [f"What drives {found.subject}", found.caveat, found.importances.head(6), *found.notes]
+        return [found.title, found.sentence, *found.reasons, found.importances.head(6), *found.notes]
 
 
 class Audit(Summarised):
@@ -190,9 +200,13 @@ class Audit(Summarised):
     @with_plain_errors
     def report(self, path: str | PathLike[str]) -> Path:
         """Write the run's report with the audit in it: to a file that ends in .html, or to a folder with its tables."""
-        ranked = rankings([self._found.run])
         with drawn_on(self._geography):
-            return written(path, "report.html", lambda folder: write_report(folder, ranked, self._section))
+            return written(path, "report.html", lambda folder: write_report(folder, self._compared, self._section))
 
     def _summary(self) -> list[str | pd.DataFrame]:
-        return [f"Audit of {self._found.run.label}", *self._section.verdicts(), self._found.leak_gap.round(3)]
+        words = [*conclusion(self._compared).paragraphs, *self._section.leaks_in_words()]
+        return [f"Audit of {self._found.run.label}", *words, self._found.leak_gap.round(3)]
+
+    @cached_property
+    def _compared(self) -> list[Comparison]:
+        return comparisons(rankings([self._found.run]), self._section)
