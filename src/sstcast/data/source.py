@@ -30,9 +30,6 @@ class Source(Protocol):
 
     simulated: bool
 
-    def as_in_the_papers(self) -> Self:
-        """With their version of the SST."""
-
     def index(self, name: str) -> xr.DataArray:
         """One of `pdo`, `nino34`, `npi`, `ao`, `amo`."""
 
@@ -45,8 +42,19 @@ class Source(Protocol):
     def field(self, name: str) -> Gridded:
         """One of `sst`, `pressure` at sea level, `ssh`, and the ocean's `temperature`, whose `level` is depth."""
 
-    def ridge_line(self, months: np.ndarray, *, required: bool = True) -> xr.DataArray:
-        """The latitude of the subtropical high's ridge, in as many of `months` as can be had, or as are at hand."""
+    def ridge_line(self, months: np.ndarray) -> xr.DataArray:
+        """The latitude of the subtropical high's ridge, in as many of `months` as can be had."""
 
     def provenance(self) -> dict[str, dict[str, str]]:
         """What has been read so far, by name, each with a `sha256`."""
+
+
+# Only a source that downloads has the two methods below.
+def as_in_the_papers(source: Source) -> Source:
+    """With their version of the SST."""
+    return source.as_in_the_papers() if hasattr(source, "as_in_the_papers") else source
+
+
+def ridge_line_at_hand(source: Source, months: np.ndarray) -> xr.DataArray:
+    """Without fetching more for the months that are lacking, as those still to come always are."""
+    return getattr(source, "ridge_line_at_hand", source.ridge_line)(months)
