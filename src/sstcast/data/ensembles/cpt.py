@@ -12,14 +12,14 @@ from sstcast.data.tables.cpt_blocks import Block, blocks_of, check_dates, field_
 from sstcast.data.tables.files import Sheet
 from sstcast.errors import InputError
 
-_DATING = re.compile(r"cpt:[SL] ?=", re.IGNORECASE)
+DATING = re.compile(r"cpt:[SL] ?=", re.IGNORECASE)
 _START = re.compile(r"(\d{4})-(\d\d?)(?:-(\d\d?))?(?:[T ].*)?")
 _MONTH = re.compile(r"(\d{4})-(\d\d?)")
 _NUMBER = re.compile(r"[-+]?\d+\.?\d*")
 
 
 def has_starts(sheet: Sheet) -> bool:
-    return any(map(_DATING.search, sheet.lines[:20]))
+    return any(map(DATING.search, sheet.lines[:20]))
 
 
 def cpt_fields(sheet: Sheet) -> dict[str, list[Block]]:
@@ -38,10 +38,10 @@ def as_dataset(name: str, blocks: list[Block], flags: Flags) -> xr.Dataset:
     """Of one field, which has a series of blocks for each level, member and lead."""
     sheet = blocks[0].table.sheet
     series = defaultdict(list)
-    ahead = _months_ahead(blocks[0])
+    ahead = months_ahead(blocks[0])
     for block in blocks:
-        if _DATING.search(sheet.lines[block.line]):  # a block that gives only its cpt:T keeps the lead before it
-            ahead = _months_ahead(block)
+        if DATING.search(sheet.lines[block.line]):  # a block that gives only its cpt:T keeps the lead before it
+            ahead = months_ahead(block)
         series[_level(block), block.tags.get("m", ""), ahead].append(block)
     levels, members, leads = (sorted(set(labels)) for labels in zip(*series, strict=True))
     tables = {labels: field_of(name, {"": of_series}, flags) for labels, of_series in series.items()}
@@ -77,7 +77,7 @@ def _level(block: Block) -> float:
     return float(number[0]) if number else 0
 
 
-def _months_ahead(block: Block) -> int:
+def months_ahead(block: Block) -> int:
     """From the start to the first month of the block. In a table of years, the tags are those of its first row."""
     place, tags = block.table.sheet.place(block.line), block.tags
     period = block.table.text(0, 0) if tags.get("row", "").lower() == "t" else tags.get("t", "")

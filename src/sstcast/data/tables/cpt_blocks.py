@@ -69,7 +69,7 @@ def blocks_of(sheet: Sheet) -> Iterator[Block]:
     tags: dict[str, str] = {}
     for start, end in pairwise([*starts, len(sheet.lines)]):
         stated = {key.lower(): value.strip() for key, value in _TAG.findall(sheet.lines[start])}
-        if stated.keys() <= {"nfields", "nfield", "ncats"}:
+        if stated.keys() <= {"nfields", "nfield", "ncats", "ncat"}:
             continue
         tags = tags | stated
         if not (tags.get("nrow", "").isdecimal() and tags.get("ncol", "").isdecimal()):
