@@ -15,10 +15,23 @@ if TYPE_CHECKING:
     from sstcast.api.ocean import forecast_sst
     from sstcast.api.run import Run, load_run
     from sstcast.api.training import train
+    from sstcast.api.verifying import Verification, verify_outlook
     from sstcast.data.own import Input
     from sstcast.errors import InputError
 
-__all__ = ["Audit", "Explanation", "Input", "InputError", "Outlook", "Run", "forecast_sst", "load_run", "train"]
+__all__ = [
+    "Audit",
+    "Explanation",
+    "Input",
+    "InputError",
+    "Outlook",
+    "Run",
+    "Verification",
+    "forecast_sst",
+    "load_run",
+    "train",
+    "verify_outlook",
+]
 
 _MODULES = {
     "Audit": "sstcast.api.answers",
@@ -27,9 +40,11 @@ _MODULES = {
     "InputError": "sstcast.errors",
     "Outlook": "sstcast.api.answers",
     "Run": "sstcast.api.run",
+    "Verification": "sstcast.api.verifying",
     "forecast_sst": "sstcast.api.ocean",
     "load_run": "sstcast.api.run",
     "train": "sstcast.api.training",
+    "verify_outlook": "sstcast.api.verifying",
 }
 
 

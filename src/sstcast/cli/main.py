@@ -9,6 +9,7 @@ COMMANDS = {
     "evaluate": "rank stored runs and write a report",
     "explain": "show what drives a stored run's forecasts",
     "forecast": "issue an outlook from a stored run",
+    "verify": "score issued outlooks against what was observed",
     "inspect": "show what is read in a table or a grid",
     "fit-ocean": "make the ocean model's weights again",
     "ui": "compare runs in the MLflow UI",

@@ -27,7 +27,7 @@ def _usual_extractor(model: str, of_other_models: str, of_auto: str = "oceans") 
 def _register() -> None:
     OmegaConf.register_new_resolver("sstcast.extractor", _usual_extractor, replace=True)
     store = ConfigStore.instance()
-    of_commands = (commands.Train, commands.Evaluate, commands.Explain, commands.Forecast)
+    of_commands = (commands.Train, commands.Evaluate, commands.Explain, commands.Forecast, commands.Verify)
     kinds: list[Any] = [*DECLARED.values(), *of_commands, commands.Bayes, commands.Grid, commands.Dask]
     for kind in kinds:
         store.store(kind.__name__, kind().to_config(), group="declared")

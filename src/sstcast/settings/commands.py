@@ -38,6 +38,7 @@ StudyName = Annotated[
 ]
 Month = Annotated[str, rule(re.compile(r"\d{4}-(0?[1-9]|1[0-2])(-\d\d?)?").fullmatch, "should be YYYY-MM")]
 Years = Annotated[Sequence[Year], length(0, 24)] | None
+Normal = Annotated[Period, rule(lambda years: years[1] - years[0] >= 9, "must span ten years or more")] | None
 
 
 @dataclass(frozen=True)
@@ -202,7 +203,7 @@ class Evaluate(OfStoredRuns):
 @dataclass(frozen=True)
 class Issue(Settings):
     as_of: Month | None = None  # the last month that may be read; None: the last that every predictor has
-    normal: Annotated[Period, rule(lambda years: years[1] - years[0] >= 9, "must span ten years or more")] | None = None
+    normal: Normal = None
     accept_unusual: bool = False  # issue it although the latest months are unlike anything in training
 
 
@@ -210,6 +211,19 @@ class Issue(Settings):
 class Forecast(OfStoredRuns):
     forecast: Issue = section(Issue)
     refresh: bool = False  # first fetch again the files that sstcast downloaded
+
+
+@dataclass(frozen=True)
+class Verify(Settings):
+    normal: Normal = None  # the years of the terciles, which then come from the observations
+    terciles: Literal["auto", "issued", "observed"] = "auto"  # auto: an outlook's own, if they fit the observations
+    data: Mapping[str, Any] = field(default_factory=dict)  # data.target.KEY: how to read the observations
+    map: Map = section(Map)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.normal is not None and self.terciles == "issued":
+            raise InputError("normal takes the terciles from the observations; leave it out, or terciles=issued")
 
 
 @dataclass(frozen=True)

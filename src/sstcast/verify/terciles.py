@@ -14,12 +14,12 @@ _THIRDS = np.array([[1 / 3], [2 / 3]])
 _TINY = 1e-12
 
 
-def terciles(time: np.ndarray, observed: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+def terciles(time: np.ndarray, observed: np.ndarray, wanted: np.ndarray, levels: np.ndarray = _THIRDS) -> np.ndarray:
     """[lower and upper, wanted, target], by calendar month. NaN where ties leave a category empty: a dry place."""
     limits = np.full((2, 12, observed.shape[1]), np.nan)
     for month in np.intersect1d(wanted % 12, time % 12):
         ranked = np.sort(observed[time % 12 == month], axis=0)  # gaps go last
-        lower, upper = _thirds(ranked)
+        lower, upper = _thirds(ranked, levels)
         limits[:, month] = np.where((ranked[0] < lower) & (lower < upper), [lower, upper], np.nan)
     return limits[:, wanted % 12]
 
@@ -47,9 +47,9 @@ def _cuts_between_days(values: np.ndarray) -> np.ndarray:
     return np.where(np.isfinite(miss).all(axis=0) & (fewer < more), [lower, upper], np.nan)
 
 
-def _thirds(ranked: np.ndarray) -> np.ndarray:
+def _thirds(ranked: np.ndarray, levels: np.ndarray = _THIRDS) -> np.ndarray:
     """[lower and upper, target]: the quantiles of values that are sorted, with their gaps last."""
-    position = _THIRDS * (np.isfinite(ranked).sum(axis=0) - 1).clip(min=0)
+    position = levels * (np.isfinite(ranked).sum(axis=0) - 1).clip(min=0)
     below, above = (np.take_along_axis(ranked, side(position).astype(int), 0) for side in (np.floor, np.ceil))
     return below + (above - below) * (position % 1)
 

@@ -40,6 +40,7 @@ _SCALES = {
     "rpss_equal_odds": _SKILL,
     "rpss_beyond_trend": _SKILL,
     "crpss_beyond_trend": _SKILL,
+    "hit_rate": _SHARE,
     "coverage": _SHARE,
     "baseline/coverage": _SHARE,
     "cor": _FISHER,
@@ -93,6 +94,12 @@ class Bootstrap:
     def standard_error(self, resampled: np.ndarray) -> float:
         return float(np.nanstd(resampled) / np.sqrt(1 - self.block / self.weights.shape[1]))
 
+    def interval(self, name: str, score: float, resampled: np.ndarray, level: float = 0.95) -> np.ndarray:
+        """The score ± t * its standard error, on the scale that its name has."""
+        scale = _SHARE if name in _SHARES_OF else _SCALES.get(name, _LOG)
+        reach = stdtrit(self.degrees_of_freedom, (1 + level) / 2) * self.standard_error(scale.there(resampled))
+        return scale.back(scale.there(np.array(score)) + np.array([-reach, reach]))
+
 
 def intervals(predictions: Predictions, *, level: float = 0.95) -> dict[str, tuple[float, float]]:
     """For every score that is not NaN; with many targets, for its mean over them.
@@ -101,16 +108,12 @@ def intervals(predictions: Predictions, *, level: float = 0.95) -> dict[str, tup
     """
     observed, forecast = predictions.anomalies
     bootstrap = Bootstrap.of(observed, forecast - observed)
-    t_quantile = stdtrit(bootstrap.degrees_of_freedom, (1 + level) / 2)
     scores = predictions.own_scores()
     result = {}
     for name, resampled in predictions.column_scores(bootstrap.weights).items():
         if np.isnan(scores.get(name, np.nan)):  # every place is too dry for it, or raised no alarm
             continue
-        scale = _SHARE if name in _SHARES_OF else _SCALES.get(name, _LOG)
-        reach = t_quantile * bootstrap.standard_error(scale.there(mean(resampled.T)))
-        centre = scale.there(np.array(scores[name]))
-        bounds = scale.back(centre + np.array([-reach, reach]))
+        bounds = bootstrap.interval(name, scores[name], mean(resampled.T), level)
         if name in _SHARES_OF and observed.shape[1] == 1:  # resampling cannot vary a count of 0
             bounds = np.append(bounds, _wilson(scores[name], scores[_SHARES_OF[name]], level))
         result[name] = (float(bounds.min()), float(bounds.max()))

@@ -61,6 +61,6 @@ def _repeats(copy: Issued, original: Issued) -> bool:
     """A copy may lack the places where climatology's chances were issued."""
     if (copy.last, copy.span) != (original.last, original.span):
         return False
-    expected = np.where(np.isnan(copy.chances), np.array(copy.shares)[:, None], copy.chances)
-    is_alike = (abs(expected - original.chances) <= ROUNDING) | (np.isnan(copy.chances) & np.isnan(original.chances))
-    return bool(is_alike.all())
+    may_be_missing = np.isnan(original.chances[0]) | original.is_climatological
+    is_alike = (abs(copy.chances - original.chances) <= ROUNDING).all(axis=0)
+    return bool(np.where(np.isnan(copy.chances[0]), may_be_missing, is_alike).all())

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from sstcast.data.record import Columns
 from sstcast.errors import InputError
 
 THIRDS = (1 / 3, 1 / 3, 1 / 3)
+NO_LEAN = 0.0075  # chances this near climatology's are climatology's, as 33, 34 and 33% are
 SUM_ROUNDING = 0.051  # forums give chances in steps of 5%
 
 
@@ -29,6 +31,9 @@ class Issued:
     # Only an outlook of sstcast has the rest.
     terciles: np.ndarray | None = None  # [lower and upper, place]
     normal: np.ndarray | None = None  # [place]
+    without_skill: np.ndarray | None = (
+        None  # [place]: 1 where it gave climatology's chances, which ties may make uneven
+    )
     normal_years: tuple[int, int] | None = None
     units: str = ""
     quantity: str | None = None
@@ -46,6 +51,12 @@ class Issued:
     def label(self) -> str:
         return self.season.of_year(self.last // 12)
 
+    @cached_property
+    def is_climatological(self) -> np.ndarray:
+        """[place]: whether its chances are climatology's."""
+        is_even = (abs(self.chances - np.array(self.shares)[:, None]) <= NO_LEAN).all(axis=0)
+        return is_even if self.without_skill is None else is_even | (self.without_skill == 1)
+
     def at(self, places: Columns, columns: np.ndarray) -> Self:
         """At other places, each of which has its column here, or -1."""
 
@@ -58,6 +69,7 @@ class Issued:
             chances=taken(self.chances),
             terciles=None if self.terciles is None else taken(self.terciles),
             normal=None if self.normal is None else taken(self.normal),
+            without_skill=None if self.without_skill is None else taken(self.without_skill),
         )
 
     def checked(self) -> Self:

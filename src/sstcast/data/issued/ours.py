@@ -32,6 +32,8 @@ def from_dataset(dataset: xr.Dataset, source: str, season: Season | None, beside
             f"{source} has no {lacking[0]}, so it is no outlook of sstcast; give one, or a CPT file of probabilities, "
             "first, and the observations last"
         )
+    if "issued_p_below" in dataset:  # the plain names are the model's own chances
+        dataset = dataset.assign({name: dataset[f"issued_{name}"] for name in CHANCES})
     if "time" not in dataset.dims:
         dataset = dataset.expand_dims("time")
     dataset = dataset.sortby("time")
@@ -64,7 +66,9 @@ def from_dataset(dataset: xr.Dataset, source: str, season: Season | None, beside
             quantity=dataset.attrs.get("quantity"),
             target=json.loads(dataset.attrs.get("target", "{}")) or {},
         )
-        if not is_lone and "first_month" not in dataset.variables:
+        if "issued_basis" in dataset:
+            forecast = _with_basis(forecast, dataset.issued_basis.isel(time=row))
+        elif not is_lone and "first_month" not in dataset.variables:
             forecast = _masked(forecast, values["skilful"] == 1)
         forecasts.append(forecast.checked())
     return forecasts
@@ -84,7 +88,8 @@ def from_table(sheet: Sheet, source: str, season: Season | None, beside: Periods
 
 
 def _as_dataset(table: pd.DataFrame) -> xr.Dataset:
-    numbers = [name for name in (*VARIABLES, "lead", "lat", "lon") if name != "skilful" and name in table]
+    issued = table.columns.intersection([f"issued_{name}" for name in CHANCES])
+    numbers = table.columns.intersection([*CHANCES, *issued, *TERCILES, "normal", "lead", "lat", "lon"])
     table = table.assign(
         **{name: pd.to_numeric(table[name].str.replace(",", ".")) for name in numbers},
         skilful=table["skilful"].str.lower().isin(["true", "1", "1.0"]).astype(float),
@@ -93,7 +98,9 @@ def _as_dataset(table: pd.DataFrame) -> xr.Dataset:
     if "station" in table:  # an apostrophe kept a spreadsheet from running the name
         table["station"] = table.station.str.replace(r"^'(?=[-=+@])", "", regex=True)
     places = ["station"] if "station" in table else [name for name in ("lat", "lon") if name in table]
-    dataset = table.set_index(["time", *places])[VARIABLES].to_xarray()
+    dataset = table.set_index(["time", *places])[
+        [*VARIABLES, *issued, *table.columns.intersection(["issued_basis"])]
+    ].to_xarray()
     by_time = table.groupby("time").first()
     dataset = dataset.assign_coords(
         {name: by_time[name] for name in ("first_month", "last_month", "season", "lead") if name in table}
@@ -128,6 +135,20 @@ def _periods(dataset: xr.Dataset, source: str, season: Season | None, beside: Pe
             raise undated(source)
         periods.append((first, first + stated.length - 1))
     return periods
+
+
+def _with_basis(forecast: Issued, basis: xr.DataArray) -> Issued:
+    """`basis` says why each place has its chances: in words, or as CF's flags."""
+    words = basis.to_numpy().ravel()
+    if "flag_meanings" in basis.attrs:
+        meanings = [meaning.replace("_", " ") for meaning in basis.attrs["flag_meanings"].split()]
+        words = pd.Series(words).map(dict(zip(basis.attrs["flag_values"], meanings, strict=True))).to_numpy()
+    assert forecast.terciles is not None
+    return replace(
+        forecast,
+        terciles=np.where(words == "dry season", np.nan, forecast.terciles),
+        without_skill=((words == "no skill") | (words == "untested")).astype(float),
+    )
 
 
 def _masked(forecast: Issued, is_skilful: np.ndarray) -> Issued:

@@ -20,6 +20,7 @@ SAME_SITE = 5  # km, within which stations of different names are one
 FARTHEST_NAMESAKE = 200  # km; CPT may cut a station's position to whole degrees
 CPT_NAME = 16  # characters, to which CPT cuts a name
 LEAST_COVER = 0.5  # of a forecast's cell, by observed cells
+USUAL_COVER = 0.9  # of the most that it has in any year
 SLIVER = 0.02  # of a cell: a smaller overlap is the rounding of coordinates
 
 
@@ -31,11 +32,15 @@ class Match:
     is_direct: bool  # each place has an observation of its own, so that an outlook's terciles can hold for it
     remark: str = ""
 
-    def observed(self, values: np.ndarray) -> np.ndarray:
-        """[year, observed column] to [year, place]. NaN where a part that is usually there is missing."""
-        cover = np.isfinite(values) @ self.weights
-        is_whole = (cover >= LEAST_COVER - SLIVER) & (cover >= 0.9 * cover.max(axis=0))
-        return np.nan_to_num(values).astype(float) @ self.weights / np.where(is_whole, cover, np.nan)
+    def known_parts(self, values: np.ndarray) -> np.ndarray:
+        """From [year, observed column], [2, year, place]: the weighted sum of what is known, and its weight."""
+        return np.array([np.nan_to_num(values) @ self.weights, np.isfinite(values) @ self.weights])
+
+    @staticmethod
+    def means(sums: np.ndarray, cover: np.ndarray) -> np.ndarray:
+        """Of the `known_parts` of all years. NaN where a part that is there in other years is missing."""
+        is_whole = (cover >= LEAST_COVER - SLIVER) & (cover >= USUAL_COVER * cover.max(axis=0))
+        return sums / np.where(is_whole, cover, np.nan)
 
 
 def united(forecasts: Sequence[Issued]) -> tuple[Columns, list[np.ndarray]]:

@@ -183,11 +183,7 @@ class Reading:
 
     @cached_property
     def target(self) -> Record:
-        wanted = _months_read(self.goal, self.season, self.ends)
-        months = self.goal.read(wanted.ravel())
-        weights = np.full(wanted.shape, 1.0 if self.goal.given.total else 1 / wanted.shape[1])
-        values = np.einsum("sm,smc->sc", weights, months.values.reshape(*wanted.shape, -1))
-        return Record(self.ends, values, months.columns, self.season.length)
+        return seasonal_values(self.goal, self.season, self.ends)
 
     @property
     def summary(self) -> str:
@@ -247,6 +243,15 @@ class Reading:
         if goal.span > 1 or self.target.columns.grid is not None or len(set(goal.months % 12)) < 12:
             return None
         return goal.read(goal.months[goal.months <= self.ends[-1]]).take_columns(np.flatnonzero(places))
+
+
+def seasonal_values(goal: Opened, season: Season, ends: np.ndarray) -> Record:
+    """The mean or the total of each season that ends in these months. NaN where one of its months is missing."""
+    wanted = _months_read(goal, season, ends)
+    months = goal.read(wanted.ravel())
+    weights = np.full(wanted.shape, 1.0 if goal.given.total else 1 / wanted.shape[1])
+    values = np.einsum("sm,smc->sc", weights, months.values.reshape(*wanted.shape, -1))
+    return Record(ends, values, months.columns, season.length)
 
 
 def _refuse_shared_values(readings: Sequence[Reading]) -> None:

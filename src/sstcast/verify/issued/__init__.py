@@ -1,0 +1,1 @@
+"""Scoring forecasts that were issued: their terciles, their scores, and what luck alone would give."""
