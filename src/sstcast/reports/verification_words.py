@@ -77,9 +77,7 @@ def reliability(verified: list[Verified], scores: Scores) -> list[str]:
     if np.count_nonzero(weights) < 2:
         return []
     mean_chance = np.average(np.nan_to_num(given), weights=weights)
-    return [
-        f"Reliability: the likeliest was given {mean_chance:.0%} on average, and came {scores.hit_rate:.0%} of the time."
-    ]
+    return [f"Reliability: the likeliest had {mean_chance:.0%} on average, and came {scores.hit_rate:.0%} of the time."]
 
 
 def how_little(verified: list[Verified], scores: Scores, luck: Luck | None) -> list[str]:
