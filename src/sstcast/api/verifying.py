@@ -41,12 +41,9 @@ class Verification(Summarised):
     Examples
     --------
     >>> import sstcast
-    >>> from sstcast.data.simulated import SimulatedOcean
-    >>> ocean = SimulatedOcean()
-    >>> run = sstcast.train(ocean.index("nino34"), season="OND", indices=ocean.index("pdo"), model="ridge")
-    >>> found = sstcast.verify_outlook(run.forecast(as_of="2015-09"), ocean.index("nino34"))
-    >>> found.scores.season.tolist()
-    ['OND 2015']
+    >>> run = sstcast.train(data="wpshrl", source="simulated", model="ridge", split="holdout", extractor="nino34")
+    >>> sstcast.verify_outlook(run.forecast(as_of="2022-02"), run.predictions.observed).scores.season.tolist()
+    ['June 2022']
     """
 
     def __init__(self, found: verification.Verification) -> None:

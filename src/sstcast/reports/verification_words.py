@@ -84,7 +84,8 @@ def how_little(verified: list[Verified], scores: Scores, luck: Luck | None) -> l
     if scores.climatological == scores.scored:
         return []
     sentences = []
-    places = int(np.median([each.is_scored.sum() for each in verified]))
+    leaning = [np.isfinite(each.statistics["hit"]).sum() for each in verified]
+    places = int(np.median([count for count in leaning if count]))
     if luck:
         low, high = np.quantile(luck.rpss, [0.05, 0.95])
         as_good = int((luck.rpss >= scores.rpss - 1e-9).sum())
@@ -95,12 +96,12 @@ def how_little(verified: list[Verified], scores: Scores, luck: Luck | None) -> l
         )
         if places > 1:
             sentences.append(
-                f"Places share their weather: these {places:,} count as about {luck.independent_places:,.0f} "
+                f"Places share their weather: the {places:,} with a likeliest category count as about {luck.independent_places:,.0f} "
                 f"independent {'one' if round(luck.independent_places) == 1 else 'ones'}."
             )
     elif places > 1:
         sentences.append(
-            f"Places share their weather, so these {places:,} may count as little more than one; with ten other "
+            f"Places share their weather, so the {places:,} with a likeliest category may count as little more than one; with ten other "
             "years of observations that would be measured."
         )
     if scores.years < ENOUGH_TEST_YEARS:

@@ -31,6 +31,7 @@ YEARS_AT_ONCE = 10  # of a grid, which is then reduced to the forecast's places
 MARGIN = 6  # degrees that are read around a forecast's grid
 # A run's keys that describe its file, which the observations need not be laid out like.
 _OF_THE_FILE = ("column", "variable", "level", "box", "running_mean", "each_step")
+_ONLY_FOR_TRAINING = (f"{KEY}.box", "each fold")  # remarks that speak of these
 
 
 @dataclass
@@ -121,7 +122,8 @@ class Observations:
         if goal.moved_by is None or "season" in self.typed:
             return
         stamp = (season.last - goal.moved_by) % 12
-        is_one_month = len(goal.months) == 1 and season.length > 1 and stamp in season.months and not goal.given.year_of
+        gives_years = stamp == 0 and goal.given.year_of is not None
+        is_one_month = len(goal.months) == 1 and season.length > 1 and stamp in season.months and not gives_years
         if is_one_month or stamp not in (0, 11, *season.months):
             raise InputError(
                 f"{goal.label} has only {Season(stamp, 1)}, and the forecast is of {season}; if its values are those "
@@ -176,8 +178,8 @@ def _in_seasons(goal: Opened, forecast: Issued) -> Seasons:
     quantity = goal.given.statistic or quantity_of(units, goal.called or goal.name, values)
     may_be_summed = goal.span == 1 and (season.length > 1 or is_of_days) and quantity != "temperature"
     may_be_summed = may_be_summed and not goal.given.statistic
-    how = f"{'total' if is_total else 'mean'} of {season}" if may_be_summed else str(season)
-    remarks = [remark for remark in goal.remarks if f"{KEY}.box" not in remark]
+    how = [f"the season's {'total' if is_total else 'mean'}"] if may_be_summed else []
+    remarks = [remark for remark in goal.remarks if not any(word in remark for word in _ONLY_FOR_TRAINING)]
     period = f"{month_label(goal.months[0] - goal.span + 1)} to {month_label(goal.months[-1])}"
     return Seasons(
         label=goal.label,
@@ -191,6 +193,6 @@ def _in_seasons(goal: Opened, forecast: Issued) -> Seasons:
         may_be_summed=may_be_summed,
         months_in_a_value=season.length if is_total or goal.span > 1 else 0 if is_of_days else 1,
         in_whole_days=facts_of(goal).get("in_whole_days", False),
-        note=f"{goal.label}: {'; '.join([goal.name, how, *remarks])}",
+        note=f"{goal.label}: {'; '.join([goal.name, *how, *remarks])}",
         period=period,
     )

@@ -101,14 +101,11 @@ def _as_dataset(table: pd.DataFrame) -> xr.Dataset:
     dataset = table.set_index(["time", *places])[
         [*VARIABLES, *issued, *table.columns.intersection(["issued_basis"])]
     ].to_xarray()
-    by_time = table.groupby("time").first()
-    dataset = dataset.assign_coords(
-        {name: by_time[name] for name in ("first_month", "last_month", "season", "lead") if name in table}
-    )
-    if "station" in table:
-        by_station = table.groupby("station").first()
-        dataset = dataset.assign_coords({name: by_station[name] for name in ("lat", "lon") if name in table})
-        dataset = dataset.sel(station=table.station.unique().tolist())
+    for dim, names in (("time", ["first_month", "last_month", "season", "lead"]), ("station", ["lat", "lon"])):
+        if dim in table:
+            rows = table.drop_duplicates(dim)
+            labels = {name: (dim, rows[name].to_numpy()) for name in names if name in table}
+            dataset = dataset.sel({dim: rows[dim].to_numpy()}).assign_coords(labels)
     if "units" in table:
         dataset.tercile_lower.attrs["units"] = table.units.iloc[0]
     return dataset.assign_attrs(title="(simulated)" if "source" in table else "")

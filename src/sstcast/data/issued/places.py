@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from sstcast.climate.interpolation import grid_step
-from sstcast.climate.regions import EARTH_RADIUS, cell_areas
+from sstcast.climate.regions import EARTH_RADIUS, cell_areas, unbroken
 from sstcast.data.issued.forecast import Issued
 from sstcast.data.record import Columns
 from sstcast.errors import InputError
@@ -166,7 +166,7 @@ def _picking(columns: np.ndarray, count: int) -> sparse.csr_array:
 def _steps(cells: Columns) -> tuple[float, float]:
     """A lone row or column is as wide as the other axis's cells."""
     assert cells.grid is not None
-    lat, lon = cells.grid
+    lat, lon = cells.grid[0], np.sort(unbroken(cells.grid[1]))
     return grid_step(lat if len(lat) > 1 else lon), grid_step(lon if len(lon) > 1 else lat)
 
 

@@ -40,7 +40,7 @@ def limits_for(forecast: Issued, readings: Iterator[Seasons], settings: Verify, 
     if period and in_period(seasons, period).sum() >= MOST_OF_THE_NORMAL * (period[1] - period[0] + 1):
         return _issued_where_alike(fit, observed_limits(forecast, seasons, period, first_year))
     if seasons.match.is_direct and fit.is_plausible:
-        return replace(fit.issued, remarks=(f"{seasons.label} lacks years of the outlook's normal. {fit.evidence}.",))
+        return replace(fit.issued, remarks=(f"The outlook's terciles could be checked only roughly. {fit.evidence}.",))
     cause = fit.evidence if seasons.match.is_direct else f"{seasons.label} is not of the outlook's own places"
     if fit.other_years.sum() < LEAST_YEARS:
         raise InputError(
@@ -162,7 +162,9 @@ def _issued_where_alike(fit: _Fit, own: Limits) -> Limits:
     if not fit.seasons.match.is_direct:
         return own
     if count > MOST_PLACES_SHIFTED * compared or not fit.is_plausible:
-        remark = "The observations are not the record that the outlook came from, and so have terciles of their own."
+        remark = (
+            "The observations' terciles differ from the outlook's, as another record's would, and are used instead."
+        )
         return replace(own, remarks=(f"{remark} {fit.evidence}.",))
     if not count:
         return issued

@@ -28,8 +28,9 @@ class Luck:
             weighted = np.nan_to_num(errors) * each.weights
             sums.append(weighted.sum(axis=2))
             gains = weighted[1] - weighted[0]
-            if each.favoured[:, each.is_scored].any() and (spread := gains.sum(axis=1).std(ddof=1)) > 0:
-                places.append(min((gains.std(axis=0, ddof=1).sum() / spread) ** 2, each.is_scored.sum()))
+            leaning = np.isfinite(each.statistics["hit"]).sum()
+            if leaning and (spread := gains.sum(axis=1).std(ddof=1)) > 0:
+                places.append(min((gains.std(axis=0, ddof=1).sum() / spread) ** 2, leaning))
                 needed.append((2 * spread / (_expected_gain(each) @ each.weights)) ** 2)
         if not places:
             return None
