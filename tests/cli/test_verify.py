@@ -27,7 +27,7 @@ def test_an_outlooks_folder_is_scored_with_no_key(sstcast, capsys):
     limits = issued.predictions.isel(time=0)
     expected = np.select([came < limits.tercile_lower, came > limits.tercile_upper], ["below", "above"], "normal")
     assert table.observed_category.tolist()[:5] == expected.tolist()[:5]
-    assert (table.status["dry"], table.units["'=b"]) == ("too dry for terciles", "mm")
+    assert (table.status["dry"], table.units["'=b"]) == ("too dry or tied", "mm")
     with xr.open_dataset("out/verification.nc") as stored:
         assert stored.observed.attrs["units"] == "mm"
         rpss = float(1 - stored.rps.sum() / stored.climatology_rps.sum())

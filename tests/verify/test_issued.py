@@ -52,7 +52,7 @@ def test_an_outlook_is_scored_as_issued_across_the_new_year():
     assert found.metrics["hits"] == (EXPECTED[:2] == [1, 3]).sum()
     assert (found.metrics["scored"], found.metrics["climatological"]) == (3, 1)
     assert np.isnan(found.metrics["rpss_low"])
-    assert "too dry for terciles, 1" in repr(found)
+    assert "too dry or tied, 1" in repr(found)
 
 
 def test_luck_is_the_same_chances_against_the_other_years():

@@ -8,7 +8,7 @@ import xarray as xr
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import Collection
-from matplotlib.colors import ListedColormap, to_hex
+from matplotlib.colors import BoundaryNorm, ListedColormap, to_hex
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
@@ -22,6 +22,7 @@ from sstcast.plots.style import ANOMALY_COLOURS, BLACK, BLUE, GREY, VERMILION, n
 
 WHITE, DRY = "#FFFFFF", "#F6CFE0"
 OUTCOMES = {"hit": BETTER[3], "half a hit": BETTER[1], "one category off": WORSE[2], "the opposite came": WORSE[0]}
+HIT_RATES = (0.1, 0.2, 0.3, 0.37, 0.45, 0.55, 0.65, 0.8)  # white, between the third and the fourth, is guessing
 LONGEST_NAME = 36  # characters
 MOST_TICKS = 24
 
@@ -41,7 +42,7 @@ def season_maps(season: xr.Dataset, quantity: Quantity, geography: Geography) ->
     """`likeliest` and `category` count from 0, with 3 for none and 4 for too dry; `outcome` is one of `OUTCOMES`."""
     figure = new_figure(10, 2.2 + 2 * panel_height(season.rpss, 4.2))
     forecast, observed, hits, skill = figure.subplots(2, 2).ravel()
-    categories = category_colours(quantity) | {"no likeliest category": WHITE, "too dry for terciles": DRY}
+    categories = category_colours(quantity) | {"no likeliest category": WHITE, "too dry or tied": DRY}
     _draw_classes(forecast, season.likeliest, categories, "Forecast: the likeliest category", geography)
     _draw_classes(observed, season.category, categories, "Observed", geography)
     _draw_classes(hits, season.outcome, OUTCOMES | {"no likeliest category": WHITE}, "Hits", geography)
@@ -53,8 +54,10 @@ def season_maps(season: xr.Dataset, quantity: Quantity, geography: Geography) ->
 def overall_maps(rpss: xr.DataArray, hit_rate: xr.DataArray, geography: Geography) -> Figure:
     figure = new_figure(10, 1.5 + panel_height(rpss, 4.2))
     hits, skill = figure.subplots(1, 2)
-    mesh = draw_field(hits, hit_rate, cmap="Purples", vmin=0, vmax=1, simulated=False, geography=geography)
-    _add_key(hits, mesh, "Share of the forecasts", PercentFormatter(1))
+    colours = skill_colours("rpss")["cmap"]
+    steps = BoundaryNorm(HIT_RATES, colours.N, extend="both")
+    mesh = draw_field(hits, hit_rate, cmap=colours, norm=steps, simulated=False, geography=geography)
+    _add_key(hits, mesh, "Share of the forecasts; guessing hits 33%", PercentFormatter(1, 0))
     hits.set_title("Hits")
     _draw_rpss(skill, rpss, geography)
     return figure

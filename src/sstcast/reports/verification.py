@@ -11,13 +11,12 @@ from matplotlib.figure import Figure
 
 from sstcast.climate.geography import Geography
 from sstcast.climate.quantities import Quantity
-from sstcast.climate.regions import unbroken
 from sstcast.plots import verification as plots
 from sstcast.plots.page import Page
 from sstcast.reports import verification_words as words
 from sstcast.runs.tables import write_csv, write_netcdf
 from sstcast.verify.distribution import CATEGORIES
-from sstcast.verify.issued.labelled import pairs_dataset, pairs_table, reliability_table, scores_table
+from sstcast.verify.issued.labelled import pairs_dataset, pairs_tables, reliability_table, scores_table
 from sstcast.verify.issued.luck import Luck
 from sstcast.verify.issued.pairs import Scores, Verified
 from sstcast.verify.scores import skill
@@ -39,10 +38,6 @@ class Verification:
     @cached_property
     def dataset(self) -> xr.Dataset:
         return pairs_dataset(self.verified).assign_attrs(title=self.title, comment=" ".join(self._notes))
-
-    @cached_property
-    def pairs(self) -> pd.DataFrame:
-        return pairs_table(self.verified)
 
     @cached_property
     def overall(self) -> Scores:
@@ -94,8 +89,9 @@ class Verification:
         return plots.chances_figure(names, chances, np.array([one.category[at] for one, at in rows]), self.quantity)
 
     def write(self, folder: Path) -> None:
-        tables = {"verification": self.pairs, "scores": self.scores, "reliability": self.reliability}
-        for name, table in tables.items():
+        for number, table in enumerate(pairs_tables(self.verified)):
+            write_csv(_rounded(table), folder / "verification.csv", simulated=self._is_simulated, append=number > 0)
+        for name, table in (("scores", self.scores), ("reliability", self.reliability)):
             write_csv(_rounded(table), folder / f"{name}.csv", simulated=self._is_simulated)
         write_netcdf(self.dataset, folder / "verification.nc", self.title)
 
@@ -162,20 +158,7 @@ class Verification:
             "outcome": np.select([hit == 1, hit > 0, hit == 0, each.is_scored], [0, 1, 1 + categories_off, 4], np.nan),
             "rpss": skill(each.statistics["rps"], each.statistics["climatology_rps"]),
         }
-        return self._near_the_scored(xr.Dataset({name: each.places.placed(array) for name, array in arrays.items()}))
-
-    def _near_the_scored(self, maps: xr.Dataset) -> xr.Dataset:
-        """A global forecast may be verified in one country."""
-        if "station" in maps.dims:
-            return maps
-        places = self.verified[0].places
-        is_shown = places.placed(np.any([np.isfinite(each.category) for each in self.verified], axis=0)) == 1
-        maps_of_axis = {}
-        for axis, other in (("lat", "lon"), ("lon", "lat")):
-            degrees = unbroken(maps.lon.values) if axis == "lon" else maps.lat.values
-            shown = degrees[is_shown.any(other).values]
-            maps_of_axis[axis] = (degrees >= shown.min()) & (degrees <= shown.max())
-        return maps.isel(maps_of_axis)
+        return xr.Dataset({name: each.places.placed(array) for name, array in arrays.items()})
 
     def _add_maps(self, page: Page) -> None:
         page.heading("What was forecast, and what came")
@@ -200,8 +183,7 @@ class Verification:
         figure = plots.seasons_figure(self.names, self.scores.rpss[: len(self.names)].to_numpy(), self.overall.rpss)
         page.figure(figure, "by-season", "RPSS of each forecast", "Above 0, a forecast beat climatology.")
         if self._has_map:
-            maps = self._near_the_scored(self.dataset[["place_rpss", "place_hit_rate"]])
-            figure = plots.overall_maps(maps.place_rpss, maps.place_hit_rate, self.geography)
+            figure = plots.overall_maps(self.dataset.place_rpss, self.dataset.place_hit_rate, self.geography)
             caption = "One place has few cases, so much of this pattern is luck."
             page.figure(figure, "by-place", f"All {len(self.verified)} forecasts together", caption)
 
@@ -214,12 +196,12 @@ class Verification:
         page.figure(figure, "reliability", "Chances given, and what came", caption)
 
     def _add_places(self, page: Page) -> None:
-        """Of the latest forecast, or of all if they are few."""
+        """Of the latest forecasts."""
         if self.verified[0].places.grid is not None:
             return
-        table = self.pairs.assign(season=np.repeat(self.names, len(self.pairs) // len(self.names)))
-        if len(table) > MOST_ROWS:
-            table = table[table.season == self.names[-1]] if "station" in table else table.tail(MOST_ROWS)
+        count = max(MOST_ROWS // self.verified[0].places.count, 1)
+        tables = zip(pairs_tables(self.verified[-count:]), self.names[-count:], strict=True)
+        table = pd.concat([table.assign(season=name) for table, name in tables], ignore_index=True)
         number = "{:.4g}".format
         chances = [" / ".join(f"{chance:.0%}" for chance in row) for row in table[list(CATEGORIES)].to_numpy()]
         normal = table.tercile_lower.map(number) + " to " + table.tercile_upper.map(number)
@@ -236,7 +218,7 @@ class Verification:
         }
         page.heading("Place by place" if "station" in table else "Season by season")
         page.table(pd.DataFrame(shown).head(MOST_ROWS))
-        if min(len(table), MOST_ROWS) < len(self.pairs):
+        if len(table) > MOST_ROWS or count < len(self.verified):
             page.text("verification.csv has the rest.", "note")
 
     def _shown_scores(self) -> pd.DataFrame:

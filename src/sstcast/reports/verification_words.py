@@ -94,16 +94,12 @@ def how_little(verified: list[Verified], scores: Scores, luck: Luck | None) -> l
             f"Scored against the wrong years, the same chances did as well or better in {as_good} of {len(luck.rpss)} "
             f"{tries}; luck alone gives an RPSS from {low:+z.2f} to {high:+z.2f}, nine times in ten."
         )
-        if places > 1:
-            sentences.append(
-                f"Places share their weather: the {places:,} with a likeliest category count as about {luck.independent_places:,.0f} "
-                f"independent {'one' if round(luck.independent_places) == 1 else 'ones'}."
-            )
-    elif places > 1:
-        sentences.append(
-            f"Places share their weather, so the {places:,} with a likeliest category may count as little more than one; with ten other "
-            "years of observations that would be measured."
-        )
+    if places > 1:
+        worth = "may count as little more than one; ten other years of observations would tell"
+        if luck:
+            count = round(luck.independent_places)
+            worth = f"count as about {count:,} independent {'one' if count == 1 else 'ones'}"
+        sentences.append(f"Places share their weather: the {places:,} with a likeliest category {worth}.")
     if scores.years < ENOUGH_TEST_YEARS:
         sentences.append(
             f"Even if these chances are exactly right, a place scores worse than climatology in "
@@ -117,11 +113,9 @@ def how_little(verified: list[Verified], scores: Scores, luck: Luck | None) -> l
 
 
 def not_scored(verified: list[Verified]) -> list[str]:
-    """Of a grid, only the cells that have a forecast."""
     counts = np.zeros(len(STATUSES), int)
     for each in verified:
-        is_meant = np.isfinite(each.chances[0]) | each.limits.is_dry | (each.places.grid is None)
-        counts += np.bincount(each.status[is_meant], minlength=len(STATUSES))
+        counts += np.bincount(each.status[each.is_listed], minlength=len(STATUSES))
     causes = [f"{status}, {count:,}" for status, count in zip(STATUSES[1:], counts[1:], strict=True) if count]
     return [f"Not scored, of {counts.sum():,} {_cases(verified)}: {'; '.join(causes)}."] if causes else []
 

@@ -21,14 +21,15 @@ MAPPED = ("cor", "msss", "rmse", "rpss")
 CF_UNITS = {"°C": "degC", "°N": "degrees_north"}
 
 
-def write_csv(table: pd.DataFrame, path: Path, *, simulated: bool) -> None:
+def write_csv(table: pd.DataFrame, path: Path, *, simulated: bool, append: bool = False) -> None:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
 
     def inert(cell: object) -> object:
         return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
 
     table = table.assign(**{name: table[name].map(inert) for name in table.select_dtypes(["object", "string"])})
-    (table.assign(source="simulated") if simulated else table).rename(columns=inert).to_csv(path, index=False)
+    table = (table.assign(source="simulated") if simulated else table).rename(columns=inert)
+    table.to_csv(path, index=False, mode="a" if append else "w", header=not append)
 
 
 def write_netcdf(dataset: xr.Dataset, path: Path, title: str) -> None:

@@ -15,7 +15,7 @@ from sstcast.data.issued.places import united
 from sstcast.errors import InputError
 
 ROUNDING = 0.002  # of a chance, between the files of one outlook
-MOST_PAIRS = 10_000_000  # forecasts times places
+MOST_PAIRS = 5_000_000  # forecasts times places
 
 
 @dataclass(frozen=True)

@@ -167,7 +167,7 @@ def _in_seasons(goal: Opened, forecast: Issued) -> Seasons:
     for some in np.array_split(ends, -(-len(ends) // YEARS_AT_ONCE)):
         record = seasonal_values(goal, season, some)
         pairing = pairing or match(forecast.places, record.columns, goal.label)
-        parts.append(pairing.known_parts(record.values))
+        parts.append(pairing.known_parts(record.values.astype(float if record.columns.grid is None else np.float32)))
     assert pairing is not None
     values = pairing.means(*np.concatenate(parts, axis=1))
     if not np.isfinite(values).any():

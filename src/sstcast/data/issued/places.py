@@ -34,7 +34,7 @@ class Match:
 
     def known_parts(self, values: np.ndarray) -> np.ndarray:
         """From [year, observed column], [2, year, place]: the weighted sum of what is known, and its weight."""
-        return np.array([np.nan_to_num(values) @ self.weights, np.isfinite(values) @ self.weights])
+        return np.array([np.nan_to_num(values) @ self.weights, np.isfinite(values) @ self.weights], values.dtype)
 
     @staticmethod
     def means(sums: np.ndarray, cover: np.ndarray) -> np.ndarray:
@@ -209,10 +209,15 @@ def _between_grids(forecast: Columns, observed: Columns, label: str) -> Match:
         overlap = ((step + their_step) / 2 - _apart(theirs, own)).clip(0, narrower)
         shares.append(np.where(overlap > SLIVER * narrower, overlap / step, 0))
     shares[0] *= cell_areas(observed.grid[0])[:, None] / cell_areas(forecast.grid[0]).clip(min=1e-9)
-    weights = sparse.kron(sparse.csr_array(shares[0]), sparse.csr_array(shares[1]), "csr")
+    rows, columns = (np.flatnonzero(share.any(axis=0)) for share in shares)  # a global forecast, in one country
+    if not (rows.size and columns.size):
+        raise InputError(f"{label} has no cell in the area of the forecast")
+    weights = sparse.kron(sparse.csr_array(shares[0][:, rows]), sparse.csr_array(shares[1][:, columns]), "csr")
+    covered = Columns.of_grid(forecast.grid[0][rows], forecast.grid[1][columns])
+    cells = (rows[:, None] * len(forecast.grid[1]) + columns).ravel()
     is_direct = _is_one_lattice(forecast, observed)
     remark = (
         f"The {_steps(observed)[0]:.3g}° cells of {label} are averaged, by their overlap, to the forecast's "
         f"{_steps(forecast)[0]:.3g}° cells."
     )
-    return Match(forecast, np.arange(forecast.count), weights, is_direct, "" if is_direct else remark)
+    return Match(covered, cells, weights, is_direct, "" if is_direct else remark)

@@ -1,5 +1,6 @@
 """Verified forecasts as a Dataset and as tables."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 
 import numpy as np
@@ -55,23 +56,21 @@ def pairs_dataset(verified: list[Verified]) -> xr.Dataset:
     return dataset.assign_coords({name: ("forecast", labels[name].tolist()) for name in labels})
 
 
-def pairs_table(verified: list[Verified]) -> pd.DataFrame:
-    """A row for each forecast and place, with words for the categories."""
-    columns, tables = _shown(verified), []
+def pairs_tables(verified: list[Verified]) -> Iterator[pd.DataFrame]:
+    """For each forecast, a row for each place, with words for the categories."""
+    columns = _shown(verified)
     for each in verified:
         arrays = {name: values[columns] for name, values in _arrays(each).items()}
         places = each.places.take(columns).labels() if each.places.count > 1 else {}
-        table = pd.DataFrame({**_labels(each), **places, **arrays})
+        table = pd.DataFrame({**_labels(each), **places, **arrays}).astype({"lead": "Int64"})
         table.insert(table.columns.get_loc("observed_category"), "units", each.limits.seasons.units)
-        table.insert(table.columns.get_loc("hit"), "likeliest", likeliest_in_words(each.favoured[:, columns]))
-        tables.append(table)
-    table = pd.concat(tables, ignore_index=True).astype({"lead": "Int64"})
-    return table.assign(
-        **{name: table[name].map(dict(enumerate(meanings, first))) for name, (first, meanings) in _FLAGS.items()}
-    )
+        table.insert(table.columns.get_loc("hit"), "likeliest", _likeliest_in_words(each.favoured[:, columns]))
+        yield table.assign(
+            **{name: table[name].map(dict(enumerate(meanings, first))) for name, (first, meanings) in _FLAGS.items()}
+        )
 
 
-def likeliest_in_words(favoured: np.ndarray) -> np.ndarray:
+def _likeliest_in_words(favoured: np.ndarray) -> np.ndarray:
     words = [" or ".join(side for number, side in enumerate(SIDES) if bits >> number & 1) for bits in range(8)]
     return np.array(words, object)[[1, 2, 4] @ (favoured > 0)]
 
@@ -102,9 +101,8 @@ def reliability_table(verified: list[Verified]) -> pd.DataFrame:
 
 
 def _shown(verified: list[Verified]) -> np.ndarray:
-    """The places, without the cells that no forecast covers."""
-    is_covered = np.any([np.isfinite(each.chances[0]) | each.limits.is_dry for each in verified], axis=0)
-    return np.flatnonzero(is_covered | (verified[0].places.grid is None))
+    """The places, without the cells that are never both forecast and observed."""
+    return np.flatnonzero(np.any([each.is_listed for each in verified], axis=0))
 
 
 def _labels(verified: Verified) -> dict[str, object]:

@@ -14,7 +14,7 @@ from sstcast.verify.predictions import ENOUGH_TEST_YEARS
 from sstcast.verify.probabilistic import categories, ranked_probability_score
 from sstcast.verify.uncertainty import Bootstrap
 
-STATUSES = ("scored", "too dry for terciles", "no forecast", "not observed", "too few years for terciles")
+STATUSES = ("scored", "too dry or tied", "no forecast", "not observed", "too few years for terciles")
 TIE = 1e-6  # of a chance; or of a value beside its tercile, which files keep to seven digits
 
 
@@ -61,6 +61,14 @@ class Verified:
     @property
     def is_scored(self) -> np.ndarray:
         return self.status == 0
+
+    @cached_property
+    def is_listed(self) -> np.ndarray:
+        """Every station; of a grid, the cells that have a forecast or are too dry, and are observed in some year."""
+        if self.places.grid is None:
+            return np.ones(self.places.count, bool)
+        is_observed = np.isfinite(self.limits.seasons.values).any(axis=0)
+        return is_observed & (np.isfinite(self.chances[0]) | self.limits.is_dry)
 
     @cached_property
     def favoured(self) -> np.ndarray:
