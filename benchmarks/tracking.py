@@ -1,8 +1,9 @@
-"""The share of one `train` command that goes to tracking and its plots: python tracking.py data=pdo model=gru
+"""The share of one `train` command's CPU time that goes to tracking: python tracking.py data=pdo model=gru threads=1
 
 That is the importing of MLflow and matplotlib, the store, every file and figure of the run, and its trials' runs.
 """
 
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -10,45 +11,51 @@ from functools import wraps
 from importlib import import_module
 from typing import Any
 
-import psutil
-
 import sstcast.runs  # noqa: F401 (it sets MLflow's environment)
 
 SPENT: Counter[str] = Counter()
 
 
 def counted(function: Callable[..., Any], label: str) -> Callable[..., Any]:
+    """Its time goes to `label`, less that of the counted functions which it calls."""
+
     @wraps(function)
     def wrapper(*args: Any, **options: Any) -> Any:
-        start, before = time.perf_counter(), SPENT.total()
+        start, before = time.process_time(), SPENT.total()
         try:
             return function(*args, **options)
         finally:
-            SPENT[label] += time.perf_counter() - start - (SPENT.total() - before)
+            SPENT[label] += time.process_time() - start - (SPENT.total() - before)
 
     return wrapper
+
+
+def count(owner: Any, label: str, *names: str) -> None:
+    for name in names:
+        setattr(owner, name, counted(getattr(owner, name), label))
 
 
 def main() -> None:
     from sstcast.cli.command import as_command
 
     with as_command(""):
-        for name in ("sstcast.hindcast", "sstcast.data.observed"):  # which a hindcast needs, tracked or not
-            import_module(name)
+        import_module("sstcast.workflows.training")  # which a hindcast needs, tracked or not
         tracking = counted(import_module, "imports")("sstcast.workflows.tracking")
-    from mlflow import MlflowClient
+    train, outputs = import_module("sstcast.cli.train"), import_module("sstcast.workflows.outputs")
+    count(train, "store", "_print_ranking")
+    count(tracking, "store", "train_tracked")
+    count(tracking, "files", "write_outputs", "write_search")
+    count(outputs, "figures", "save", *(name for name in vars(outputs) if name.endswith("_figure")))
+    count(tracking, "work", "run_cases", "_tested")
+    count(outputs, "work", "attribute", "flat_scores")
+    if any(word.startswith("tune=") for word in sys.argv):
+        count(import_module("sstcast.workflows.searching"), "work", "searched")
+        count(import_module("sstcast.runs.trials").TrialRuns, "trials", "log")
 
-    for name in ("__init__", "create_run", "log_batch", "log_artifacts", "set_tag", "set_terminated", "search_runs"):
-        setattr(MlflowClient, name, counted(getattr(MlflowClient, name), "store"))
-    for name in ("write_outputs", "write_search"):
-        setattr(tracking, name, counted(getattr(tracking, name), "files and figures"))
-    outputs = import_module("sstcast.workflows.outputs")
-    outputs.attribute = counted(outputs.attribute, "Shapley values")
-
-    import_module("sstcast.cli.train").main()
-    del SPENT["Shapley values"]  # they are work of their own
-    whole = time.time() - psutil.Process().create_time()
-    parts = ", ".join(f"{label} {seconds:.1f}" for label, seconds in SPENT.items())
+    train.main()
+    del SPENT["work"]
+    whole = time.process_time()
+    parts = ", ".join(f"{label} {seconds:.2f}" for label, seconds in SPENT.items())
     print(f"tracking took {SPENT.total() / whole:.0%} of {whole:.1f} s ({parts})")
 
 

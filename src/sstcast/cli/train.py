@@ -124,7 +124,8 @@ def _print_ranking() -> None:
     from sstcast.reports.console import ranked_table
     from sstcast.runs.store import Store
 
-    if runs := Store(create=False).runs_of_command(os.environ[COMMAND_ID]):
-        print(f"\n{ranked_table(runs)}")
+    store = Store(create=False)
+    if runs := store.runs_of_command(os.environ[COMMAND_ID]):
+        print(f"\n{ranked_table(store, runs)}")
         print(f"Files: {os.path.commonpath([run.data.tags['output_folder'] for run in runs])}")
         print("Compare runs in the MLflow UI: `make ui` in a checkout, or `sstcast ui`")

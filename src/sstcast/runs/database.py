@@ -76,11 +76,19 @@ def follow_move(database: Path) -> None:
     ours = "experiment_id IN (SELECT experiment_id FROM experiment_tags WHERE key = :tag)"
     moved_experiments = f"{ours} AND artifact_location != :here"
     new_place = ":here || '/' || run_uuid || '/artifacts'"
+    models_place = ":here || '/models/' || model_id || '/artifacts'"
     with connect(database) as stored, stored:
         elsewhere = stored.execute(f"SELECT run_uuid FROM runs WHERE {ours} AND artifact_uri != {new_place}", names)
         # A run whose files did not come along goes on pointing to where they are.
         for run_id in {run_id for (run_id,) in elsewhere} & runs_with_artifacts(database):
             stored.execute(f"UPDATE runs SET artifact_uri = {new_place} WHERE run_uuid = :id", names | {"id": run_id})
+        models = stored.execute(
+            f"SELECT model_id FROM logged_models WHERE {ours} AND artifact_location != {models_place}", names
+        )
+        for (model_id,) in models.fetchall():
+            if (artifacts_folder(database) / "models" / model_id).is_dir():
+                update = f"UPDATE logged_models SET artifact_location = {models_place} WHERE model_id = :id"
+                stored.execute(update, names | {"id": model_id})
         if stored.execute(f"SELECT 1 FROM experiments WHERE {moved_experiments}", names).fetchall():
             stored.execute(f"UPDATE experiments SET artifact_location = :here WHERE {moved_experiments}", names)
 

@@ -1,5 +1,6 @@
 """Finding finished training runs in the MLflow store."""
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -30,6 +31,11 @@ class TrackedRun(StoredFiles):
             return Path(self.store.client.download_artifacts(self.id, name))
         except (MlflowException, OSError) as error:
             raise InputError(f"run {self.id} has lost {name} from {self.mlflow_run.info.artifact_uri}") from error
+
+    def stored_scores(self) -> dict[str, float]:
+        """All of metrics.json, of which MLflow has only the main ones."""
+        scores = json.loads(self.file("metrics.json").read_text(encoding="utf-8"))
+        return {name: score for name, score in scores.items() if score is not None}
 
 
 def select(store: Store, wanted: Sequence[str], *, multirun: bool, experiment: str | None) -> list[Result]:

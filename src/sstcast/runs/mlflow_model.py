@@ -80,13 +80,15 @@ def save_model(folder: Path, by_case: dict[Case, Forecaster]) -> None:
     model = Model(
         signature=ModelSignature(Schema([*inputs, ColSpec("string", "time", required=False)]), Schema([*outputs])),
         saved_input_example_info={"artifact_path": _EXAMPLE, "type": "dataframe", "pandas_orient": "split"},
+        metadata={"needs": f"sstcast {version('sstcast')} or later, installed from its source and not from an index"},
     )
     mlflow.pyfunc.add_to_model(model, __name__, data=_DATA, conda_env="conda.yaml", python_env="python_env.yaml")
     model.save(folder / "MLmodel")
-    needs, python = [f"mlflow=={mlflow.__version__}", f"sstcast>={version('sstcast')}"], platform.python_version()
+    # sstcast itself is on no index, so anyone could put a package of that name there.
+    needs, python = [f"mlflow=={mlflow.__version__}"], platform.python_version()
     environments = {
         "conda.yaml": {
-            "name": "sstcast",
+            "name": "hindcast",
             "channels": ["conda-forge"],
             "dependencies": [f"python={python}", "pip", {"pip": needs}],
         },

@@ -6,7 +6,7 @@ import platform
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cache, reduce
 from importlib.metadata import PackageNotFoundError, version
 from operator import getitem
 from pathlib import Path
@@ -70,7 +70,7 @@ class RunRecord:
     @property
     def fingerprint(self) -> str:
         """Equal for runs that must give the same results."""
-        return _digest(self._decisive() | {"format_version": str(FORMAT_VERSION)})
+        return digest(self._decisive() | {"format_version": str(FORMAT_VERSION)})
 
     @property
     def study_subject(self) -> dict[str, str]:
@@ -82,7 +82,7 @@ class RunRecord:
         """Without a name, the same command still finds its own study again."""
         from sstcast.runs.location import local_folder  # SQLAlchemy is slow to import, and only a store needs it
 
-        return local_folder() / "studies" / (self.config["tune"]["name"] or _digest(self.study_subject))
+        return local_folder() / "studies" / (self.config["tune"]["name"] or digest(self.study_subject))
 
     def params(self) -> dict[str, str]:
         """The config under the keys that users type, less those that a search has yet to choose."""
@@ -149,10 +149,11 @@ def flattened(config: dict[str, Any], prefix: str = "") -> dict[str, str]:
     return params
 
 
-def _digest(values: dict[str, str]) -> str:
+def digest(values: dict[str, str]) -> str:
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
 
 
+@cache
 def _versions() -> dict[str, str]:
     found = {}
     for name in PACKAGES:

@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 import requests
 from filelock import FileLock, Timeout
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, Run
+from mlflow.entities import Experiment, Metric, Param, Run, RunTag
 from mlflow.exceptions import MlflowException, RestException
 from mlflow.utils import get_results_from_paginated_fn
 from sqlalchemy.exc import SQLAlchemyError
@@ -22,10 +23,12 @@ from sstcast.runs.database import BESIDE, artifacts_folder, follow_move, make_re
 from sstcast.runs.faults import StorageError, as_storage_error, causes, check_room
 from sstcast.runs.location import database_file, tracking_uri
 from sstcast.runs.misplaced import gather, misplaced_database
+from sstcast.runs.shown import description
 from sstcast.runs.staging import staged_files
 
 STORE_ERRORS = (MlflowException, requests.RequestException, SQLAlchemyError, sqlite3.Error)
 PAGE = 1000  # results asked for at once; MLflow's default, which every server allows
+_NONE: Mapping[str, Any] = MappingProxyType({})
 
 # MLflow prints the traceback of a database error before it raises it.
 logging.getLogger("mlflow.store.db.utils").addFilter(lambda record: not record.exc_info)
@@ -36,7 +39,7 @@ class Store:
 
     def __init__(self, *, create: bool = True) -> None:
         self.uri = tracking_uri()
-        database = database_file()
+        self.database = database = database_file()
         if database and not create and not database.exists() and not misplaced_database(database):
             raise InputError(f"there are no runs in {database}; train one first, or change to the folder where you did")
         self.folder = database.parent if database else None  # its artifacts and locks lie beside a database file
@@ -85,7 +88,7 @@ class Store:
                             marker.touch()
                             # The system frees this lock however the process dies.
                             held.enter_context(FileLock(marker.with_suffix(".lock")))
-                    self.client.log_batch(run_id, params=[Param(key, value) for key, value in params.items()])
+                    self.log(run_id, params=params)
                     yield run_id
                     self._end(run_id, "FINISHED")
             except BaseException as error:
@@ -95,10 +98,22 @@ class Store:
                     raise StorageError(f"{error}; the results are in {self._results[run_id]}") from error
                 raise
 
-    def log_series(self, run_id: str, series: Mapping[str, Sequence[float]], params: Sequence[Param] = ()) -> None:
+    def log(
+        self,
+        run_id: str,
+        *,
+        series: Mapping[str, Sequence[float]] = _NONE,
+        params: Mapping[str, str] = _NONE,
+        tags: Mapping[str, str] = _NONE,
+    ) -> None:
+        """Each of `series` is a metric, with a value for each step."""
         now = int(time.time() * 1000)
-        metrics = [Metric(key, value, now, step) for key, values in series.items() for step, value in enumerate(values)]
-        self.client.log_batch(run_id, metrics=metrics, params=params)
+        self.client.log_batch(
+            run_id,
+            [Metric(key, value, now, step) for key, values in series.items() for step, value in enumerate(values)],
+            [Param(key, value) for key, value in params.items()],
+            [RunTag(key, value) for key, value in tags.items()],
+        )
 
     @contextmanager
     def staged(self, folder: Path, run_id: str) -> Iterator[Path]:
@@ -113,6 +128,9 @@ class Store:
             yield staging
         self._results[run_id] = folder
 
+    def experiments(self) -> list[Experiment]:
+        return _all_pages(self.client.search_experiments)
+
     def training_runs(self, experiment: str | None = None, *, limit: int | None = None, **tags: str) -> list[Run]:
         return self.tagged_runs(experiment, limit=limit, job="train", **tags)
 
@@ -120,8 +138,7 @@ class Store:
         """Newest first. Tag values are ours, never the user's; `status` may stand among them."""
         terms = [f"{'attributes' if key == 'status' else 'tags'}.{key} = '{value}'" for key, value in tags.items()]
         with self._one_line_errors("search"):
-            experiments = _all_pages(self.client.search_experiments)
-            ids = [found.experiment_id for found in experiments if experiment in (None, found.name)]
+            ids = [found.experiment_id for found in self.experiments() if experiment in (None, found.name)]
             runs = _all_pages(partial(self.client.search_runs, ids, " and ".join(terms)), limit) if ids else []
         # A run that begins between two pages pushes the last of one onto the next.
         return list({run.info.run_id: run for run in runs}.values())
@@ -166,7 +183,8 @@ class Store:
     def _end_after(self, error: BaseException, run_id: str) -> None:
         with suppress(*STORE_ERRORS, OSError):  # the store itself may be what failed
             if isinstance(error, Exception):
-                self.client.set_tag(run_id, "error", f"{type(error).__name__}: {error}"[:1000])
+                cause = f"{type(error).__name__}: {error}"[:1000]
+                self.log(run_id, tags={"error": cause} | description(f"This run failed. {cause}"))
                 self._end(run_id, "FAILED")
             else:
                 self._end(run_id, "KILLED")

@@ -4,18 +4,17 @@ import logging
 from typing import Any
 
 import pandas as pd
-from mlflow.entities import Param
 from optuna import Study
 from optuna.trial import FrozenTrial, TrialState
 
+from sstcast.runs.finished import FinishedRun, log_finished
 from sstcast.runs.record import flattened
+from sstcast.runs.shown import LONGEST_TAG, description
 from sstcast.runs.store import STORE_ERRORS, Store
 from sstcast.tuning.choice import Choice
 from sstcast.tuning.scoring import LOSS_CURVES
 
 log = logging.getLogger(__name__)
-
-LONGEST_TAG = 5000  # characters that every MLflow store takes
 
 
 class TrialRuns:
@@ -34,16 +33,16 @@ class TrialRuns:
 
     def log(self, study: Study) -> None:
         """The trials that have finished since the last call."""
-        for trial in study.get_trials(deepcopy=False):
-            key = f"{study.study_name}/{trial.number}"
-            if self.has_failed or not trial.state.is_finished() or key in self.logged:
-                continue
-            try:
-                self._log_child(study, trial, key)
-                self.logged.add(key)
-            except STORE_ERRORS:
-                log.warning("The MLflow store takes no more trials. The search goes on, in its journal.")
-                self.has_failed = True
+        finished = [trial for trial in study.get_trials(deepcopy=False) if trial.state.is_finished()]
+        new = [trial for trial in finished if _key(study, trial) not in self.logged]
+        if self.has_failed or not new:
+            return
+        try:
+            log_finished(self.store, self.experiment_id, [self._child(study, trial) for trial in new])
+            self.logged.update(_key(study, trial) for trial in new)
+        except STORE_ERRORS:
+            log.warning("The MLflow store takes no more trials. The search goes on, in its journal.")
+            self.has_failed = True
 
     def log_choices(self, studies: list[Study]) -> None:
         """Where periods differ, the parent's settings and scores are those of the latest test years."""
@@ -54,9 +53,9 @@ class TrialRuns:
             "defaults_inner_msss": choice.defaults_value,
             "best_trial_inner_msss": latest.best_value,
         }
-        self._log_scores(self.parent_id, scores, choice.settings(latest))
         in_words = "\n".join(Choice.of(study).in_words(study) for study in studies)
-        self.store.client.set_tag(self.parent_id, "tuning", in_words[:LONGEST_TAG])
+        settings = flattened(choice.settings(latest))
+        self.store.log(self.parent_id, series=_series(scores), params=settings, tags={"tuning": in_words[:LONGEST_TAG]})
 
     def _adopt(self) -> None:
         client = self.store.client
@@ -72,21 +71,37 @@ class TrialRuns:
                 self.logged.add(run.data.tags["trial"])
         client.set_tag(self.parent_id, "study_id", self.study_id)
 
-    def _log_child(self, study: Study, trial: FrozenTrial, key: str) -> None:
-        row, client = _trial_row(study, trial), self.store.client
-        tags = {"job": "trial", "mlflow.parentRunId": self.parent_id, "study_id": self.study_id, "trial": key}
-        tags |= {name: row[name] for name in ("state", "period", "error") if row[name]}
-        run_id = client.create_run(self.experiment_id, tags=tags, run_name=f"{self.name}-{trial.number}").info.run_id
-        scores = {"inner_msss": row["value"], "first_fold_msss": row["first_fold"]}
-        self._log_scores(run_id, scores, trial.params)
-        if curves := trial.user_attrs.get(LOSS_CURVES):
-            self.store.log_series(run_id, curves)
-        client.set_terminated(run_id, "FAILED" if trial.state == TrialState.FAIL else "FINISHED")
+    def _child(self, study: Study, trial: FrozenTrial) -> FinishedRun:
+        row = _trial_row(study, trial)
+        tags = {"job": "trial", "mlflow.parentRunId": self.parent_id, "study_id": self.study_id}
+        tags |= {"trial": _key(study, trial)} | {name: row[name] for name in ("state", "period", "error") if row[name]}
+        scores = _series({"inner_msss": row["value"], "first_fold_msss": row["first_fold"]})
+        return FinishedRun(
+            name=f"{self.name}-{trial.number}",
+            status="FAILED" if trial.state == TrialState.FAIL else "FINISHED",
+            params=flattened(trial.params),
+            series=scores | (trial.user_attrs.get(LOSS_CURVES) or {}),
+            tags=tags | description(_outcome(trial)),
+        )
 
-    def _log_scores(self, run_id: str, scores: dict[str, float | None], settings: dict[str, Any]) -> None:
-        series = {name: [score] for name, score in scores.items() if score is not None}
-        params = [Param(key, value) for key, value in flattened(settings).items()]
-        self.store.log_series(run_id, series, params)
+
+def _key(study: Study, trial: FrozenTrial) -> str:
+    return f"{study.study_name}/{trial.number}"
+
+
+def _series(scores: dict[str, float | None]) -> dict[str, list[float]]:
+    return {name: [score] for name, score in scores.items() if score is not None}
+
+
+def _outcome(trial: FrozenTrial) -> str:
+    settings = ", ".join(
+        f"{key}={value:.3g}" if isinstance(value, float) else f"{key}={value}" for key, value in trial.params.items()
+    )
+    if trial.state == TrialState.COMPLETE:
+        return f"{settings}: inner_msss {trial.value:z.2f}, which guides the search and is no test of skill."
+    if trial.state == TrialState.PRUNED:
+        return f"{settings}: stopped early, as it was behind the others."
+    return f"{settings}: failed. {trial.user_attrs.get('error', '')}"
 
 
 def trials_table(studies: list[Study]) -> pd.DataFrame:

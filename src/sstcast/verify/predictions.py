@@ -186,12 +186,15 @@ class Predictions:
         crps = {name: self._where_scored(values) for name, values in self.odds.items() if name.endswith("crps")}
         return result | crps
 
-    def column_scores(self, weights: np.ndarray | None = None) -> dict[str, np.ndarray]:
+    def column_scores(
+        self, weights: np.ndarray | None = None, targets: np.ndarray | slice = slice(None)
+    ) -> dict[str, np.ndarray]:
         """[target] scores; or, with [resample, sample] weights that sum to 1, [resample, target].
 
         NaN for a target that has no sample to score.
         """
-        result = scores.scores({name: scores.mean(values, weights) for name, values in self.statistics.items()})
+        means = {name: scores.mean(values[:, targets], weights) for name, values in self.statistics.items()}
+        result = scores.scores(means)
         if not self.scoring.opposite_events:
             del result["far"]
         if self.observed.shape[1] > 1:

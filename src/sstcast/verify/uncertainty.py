@@ -4,6 +4,7 @@ A plain percentile interval is too narrow when a record holds few independent bl
 a standard error, on a scale where the score is nearly normal, and Student's t allows for how few the blocks are.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import ceil
@@ -20,6 +21,7 @@ BLOCK_MEMORIES = 2.5  # a block is this many times the series' memory
 MIN_BLOCKS = 5
 
 _TINY = 1e-9
+_PLACES_AT_ONCE = 32
 
 
 class _Scale(NamedTuple):
@@ -94,21 +96,24 @@ class Bootstrap:
         return float(np.nanstd(resampled) / np.sqrt(1 - self.block / self.weights.shape[1]))
 
 
-def intervals(predictions: Predictions, *, level: float = 0.95) -> dict[str, tuple[float, float]]:
+def intervals(
+    predictions: Predictions, *, level: float = 0.95, most_places: int | None = None
+) -> dict[str, tuple[float, float]]:
     """For every score that is not NaN; with many targets, for its mean over them.
 
-    The interval is the score ± t * its standard error, on the score's scale.
+    The interval is the score ± t * its standard error, on the score's scale. With `most_places`, that error is taken
+    from so many targets, evenly spread.
     """
     observed, forecast = predictions.anomalies
     bootstrap = Bootstrap.of(observed, forecast - observed)
     t_quantile = stdtrit(bootstrap.degrees_of_freedom, (1 + level) / 2)
     scores = predictions.own_scores()
     result = {}
-    for name, resampled in predictions.column_scores(bootstrap.weights).items():
+    for name, resampled in _resampled_scores(predictions, bootstrap, most_places).items():
         if np.isnan(scores.get(name, np.nan)):  # every place is too dry for it, or raised no alarm
             continue
         scale = _SHARE if name in _SHARES_OF else _SCALES.get(name, _LOG)
-        reach = t_quantile * bootstrap.standard_error(scale.there(mean(resampled.T)))
+        reach = t_quantile * bootstrap.standard_error(scale.there(resampled))
         centre = scale.there(np.array(scores[name]))
         bounds = scale.back(centre + np.array([-reach, reach]))
         if name in _SHARES_OF and observed.shape[1] == 1:  # resampling cannot vary a count of 0
@@ -117,10 +122,26 @@ def intervals(predictions: Predictions, *, level: float = 0.95) -> dict[str, tup
     return result
 
 
-def interval_bounds(predictions: Predictions) -> dict[str, float]:
+def _resampled_scores(predictions: Predictions, bootstrap: Bootstrap, most_places: int | None) -> dict[str, np.ndarray]:
+    """[resample] means over the targets. A few targets at a time stay in the processor's cache."""
+    scored = np.flatnonzero(predictions.scored.any(axis=0))
+    count = min(len(scored), most_places or len(scored))
+    places = scored[np.linspace(0, len(scored) - 1, count).round().astype(int)]
+    totals: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(RESAMPLES))
+    counts: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(RESAMPLES))
+    for first in range(0, count, _PLACES_AT_ONCE):
+        some = places[first : first + _PLACES_AT_ONCE]
+        for name, values in predictions.column_scores(bootstrap.weights, some).items():
+            totals[name] += np.nansum(values, axis=1)
+            counts[name] += (~np.isnan(values)).sum(axis=1)
+    with np.errstate(invalid="ignore"):
+        return {name: totals[name] / counts[name] for name in totals}
+
+
+def interval_bounds(predictions: Predictions, most_places: int | None = None) -> dict[str, float]:
     """The bounds of `intervals` by flat names, as in `cor_low` and `cor_high`."""
     bounds = {}
-    for name, (low, high) in intervals(predictions).items():
+    for name, (low, high) in intervals(predictions, most_places=most_places).items():
         bounds[f"{name}_low"] = low
         bounds[f"{name}_high"] = high
     return bounds

@@ -1,11 +1,10 @@
 """Training a job as a tracked run, whose results go both to a folder and to MLflow."""
 
 import logging
-import re
 import shutil
 from pathlib import Path
 
-import numpy as np
+import pandas as pd
 
 from sstcast.data.own.objects import SAVED_INPUTS
 from sstcast.data.task import SURROUNDINGS
@@ -13,14 +12,18 @@ from sstcast.hindcast import Pipeline
 from sstcast.hindcast.pipeline import run_cases
 from sstcast.models.amended import Amended
 from sstcast.models.pretrained import Pretrained
+from sstcast.reports.description import run_verdict
 from sstcast.runs.faults import check_room, storage_errors
 from sstcast.runs.finding import TrackedRun
+from sstcast.runs.logged_model import log_model
 from sstcast.runs.record import RunRecord
 from sstcast.runs.result import Result, tested_hash, tested_in_words
+from sstcast.runs.shown import LONGEST_TAG, dataset_of, description, main_metrics
 from sstcast.runs.store import Store
+from sstcast.runs.tables import write_csv
 from sstcast.upgrade import FORMAT_VERSION
 from sstcast.workflows.compute import open_fitter
-from sstcast.workflows.outputs import mean_losses, write_outputs, write_search
+from sstcast.workflows.outputs import keeps_models, mean_losses, write_outputs, write_search
 from sstcast.workflows.training import Job, Trained
 
 log = logging.getLogger(__name__)
@@ -45,6 +48,7 @@ def train_tracked(job: Job, folder: Path, command_id: str) -> Result:
         _announce(job, tags["tested"])
         experiment_id = store.experiment_id(experiment)
         with store.run(experiment_id, job.record.name, job.record.params(), tags) as run_id:
+            store.client.log_inputs(run_id, [dataset_of(job.record)])
             return _train(job, store, experiment_id, run_id, folder)
 
 
@@ -62,23 +66,27 @@ def _train(job: Job, store: Store, experiment_id: str, run_id: str, folder: Path
         trained = Trained(job, run_cases(job.pipeline, fit))
     trained.id = run_id
     _announce_linear_folds(trained)
-    of_pretraining = _announce_amounts(trained)
+    pretraining = _announce_amounts(trained)
 
     with store.staged(folder, run_id) as staging:
         scores = write_outputs(staging, trained, folder)
         if trials:
             write_search(staging, job.record, studies)
+        if len(pretraining):
+            write_csv(pretraining, staging / "pretraining.csv", simulated=record.task.simulated)
         if job.has_saved_inputs:
             shutil.copytree(folder / SAVED_INPUTS, staging / SAVED_INPUTS)
-    first = next(iter(trained.hindcasts.values()))
-    metrics = {name: [score] for name, score in scores.items() if np.isfinite(score)}
-    store.log_series(run_id, metrics | mean_losses(first) | of_pretraining)
-    store.client.set_tag(run_id, "msss_reference", first.predictions.reference)
+
+    run = Result(trained, record.name)
+    series = main_metrics(scores) | mean_losses(trained.hindcasts[run.case])
+    series |= {name: [pretraining[name].mean()] for name in pretraining.filter(like="pretrain_")}
+    tags = {"msss_reference": run.predictions.reference} | description(*run_verdict(run), f"{record.heading}.")
     if trials:
         trials.log_choices(studies)
-        for key, value in _tested(job.pipeline).items():  # another window has other first samples
-            store.client.set_tag(run_id, key, value)
-    return Result(trained, record.name)
+        tags |= _tested(job.pipeline)  # another window has other first samples
+    store.log(run_id, series=series, tags=tags)
+    log_model(store, experiment_id, run_id, job.record, folder / "model" if keeps_models(record) else None)
+    return run
 
 
 def _announce_linear_folds(trained: Trained) -> None:
@@ -90,20 +98,19 @@ def _announce_linear_folds(trained: Trained) -> None:
         )
 
 
-def _announce_amounts(trained: Trained) -> dict[str, list[float]]:
-    """Of each case's last fold. Returns them as metrics."""
-    metrics: dict[str, list[float]] = {}
-    amounts = []
+def _announce_amounts(trained: Trained) -> pd.DataFrame:
+    """Of each case's last fold. Returns a row for each, with its teacher's skill."""
+    rows, amounts = [], []
     for case, result in trained.hindcasts.items():
         model = result.forecasters[-1].model
         if isinstance(model := model.model if isinstance(model, Amended) else model, Pretrained):
             amount, skill = float(model.amount_.mean()), float(model.simulated_skill_)
             amounts.append(f"{amount:.2g}{case.words}")
-            metrics |= {f"{case.prefix}pretrain_amount": [amount], f"{case.prefix}pretrain_msss": [skill]}
+            rows.append(case.labels | {"pretrain_amount": amount, "pretrain_msss": skill})
     if amounts:
         subject = "The places' mean amount" if trained.job.record.task.gridded else "The amount"
         log.info("  %s of pre-training, from 0 for none to 1 for all: %s", subject, ", ".join(amounts))
-    return metrics
+    return pd.DataFrame(rows)
 
 
 def _announce(job: Job, tested: str) -> None:
@@ -131,7 +138,6 @@ def _tested(pipeline: Pipeline) -> dict[str, str]:
 
 
 def _tags(record: RunRecord, folder: Path) -> dict[str, str]:
-    heading = re.sub(r"([\\`*_<>\[\]])", r"\\\1", record.heading)  # the note is Markdown, and holds the user's names
     return {
         "job": "train",
         "format_version": str(FORMAT_VERSION),
@@ -141,6 +147,6 @@ def _tags(record: RunRecord, folder: Path) -> dict[str, str]:
         "cases": " ".join(f"{task.case.season}:{task.case.lead}" for task in record.task.by_case()),
         "caveats": "\n".join(record.caveats),
         "output_folder": str(folder),
-        "mlflow.note.content": "\n\n".join([f"{heading}.", *record.caveats]),
-        "read": "\n".join(record.task.notes)[:5000],
+        "read": "\n".join(record.task.notes)[:LONGEST_TAG],
+        **description("This run has not finished, and has no verdict.", f"{record.heading}.", *record.caveats),
     }

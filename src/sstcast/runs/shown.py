@@ -1,0 +1,58 @@
+"""What the MLflow UI shows of a run: a few metrics, a description and a dataset."""
+
+import json
+import re
+from collections.abc import Mapping
+from math import isfinite
+
+from mlflow.entities import Dataset, DatasetInput, InputTag
+
+from sstcast.runs.record import RunRecord, digest
+
+LONGEST_TAG = 5000  # characters that every MLflow store takes
+_LONGEST_NAME = 200
+_MOST_FILES_LISTED = 50
+
+# Compare has a row for each. All the others are in metrics.json.
+METRICS = (
+    "msss", "cor", "rpss", "rmse", "mae", "rmse_std", "cor_detrended", "abs_cor",
+    "crpss", "coverage", "pod", "false_alarm_ratio", "far", "persistence/cor",
+)  # fmt: skip
+
+# The list of runs shows a description as it is stored, so only what GitHub's Markdown would act on is escaped.
+_MARKUP = re.compile(
+    r"""
+    [\\`*\[~|@]
+    | <(?!\ ) | &(?!\ )          # a tag or an entity, but not "p < 0.01"
+    | (?<![^\W_])_ | _(?![^\W_])   # emphasis, but not "pdo_forecast"
+    | :(?!\ ) | (?<=www)\.       # an emoji or an address
+    | ^[-+#>=] | \.(?<=^\d\.) | \.(?<=^\d\d\.) | \.(?<=^\d{3}\.) | \.(?<=^\d{4}\.)  # a list, a heading or a quotation
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def main_metrics(scores: Mapping[str, float]) -> dict[str, list[float]]:
+    return {name: [scores[name]] for name in METRICS if name in scores and isfinite(scores[name])}
+
+
+def description(*paragraphs: str) -> dict[str, str]:
+    """As a run's tag. They are plain text, and may hold the user's names."""
+    lines = (" ".join(paragraph.split()) for paragraph in paragraphs)
+    escaped = (_MARKUP.sub(lambda mark: f"&#{ord(mark[0])};", line) for line in lines if line)
+    return {"mlflow.note.content": "\n\n".join(escaped)[:LONGEST_TAG]}
+
+
+def dataset_of(record: RunRecord) -> DatasetInput:
+    """Named for the target. Runs that read the same files for the same target share it."""
+    task = record.task
+    # The UI puts the name between apostrophes when it filters by it.
+    name = task.description.replace("'", "\N{RIGHT SINGLE QUOTATION MARK}")[:_LONGEST_NAME]
+    hashes = {file: entry["sha256"] for file, entry in record.inputs.items()}
+    dataset = Dataset(
+        name=f"Simulated {name}" if task.simulated else name,
+        digest=digest(hashes)[:8],
+        source_type="sstcast",
+        source=json.dumps(dict(list(record.inputs.items())[:_MOST_FILES_LISTED]), ensure_ascii=False),
+    )
+    return DatasetInput(dataset, [InputTag("mlflow.data.context", "hindcast")])
