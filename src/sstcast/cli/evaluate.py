@@ -28,6 +28,7 @@ def _evaluate(hydra_config: DictConfig) -> None:
     from sstcast.cli.chosen import chosen_runs, tracked
     from sstcast.reports.evaluation import write_report
     from sstcast.reports.ranking import rankings
+    from sstcast.runs.derived import describe_report
 
     runs = chosen_runs(config)
     ranked = rankings(runs)
@@ -53,6 +54,8 @@ def _evaluate(hydra_config: DictConfig) -> None:
     owner = store.run(experiment_id, name, {}, tags) if len(runs) > 1 else nullcontext(first.id)
     with owner as run_id, store.staged(output_folder(), run_id) as staging:
         write_report(staging, ranked, audits)
+        if len(runs) > 1:
+            describe_report(store, run_id, runs, [ranking.verdict() for ranking in ranked])
     print(f"Report: {output_folder() / 'report.html'}, also in MLflow run {run_id}")
 
 

@@ -21,6 +21,7 @@ Fit a stored run's pipeline again on all the years there are, and issue its outl
 def _forecast(hydra_config: DictConfig) -> None:
     config = Forecast.from_config(resolved(hydra_config))
     from sstcast.cli.chosen import chosen_runs, folder_of, tracked
+    from sstcast.runs.derived import describe_outlook
     from sstcast.workflows.forecasting import forecast
 
     runs = chosen_runs(config)
@@ -41,6 +42,7 @@ def _forecast(hydra_config: DictConfig) -> None:
             store.staged(folder, run_id) as staging,
         ):
             bulletin.write(staging)
+            describe_outlook(store, run_id, run, bulletin.inputs, [bulletin.title, *bulletin.summary().splitlines()])
         print(f"\n{bulletin.title}\n{bulletin.summary()}")
         print(f"Outlook: {folder / 'forecast.html'}, also in MLflow run {run_id}")
 

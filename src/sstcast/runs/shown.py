@@ -7,16 +7,16 @@ from math import isfinite
 
 from mlflow.entities import Dataset, DatasetInput, InputTag
 
-from sstcast.runs.record import RunRecord, digest
+from sstcast.runs.record import digest
 
 LONGEST_TAG = 5000  # characters that every MLflow store takes
 _LONGEST_NAME = 200
 _MOST_FILES_LISTED = 50
 
-# Compare has a row for each. All the others are in metrics.json.
+# Compare shows about seven rows at once, by the alphabet, and msss must be among them. The rest are in metrics.json.
 METRICS = (
-    "msss", "cor", "rpss", "rmse", "mae", "rmse_std", "cor_detrended", "abs_cor",
-    "crpss", "coverage", "pod", "false_alarm_ratio", "far", "persistence/cor",
+    "msss", "cor", "rpss", "rmse", "mae", "rmse_std", "cor_detrended",
+    "coverage", "pod", "false_alarm_ratio", "far", "persistence/cor",
 )  # fmt: skip
 
 # The list of runs shows a description as it is stored, so only what GitHub's Markdown would act on is escaped.
@@ -43,16 +43,14 @@ def description(*paragraphs: str) -> dict[str, str]:
     return {"mlflow.note.content": "\n\n".join(escaped)[:LONGEST_TAG]}
 
 
-def dataset_of(record: RunRecord) -> DatasetInput:
-    """Named for the target. Runs that read the same files for the same target share it."""
-    task = record.task
+def dataset(name: str, inputs: Mapping[str, Mapping[str, str]], *, simulated: bool, use: str) -> DatasetInput:
+    """`inputs` are the files that were read, each with its hash. Runs with the same name and files share one."""
     # The UI puts the name between apostrophes when it filters by it.
-    name = task.description.replace("'", "\N{RIGHT SINGLE QUOTATION MARK}")[:_LONGEST_NAME]
-    hashes = {file: entry["sha256"] for file, entry in record.inputs.items()}
-    dataset = Dataset(
-        name=f"Simulated {name}" if task.simulated else name,
-        digest=digest(hashes)[:8],
+    name = name.replace("'", "\N{RIGHT SINGLE QUOTATION MARK}")[:_LONGEST_NAME]
+    found = Dataset(
+        name=f"Simulated {name}" if simulated else name,
+        digest=digest({file: entry["sha256"] for file, entry in inputs.items()})[:8],
         source_type="sstcast",
-        source=json.dumps(dict(list(record.inputs.items())[:_MOST_FILES_LISTED]), ensure_ascii=False),
+        source=json.dumps(dict(list(inputs.items())[:_MOST_FILES_LISTED]), ensure_ascii=False),
     )
-    return DatasetInput(dataset, [InputTag("mlflow.data.context", "hindcast")])
+    return DatasetInput(found, [InputTag("mlflow.data.context", use)])

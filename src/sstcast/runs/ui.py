@@ -2,6 +2,7 @@
 
 import os
 import socket
+import warnings
 
 from mlflow.entities import Experiment
 
@@ -11,6 +12,7 @@ from sstcast.runs.location import DEFAULT_DATABASE, database_file
 from sstcast.runs.store import Store
 from sstcast.runs.views import ranked_link
 
+_HINT = 'Press "Override saved view" there, or the browser forgets the columns when you leave the list.'
 _SECONDS_TO_STOP = 3  # for the requests that are still open
 
 
@@ -19,14 +21,14 @@ def serve(experiment: str | None, port: int) -> None:
     store = Store(create=False)
     link = ranked_link(store, _experiment_with_runs(store, experiment))
     if store.uri.startswith(("http://", "https://")):
-        print(f"Open {store.uri.rstrip('/')}{link}")
+        print(f"Open {store.uri.rstrip('/')}{link}\n{_HINT}")
         return
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except (OSError, OverflowError) as error:
         raise InputError(f"port {port} is taken or not allowed; choose another with --port") from error
     with listener:
-        print(f"Open http://127.0.0.1:{listener.getsockname()[1]}{link}\nCtrl-C stops the server.", flush=True)
+        print(f"Open http://127.0.0.1:{listener.getsockname()[1]}{link}\n{_HINT} Ctrl-C stops the server.", flush=True)
         _run_server(store, listener)
 
 
@@ -48,8 +50,9 @@ def _run_server(store: Store, listener: socket.socket) -> None:
 
     os.environ[_MLFLOW_SERVER_FILE_STORE.name] = store.uri  # MLflow's server reads these as it is imported
     os.environ.setdefault("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")
-    from mlflow.server.fastapi_app import app
-    from mlflow.server.handlers import initialize_backend_stores
+    with warnings.catch_warnings(action="ignore"):  # of MLflow's own use of its libraries
+        from mlflow.server.fastapi_app import app
+        from mlflow.server.handlers import initialize_backend_stores
 
     artifacts = artifacts_folder(database_file() or DEFAULT_DATABASE.absolute())
     initialize_backend_stores(store.uri, store.uri, artifacts.as_uri())

@@ -18,7 +18,7 @@ from sstcast.runs.finding import TrackedRun
 from sstcast.runs.logged_model import log_model
 from sstcast.runs.record import RunRecord
 from sstcast.runs.result import Result, tested_hash, tested_in_words
-from sstcast.runs.shown import LONGEST_TAG, dataset_of, description, main_metrics
+from sstcast.runs.shown import LONGEST_TAG, dataset, description, main_metrics
 from sstcast.runs.store import Store
 from sstcast.runs.tables import write_csv
 from sstcast.upgrade import FORMAT_VERSION
@@ -48,7 +48,9 @@ def train_tracked(job: Job, folder: Path, command_id: str) -> Result:
         _announce(job, tags["tested"])
         experiment_id = store.experiment_id(experiment)
         with store.run(experiment_id, job.record.name, job.record.params(), tags) as run_id:
-            store.client.log_inputs(run_id, [dataset_of(job.record)])
+            task = job.record.task
+            read = dataset(task.description, job.record.inputs, simulated=task.simulated, use="hindcast")
+            store.client.log_inputs(run_id, [read])
             return _train(job, store, experiment_id, run_id, folder)
 
 

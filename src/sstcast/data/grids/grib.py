@@ -29,7 +29,7 @@ def _indexed(path: Path, _stamp: tuple[int, int]) -> xr.Dataset:
         from eccodes import GribInternalError
     except (ImportError, RuntimeError) as error:  # the second, without the ecCodes library
         raise InputError(
-            f"{path.name} is GRIB, which needs cfgrib: pip install 'sstcast[grib]', or fetch it as netCDF"
+            f"{path.name} is GRIB, which needs cfgrib: pip install cfgrib eccodes, or fetch it as netCDF"
         ) from error
 
     for start in ("indexing_time", "time"):  # only a lagged ensemble has the first

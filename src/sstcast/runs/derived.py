@@ -1,0 +1,26 @@
+"""What the UI shows of the runs that are made from hindcasts: outlooks, and reports on several."""
+
+from collections.abc import Mapping, Sequence
+
+from mlflow.entities import DatasetInput
+
+from sstcast.runs.result import Result
+from sstcast.runs.shown import dataset, description
+from sstcast.runs.store import Store
+
+Inputs = Mapping[str, Mapping[str, str]]
+
+
+def describe_outlook(store: Store, run_id: str, hindcast: Result, inputs: Inputs, summary: Sequence[str]) -> None:
+    store.client.log_inputs(run_id, [_dataset(hindcast, inputs, "outlook")])
+    store.log(run_id, tags=description(*summary))
+
+
+def describe_report(store: Store, run_id: str, hindcasts: Sequence[Result], verdicts: Sequence[str]) -> None:
+    store.client.log_inputs(run_id, [_dataset(run, run.manifest["inputs"], "report") for run in hindcasts])
+    store.log(run_id, tags=description(*verdicts))
+
+
+def _dataset(hindcast: Result, inputs: Inputs, use: str) -> DatasetInput:
+    target = hindcast.heading.rpartition(": ")[0]
+    return dataset(target, inputs, simulated=hindcast.simulated, use=use)
