@@ -13,9 +13,11 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+from sstcast import load_run
 from sstcast.data.simulated import SimulatedOcean
 from sstcast.extractors import Eofs
 from sstcast.models import Stepwise
+from sstcast.reports.ranking import Ranking
 from sstcast.runs.store import Store
 
 TRAIN = [sys.executable, str(Path(__file__).parents[2] / "train.py"), "source=simulated"]
@@ -43,7 +45,13 @@ def test_a_run_leaves_everything_on_disk_and_in_mlflow(train, stored_runs, tmp_p
     anomalies = table[["observed", "forecast"]].groupby(table.time.str[5:7]).transform(lambda each: each - each.mean())
     assert scores["cor"] == pytest.approx(anomalies.observed.corr(anomalies.forecast))
     assert "far" not in scores
-    assert {name: score for name, score in scores.items() if score is not None}.items() <= run.data.metrics.items()
+    main = {name: scores[name] for name in ("msss", "cor", "rpss", "rmse", "persistence/cor")}
+    assert main.items() <= run.data.metrics.items()
+    assert len(run.data.metrics) < 16 < len(scores)
+    assert sorted(run.data.metrics).index("msss") < 7  # the rows that Compare shows at once
+    assert run.data.tags["mlflow.note.content"].startswith(Ranking.of([load_run(folder)._result]).verdict()[:150])
+    (read,) = run.inputs.dataset_inputs
+    assert read.dataset.name.startswith("Simulated PDO index")
     manifest = json.loads((folder / "run.json").read_text())
     assert (manifest["format_version"], manifest["task"]["kind"]) == (3, "reconstruction")
     assert manifest["versions"]["numpy"] == np.__version__
@@ -55,6 +63,16 @@ def test_a_run_leaves_everything_on_disk_and_in_mlflow(train, stored_runs, tmp_p
     predictors = pd.read_csv(folder / "predictors.csv").drop(columns="source")
     assert_allclose(model.predict(predictors[predictors.columns[::-1]]).forecast, table.forecast, atol=1e-6)
     assert_allclose(model.predict(predictors.drop(columns="time")).anomaly, table.forecast - table.baseline, atol=1e-6)
+
+    assert "sstcast" not in "".join(
+        (folder / "model" / name).read_text() for name in ("requirements.txt", "conda.yaml", "python_env.yaml")
+    )
+    moved = (tmp_path / "mlruns").rename(tmp_path / "moved")
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{moved}/mlflow.db")
+    (output,) = Store().client.get_run(run.info.run_id).outputs.model_outputs
+    assert Store().client.get_logged_model(output.model_id).name == "gru"
+    listed = mlflow.pyfunc.load_model(f"models:/{output.model_id}")
+    assert_allclose(listed.predict(predictors).forecast, table.forecast, atol=1e-6)
 
 
 @pytest.mark.usefixtures("ready_store")

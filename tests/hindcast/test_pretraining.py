@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 from sklearn.svm import SVR
@@ -212,6 +213,8 @@ def test_a_search_is_scored_on_simulations_and_the_run_is_tracked_and_reloads(ru
     assert "pretrain.hidden" in trials[0].data.params
     for tracked in (run.id, trials[0].info.run_id):
         assert len(store.client.get_metric_history(tracked, "held_out_loss")) == 2
+    logged = store.client.get_run(run.id).data.metrics["pretrain_msss"]
+    assert logged == pytest.approx(pd.read_csv("run/pretraining.csv").pretrain_msss.mean())
 
     checkpoints = {file: file.stat().st_mtime_ns for file in Path("cache").rglob("*.npz")}
     again = sstcast.load_run(run.id)

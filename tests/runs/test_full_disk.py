@@ -36,7 +36,7 @@ def test_a_full_database_is_one_line_and_works_again_with_room(store, capfd):
         with store.staged(Path("out"), run_id) as staging:
             (staging / "scores").write_text("0.5")
         full.enter_context(files_limited_to(100_000))
-        store.log_series(run_id, {"msss": [0.5]})
+        store.log(run_id, series={"msss": [0.5]})
     assert str(raised.value).startswith(f"cannot write to {store.folder / 'mlflow.db'} (File too large); make room")
     assert str(raised.value).endswith("the results are in out")
     assert capfd.readouterr().err == ""

@@ -71,3 +71,20 @@ def test_no_false_alarm_in_a_few_tries_is_not_certainty():
         tuple(stats.binomtest(0, 10).proportion_ci(method="wilson"))
     )
     assert gap_p_value(perfect, perfect) == 1
+
+
+def test_an_interval_is_of_all_the_places_and_its_width_may_be_of_a_few():
+    rng = np.random.default_rng(0)
+    shared, noise = rng.normal(size=(2, 40, 1))
+    observed, zero = np.tile(shared + noise, 70), np.zeros((40, 70))
+    observed[:, 5] = np.nan
+    alike = Predictions(12 * np.arange(40), observed, np.tile(shared, 70), zero, {"climatology": zero, "trend": zero})
+    alone = intervals(hindcast_of(observed[:, 0], shared[:, 0]))["msss"]
+    assert intervals(alike)["msss"] == pytest.approx(alone)
+    assert intervals(alike, most_places=3)["msss"] == pytest.approx(alone)
+
+    alike.forecast[:, 33:68] = 0  # none of these is among the first and the last, which alone are resampled
+    halved = Predictions.of(alike.time, alike.arrays)
+    low, high = intervals(halved, most_places=2)["msss"]
+    assert np.sqrt((1 - low) * (1 - high)) == pytest.approx(1 - halved.msss())
+    assert (1 - low) / (1 - high) == pytest.approx((1 - alone[0]) / (1 - alone[1]))
