@@ -1,3 +1,4 @@
+import html
 import json
 import signal
 import subprocess
@@ -13,12 +14,13 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from sstcast import load_run
 from sstcast.data.simulated import SimulatedOcean
 from sstcast.extractors import Eofs
 from sstcast.models import Stepwise
 from sstcast.reports.ranking import Ranking
+from sstcast.runs.result import Result
 from sstcast.runs.store import Store
+from sstcast.runs.stored import StoredFiles
 
 TRAIN = [sys.executable, str(Path(__file__).parents[2] / "train.py"), "source=simulated"]
 
@@ -49,7 +51,8 @@ def test_a_run_leaves_everything_on_disk_and_in_mlflow(train, stored_runs, tmp_p
     assert main.items() <= run.data.metrics.items()
     assert len(run.data.metrics) < 16 < len(scores)
     assert sorted(run.data.metrics).index("msss") < 7  # the rows that Compare shows at once
-    assert run.data.tags["mlflow.note.content"].startswith(Ranking.of([load_run(folder)._result]).verdict()[:150])
+    verdict = Ranking.of([Result(StoredFiles(folder), "This run")]).verdict()
+    assert html.unescape(run.data.tags["mlflow.note.content"]).startswith(verdict)
     (read,) = run.inputs.dataset_inputs
     assert read.dataset.name.startswith("Simulated PDO index")
     manifest = json.loads((folder / "run.json").read_text())

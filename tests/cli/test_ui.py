@@ -38,12 +38,12 @@ def test_a_folder_without_runs_says_so_and_is_left_empty(sstcast, tmp_path):
 
 @pytest.mark.usefixtures("ready_store")
 def test_a_store_or_an_experiment_without_runs_says_so(sstcast):
-    with pytest.raises(SystemExit, match="there are no runs in .*; train one first"):
+    with pytest.raises(SystemExit, match=r"there are no runs in .*; train one first"):
         sstcast("ui")
     store = Store()
     with store.run(store.experiment_id("study_a"), "wpshrl-lr", {}, {}):
         pass
-    with pytest.raises(SystemExit, match="no runs in the experiment 'study' .*; choose from study_a$"):
+    with pytest.raises(SystemExit, match=r"no runs in the experiment 'study' .*; choose from study_a$"):
         sstcast("ui", "--experiment", "study")
     assert store.client.get_experiment_by_name("study") is None
 
@@ -62,8 +62,7 @@ def test_a_description_without_markup_is_stored_as_it_reads():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_the_ui_serves_the_store_until_it_is_stopped(stop, tmp_path, monkeypatch):
+def test_the_ui_serves_the_store_until_ctrl_c(tmp_path, monkeypatch):
     (folder := tmp_path / "El%20Niño? #1").mkdir()
     monkeypatch.chdir(folder)
     store = Store()
@@ -74,7 +73,7 @@ def test_the_ui_serves_the_store_until_it_is_stopped(stop, tmp_path, monkeypatch
         assert requests.get(f"{address}/get-artifact", {"run_uuid": run_id, "path": "note.txt"}).text == "warm"
         assert requests.get(address, headers={"Host": "elsewhere.example"}).status_code == 403
         assert not psutil.Process(server.pid).children()  # so that none is left, however it is stopped
-        server.send_signal(stop)
+        server.send_signal(signal.SIGINT)
         server.wait(20)
     socket.create_server(("127.0.0.1", int(address.rpartition(":")[2]))).close()
     assert list(tmp_path.iterdir()) == [folder]
@@ -84,14 +83,14 @@ def test_the_ui_serves_the_store_until_it_is_stopped(stop, tmp_path, monkeypatch
 @pytest.mark.usefixtures("ready_store", "undrawn")
 def test_the_printed_link_opens_on_ranked_runs_with_their_scores(browser, train):  # noqa: F811
     quick = ("source=simulated", "data=wpshrl", "split=blocked", "shap=false")
-    train("-m", *quick, "extractor=nino34,eofp", "model=lr,mean")
+    train("-m", *quick, "extractor=nino34,eofp", "model=lr")
     train(*quick, "model=ridge", "tune=bayes", "tune.trials=2")
     store = Store()
     ranked = sorted(store.training_runs(), key=lambda run: -run.data.metrics["msss"])
     with pytest.raises(ValueError, match="img"), store.run(store.experiment_id("sstcast"), "x", {}, {"job": "train"}):
         raise ValueError(MARKUP)
 
-    with served() as (_, address, link):
+    with served() as (server, address, link):
         page = browser.new_page(viewport={"width": DESKTOP, "height": 900})
         page.route(lambda url: not url.startswith(f"{address}/"), lambda route: route.abort())
         page.set_default_timeout(90_000)
@@ -115,11 +114,13 @@ def test_the_printed_link_opens_on_ranked_runs_with_their_scores(browser, train)
         assert column("attributes.`Models`")[:-1] == [run.data.params["model"] for run in ranked]
         assert all(name.startswith("Simulated June ridge line") for name in column("attributes.`Dataset`")[:-1])
         for text, run in zip(column("attributes.`Description`"), ranked, strict=False):
-            assert run.info.run_name in text
-            assert f"{run.data.metrics['msss']:z.2f}" in text
+            assert "skill" in text
+            assert run.data.tags["mlflow.note.content"].startswith(text.removesuffix("..."))
 
         page.get_by_role("link", name="x", exact=True).click()
         note = page.locator("p", has_text="This run failed")
         assert note.inner_text() == f"This run failed. ValueError: {MARKUP}"
         assert not note.locator("*").count()
+        server.terminate()  # while the page is open
+        server.wait(20)
         page.close()

@@ -1,5 +1,7 @@
 """One verdict on a whole run, quick enough to be written as it ends."""
 
+from dataclasses import replace
+
 from sstcast.reports.ranking import Ranking
 from sstcast.runs.result import Result
 from sstcast.verify.uncertainty import intervals
@@ -11,6 +13,8 @@ LEAST_PLACES_RESAMPLED = 200  # of each
 
 def run_verdict(run: Result) -> list[str]:
     """In paragraphs. Of several seasons or leads, it says which have skill, and goes on with the first."""
+    # The list of runs shows 50 characters of it, which the run's name would fill. A case's name would go before.
+    run = replace(run, label="this run" if run.case.labels else "This run")
     most_places = max(PLACES_RESAMPLED // len(run.cases), LEAST_PLACES_RESAMPLED)
     paragraphs = [Ranking.of([run.of_case(run.cases[0])], most_places).verdict()]
     if len(run.cases) > 1:
@@ -34,4 +38,4 @@ def _over_the_cases(run: Result, most_places: int) -> str:
         finding = f"{has_skill} in all {cases}"
     else:
         finding = f"{has_skill} in {len(skilful)} of {cases}: {', '.join(skilful)}"
-    return f"{run.label} {finding}. Over them all, its mean msss is {run.msss:z.2f}."
+    return f"This run {finding}. Over them all, its mean msss is {run.msss:z.2f}."

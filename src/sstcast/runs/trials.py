@@ -94,14 +94,11 @@ def _series(scores: dict[str, float | None]) -> dict[str, list[float]]:
 
 
 def _outcome(trial: FrozenTrial) -> str:
-    settings = ", ".join(
-        f"{key}={value:.3g}" if isinstance(value, float) else f"{key}={value}" for key, value in trial.params.items()
-    )
     if trial.state == TrialState.COMPLETE:
-        return f"{settings}: inner_msss {trial.value:z.2f}, which guides the search and is no test of skill."
+        return f"This trial has an inner_msss of {trial.value:z.2f}, which guides the search and is no test of skill."
     if trial.state == TrialState.PRUNED:
-        return f"{settings}: stopped early, as it was behind the others."
-    return f"{settings}: failed. {trial.user_attrs.get('error', '')}"
+        return "This trial was stopped early, as it was behind the others."
+    return f"This trial failed. {trial.user_attrs.get('error', '')}"
 
 
 def trials_table(studies: list[Study]) -> pd.DataFrame:

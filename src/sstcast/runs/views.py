@@ -22,7 +22,7 @@ _NAME, _DATASET, _MODELS, _DESCRIPTION = (
 _CREATED = "runDateAndNestInfo"
 _SCORES = [f"metrics.`{name}`" for name in ("msss", "cor", "rpss", "rmse")]
 _INNER_SCORE = "metrics.`inner_msss`"
-_WIDTHS = {_NAME: 210, _CREATED: 130, _MODELS: 110, _DATASET: 240, _DESCRIPTION: 800} | dict.fromkeys(_SCORES, 80)
+_WIDTHS = {_NAME: 210, _CREATED: 130, _MODELS: 110, _DATASET: 240, _DESCRIPTION: 350} | dict.fromkeys(_SCORES, 80)
 _MOST_SETTINGS = 3  # as columns
 _RUNS_READ = 100  # to find them
 
@@ -30,9 +30,9 @@ _RUNS_READ = 100  # to find them
 def ranked_link(store: Store, experiment: Experiment) -> str:
     """What follows the server's address. Saves the experiment's views."""
     query: dict[str, Any] = _BEST_FIRST | {"orderByAsc": "false"}  # all that a read-only store allows
-    runs = store.training_runs(experiment.name, limit=_RUNS_READ)
+    views = _views(*(store.tagged_runs(experiment.name, limit=_RUNS_READ, job=job) for job in ("train", "trial")))
     with suppress(*STORE_ERRORS):
-        for key, (name, state) in _views(runs).items():
+        for key, (name, state) in views.items():
             saved = json.dumps({"name": name, "createdAt": experiment.creation_time or 0, "state": json.dumps(state)})
             if experiment.tags.get(_TAG + key) != saved:
                 store.client.set_experiment_tag(experiment.experiment_id, _TAG + key, saved)
@@ -40,17 +40,18 @@ def ranked_link(store: Store, experiment: Experiment) -> str:
     return f"/#/experiments/{experiment.experiment_id}/runs?{urlencode({'workflowType': 'machine_learning'} | query)}"
 
 
-def _views(runs: Sequence[Run]) -> dict[str, tuple[str, dict[str, Any]]]:
-    """By key, each with its name. `runs` are the experiment's newest hindcasts."""
+def _views(runs: Sequence[Run], trials: Sequence[Run]) -> dict[str, tuple[str, dict[str, Any]]]:
+    """By key, each with its name. `runs` are the experiment's newest hindcasts, and `trials` its newest trials."""
     settings = [f"params.`{key}`" for key in _varied_settings(runs)]
-    columns = _columns([*_SCORES, _MODELS, _DATASET, *settings, _DESCRIPTION])
+    columns = _columns([*_SCORES, _MODELS, _DATASET, _DESCRIPTION, *settings])
     by_task = {"aggregateFunction": "max", "groupByKeys": [{"mode": "tag", "groupByData": "task"}]}
-    trials = {"orderByKey": _INNER_SCORE, "orderByAsc": False, "searchFilter": "tags.job = 'trial'"}
+    searched = [f"params.`{key}`" for key in sorted({key for trial in trials for key in trial.data.params})]
+    best_trials = {"orderByKey": _INNER_SCORE, "orderByAsc": False, "searchFilter": "tags.job = 'trial'"}
     return {
         _RANKED: ("Best first", _BEST_FIRST | columns),
         "sstcast-targets": ("By target", _BEST_FIRST | columns | {"groupBy": by_task}),
         "sstcast-newest": ("Newest first", _NEWEST_FIRST | columns),
-        "sstcast-trials": ("Trials", trials | _columns([_INNER_SCORE, "tags.`period`", _DESCRIPTION])),
+        "sstcast-trials": ("Trials", best_trials | _columns([_INNER_SCORE, "tags.`period`", *searched, _DESCRIPTION])),
     }
 
 
