@@ -35,6 +35,7 @@ def _evaluate(hydra_config: DictConfig) -> None:
     from sstcast.reports.score_tables import case_table
     from sstcast.reports.skill import MOST_LEADS_LISTED
     from sstcast.reports.standing import comparisons
+    from sstcast.runs.derived import describe_report
 
     runs = chosen_runs(config)
     geography = geography_of(runs, config.map, config.data)
@@ -66,6 +67,8 @@ def _evaluate(hydra_config: DictConfig) -> None:
     owner = store.run(experiment_id, name, {}, tags) if len(runs) > 1 else nullcontext(first.id)
     with owner as run_id, store.staged(output_folder(), run_id) as staging, drawn_on(geography):
         write_report(staging, compared, audits)
+        if len(runs) > 1:
+            describe_report(store, run_id, runs, conclusion(compared).paragraphs)
     print(f"Report: {output_folder() / 'report.html'}, also in MLflow run {run_id}")
 
 
