@@ -96,7 +96,7 @@ def readings_of(result: Hindcast) -> dict[int, Reading]:
     """By their number among the drivers. The target's own past and the time are none."""
     prepared, time = result.plan.preparations[-1], result.plan.samples.timing.time
     return {
-        number: Reading(driver, rows[:, -(driver.season_length or 1) :], time)
+        number: Reading(driver.without_scattered_gaps(np.unique(rows)), rows[:, -(driver.season_length or 1) :], time)
         for number, (driver, rows) in enumerate(zip(prepared.task.predictors, prepared.windows.inputs, strict=True))
         if driver.role in _NAMED_ROLES
     }
