@@ -10,7 +10,7 @@ from typing import Any
 
 PAGE = Path(__file__).with_name("api.md")
 SECTIONS = {
-    "Runs": {"sstcast": "train load_run forecast_sst Run Outlook Explanation Audit Input InputError"},
+    "Runs": {"sstcast": "train load_run forecast_sst verify_outlook Run Outlook Explanation Audit Verification Input InputError"},
     "Models": {
         "sstcast.models": "Auto Ridge MultipleRegression Stepwise Cca Pcr Local Mean Lim Blend Estimator",
         "sstcast.models.nets": "Net",
@@ -41,7 +41,7 @@ SECTIONS = {
         "sstcast.climate.months": "month_index",
     },
 }
-WITH_MEMBERS = ("Run", "Outlook", "Explanation", "Audit")  # which users never construct
+WITH_MEMBERS = ("Run", "Outlook", "Explanation", "Audit", "Verification")  # which users never construct
 
 
 def page() -> str:

@@ -88,12 +88,17 @@ def from_table(sheet: Sheet, source: str, season: Season | None, beside: Periods
 
 
 def _as_dataset(table: pd.DataFrame) -> xr.Dataset:
-    issued = table.columns.intersection([f"issued_{name}" for name in CHANCES])
+    if table.empty:
+        raise ValueError("it has no rows")
+    issued = [f"issued_{name}" for name in CHANCES] if table.columns.str.startswith("issued_").any() else []
     numbers = table.columns.intersection([*CHANCES, *issued, *TERCILES, "normal", "lead", "lat", "lon"])
     table = table.assign(
-        **{name: pd.to_numeric(table[name].str.replace(",", ".")) for name in numbers},
+        **{
+            name: pd.to_numeric(table[name].str.replace(",", ".").replace(r"(?i)^(nan|n/?a)$", "", regex=True))
+            for name in numbers
+        },
         skilful=table["skilful"].str.lower().isin(["true", "1", "1.0"]).astype(float),
-        time=pd.to_datetime(table["time"], format="ISO8601"),
+        time=_times(table),
     )
     if "station" in table:  # an apostrophe kept a spreadsheet from running the name
         table["station"] = table.station.str.replace(r"^'(?=[-=+@])", "", regex=True)
@@ -109,6 +114,14 @@ def _as_dataset(table: pd.DataFrame) -> xr.Dataset:
     if "units" in table:
         dataset.tercile_lower.attrs["units"] = table.units.iloc[0]
     return dataset.assign_attrs(title="(simulated)" if "source" in table else "")
+
+
+def _times(table: pd.DataFrame) -> pd.Series:
+    """A spreadsheet respells days, in an order that cannot be told, and may leave the months alone."""
+    for name in table.columns.intersection(["time", "first_month"]):
+        with suppress(ValueError):
+            return pd.to_datetime(table[name], format="ISO8601")
+    raise ValueError("not every time is a date such as 2024-06-01")
 
 
 def _periods(dataset: xr.Dataset, source: str, season: Season | None, beside: Periods) -> list[tuple[int, int]]:
