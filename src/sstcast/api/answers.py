@@ -1,5 +1,6 @@
 """What a run's `forecast`, `explain` and `audit` return. Matplotlib comes with them, so `Run` imports them late."""
 
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
@@ -17,10 +18,15 @@ from sstcast.plots.probabilities import null_figure
 from sstcast.plots.shapley import importance_figure
 from sstcast.plots.style import titled
 from sstcast.reports import audit
+from sstcast.reports.bulletin.bulletin import Bulletin
+from sstcast.reports.bulletin.files import exceedance_dataset
+from sstcast.reports.bulletin.page import main_figures, write_bulletin
+from sstcast.reports.conclusion import conclusion
 from sstcast.reports.evaluation import write_report
-from sstcast.reports.explanation import Findings, write_explanation
-from sstcast.reports.outlook import Bulletin
+from sstcast.reports.explanation import write_explanation
+from sstcast.reports.findings import Findings
 from sstcast.reports.ranking import rankings
+from sstcast.reports.standing import Comparison, comparisons
 from sstcast.verify.labelled import joined_cases
 from sstcast.workflows.one_series import chosen_case
 
@@ -32,7 +38,10 @@ class Outlook(Summarised):
     ----------
     predictions : Dataset
         By `time`, and by place where there are many: `forecast`, `lower`, `upper`, `p_below`, `p_normal`, `p_above`,
-        `normal`, `anomaly`, `hindcast_msss` and the rest of forecast.nc.
+        `normal`, `anomaly`, `hindcast_msss` and the rest of forecast.nc. Those are the model's; `issued_p_below` and
+        the like are the bulletin's, with climatology's where there is no skill.
+    exceedance : Dataset or None
+        For each of `exceed`: the `threshold`, the `probability` of passing it as issued, and the `usual_probability`.
     drivers : DataFrame
         What adds up to each `anomaly`: the trend, each predictor, and the rest.
     phases : DataFrame or None
@@ -53,18 +62,21 @@ class Outlook(Summarised):
     def __init__(self, bulletin: Bulletin) -> None:
         self._bulletin = bulletin
         self.predictions = for_the_user(bulletin.dataset, bulletin.run)
+        self.exceedance = None
+        if bulletin.wanted.thresholds:
+            self.exceedance = for_the_user(exceedance_dataset(bulletin), bulletin.run)
         self.drivers = bulletin.drivers.set_axis(pd.Index(bulletin.labels, name="time"))
         self.phases = bulletin.phases.seasons.set_index("season") if bulletin.phases else None
 
     @with_plain_errors
     def chance_above(self, threshold: float | xr.DataArray) -> xr.DataArray:
-        """The chance that the target passes a threshold, in its own units; a DataArray gives each place its own."""
+        """The model's chance that the target passes a threshold; a DataArray gives each place its own."""
         return chance_above(self.predictions, threshold)
 
     @with_plain_errors
     def plot(self, season: str | None = None) -> Figure:
         """Maps of the likeliest tercile or, for one series, the plume: of `season`, if it has several."""
-        figures = self._bulletin.figures()
+        figures = main_figures(self._bulletin)
         number = 0
         if season is not None and len(figures) > 1:
             wanted = chosen_case(self._bulletin.run, season, None).case.season
@@ -72,12 +84,12 @@ class Outlook(Summarised):
             if wanted not in issued:
                 raise InputError(f"season={season} is not in this outlook, which has {', '.join(issued)}")
             number = issued.index(wanted)
-        return titled(figures[number], self._bulletin.title)
+        return titled(*figures[number])
 
     @with_plain_errors
     def report(self, path: str | PathLike[str]) -> Path:
         """Write the page to a file that ends in .html, or all that `forecast.py` writes to a folder."""
-        return written(path, "forecast.html", self._bulletin.write)
+        return written(path, "forecast.html", lambda folder: write_bulletin(self._bulletin, folder))
 
     def _summary(self) -> list[str | pd.DataFrame]:
         parts = [self._bulletin.title, *self._bulletin.summary_parts()]
@@ -89,6 +101,10 @@ class Explanation(Summarised):
 
     Attributes
     ----------
+    sentence : str
+        Which seas matter, and in which direction; over all the places, unless one was asked for.
+    all_years : Dataset or None
+        The field's anomalies that go with a `forecast` and with an `outcome` on the sentence's side of normal.
     shap : Dataset
         By `time` and `predictor`: each Shapley `value`, its standard `error`, and the predictor's `anomaly`. `base`
         plus the values is the `prediction`.
@@ -97,7 +113,7 @@ class Explanation(Summarised):
     sensitivity : Dataset or None
         How each year's forecast would change with the field in each cell.
     patterns : DataArray or None
-        For `model=auto`, whose predictors are named sources such as "tropical Pacific": the field's pattern for each.
+        The field's pattern for each leading `predictor` or, for `model=auto`, each `source` such as "tropical Pacific".
     precursors : DataArray or None
         For `data=enso`: the SST anomalies that go with a higher forecast, by `months_before` the last month read.
     selection : DataFrame or None
@@ -124,6 +140,8 @@ class Explanation(Summarised):
             },
             {"time": to_dates(shapley.values.index), "predictor": shapley.values.columns.tolist()},
         )
+        self.sentence = found.sentence
+        self.all_years = found.story.maps
         self.importance = shapley.importance
         self.sensitivity = next(reversed(found.sensitivities.values()), None)
         self.patterns = found.patterns
@@ -143,7 +161,7 @@ class Explanation(Summarised):
 
     def _summary(self) -> list[str | pd.DataFrame]:
         found = self._found
-        return [f"What drives {found.subject}", found.caveat, found.importances.head(6), *found.notes]
+        return [found.title, found.sentence, *found.reasons, found.importances.head(6), *found.notes]
 
 
 class Audit(Summarised):
@@ -182,9 +200,13 @@ class Audit(Summarised):
     @with_plain_errors
     def report(self, path: str | PathLike[str]) -> Path:
         """Write the run's report with the audit in it: to a file that ends in .html, or to a folder with its tables."""
-        ranked = rankings([self._found.run])
         with drawn_on(self._geography):
-            return written(path, "report.html", lambda folder: write_report(folder, ranked, self._section))
+            return written(path, "report.html", lambda folder: write_report(folder, self._compared, self._section))
 
     def _summary(self) -> list[str | pd.DataFrame]:
-        return [f"Audit of {self._found.run.label}", *self._section.verdicts(), self._found.leak_gap.round(3)]
+        words = [*conclusion(self._compared).paragraphs, *self._section.leaks_in_words()]
+        return [f"Audit of {self._found.run.label}", *words, self._found.leak_gap.round(3)]
+
+    @cached_property
+    def _compared(self) -> list[Comparison]:
+        return comparisons(rankings([self._found.run]), self._section)

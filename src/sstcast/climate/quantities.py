@@ -22,6 +22,12 @@ class Quantity:
     event: str = "a {side} {period}"
     is_date: bool = False  # if so, its values are days since the first day of the target's season, which is 0
     at_ceiling: str = ""  # what a value on its upper bound means, where that is no number
+    at_floor: str = ""  # the same, of its lower bound
+
+    @property
+    def failure(self) -> str:
+        """As in "no onset"; empty if every year has a value."""
+        return self.at_ceiling or self.at_floor
 
     def event_of(self, side: str, period: str) -> str:
         """As in "a wetter season"; `side` is its `below` or its `above`."""
@@ -44,7 +50,9 @@ QUANTITIES = {
     "cessation": Quantity(
         "cessation of the rains", "earlier", "later", "dry to wet", "a {side} end of the rains", True, "no cessation"
     ),
-    "season_length": Quantity("length of the rainy season", "shorter", "longer", "dry to wet", "a {side} rainy season"),
+    "season_length": Quantity(
+        "length of the rainy season", "shorter", "longer", "dry to wet", "a {side} rainy season", at_floor="no onset"
+    ),
     "spi": Quantity("standardised precipitation index", "drier", "wetter", "dry to wet"),
 }
 
@@ -70,9 +78,9 @@ def quantity_of(units: str, called: str, values: np.ndarray) -> str:
     ('rain', 'temperature')
     """
     units = units.strip().lower()
-    words = re.findall(r"[^\W_]+", f"{called} {units}".lower())
+    words = _words_of(f"{called} {units}")
     by_units = [key for key, pattern in _UNITS.items() if re.fullmatch(pattern, units)]
-    by_name = [key for key, pattern in _NAMES.items() if any(re.fullmatch(pattern, word) for word in words)]
+    by_name = quantities_named(f"{called} {units}")
     if by_units or len(by_name) == 1:
         return (by_units or by_name)[0]
     if any(re.fullmatch(_NO_RAIN, word) for word in words):
@@ -82,3 +90,11 @@ def quantity_of(units: str, called: str, values: np.ndarray) -> str:
     known = np.ma.masked_invalid(values)
     is_amount = known.min() >= 0 and known.std(axis=0).sum() > SPREAD_OF_AN_AMOUNT * known.mean(axis=0).sum()
     return "amount" if is_amount else "other"
+
+
+def quantities_named(text: str) -> list[str]:
+    return [key for key, pattern in _NAMES.items() if any(re.fullmatch(pattern, word) for word in _words_of(text))]
+
+
+def _words_of(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.lower())

@@ -11,6 +11,8 @@ from sstcast.climate.months import days_in, from_dates, to_dates
 Step = Literal["daily", "pentad", "annual pentad", "dekad"]
 USUAL_DAYS: dict[Step, int] = {"daily": 1, "pentad": 5, "annual pentad": 5, "dekad": 10}
 
+MODEL_CALENDARS = {"noleap": "02-29", "360_day": "-31"}  # with the endings of the real dates that they lack
+
 # WMO-No. 1203, section 4.4.1: a month has no mean if it lacks this many days, or this many in a row.
 WMO_TOO_MANY = 11
 WMO_TOO_MANY_IN_A_ROW = 5
@@ -40,6 +42,10 @@ def step_of(dates: np.ndarray) -> Step | None:
             wander[step] = min(np.ptp(into - share * length) for share in (0, 0.5, 1))
     best = min(wander, key=lambda step: wander[step], default=None)
     return best if best and wander[best] <= _MOST_WANDER else None
+
+
+def step_in_words(step: str) -> str:
+    return {"dekad": "dekads", "pentad": "pentads", "annual pentad": "73 pentads a year"}.get(step, step)
 
 
 def first_days(dates: np.ndarray, step: Step) -> np.ndarray:
@@ -81,14 +87,20 @@ def monthly_means(values: np.ndarray, dates: np.ndarray, step: Step, missing_day
     """
     months, means, lost = [], [], []
     for month, days in _days_by_month(values, dates, step):
-        missing = np.isnan(days)
-        known = len(days) - missing.sum(axis=0)
-        is_lost = lacks_too_many(missing, missing_days)
-        total = np.where(missing, 0, days).sum(axis=0, dtype=float)
+        mean, is_lost = mean_of_days(days, missing_days)
         months.append(month)
-        means.append(np.where(is_lost | (known == 0), np.nan, total / np.maximum(known, 1)))
-        lost.append(is_lost & (known > 0))
+        means.append(mean)
+        lost.append(is_lost)
     return Months(np.array(months), np.array(means), np.array(lost))
+
+
+def mean_of_days(days: np.ndarray, missing_days: int | None) -> tuple[np.ndarray, np.ndarray]:
+    """Of [day, place] values for every day of one month, in any calendar; and where it has some days, but too few."""
+    missing = np.isnan(days)
+    known = len(days) - missing.sum(axis=0)
+    is_lost = lacks_too_many(missing, missing_days)
+    total = np.where(missing, 0, days).sum(axis=0, dtype=float)
+    return np.where(is_lost | (known == 0), np.nan, total / np.maximum(known, 1)), is_lost & (known > 0)
 
 
 def monthly_totals(values: np.ndarray, dates: np.ndarray, step: Step, missing_days: int | None = None) -> Months:
@@ -106,6 +118,11 @@ def lacks_too_many(missing: np.ndarray, missing_days: int | None) -> np.ndarray:
         return missing.sum(axis=0) > missing_days
     in_a_row = np.lib.stride_tricks.sliding_window_view(missing, WMO_TOO_MANY_IN_A_ROW, axis=0).all(axis=-1)
     return (missing.sum(axis=0) >= WMO_TOO_MANY) | in_a_row.any(axis=0)
+
+
+def in_calendar(days: np.ndarray, calendar: str) -> np.ndarray:
+    """Those of the datetime64[D] days that it has."""
+    return days[~np.char.endswith(days.astype(str), MODEL_CALENDARS[calendar])] if calendar in MODEL_CALENDARS else days
 
 
 def at_days(values: np.ndarray, dates: np.ndarray, wanted: np.ndarray) -> np.ndarray:

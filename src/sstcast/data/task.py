@@ -16,6 +16,7 @@ from sstcast.data.record import Columns, Record
 # The last four are made for `model=auto`; see `hindcast.surroundings` and `hindcast.ocean`.
 Role = Literal["", "own past", "calendar", "forecast", "added", "last months", "near", "time", "ocean"]
 SURROUNDINGS = ("last months", "near", "time", "ocean")
+UNKNOWN_UNITS = "unknown units"
 ENOUGH_YEARS = 8  # to calibrate a dynamical model on
 
 
@@ -140,6 +141,8 @@ class Target(Record):
     labelling: tuple[str, ...] = ()
     base: tuple[int, int] | None = None  # the years that it is an anomaly from; see `hindcast.base_period`
     index: SstIndex | None = None  # if it is one, whose outlook gives the chances of its phases
+    name: str = ""  # in the user's file
+    mean_of: str = ""  # "days" or "months", where its values are means of the file's
     quantity: str = ""  # its key in `QUANTITIES`, where it is known and not guessed
     in_whole_days: bool = False
     looks_ahead: int = 0  # months after its own that each value reads, as an onset does to rule out a false start

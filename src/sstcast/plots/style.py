@@ -1,6 +1,7 @@
 """What all figures share."""
 
 import textwrap
+import unicodedata
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -22,6 +23,8 @@ PALETTE = (BLUE, VERMILION, "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 DIVERGING, SEQUENTIAL = "RdBu_r", "viridis"
 # By a quantity's `colours`.
 ANOMALY_COLOURS = {"dry to wet": "BrBG", "wet to dry": "BrBG_r", "cold to warm": "RdBu_r", "low to high": "PuOr_r"}
+
+LABEL_WIDTH, LETTERS_AN_INCH = 36, 12  # characters
 
 # Names may be Chinese, which matplotlib's own font lacks.
 _CJK_FONTS = (
@@ -70,11 +73,23 @@ def new_figure(width: float, height: float) -> Figure:
     return NotebookFigure(figsize=(width, height), layout="constrained")
 
 
+def title_lines(title: str, inches: float) -> list[str]:
+    """Matplotlib's own wrapping reads dollar signs as mathematics. A Chinese character is as wide as two letters."""
+    wide = sum(unicodedata.east_asian_width(character) == "W" for character in title)
+    width = int(LETTERS_AN_INCH * inches / (1 + wide / max(len(title), 1)))
+    return [part for line in title.splitlines() for part in textwrap.wrap(line, width)]
+
+
 def titled(figure: Figure, title: str) -> Figure:
-    width = int(12 * figure.get_figwidth())  # matplotlib's own wrapping reads dollar signs as mathematics
     with _drawing():
-        figure.suptitle("\n".join(textwrap.fill(line, width) for line in title.splitlines()))
+        figure.suptitle("\n".join(title_lines(title, figure.get_figwidth())))
     return figure
+
+
+def wrapped(label: str, width: int = LABEL_WIDTH) -> str:
+    """A run's or a predictor's name on up to three lines. Of a longer one the middle goes, since ends tell apart."""
+    lines = title_lines(str(label), width / LETTERS_AN_INCH)
+    return "\n".join(lines if len(lines) <= 3 else [f"{lines[0]}…", *lines[-2:]])
 
 
 def save(figure: Figure, title: str, path: Path, dpi: int = 130) -> None:

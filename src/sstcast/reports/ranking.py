@@ -11,9 +11,6 @@ from sstcast.runs.result import Result
 from sstcast.verify.predictions import REFERENCES
 from sstcast.verify.uncertainty import gap_p_value, interval_bounds
 
-SHOWN = ("msss", "cor", "abs_cor", "cor_detrended", "rmse", "rmse_std", "mae", "pod", "false_alarm_ratio", "far")
-PROBABILISTIC = ("rpss", "rpss_beyond_trend", "crpss", "crpss_beyond_trend", "crps", "coverage")
-
 
 @dataclass(frozen=True)
 class Ranking:
@@ -21,13 +18,14 @@ class Ranking:
     table: pd.DataFrame  # a row for each: every score with its `_low` and `_high`, and `p_gap_to_best`
 
     @classmethod
-    def of(cls, runs: list[Result]) -> Self:
+    def of(cls, runs: list[Result], most_places: int | None = None) -> Self:
+        """`most_places` is as in `intervals`."""
         runs = sorted(runs, key=lambda run: -run.msss)
         rows = []
         for rank, run in enumerate(runs, 1):
             row = {"task": run.heading, "tested": run.tested, "rank": rank, "run": run.label, "id": run.id}
             row |= run.case.labels | {"msss_reference": run.predictions.reference}
-            row |= run.predictions.scores() | interval_bounds(run.predictions)
+            row |= run.predictions.scores() | interval_bounds(run.predictions, most_places)
             p_gap = gap_p_value(run.predictions, runs[0].predictions) if rank > 1 else None
             rows.append(row | {"p_gap_to_best": p_gap})
         return cls(runs, pd.DataFrame(rows))
@@ -62,20 +60,26 @@ class Ranking:
             text += " The interval does not allow for its having been picked as the best."
         return " ".join([text, *run.manifest["caveats"]])
 
-    def shown(self, scores: tuple[str, ...] = SHOWN, between: str = "\n") -> pd.DataFrame:
+    def shown(self, scores: tuple[str, ...], between: str = "\n") -> pd.DataFrame:
         """As text, each score with its interval; then the references."""
-        table = pd.concat([self.table, self.references]) if "msss" in scores else self.table
-        shown = table[["rank", "run"]].copy()
-        for name in scores:
-            if name not in table:
-                continue
+        has_references = scores[0] in self.references
+        table = pd.concat([self.table, self.references], ignore_index=True) if has_references else self.table
+        shown = table[["rank", "run"]].join(with_intervals(table, scores, between))
+        if len(self.table) > 1:
+            shown["p (gap)"] = [_p_value_text(p_value) for p_value in table.p_gap_to_best]
+        return shown
+
+
+def with_intervals(table: pd.DataFrame, scores: tuple[str, ...], between: str) -> pd.DataFrame:
+    """Those of the scores that it has, as text."""
+    shown = pd.DataFrame(index=table.index)
+    for name in scores:
+        if name in table:
             rows = table.reindex(columns=[name, f"{name}_low", f"{name}_high"]).to_numpy(float)
             shown[name] = [
                 "" if pd.isna(value) else f"{value:z.3f}{between}({low:z.2f}, {high:z.2f})" for value, low, high in rows
             ]
-        if len(self.table) > 1:
-            shown["p (gap)"] = [_p_value_text(p_value) for p_value in table.p_gap_to_best]
-        return shown
+    return shown
 
 
 def _p_value_text(p_value: float) -> str:

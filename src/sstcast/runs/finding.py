@@ -1,5 +1,6 @@
 """Finding finished training runs in the MLflow store."""
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -31,6 +32,11 @@ class TrackedRun(StoredFiles):
         except (MlflowException, OSError) as error:
             raise InputError(f"run {self.id} has lost {name} from {self.mlflow_run.info.artifact_uri}") from error
 
+    def stored_scores(self) -> dict[str, float]:
+        """All of metrics.json, of which MLflow has only the main ones."""
+        scores = json.loads(self.file("metrics.json").read_text(encoding="utf-8"))
+        return {name: score for name, score in scores.items() if score is not None}
+
 
 def select(store: Store, wanted: Sequence[str], *, multirun: bool, experiment: str | None) -> list[Result]:
     """Each of `wanted` is `latest`, `all`, a run's id, or its name. `multirun` adds the rest of their commands."""
@@ -53,15 +59,21 @@ def labels(runs: Sequence[Run]) -> dict[str, str]:
         namesakes[run.info.run_name].append(run)
     result = {}
     for name, alike in namesakes.items():
+        keys = _telling_keys([run.data.params for run in alike])
         for run in alike:
-            differing = [
-                f"{key}={value}"
-                for key, value in sorted(run.data.params.items())
-                if not key.startswith("tune.space")
-                and any(other.data.params.get(key, value) != value for other in alike)
-            ]
-            result[run.info.run_id] = " ".join([str(name), *differing])
+            settings = [f"{key}={run.data.params[key]}".replace(", ", ",") for key in keys if key in run.data.params]
+            result[run.info.run_id] = " ".join([str(name), *settings])
     return result
+
+
+def _telling_keys(params: list[dict[str, str]]) -> list[str]:
+    """Those whose values differ. Of two that repeat each other, as data.field.box does extractor.box, the shorter."""
+    kept: dict[tuple[str | None, ...], str] = {}
+    for key in sorted({key for of_run in params for key in of_run}, key=lambda key: (len(key), key)):
+        values = [of_run.get(key) for of_run in params]
+        if len(set(values) - {None}) > 1 and not key.startswith("tune.space"):
+            kept.setdefault((key.rpartition(".")[2], *values), key)
+    return sorted(kept.values())
 
 
 def _find(store: Store, word: str, experiment: str | None) -> list[Run]:

@@ -2,33 +2,46 @@
 
 import glob
 import hashlib
-import os
 import re
+import time
 import warnings
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
 
 import xarray as xr
 
-from sstcast.data.grids import grib
+from sstcast.data.grids import grib, servers, zarr_stores
 from sstcast.data.grids.classic import stated_size
 from sstcast.errors import InputError, UnavailableError
+from sstcast.settings.providers import RETRIES
 
 Grid = str | Path | xr.DataArray | xr.Dataset
 
-TIMEOUT = (4, 30)  # seconds to connect, and to wait for the next bytes
-_SIGNATURES = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF", grib.SIGNATURE)
+_AS_STORED: dict[str, Any] = {"decode_times": False, "decode_timedelta": False, "cache": False}
+_SIGNATURES = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
 # The libraries raise all of these on malformed files, some only once they read values.
-_DAMAGE = (OSError, RuntimeError, EOFError, ValueError, TypeError, LookupError, OverflowError, AttributeError)
-
-
-def offline() -> bool:
-    return os.environ.get("SSTCAST_OFFLINE", "").lower() not in ("", "0", "false", "no")
+_DAMAGE = (
+    OSError,
+    RuntimeError,
+    EOFError,
+    ValueError,
+    TypeError,
+    LookupError,
+    OverflowError,
+    AttributeError,
+    BadZipFile,
+    zlib.error,
+)
 
 
 def sha256(path: Path) -> str:
+    if path.is_dir():
+        return zarr_stores.hash_of_folder(path)
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -55,7 +68,7 @@ def exists(path: str | Path) -> bool:
 
 
 def is_grid(path: str | Path) -> bool:
-    """A URL, a folder, a pattern of files, or a netCDF or GRIB file."""
+    """A URL, a folder, a pattern of files, or a netCDF, GRIB or zipped Zarr file."""
     if _is_url(path):
         return True
     path = _expanded(path)
@@ -63,9 +76,14 @@ def is_grid(path: str | Path) -> bool:
         return True
     try:
         with path.open("rb") as file:
-            return file.read(4) in _SIGNATURES
+            return file.read(4) in _SIGNATURES or grib.is_grib(path) or zarr_stores.is_zarr(path)
     except OSError:
         return glob.has_magic(str(path))
+
+
+def is_store(path: Path) -> bool:
+    """One file of grids, or one Zarr folder. The index that cfgrib leaves beside a file is none."""
+    return zarr_stores.is_zarr(path) if path.is_dir() else is_grid(path)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,25 +106,39 @@ class Store:
                 warnings.simplefilter("ignore", xr.SerializationWarning)  # of odd fill values, which it handles
                 if isinstance(self.place, xr.Dataset):
                     yield xr.decode_cf(_with_plain_dates(self.place), decode_times=False, decode_timedelta=False)
-                    return
-                if isinstance(self.place, str):
-                    self._check_address(self.place)
+                elif isinstance(self.place, str):
+                    with self._served(self.place) as dataset:
+                        yield dataset
+                elif zarr_stores.is_zarr(self.place):
+                    with zarr_stores.opened_zarr(self.place, **_AS_STORED) as dataset:
+                        yield dataset
                 elif grib.is_grib(self.place):
-                    yield grib.open_grib(self.place)
-                    return
+                    yield grib.open_grib(self.place, **_AS_STORED)
                 else:
                     self._check_size(self.place)
-                with xr.open_dataset(
-                    self.place, engine="netcdf4", decode_times=False, decode_timedelta=False, cache=False
-                ) as dataset:
-                    yield dataset
+                    with xr.open_dataset(self.place, engine="netcdf4", **_AS_STORED) as dataset:
+                        yield dataset
         except _DAMAGE as error:
-            cause = " ".join(str(getattr(error, "strerror", None) or error).split())
-            if self.remote:
-                raise UnavailableError(f"{self.label} cannot be read over OPeNDAP ({cause})") from error
             on_disk = isinstance(self.place, Path) and not isinstance(error, PermissionError | FileNotFoundError)
-            fault = "is cut off, damaged or not netCDF" if on_disk else "cannot be read"
-            raise InputError(f"{self.label} {fault} ({cause})") from error
+            fault = f"is cut off, damaged or not {self._format}" if on_disk else "cannot be read"
+            raise InputError(f"{self.label} {fault} ({_cause_of(error)})") from error
+
+    @property
+    def _format(self) -> str:
+        path = Path(str(self.place))
+        return "Zarr" if zarr_stores.is_zarr(path) else "GRIB" if grib.is_grib(path) else "netCDF"
+
+    def loaded(self, variable: xr.Variable) -> xr.Variable:
+        """A server that fails is asked again, unless it took the whole time limit."""
+        for _ in range(RETRIES if self.remote else 0):
+            began = time.monotonic()
+            try:
+                return variable.load()
+            except RuntimeError:
+                if time.monotonic() - began >= servers.limit_opendap():
+                    raise
+                time.sleep(1)
+        return variable.load()
 
     def _check_size(self, path: Path) -> None:
         with path.open("rb") as file:
@@ -115,22 +147,25 @@ class Store:
         if size < stated:
             raise InputError(f"{self.label} is cut off: it has {size:,} bytes, and its header describes {stated:,}")
 
-    def _check_address(self, url: str) -> None:
-        """The netCDF library would wait without end, and print its own complaints."""
-        import requests
-
-        if offline():
-            raise UnavailableError(f"{self.label} cannot be read: SSTCAST_OFFLINE is set")
+    @contextmanager
+    def _served(self, url: str) -> Iterator[xr.Dataset]:
         try:
-            with requests.get(re.sub(r"[?#].*|$", ".dds", url, count=1), timeout=TIMEOUT, stream=True) as reply:
-                described = next(reply.iter_content(64), b"").lstrip().lower().startswith(b"dataset")
-        except requests.RequestException as error:
-            raise UnavailableError(f"{self.label} cannot be read: the server cannot be reached") from error
-        if not described and reply.status_code != requests.codes.unauthorized:  # the library may hold a login
-            raise UnavailableError(
-                f"{self.label} is not an OPeNDAP dataset (the server answered {reply.status_code} {reply.reason}); "
-                "if it is a plain file, download it"
-            )
+            servers.check_opendap(url)
+        except UnavailableError as error:
+            raise UnavailableError(f"{self.label} cannot be read: {error}") from error
+        limit, began = servers.limit_opendap(), time.monotonic()
+        try:
+            store = xr.backends.NetCDF4DataStore.open(url)
+            store.is_remote = False  # or xarray would try a request seven times, each for the whole limit
+            with xr.open_dataset(store, **_AS_STORED) as dataset:
+                if time.monotonic() - began >= limit and not any(each.attrs for each in dataset.variables.values()):
+                    raise TimeoutError("its attributes did not come")  # which the library passes over
+                yield dataset
+        except _DAMAGE as error:
+            cause = _cause_of(error)
+            if time.monotonic() - began >= limit:
+                cause += f"; a request is given up after {limit} s, and {servers.LIMIT_VARIABLE} sets another limit"
+            raise UnavailableError(f"{self.label} cannot be read over OPeNDAP ({cause})") from error
 
 
 def stores_of(source: Grid) -> list[Store]:
@@ -144,16 +179,16 @@ def stores_of(source: Grid) -> list[Store]:
     if _is_url(source):
         return [Store(label_of(source), str(source))]
     path = _expanded(source)
-    if path.is_file():
+    if path.is_file() or zarr_stores.is_zarr(path):
         return [Store(str(source), path.absolute())]
     is_folder = path.is_dir()
     if not is_folder and not glob.has_magic(str(path)):
         raise InputError(f"{source} does not exist")
     pattern = f"{glob.escape(str(path))}/*" if is_folder else str(path)
     files = [Path(name) for name in sorted(glob.glob(pattern, recursive=True))]  # noqa: PTH207
-    stores = [Store(str(file), file.absolute()) for file in files if not file.is_dir() and is_grid(file)]
+    stores = [Store(str(file), file.absolute()) for file in files if is_store(file)]
     if not stores:
-        raise InputError(f"{source} {'holds' if is_folder else 'matches'} no netCDF file")
+        raise InputError(f"{source} {'holds' if is_folder else 'matches'} no netCDF file, and no GRIB or Zarr")
     return stores
 
 
@@ -163,6 +198,10 @@ def label_of(source: Grid) -> str:
     if isinstance(source, xr.Dataset):
         return "the dataset"
     return re.sub(r"(?<=://)[^/]*@", "", str(source))  # without a password
+
+
+def _cause_of(error: Exception) -> str:
+    return " ".join(str(getattr(error, "strerror", None) or error).split())
 
 
 def _with_plain_dates(dataset: xr.Dataset) -> xr.Dataset:

@@ -13,7 +13,7 @@ from sstcast.data.own.inputs import Opened
 from sstcast.data.own.rain_statistics import changed_rules, facts_of
 from sstcast.data.record import Columns, Record
 from sstcast.data.source import Source
-from sstcast.data.task import Driver, Target, Task
+from sstcast.data.task import UNKNOWN_UNITS, Driver, Target, Task
 from sstcast.errors import InputError
 
 WHOLE_GLOBE = Box(-90, 90, 0, 360)
@@ -99,12 +99,17 @@ def task_of(
     target.values[:, ~varies[places]] = np.nan  # places that vary only in another season
     # Observed fields, then observed indices, then the models in the user's order.
     fields_first = sorted(drivers, key=lambda driver: 2 if driver.role == "forecast" else not driver.is_field)
-    facts = {"bounds": checked_bounds(goal, record.values), "labelling": goal.labelling} | facts_of(goal)
+    facts = {
+        "bounds": checked_bounds(goal, record.values),
+        "labelling": goal.labelling,
+        "name": goal.name,
+        "mean_of": _mean_of(goal, target),
+    } | facts_of(goal)
     reads_the_source = any(predictor.given.path is None for predictor in opened)
     return Task(
         name=name,
         description=description_of(goal, target, [season] if season else []),
-        units=goal.given.units or goal.units or (goal.name if goal.is_one_column else "unknown units"),
+        units=goal.given.units or goal.units or (goal.name if goal.is_one_column else UNKNOWN_UNITS),
         predictors=[replace(driver, vouched=vouched) for driver in named_apart(fields_first)],
         target=Target.of(target, **facts),
         last_usable=record.months,
@@ -112,6 +117,12 @@ def task_of(
         notes=(f"Target {goal.note(record, season)}", *notes),
         inputs=merged_inputs([(each.key, each.provenance()) for each in (goal, *opened)]),
     )
+
+
+def _mean_of(goal: Opened, target: Record) -> str:
+    if goal.given.total or goal.given.statistic:
+        return ""
+    return "days" if goal.step == "daily" else "months" if goal.span == 1 < target.span else ""
 
 
 def description_of(goal: Opened, target: Record, seasons: list[Season]) -> str:

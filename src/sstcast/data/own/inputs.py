@@ -53,22 +53,34 @@ class Input(settings.Input):
         Which of its two years names a winter. By default the last.
     date_order : "dmy" or "mdy"
     missing, real : lists of numbers
-        More flags for gaps, and values that only look like flags.
+        More flags for gaps (in a table, words too), and values that only look like flags.
     bounds : (low, high)
         Of a target; either may be None.
     running_mean : int
         The months in each value of a monthly file. By default as the file says, or 1.
     centred : bool
         Whether such a mean is dated by its middle month, and not by its last.
-    zones : path
-        Of a target: a shapefile or GeoJSON of polygons, whose means are forecast in place of its cells or stations.
-    zone_name : str
-        The field of that file that names them. By default it is guessed.
     missing_days : int
         Of days, pentads or dekads: how many days a month may lack. By default a mean follows WMO's rule (at most 10,
         and at most 4 in a row), and a total needs every day.
     each_step : "mean" or "total"
         What a pentad's or a dekad's value is. By default a total if it is an amount of rain, or if `total` is set.
+    zones : path
+        Of a target: a shapefile or GeoJSON of polygons, whose means are forecast in place of its cells or stations.
+    zone_name : str
+        The field of that file that names them. By default it is guessed.
+    format : str
+        Of a table that is not recognised, or wrongly: "table", "cdt", "days-across" and others in docs/tables.md.
+    header_row : int
+        The line of a table's header, from 1; 0 if it has none.
+    date_columns, station_column : names or numbers from 1
+        The date's column, or those of the year, the month and the day; and the column that names the station.
+    coordinates : str or Path
+        A list of stations with their latitudes and longitudes.
+    bad_marks : list
+        Marks in a column of quality that make a value a gap, besides the usual ones.
+    encoding : str
+        Of a text file, such as "cp1250".
 
     Examples
     --------
@@ -91,7 +103,7 @@ class Input(settings.Input):
 
     @property
     def flags(self) -> Flags:
-        return Flags(self.missing, self.real)
+        return Flags.of(self.missing, self.real)
 
     def month_rule(self, key: str) -> MonthRule:
         return MonthRule(self.missing_days, self.each_step, self.total or self.statistic == "spi", self.units, key)
@@ -118,8 +130,10 @@ class Opened:
     is_one_column: bool = True  # so that its name, such as rain_mm, may stand for units that are not given
     is_one_variable: bool = False  # its table has no other, though it may have many stations
     called: str = ""  # of a grid: its name and long name
+    losses: Callable[[], list[str]] = list  # remarks on what has been read of it so far
     # Of a daily input: from datetime64[D] days to [day, place] in its own units, with the places of `read`.
     read_days: Callable[[np.ndarray], np.ndarray] | None = None
+    calendar: str = "standard"  # of those days
 
     @property
     def season(self) -> Season | None:
@@ -198,4 +212,4 @@ class Opened:
     def note(self, record: Record, season: Season | None = None) -> str:
         when = [str(season)] if season else []
         title = self.name if self.units in self.name else f"{self.name} ({self.units})"
-        return f"{self.label}: {'; '.join([title, *when, contents(record), *self.remarks])}"
+        return f"{self.label}: {'; '.join([title, *when, contents(record), *self.remarks, *self.losses()])}"

@@ -1,7 +1,7 @@
 """`data.target.statistic`: a target of rain becomes one of its rainy days, its onset, or the like."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from math import ceil
 from typing import Any
 
@@ -13,7 +13,7 @@ from sstcast.climate.quantities import QUANTITIES
 from sstcast.climate.seasons import Season
 from sstcast.climate.spi import MIN_WET_TOTALS, spi
 from sstcast.data.own.inputs import Input, Opened
-from sstcast.data.own.rain_days import MOST_BELOW_ZERO, measured, millimetres_in_a_unit, window_of
+from sstcast.data.own.rain_days import MOST_BELOW_ZERO, measured, millimetres_in_a_unit, searched_from
 from sstcast.data.own.totals import as_totals
 from sstcast.data.record import Record
 from sstcast.errors import InputError
@@ -36,9 +36,10 @@ class Statistic(Opened):
         parts = [super().note(record, season)]
         known = record.values[np.isfinite(record.values)]
         statistic, (low, high) = self.given.statistic, self.facts.get("bounds", (0, 0))
-        if statistic in ("onset", "cessation", "season_length"):
-            none = (known == (low if statistic == "season_length" else high)).sum()
-            parts.append(f"no {statistic.replace('season_length', 'onset')} in {none:,} of {len(known):,} seasons")
+        quantity = QUANTITIES[str(statistic)]
+        for bound, meaning in ((low, quantity.at_floor), (high, quantity.at_ceiling)):
+            if meaning:
+                parts.append(f"{meaning} in {(known == bound).sum():,} of {len(known):,} seasons")
         if statistic == "cessation" and (at_once := (known == low).mean()) > TOO_OFTEN_AT_ONCE:
             parts.append(
                 f"in {at_once:.0%} the soil is already dry as the search begins, so set an earlier "
@@ -79,21 +80,21 @@ def _of_days(rain: Opened, season: Season | None) -> Statistic:
 
     span, most_days = (season.length, season.most_days) if season else (1, 31)
     end = 12 * COMMON_YEAR + (season.last if season else 0)
-    window = window_of(given, end, span)
-    earliest = {"onset": window.onset_from, "cessation": window.cessation_from}.get(statistic, 0)
+    onset_from, cessation_from = searched_from(given, end, span)
+    earliest = {"onset": onset_from, "cessation": cessation_from}.get(statistic, 0)
     columns = rain.read(rain.months[:1]).columns
     found: dict[int, np.ndarray] = {}  # by each season's last month, since every lead reads them
 
     def read(ends: np.ndarray) -> Record:
         new = np.setdiff1d(ends, list(found))
-        found.update(zip(new.tolist(), measured(rain, new, span, columns.count), strict=True))
+        found.update(zip(new.tolist(), measured(rain, new, span), strict=True))
         return Record(ends, np.array([found[end] for end in ends.tolist()]), columns, span)
 
     def date(day: int) -> str:
         first = to_dates(end - span + 1).item()
         return f"{first + np.timedelta64(day, 'D').item():%d %b}".lstrip("0")
 
-    remarks = [_definition(given, date(window.onset_from), date(window.cessation_from))]
+    remarks = _definitions(given, date(onset_from), date(cessation_from))
     if QUANTITIES[statistic].is_date:
         remarks.append(f"day 0 is {date(0)}")
     if not (given.units or rain.units):
@@ -105,7 +106,8 @@ def _of_days(rain: Opened, season: Season | None) -> Statistic:
         "looks_ahead": ceil(days_around(given)[1] / SHORTEST_MONTH),
     }
     # How its months were averaged is of no concern here.
-    rain = replace(rain, remarks=[remark for remark in rain.remarks if "into months" not in remark])
+    of_file = [remark for remark in rain.remarks if "into months" not in remark]
+    rain = replace(rain, remarks=of_file, losses=list)
     return _statistic(rain, span, read, name, "days", remarks, facts)
 
 
@@ -150,28 +152,32 @@ def _statistic(
     months = rain.months[np.isin(rain.months - span + rain.span, rain.months)]
     if not len(months):
         raise InputError(f"{rain.period}, and never {span} months in a row")
-    kept = {field.name: getattr(rain, field.name) for field in fields(Opened)}
-    changed = {"months": months, "span": span, "read": read, "name": name, "units": units, "read_days": None}
-    changed["given"] = replace(rain.given, units=None, total=False)
-    changed["remarks"] = [f"of {rain.name}", *remarks, *rain.remarks]
-    return Statistic(**kept | changed, rain=rain, facts=facts | {"quantity": rain.given.statistic})
+    return replace(
+        Statistic(**vars(rain), rain=rain, facts=facts | {"quantity": rain.given.statistic, "mean_of": ""}),
+        given=replace(rain.given, units=None, total=False),
+        months=months,
+        span=span,
+        read=read,
+        read_days=None,
+        name=name,
+        units=units,
+        remarks=[f"of {rain.name}", *remarks, *rain.remarks],
+    )
 
 
-def _definition(rules: Input, onset_from: str, cessation_from: str) -> str:
+def _definitions(rules: Input, onset_from: str, cessation_from: str) -> list[str]:
     onset = f"onset from {onset_from}: {rules.onset_rain:g} mm in {rules.onset_days} days"
     if rules.false_start_within:
-        onset += f", and no {rules.false_start_days} dry days in a row in the next {rules.false_start_within}"
+        dry = (
+            "dry days in a row" if rules.false_start_rain is None else f"days with under {rules.false_start_rain:g} mm"
+        )
+        onset += f", and no {rules.false_start_days} {dry} in the next {rules.false_start_within}"
     cessation = (
         f"cessation from {cessation_from}: under {rules.dry_soil:g} mm for {rules.dry_soil_days} days, in a soil that "
         f"holds {rules.soil_capacity:g} and loses {rules.evaporation:g} a day"
     )
-    definitions = {
-        "days_above": "in a day",
-        "onset": onset,
-        "cessation": cessation,
-        "season_length": f"{onset}; {cessation}",
-    }
-    return definitions.get(str(rules.statistic), f"a rainy day has {rules.rainy_day:g} mm or more")
+    definitions = {"days_above": [], "onset": [onset], "cessation": [cessation], "season_length": [onset, cessation]}
+    return definitions.get(str(rules.statistic), [f"a rainy day has {rules.rainy_day:g} mm or more"])
 
 
 def _refuse_idle_settings(given: Input) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from sstcast.climate.geography import Zone, between, overlaps
 from sstcast.climate.quantities import quantity_of
 from sstcast.climate.regions import Box, cell_edges, unbroken
 from sstcast.climate.seasons import Season
-from sstcast.climate.zone_means import zone_mean
+from sstcast.climate.zone_means import zone_mean, zone_median
 from sstcast.data.grids.axes import extent
 from sstcast.data.own.inputs import Opened
 from sstcast.data.own.rain_statistics import Statistic, facts_of
@@ -91,18 +91,16 @@ def in_zones(goal: Opened, season: Season | None) -> Opened:
             values[rows] = means_in(month)[0][goal.months[goal.months % 12 == month].searchsorted(wanted[rows])]
         return Record(wanted, np.where(has_data, values, np.nan), columns, sample.span)
 
+    average = "median" if _is_in_days(goal) else "mean"
     zoned = replace(
         goal,
         read=read,
         read_days=None,
-        remarks=[*goal.remarks, f"each station is the mean of a zone of {layer.path.name}", *remarks],
+        remarks=[*goal.remarks, f"each station is the {average} of a zone of {layer.path.name}", *remarks],
         provenance=lambda: goal.provenance() | layer.hashes,
         labelling=tuple(label for label in goal.labelling if label != "numbers"),
     )
-    if isinstance(zoned, Statistic):  # a mean of whole days is not whole
-        facts = {name: fact for name, fact in zoned.facts.items() if name != "in_whole_days"}
-        return replace(zoned, rain=in_zones(zoned.rain, season), facts=facts)
-    return zoned
+    return replace(zoned, rain=in_zones(zoned.rain, season)) if isinstance(zoned, Statistic) else zoned
 
 
 def _members(zone: Zone, places: Columns) -> Members:
@@ -123,19 +121,22 @@ def _means_by_calendar_month(
         record = goal.read(goal.months[goal.months % 12 == month])
         means = np.full((len(record.months), len(zones)), np.nan)
         if record.ever_known.any():
-            by_ratio = _is_an_amount(goal, record.values)
+            average = (
+                zone_median if _is_in_days(goal) else partial(zone_mean, by_ratio=_is_an_amount(goal, record.values))
+            )
             for number, (columns, weights) in enumerate(zones.values()):
-                means[:, number] = zone_mean(record.values[:, columns], weights, by_ratio=by_ratio)
-        if bounds := facts_of(goal).get("bounds"):  # a mean of values on a bound must lie on it, not a hair off
-            means = means.round(9).clip(*bounds)
+                means[:, number] = average(record.values[:, columns], weights)
         return means, record.ever_known
 
     return means_in
 
 
+def _is_in_days(goal: Opened) -> bool:
+    """Such a statistic's median is a whole day too and, unlike its mean, needs no date for "no onset"."""
+    return "in_whole_days" in facts_of(goal)
+
+
 def _is_an_amount(goal: Opened, values: np.ndarray) -> bool:
-    if "bounds" in facts_of(goal):  # of days, which differ by so many
-        return False
     quantity = quantity_of(goal.given.units or goal.units, f"{goal.name} {goal.called}", values)
     return quantity in ("rain", "flow", "amount") and np.nanmin(values) >= 0
 
@@ -153,12 +154,12 @@ def _with_data(
     covered = np.array([weights @ ever_known[columns] for columns, weights in zones.values()])
     shares = covered / [zone.shape.area * np.cos(np.deg2rad(zone.shape.centroid.y)) for zone in zones]
     has_data &= (shares >= SLIVER) | (covered >= SLIVER * covered.sum())
-    partial = [
+    in_part = [
         f"{zone.name} ({share:.0%})"
         for zone, share, is_kept in zip(zones, shares, has_data, strict=True)
         if is_kept and share < 0.5
     ]
-    return has_data, [f"the data cover only part of {_listed(partial)}"] if partial else []
+    return has_data, [f"the data cover only part of {_listed(in_part)}"] if in_part else []
 
 
 def _listed(names: Sequence[str] | np.ndarray) -> str:

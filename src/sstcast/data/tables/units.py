@@ -1,7 +1,9 @@
 """The units of a table's columns, wherever it gives them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+
+import xarray as xr
 
 from sstcast.data.tables.headers import role_of, season_named, units_in
 from sstcast.data.tables.table import Table
@@ -34,7 +36,8 @@ def shared_units(table: Table, columns: Sequence[int], title: str) -> str:
         found = set(units_of(table, columns))
         if len(found) == 1:
             return found.pop()
-    return _of_table(table, alone=False) or units_named(title) or _of_table(table, alone=True)
+    stated = _of_table(table, alone=False) or units_named(title) or _of_table(table, alone=True)
+    return stated or ("mm" if any("(mm)" in line for line in table.remarks) else "")
 
 
 def units_named(name: str) -> str:
@@ -63,3 +66,11 @@ def _rate_in(text: str) -> str:
     if not match:
         return ""
     return "kg m-2 s-1" if match["flux"] else f"{match['amount']}/{match['time']}"
+
+
+def in_units(table: xr.Dataset, sizes: Mapping[str, tuple[float, str]]) -> xr.Dataset:
+    """`sizes` has, by a column's name in capitals, what a stored 1 stands for: (0.1, "mm")."""
+    for name in [name for name in table if str(name).upper() in sizes]:
+        column, (size, units) = table.variables[name], sizes[str(name).upper()]
+        column.values, column.attrs["units"] = column.to_numpy() / round(1 / size), units
+    return table
