@@ -96,9 +96,7 @@ class Verification:
         write_netcdf(self.dataset, folder / "verification.nc", self.title)
 
         page = Page(folder, self.title)
-        page.text(words.verdict(self.overall), "verdict")
-        for finding in (*self._findings, *self.omissions):
-            page.text(finding)
+        page.answer(words.verdict(self.overall), points=[*self._findings, *self.omissions])
         self._add_maps(page)
         self._add_scores(page)
         if caution := words.how_little(self.verified, self.overall, self.luck):
@@ -176,8 +174,7 @@ class Verification:
 
     def _add_scores(self, page: Page) -> None:
         page.heading("Scores")
-        page.table(self._shown_scores())
-        page.text(words.DEFINITIONS, "note")
+        page.scores(self._shown_scores())
         if len(self.verified) == 1:
             return
         figure = plots.seasons_figure(self.names, self.scores.rpss[: len(self.names)].to_numpy(), self.overall.rpss)
@@ -229,8 +226,8 @@ class Verification:
             "scored": scores.scored,
             "climatology's chances": scores.climatological,
             "hits": scores.hits.map("{:.10g}".format),
-            "hit rate": scores.hit_rate.map("{:.0%}".format, na_action="ignore").fillna(""),
-            "RPSS": scores.rpss.map("{:+z.3f}".format),
+            "hit_rate": scores.hit_rate.map("{:.0%}".format, na_action="ignore").fillna(""),
+            "rpss": scores.rpss.map("{:+z.3f}".format),
         }
         if scores.rpss_low.notna().any():
             interval = scores.rpss_low.map("{:+z.3f} to ".format) + scores.rpss_high.map("{:+z.3f}".format)

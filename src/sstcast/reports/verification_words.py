@@ -10,11 +10,6 @@ from sstcast.verify.issued.pairs import STATUSES, Scores, Verified
 from sstcast.verify.predictions import ENOUGH_TEST_YEARS
 
 LEVEL = 0.005  # an RPSS that rounds to 0
-DEFINITIONS = (
-    "A hit is a place where the category with the highest chance came; where two tied, each is half a hit. RPSS, the "
-    "ranked probability skill score, weighs all three chances: 1 is perfect, 0 is no better than climatology's, and "
-    "below 0 is worse."
-)
 
 
 def verdict(scores: Scores) -> str:

@@ -52,6 +52,11 @@ DEFINITIONS = {
         "How much better the chances of below, near and above normal were than a third each. 1 is perfect, 0 is no "
         "better, and below 0 is worse.",
     ),
+    "hit_rate": Definition(
+        "hit rate",
+        "How often the category with the highest chance came. Where two tied, each is half a hit; where the chances "
+        "were climatology's, there is none. Guessing hits a third.",
+    ),
     "rpss_beyond_trend": Definition(
         "RPSS beyond the trend",
         "The skill of those three chances against what the baseline alone would give, so a trend earns nothing.",

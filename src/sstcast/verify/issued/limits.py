@@ -8,6 +8,7 @@ import numpy as np
 
 from sstcast.data.issued import Issued
 from sstcast.data.issued.seasons import Seasons
+from sstcast.data.task import UNKNOWN_UNITS
 from sstcast.errors import InputError
 from sstcast.settings.commands import Verify
 from sstcast.verify.issued.climatology import LEAST_YEARS, Limits, in_period, observed_limits
@@ -89,7 +90,7 @@ class _Fit:
         origin = f"the outlook ({years[0]}-{years[1]})" if years else "the outlook"
         seasons, units = self.seasons, self.forecast.units
         if not seasons.units or seasons.in_units(units) is not seasons:  # it has no label, or a wrong one
-            seasons = replace(seasons, units=units.removeprefix("unknown units"))
+            seasons = replace(seasons, units=units.removeprefix(UNKNOWN_UNITS))
         return Limits(seasons, self.at_places[:2], np.isnan(lower) & np.isfinite(normal), self.normal_rows, origin)
 
     @cached_property
