@@ -81,7 +81,7 @@ class Verification:
         each = self.verified[number]
         if self._has_map:
             return plots.season_maps(self._classes(each), self.quantity, self.geography)
-        rows = [(each, place) for place in np.flatnonzero(each.is_scored)]
+        rows = [(each, place) for place in np.flatnonzero(each.is_scored).tolist()]
         names = [str(name) for name in np.asarray(each.places.names)[[place for _, place in rows]]]
         if each.places.count == 1:
             rows, names = [(one, 0) for one in self.verified[-MOST_BARS:]], self.names[-MOST_BARS:]

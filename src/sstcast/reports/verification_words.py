@@ -48,7 +48,7 @@ def hits(verified: list[Verified], scores: Scores) -> list[str]:
     sentences = []
     with_lean = scores.scored - scores.climatological
     if with_lean and scores.scored == 1:
-        return [{1: "That is a hit.", 0: "That is a miss."}.get(scores.hits, "That is half a hit.")]
+        return [{1.0: "That is a hit.", 0.0: "That is a miss."}.get(scores.hits, "That is half a hit.")]
     if with_lean:
         share = f"{scores.hit_rate:.0%}{'' if verified[0].places.grid is None else ' by area'}"
         if np.isfinite(scores.hit_rate_low):

@@ -12,8 +12,8 @@ from sstcast.data.ensembles.cpt import DATING, months_ahead
 from sstcast.data.flags import Flags
 from sstcast.data.issued.forecast import THIRDS, Issued, undated
 from sstcast.data.record import Columns
-from sstcast.data.tables.cpt_blocks import Block, blocks_of, check_dates, field_of
 from sstcast.data.tables.files import Sheet
+from sstcast.data.tables.formats.cpt import Block, blocks_of, check_dates, field_of
 from sstcast.errors import InputError
 
 NEARLY_A_THIRD = 0.011  # CPT's terciles are 0.33, 0.34 and 0.33

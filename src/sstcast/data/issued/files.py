@@ -13,8 +13,8 @@ from sstcast.data.grids import is_grid
 from sstcast.data.issued.cpt import read_probabilities
 from sstcast.data.issued.forecast import Issued
 from sstcast.data.issued.ours import VARIABLES, from_dataset, from_table
-from sstcast.data.tables.cpt_blocks import is_cpt
 from sstcast.data.tables.files import read_sheets
+from sstcast.data.tables.formats.cpt import is_cpt
 from sstcast.errors import InputError
 
 OUTLOOK = "forecast.nc"

@@ -74,11 +74,11 @@ def match(forecast: Columns, observed: Columns, label: str) -> Match:
 
     columns, by_position = _same_stations(forecast, observed)
     if (columns < 0).all():
-        names = [", ".join(map(repr, np.asarray(each.names)[:3].tolist())) for each in (forecast, observed)]
+        some = [", ".join(map(repr, np.asarray(each.names)[:3].tolist())) for each in (forecast, observed)]
         if forecast.count == 1:
-            raise InputError(f"the forecast is of one series, and {label} has {names[1]}; choose in data.target.column")
+            raise InputError(f"the forecast is of one series, and {label} has {some[1]}; choose in data.target.column")
         raise InputError(
-            f"no station of the forecast ({names[0]}) has the name or the position of one in {label} ({names[1]})"
+            f"no station of the forecast ({some[0]}) has the name or the position of one in {label} ({some[1]})"
         )
     remark = f"Stations of other names, matched within {SAME_SITE} km: {by_position}." if by_position else ""
     names, lat, lon = forecast.names, forecast.lat, forecast.lon
