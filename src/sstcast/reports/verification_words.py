@@ -10,11 +10,6 @@ from sstcast.verify.issued.pairs import STATUSES, Scores, Verified
 from sstcast.verify.predictions import ENOUGH_TEST_YEARS
 
 LEVEL = 0.005  # an RPSS that rounds to 0
-DEFINITIONS = (
-    "A hit is a place where the category with the highest chance came; where two tied, each is half a hit. RPSS, the "
-    "ranked probability skill score, weighs all three chances: 1 is perfect, 0 is no better than climatology's, and "
-    "below 0 is worse."
-)
 
 
 def verdict(scores: Scores) -> str:
@@ -53,7 +48,7 @@ def hits(verified: list[Verified], scores: Scores) -> list[str]:
     sentences = []
     with_lean = scores.scored - scores.climatological
     if with_lean and scores.scored == 1:
-        return [{1: "That is a hit.", 0: "That is a miss."}.get(scores.hits, "That is half a hit.")]
+        return [{1.0: "That is a hit.", 0.0: "That is a miss."}.get(scores.hits, "That is half a hit.")]
     if with_lean:
         share = f"{scores.hit_rate:.0%}{'' if verified[0].places.grid is None else ' by area'}"
         if np.isfinite(scores.hit_rate_low):
