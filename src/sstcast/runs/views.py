@@ -57,7 +57,7 @@ def _views(runs: Sequence[Run], trials: Sequence[Run]) -> dict[str, tuple[str, d
 
 def _varied_settings(runs: Sequence[Run]) -> list[str]:
     """Those that most often tell apart runs of one name and target, as in a multirun over model.alpha."""
-    names = {}
+    names: dict[str, str] = {}
     for task in {run.data.tags.get("task") for run in runs}:
         names |= labels([run for run in runs if run.data.tags.get("task") == task])
     telling = Counter(key for run in runs for key in run.data.params if f" {key}=" in names[run.info.run_id])
