@@ -47,10 +47,12 @@ def dataset(name: str, inputs: Mapping[str, Mapping[str, str]], *, simulated: bo
     """`inputs` are the files that were read, each with its hash. Runs with the same name and files share one."""
     # The UI puts the name between apostrophes when it filters by it.
     name = name.replace("'", "\N{RIGHT SINGLE QUOTATION MARK}")[:_LONGEST_NAME]
+    listed = dict(list(inputs.items())[:_MOST_FILES_LISTED])
     found = Dataset(
         name=f"Simulated {name}" if simulated else name,
         digest=digest({file: entry["sha256"] for file, entry in inputs.items()})[:8],
         source_type="sstcast",
-        source=json.dumps(dict(list(inputs.items())[:_MOST_FILES_LISTED]), ensure_ascii=False),
+        source=json.dumps(listed, ensure_ascii=False),
+        profile=json.dumps({"files": list(listed)}, ensure_ascii=False),  # the UI shows this, and not the source
     )
     return DatasetInput(found, [InputTag("mlflow.data.context", use)])
