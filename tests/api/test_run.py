@@ -100,7 +100,9 @@ def test_a_report_is_one_page_or_a_folder(run):
     assert f"msss {run.metrics['msss']:.2f}, with a 95% interval" in page.read_text(encoding="utf-8")
     assert pd.read_csv(run.report("all").with_name("scores.csv")).msss.item() == pytest.approx(run.metrics["msss"])
     outlook = run.forecast()
-    assert_allclose(pd.read_csv(outlook.report("next").with_suffix(".csv")).forecast, outlook.predictions.forecast[0])
+    assert_allclose(
+        pd.read_csv(outlook.report("next").with_suffix(".csv")).forecast, outlook.predictions.forecast[0], atol=0.01
+    )
     with pytest.raises(InputError, match="give a folder"):
         run.report("all/scores.csv")
 

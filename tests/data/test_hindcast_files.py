@@ -137,7 +137,7 @@ def test_grib(lagged):
 def test_grib_names_the_extra_that_it_needs(monkeypatch):
     monkeypatch.setitem(sys.modules, "cfgrib", None)
     Path("model.grb").write_bytes(b"GRIB")
-    with pytest.raises(InputError, match=r"sstcast\[grib\]"):
+    with pytest.raises(InputError, match="pip install cfgrib"):
         read("model.grb")
 
 

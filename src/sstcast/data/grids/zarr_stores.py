@@ -25,7 +25,7 @@ def opened_zarr(path: Path, **options: Any) -> Iterator[xr.Dataset]:
     try:
         from zarr.storage import ZipStore
     except ImportError as error:
-        raise InputError(f"{path.name} is Zarr, which needs zarr: pip install 'sstcast[zarr]'") from error
+        raise InputError(f"{path.name} is Zarr, which needs zarr: pip install zarr") from error
 
     with ExitStack() as stack:
         store: Any = path if path.is_dir() else stack.enter_context(ZipStore(path, mode="r"))
