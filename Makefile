@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 PEERS := .venv/.peers
 
-.PHONY: setup demo test test-slow test-install lint docs ui bench skill skill-oceans skill-pretraining xro reproduce reproduce-cells
+.PHONY: setup demo test test-slow test-install test-versions lint docs ui bench skill skill-oceans skill-pretraining xro reproduce reproduce-cells
 
 setup: $(INSTALLED)
 
@@ -26,6 +26,10 @@ test-slow: $(INSTALLED)
 
 test-install: $(INSTALLED)
 	bash .ci/try-installs
+
+# The lowest versions allowed, and Python 3.13. TORCH=true adds torch, with 6 GB of downloads; ARGS=tests runs all.
+test-versions: $(INSTALLED)
+	bash .ci/try-versions $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

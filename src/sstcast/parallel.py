@@ -3,21 +3,32 @@
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
+from sstcast.processes import map_processes
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 SMALL_WORK = 50_000  # floats
 _WORKER = "sstcast-worker"
+
+# For `map_many`; all but the first two are seconds.
+MANY, TIMED = 100, 3  # items
+QUICK = 0.002  # an item that threads would only slow down
+SLOW = 0.02  # an item that may well release the lock for most of its time, so that threads serve
+WORTH_PROCESSES, WORTH_PROCESSES_IF_SLOW = 2.0, 15.0  # of work: another process needs one to import its libraries
+BATCH = 0.04
+_asked_of_many = 0.0  # so far: a search's many short calls are worth processes too
 
 
 def core_count() -> int:
@@ -64,9 +75,8 @@ def map_threads(
     A lone item has all the cores to itself, and a call from inside an item stays on that item's thread.
     """
     work = list(items)
-    inside_an_item = threading.current_thread().name.startswith(_WORKER)
     has_all_cores = len(work) == 1 and threads != 1
-    if inside_an_item or has_all_cores:
+    if _inside_an_item() or has_all_cores:
         return [function(item) for item in work]
     results = []
     with thread_pool(threads) as pool, progress_bar(label, len(work)) as bar:
@@ -75,3 +85,36 @@ def map_threads(
             results.append(result)
             bar.update()
     return results
+
+
+def map_many(
+    function: Callable[[Item], Result], items: Sequence[Item], *, threads: int | None, label: str
+) -> list[Result]:
+    """As `map_threads`, for items that may hold the lock. It times a few, and gives long work to processes."""
+    global _asked_of_many
+    cores = threads or core_count()
+    if cores == 1 or len(items) < MANY or _inside_an_item():
+        return map_threads(function, items, threads=threads, label=label)
+    with _native_libraries(len(sys.modules)).limit(limits=1):
+        results, seconds = [], []
+        for item in items[:TIMED]:
+            start = time.perf_counter()
+            results.append(function(item))
+            seconds.append(time.perf_counter() - start)
+        each, rest = min(seconds), items[TIMED:]
+        _asked_of_many += each * len(rest)
+        if _asked_of_many < (WORTH_PROCESSES if each < SLOW else WORTH_PROCESSES_IF_SLOW):
+            return results + map_threads(function, rest, threads=1 if each < QUICK else threads, label=label)
+        size = max(round(BATCH / each), 1)
+        batches = [rest[start : start + size] for start in range(0, len(rest), size)]
+        with progress_bar(label, len(batches)) as bar:
+            done = map_processes(partial(_map, function), batches, cores=cores, advance=bar.update)
+    return results + [result for batch in done for result in batch]
+
+
+def _map(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    return [function(item) for item in items]
+
+
+def _inside_an_item() -> bool:
+    return threading.current_thread().name.startswith(_WORKER)

@@ -239,4 +239,4 @@ def test_lists_and_ranges_replace_each_other_and_typed_settings_stay(train):
     trials = trials_in("a/0")
     assert trials.filter(like="model.")[:3].to_dict("list") == {"model.C": [2] * 3, "model.epsilon": [0, 0.5, 1]}
     train("--config-dir", "a/0", "--config-name", "winner", "model.C=7", "hydra.run.dir=b")
-    assert [each.model.fits_[0].C for each in load_forecasters(Path("b/folds.npz"))] == [7, 7]
+    assert [each.model.C for each in load_forecasters(Path("b/folds.npz"))] == [7, 7]

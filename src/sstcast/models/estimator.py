@@ -4,6 +4,8 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy, deepcopy
+from functools import partial
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +13,8 @@ from sklearn.base import BaseEstimator, clone
 
 from sstcast.errors import InputError
 from sstcast.models.base import Model, TrainingSet, flat
-from sstcast.parallel import map_threads, threads_for
+from sstcast.models.support_vectors import SupportVectors
+from sstcast.parallel import map_many, map_threads, threads_for
 
 _TRUSTED_PACKAGES = ("sklearn.", "numpy.", "scipy.")
 
@@ -43,14 +46,19 @@ class Estimator(Model):
     def check(self, sets: Sequence[TrainingSet]) -> None:
         """Regressors check their settings only when they fit, so make one small fit."""
         with warnings.catch_warnings(action="ignore"):
-            _fit(self._configured(), flat(sets[0].x[:128]), sets[0].y[:128, 0])
+            _fit(self._configured(), (flat(sets[0].x[:128]), sets[0].y[:128, 0]))
 
-    def fit_folds(self, sets: Sequence[TrainingSet]) -> list[Self]:
-        jobs = [(flat(training.x), y) for training in sets for y in training.y.T]
+    def fit_folds(self, sets: Sequence[TrainingSet]) -> list[Model]:
+        inputs = [flat(training.x) for training in sets]
+        jobs = [(x, y) for x, training in zip(inputs, sets, strict=True) for y in training.y.T]
         regressor = self._configured()
-        label = type(self.regressor).__name__
-        fits = iter(map_threads(lambda job: _fit(regressor, *job), jobs, threads=self.threads, label=label))
-        return [self._holding([next(fits) for _ in training.y.T]) for training in sets]
+        shares_kernel = SupportVectors.can_hold(regressor)
+        fit = partial(_support_of if shares_kernel else _fit, regressor)
+        fits = iter(map_many(fit, jobs, threads=self.threads, label=type(regressor).__name__))
+        of_folds = [list(islice(fits, training.y.shape[1])) for training in sets]
+        if shares_kernel:
+            return [SupportVectors.of(regressor, x, columns) for x, columns in zip(inputs, of_folds, strict=True)]
+        return [self._holding(of_fold) for of_fold in of_folds]
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         if len(self.fits_) == 1:
@@ -59,7 +67,9 @@ class Estimator(Model):
         columns = map_threads(lambda fit: _predict(fit, x), self.fits_, threads=threads, label="Forecasts")
         return np.column_stack(columns).astype(float)
 
-    def joined(self, parts: Sequence[Self]) -> Self:
+    def joined(self, parts: Sequence[Any]) -> Any:
+        if isinstance(parts[0], SupportVectors):
+            return parts[0].joined(parts)
         return self._holding([fit for part in parts for fit in part.fits_])
 
     def with_settings(self, settings: Mapping[str, Any]) -> Self:
@@ -108,9 +118,13 @@ class Estimator(Model):
         return regressor
 
 
-def _fit(regressor: Any, x: np.ndarray, y: np.ndarray) -> Any:
+def _fit(regressor: Any, rows: tuple[np.ndarray, np.ndarray]) -> Any:
     with _in_one_line(regressor):
-        return deepcopy(regressor).fit(x, y)  # `clone` inspects signatures, which takes as long as a small fit
+        return deepcopy(regressor).fit(*rows)  # `clone` inspects signatures, which takes as long as a small fit
+
+
+def _support_of(regressor: Any, rows: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    return SupportVectors.column(_fit(regressor, rows))
 
 
 def _predict(fit: Any, x: np.ndarray) -> np.ndarray:

@@ -29,6 +29,7 @@ MODEL_MODULES = {
     "Pretrained": "sstcast.models.pretrained",
     "Ridge": "sstcast.models",
     "Stepwise": "sstcast.models",
+    "SupportVectors": "sstcast.models.support_vectors",
 }
 
 
