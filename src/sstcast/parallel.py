@@ -88,13 +88,18 @@ def map_threads(
 
 
 def map_many(
-    function: Callable[[Item], Result], items: Sequence[Item], *, threads: int | None, label: str
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    *,
+    threads: int | None,
+    label: str,
+    holds_lock: bool = False,
 ) -> list[Result]:
-    """As `map_threads`, for items that may hold the lock. It times a few, and gives long work to processes."""
+    """As `map_threads`, for items that may hold the lock, or do. It times a few, and gives long work to processes."""
     global _asked_of_many
     cores = threads or core_count()
     if cores == 1 or len(items) < MANY or _inside_an_item():
-        return map_threads(function, items, threads=threads, label=label)
+        return map_threads(function, items, threads=1 if holds_lock else threads, label=label)
     with _native_libraries(len(sys.modules)).limit(limits=1):
         results, seconds = [], []
         for item in items[:TIMED]:
@@ -103,8 +108,9 @@ def map_many(
             seconds.append(time.perf_counter() - start)
         each, rest = min(seconds), items[TIMED:]
         _asked_of_many += each * len(rest)
-        if _asked_of_many < (WORTH_PROCESSES if each < SLOW else WORTH_PROCESSES_IF_SLOW):
-            return results + map_threads(function, rest, threads=1 if each < QUICK else threads, label=label)
+        if _asked_of_many < (WORTH_PROCESSES if holds_lock or each < SLOW else WORTH_PROCESSES_IF_SLOW):
+            sharing = 1 if holds_lock or each < QUICK else cores
+            return results + map_threads(function, rest, threads=sharing, label=label)
         size = max(round(BATCH / each), 1)
         batches = [rest[start : start + size] for start in range(0, len(rest), size)]
         with progress_bar(label, len(batches)) as bar:

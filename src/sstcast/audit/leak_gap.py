@@ -14,7 +14,8 @@ from sstcast.data.task import Task
 from sstcast.hindcast.extraction import view_of_all_years
 from sstcast.hindcast.pipeline import Pipeline, run_together
 from sstcast.hindcast.protocols import Paper, Strict
-from sstcast.models.cca import OnModes, Sizes
+from sstcast.models.canonical import Sizes
+from sstcast.models.cca import OnModes
 from sstcast.models.each import EVERY_YEAR, Share
 from sstcast.verify.predictions import Scoring, with_one_reference
 from sstcast.verify.scores import correlation, mean

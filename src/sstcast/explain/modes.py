@@ -7,7 +7,8 @@ from sstcast.climate.months import to_dates
 from sstcast.data.task import Driver
 from sstcast.hindcast import Hindcast
 from sstcast.models import Cca, Model
-from sstcast.models.cca import OnModes, Pairs, Sizes
+from sstcast.models.canonical import Pairs, Sizes
+from sstcast.models.cca import OnModes
 from sstcast.models.each import EVERY_YEAR, EachModel, Share
 from sstcast.verify.scores import correlation
 

@@ -3,35 +3,21 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from copy import copy
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
-from sstcast.climate.modes import leading_modes
 from sstcast.data.samples import Fold
 from sstcast.data.task import ForecastReading
 from sstcast.errors import InputError
-from sstcast.models.base import TrainingSet, flat
+from sstcast.models.base import Model, TrainingSet, flat
+from sstcast.models.canonical import InnerTarget, Modes, Pairs, Sizes, TargetModes, inner_targets
 from sstcast.models.classic import Classic
 from sstcast.models.each import OBSERVED
 from sstcast.settings import models as settings
 from sstcast.verify.scores import mean
 
 ALL = 999  # modes
-
-
-class Sizes(NamedTuple):
-    x_modes: int
-    y_modes: int
-    pairs: int
-
-
-class Pairs(NamedTuple):
-    """Canonical ones, of the training rows."""
-
-    x_series: np.ndarray  # [row, pair], of variance 1
-    y_series: np.ndarray
-    correlations: np.ndarray
 
 
 class OnModes(Classic):
@@ -44,7 +30,8 @@ class OnModes(Classic):
     coef_: np.ndarray  # [feature, target]
     intercept_: np.ndarray
     sizes_: np.ndarray  # those that it has
-    found: "_Modes | None" = None  # a stored model has none
+    found: Modes | None = None  # a stored model has none
+    targets: dict[tuple[bytes, int, bool], Any] | None = None  # only while one fold's dynamical models are fitted
 
     @property
     @abstractmethod
@@ -80,32 +67,47 @@ class OnModes(Classic):
         if unknown := [name for name in self.modes or () if name not in (*names, OBSERVED)]:
             raise InputError(f"model.modes names {unknown[0]}, and the dynamical models are {', '.join(names)}")
 
+    def _fit_each(self, training: TrainingSet) -> Model:
+        sharing = copy(self)
+        sharing.targets = {}
+        return Classic._fit_each(sharing, training)
+
+    def _targets_of(self, training: TrainingSet) -> tuple[TargetModes, list[InnerTarget]]:
+        """Found once for all the dynamical models of a fold that have the same years."""
+        known, most = {} if self.targets is None else self.targets, self.most.y_modes
+        key = training.timing.time.tobytes(), most, self.search
+        if key not in known:
+            inner = inner_targets(training.y, training.inner_folds(self.blocks), most) if self.search else []
+            known[key] = TargetModes.of(training.y, most), inner
+        return known[key]
+
     def fitted(self, training: TrainingSet) -> Self:
+        target, inner = self._targets_of(training)
         sizes = self.most
         if self.search:
-            candidates, errors = self.errors(training, training.inner_folds(self.blocks))
+            candidates, errors = self._errors(training, inner)
             sizes = Sizes(*candidates[errors.argmin()])
         scales = _scales(training)
         features = flat(training.x * scales)
-        found = _Modes(features, training.y, self.most)
+        found = Modes(features, target, self.most.x_modes)
         sizes = found.at_most(sizes)
         coef = found.whitening @ found.maps(np.array([sizes]))[0] @ found.y_patterns
         intercept = mean(training.y) - features.mean(axis=0) @ coef
         fitted = self.with_arrays({"scales": scales, "coef": coef, "intercept": intercept, "sizes": np.array(sizes)})
-        fitted.found = found
+        fitted.found, fitted.targets = found, None
         return fitted
 
     def errors(self, training: TrainingSet, folds: Sequence[Fold]) -> tuple[np.ndarray, np.ndarray]:
         """The `candidates`, and each one's sum of squared errors on the folds' test rows, less a constant."""
-        features, y = flat(training.x * _scales(training)), training.y
-        candidates = self.candidates(y.shape[1])
-        if y.shape[1] > len(y):  # the errors are the same along any axes, and these are fewer
-            y = y @ leading_modes(y, len(y))[0].T
+        return self._errors(training, inner_targets(training.y, folds, self.most.y_modes))
+
+    def _errors(self, training: TrainingSet, inner: list[InnerTarget]) -> tuple[np.ndarray, np.ndarray]:
+        features = flat(training.x * _scales(training))
+        candidates = self.candidates(training.y.shape[1])
         errors = np.zeros(len(candidates))
-        for train, test in folds:
-            found = _Modes(features[train], y[train], self.most)
+        for (train, test), target, y_series in inner:
+            found = Modes(features[train], target, self.most.x_modes)
             x_series = (features[test] - features[train].mean(axis=0)) @ found.whitening
-            y_series = (y[test] - y[train].mean(axis=0)) @ found.y_patterns.T
             errors += ((x_series @ found.maps(candidates) - y_series) ** 2).sum(axis=(1, 2))
         return candidates, errors
 
@@ -207,46 +209,3 @@ def _scales(training: TrainingSet) -> np.ndarray:
     scales = training.ranks**-1
     scales[training.with_role("calendar")] = 0
     return scales
-
-
-class _Modes:
-    def __init__(self, x: np.ndarray, y: np.ndarray, most: Sizes) -> None:
-        x, y = x - x.mean(axis=0), y - y.mean(axis=0)
-        x_patterns = leading_modes(x, most.x_modes)[0]
-        self.y_patterns = leading_modes(y, most.y_modes)[0]
-        self.whitening = x_patterns.T / np.linalg.norm(x @ x_patterns.T, axis=0)
-        y_series = y @ self.y_patterns.T
-        self.y_spread = np.linalg.norm(y_series, axis=0)
-        self.x_series, self.y_series = x @ self.whitening, y_series / self.y_spread  # each of length 1
-        self.correlations = self.x_series.T @ self.y_series
-
-    def at_most(self, sizes: Sizes) -> Sizes:
-        x_modes, y_modes = np.minimum(sizes[:2], self.correlations.shape).tolist()
-        return Sizes(x_modes, y_modes, min(x_modes, y_modes, sizes.pairs))
-
-    def maps(self, sizes: np.ndarray) -> np.ndarray:
-        """From the predictors' whitened modes to the targets' modes, for each row of `Sizes`."""
-        # One SVD serves all the rows with the same modes. The two counts are packed in one number, for speed.
-        cuts, cut_of_row = np.unique(sizes[:, 0] * 1000 + sizes[:, 1], return_inverse=True)
-        rows, columns = np.indices(self.correlations.shape)
-        kept = (rows < cuts[:, None, None] // 1000) & (columns < cuts[:, None, None] % 1000)
-        factors = np.linalg.svd(self.correlations * kept, full_matrices=False)
-        left, strength, right = (factor[cut_of_row] for factor in factors)
-        strength *= np.arange(strength.shape[1]) < sizes[:, 2:]
-        return left * strength[:, None] @ right * self.y_spread
-
-    def pairs(self, sizes: Sizes) -> Pairs:
-        x, y = self.x_series[:, : sizes.x_modes], self.y_series[:, : sizes.y_modes]
-        left, correlations, right = np.linalg.svd(x.T @ y, full_matrices=False)
-        pairs = Pairs(np.sqrt(len(x)) * x @ left, np.sqrt(len(x)) * y @ right.T, correlations)
-        return Pairs(*(part[..., : sizes.pairs] for part in pairs))
-
-    def left_out(self, sizes: Sizes) -> np.ndarray:
-        """[row, target] anomalies, by the identity that gives a least-squares fit without one row from its leverage."""
-        x, y = self.x_series[:, : sizes.x_modes], self.y_series[:, : sizes.y_modes]
-        products = x.T @ y - x[:, :, None] * y[:, None]  # [row left out, x mode, y mode]
-        series = x[:, None] @ products / (1 - (x**2).sum(axis=1))[:, None, None]
-        if sizes.pairs < min(sizes.x_modes, sizes.y_modes):
-            right = np.linalg.svd(products, full_matrices=False)[2][:, : sizes.pairs]
-            series = series @ right.swapaxes(1, 2) @ right
-        return series[:, 0] * self.y_spread[: sizes.y_modes] @ self.y_patterns[: sizes.y_modes]
