@@ -72,7 +72,7 @@ class Verification:
             words.verdict(self.overall),
             *self._findings,
             *table,
-            *filter(None, [caution]),
+            caution,
             *self._notes,
         ]
 
@@ -99,9 +99,8 @@ class Verification:
         page.answer(words.verdict(self.overall), points=[*self._findings, *self.omissions])
         self._add_maps(page)
         self._add_scores(page)
-        if caution := words.how_little(self.verified, self.overall, self.luck):
-            page.heading("How much this proves")
-            page.text(" ".join(caution))
+        page.heading("How much this proves")
+        page.text(" ".join(words.how_little(self.verified, self.overall, self.luck)))
         if self.luck:
             caption = "Each year's observations stay together, so places are as alike here as they really are."
             page.figure(plots.luck_figure(self.overall.rpss, self.luck.rpss), "luck", "What luck gives", caption)

@@ -77,7 +77,7 @@ def reliability(verified: list[Verified], scores: Scores) -> list[str]:
 
 def how_little(verified: list[Verified], scores: Scores, luck: Luck | None) -> list[str]:
     if scores.climatological == scores.scored:
-        return []
+        return ["Climatology's chances can neither hit nor miss, so this proves nothing about the method's skill."]
     sentences = []
     leaning = [np.isfinite(each.statistics["hit"]).sum() for each in verified]
     places = int(np.median([count for count in leaning if count]))
@@ -95,7 +95,9 @@ def how_little(verified: list[Verified], scores: Scores, luck: Luck | None) -> l
             count = round(luck.independent_places)
             worth = f"count as about {count:,} independent {'one' if count == 1 else 'ones'}"
         sentences.append(f"Places share their weather: the {places:,} with a likeliest category {worth}.")
-    if scores.years < ENOUGH_TEST_YEARS:
+    if scores.years >= ENOUGH_TEST_YEARS:
+        sentences.append(f"The interval takes each of the {scores.years} years, with all its places, as one case.")
+    else:
         sentences.append(
             f"Even if these chances are exactly right, a place scores worse than climatology in "
             f"{chance_of_losing(verified):.0%} of seasons."

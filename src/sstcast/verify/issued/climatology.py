@@ -30,6 +30,8 @@ def observed_limits(forecast: Issued, seasons: Seasons, period: tuple[int, int] 
     years, words = seasons.years, ""
     if period:
         rows = in_period(seasons, period)
+        if period == forecast.normal_years:  # an outlook of several seasons states the years of its last
+            rows &= seasons.ends != forecast.last
     elif (earlier := seasons.is_held & (years < first_year)).sum() >= AMPLE_YEARS:
         standard = in_period(seasons, STANDARD_NORMAL)
         is_standard = first_year > STANDARD_NORMAL[1] and standard.sum() >= 0.8 * NORMAL_YEARS

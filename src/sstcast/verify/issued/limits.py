@@ -73,9 +73,8 @@ class _Fit:
     @cached_property
     def normal_rows(self) -> np.ndarray:
         period = self.forecast.normal_years
-        return (
-            in_period(self.seasons, period) if period else self.other_years & (self.seasons.ends < self.forecast.last)
-        )
+        earlier = self.other_years & (self.seasons.ends < self.forecast.last)
+        return earlier & in_period(self.seasons, period) if period else earlier
 
     @property
     def rows(self) -> np.ndarray:

@@ -102,7 +102,7 @@ class Scores:
     """Of some forecasts together. An interval is NaN unless they span enough years."""
 
     forecasts: int
-    years: int  # that their seasons begin in
+    years: int  # of their seasons' middle months
     scored: int  # pairs of a forecast and a place
     climatological: int  # of those, with no likeliest category
     hits: float
@@ -119,7 +119,8 @@ class Scores:
     @classmethod
     def of(cls, verified: list[Verified]) -> Self:
         """Years are resampled whole: neither the places of a season nor the seasons of a year are independent."""
-        years, of_year = np.unique([each.forecast.first // 12 for each in verified], return_inverse=True)
+        middles = np.array([each.forecast.first + each.forecast.span // 2 for each in verified])
+        years, of_year = np.unique(middles // 12, return_inverse=True)
         by_year = np.zeros((len(years), 6))
         np.add.at(by_year, of_year, [_sums(each) for each in verified])
         hit, by_chance, rps, climatology_rps, with_lean, scored = by_year.sum(axis=0)
