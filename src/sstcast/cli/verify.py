@@ -34,9 +34,9 @@ def main() -> None:
         from sstcast.workflows.verifying import verify
 
         verification = verify(paths[:-1], paths[-1], settings)
+        verification.write(output_folder())
         for part in verification.summary_parts():
             print(textwrap.fill(part, 120) if isinstance(part, str) else f"\n{part.to_string(index=False)}\n")
-        verification.write(output_folder())
         print(f"Verification: {output_folder() / 'verification.html'}")
 
     with as_command(HELP):
