@@ -132,5 +132,5 @@ def test_zarr_stores_are_joined_and_may_hold_stations(monkeypatch):
     assert stations.read(stations.months).values.shape == (30, 6)
     assert list(stations.provenance()) == ["stations.zarr"]
     monkeypatch.setitem(sys.modules, "zarr.storage", None)
-    with pytest.raises(InputError, match=r"sstcast\[zarr\]"):
+    with pytest.raises(InputError, match="pip install zarr"):
         open_field("years")
