@@ -12,6 +12,7 @@ from sstcast.plots.style import (
     is_yearly,
     new_figure,
     plot_series,
+    quick_figure,
     reach,
     styled,
     zero_line,
@@ -24,9 +25,11 @@ def forecast_figure(months: np.ndarray, observed: np.ndarray, forecast: np.ndarr
     """Two anomaly series with the event thresholds, their difference, and one against the other."""
     known = np.isfinite(observed)
     months, observed, forecast = months[known], observed[known], forecast[known]
-    figure = new_figure(10, 4.6)
+    figure = quick_figure(10, 4.6, left=0.85, top=0.3)
     layout: list = [["series", "scatter"], ["errors", "scatter"]]
-    axes = figure.subplot_mosaic(layout, width_ratios=[2.3, 1], height_ratios=[2.4, 1])
+    axes = figure.subplot_mosaic(
+        layout, width_ratios=[2.3, 1], height_ratios=[2.4, 1], gridspec_kw={"hspace": 0.1, "wspace": 0.24}
+    )
     series, errors, scatter = axes["series"], axes["errors"], axes["scatter"]
     errors.sharex(series)
     plot_series(series, months, observed, color=BLACK, label="observed")

@@ -10,7 +10,20 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
 
 from sstcast.plots.maps import diverging
-from sstcast.plots.style import BLACK, BLUE, GREY, VERMILION, new_figure, panels, reach, styled, wrapped, zero_line
+from sstcast.plots.style import (
+    BLACK,
+    BLUE,
+    GREY,
+    VERMILION,
+    new_figure,
+    panels,
+    quick_figure,
+    reach,
+    room_for,
+    styled,
+    wrapped,
+    zero_line,
+)
 
 SHOWN = 12  # predictors in the bars and the beeswarm
 DETAILED = 6
@@ -19,10 +32,11 @@ DETAILED = 6
 @styled
 def importance_figure(values: pd.DataFrame, *, units: str) -> Figure:
     importance = values.iloc[:, :SHOWN].abs().mean()
-    figure = new_figure(7, 1.4 + 0.3 * len(importance))
+    labels = list(map(wrapped, importance.index))
+    figure = quick_figure(7, 1.4 + 0.3 * len(importance), left=room_for(labels))
     axes = figure.subplots()
     axes.bar_label(axes.barh(range(len(importance)), importance, color=BLUE), fmt="%.3f", padding=3)
-    axes.set_yticks(range(len(importance)), map(wrapped, importance.index))
+    axes.set_yticks(range(len(importance)), labels)
     axes.invert_yaxis()
     axes.margins(x=0.12)
     axes.set_xlabel(f"Mean absolute Shapley value ({units})")
@@ -32,18 +46,20 @@ def importance_figure(values: pd.DataFrame, *, units: str) -> Figure:
 @styled
 def beeswarm_figure(values: pd.DataFrame, predictors: pd.DataFrame, *, units: str) -> Figure:
     names = values.columns[:SHOWN]
-    figure = new_figure(7.5, 1.8 + 0.42 * len(names))
+    labels = list(map(wrapped, names))
+    figure = quick_figure(7.5, 1.8 + 0.42 * len(names), left=room_for(labels), right=0.1)
     axes = figure.subplots()
+    widest = reach(values)
     for row, name in enumerate(names):
         # Points in the same narrow bin fan out to either side of the row.
-        bins = (40 * values[name] / reach(values)).round()
+        bins = (40 * values[name] / widest).round()
         place = values[name].groupby(bins).cumcount().to_numpy()
         fan = (place + 1) // 2 * (-1) ** place  # 0, -1, 1, -2, 2, ...
         heights = row + 0.4 * fan / max(reach(fan), 6)
         anomalies = _standard(predictors[name])
         dots = axes.scatter(values[name], heights, c=anomalies, s=13, ec=GREY, lw=0.2, **diverging(2.5))
     axes.axvline(0, color=GREY, lw=0.6, zorder=0)
-    axes.set_yticks(range(len(names)), map(wrapped, names))
+    axes.set_yticks(range(len(names)), labels)
     axes.set(xlabel=f"Shapley value ({units})", ylim=(len(names) - 0.5, -0.5))
     figure.colorbar(dots, label="Predictor's anomaly (std. dev.)", extend="both")
     return figure

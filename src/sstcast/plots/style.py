@@ -3,7 +3,7 @@
 import textwrap
 import unicodedata
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import wraps
 from io import BytesIO
@@ -14,12 +14,14 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
-from matplotlib.font_manager import fontManager
+from matplotlib.font_manager import FontProperties, fontManager
+from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 
 # Okabe and Ito's colours, which stay distinct under colour blindness.
 BLACK, BLUE, VERMILION, GREY = "#000000", "#0072B2", "#D55E00", "#8C8C8C"
 PALETTE = (BLUE, VERMILION, "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+X_LABELS, TITLE_LINE = 0.55, 0.18  # inches
 DIVERGING, SEQUENTIAL = "RdBu_r", "viridis"
 # By a quantity's `colours`.
 ANOMALY_COLOURS = {"dry to wet": "BrBG", "wet to dry": "BrBG_r", "cold to warm": "RdBu_r", "low to high": "PuOr_r"}
@@ -63,6 +65,8 @@ def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
 class NotebookFigure(Figure):
     """A notebook shows it by itself, although pyplot knows nothing of it."""
 
+    under_title: float | None = None  # inches between its title and its axes, if its margins are fixed
+
     def _repr_png_(self) -> bytes:
         with _drawing():
             self.savefig(image := BytesIO(), format="png", dpi=100)
@@ -71,6 +75,22 @@ class NotebookFigure(Figure):
 
 def new_figure(width: float, height: float) -> Figure:
     return NotebookFigure(figsize=(width, height), layout="constrained")
+
+
+def quick_figure(width: float, height: float, *, left: float, right: float = 0.2, top: float = 0.1) -> Figure:
+    """With fixed margins, in inches, for those that every run draws: finding a layout takes as long as drawing."""
+    figure = NotebookFigure(figsize=(width, height))
+    figure.subplots_adjust(left / width, X_LABELS / height, 1 - right / width, 1 - top / height)
+    figure.under_title = top
+    return figure
+
+
+def room_for(labels: Iterable[str]) -> float:
+    """Inches beside an axis, for these labels of its ticks."""
+    lines = [line for label in labels for line in label.splitlines()]
+    with _drawing():
+        widths = [text_to_path.get_text_width_height_descent(line, FontProperties(), False)[0] for line in lines]
+    return 0.25 + max(widths, default=0) / 72
 
 
 def title_lines(title: str, inches: float) -> list[str]:
@@ -82,7 +102,11 @@ def title_lines(title: str, inches: float) -> list[str]:
 
 def titled(figure: Figure, title: str) -> Figure:
     with _drawing():
-        figure.suptitle("\n".join(title_lines(title, figure.get_figwidth())))
+        lines = title_lines(title, figure.get_figwidth())
+        heading = figure.suptitle("\n".join(lines))
+    if isinstance(figure, NotebookFigure) and figure.under_title is not None:
+        heading.set_y(1 - 0.08 / figure.get_figheight())
+        figure.subplots_adjust(top=1 - (figure.under_title + 0.1 + TITLE_LINE * len(lines)) / figure.get_figheight())
     return figure
 
 
