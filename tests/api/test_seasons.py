@@ -93,6 +93,7 @@ def test_one_value_a_year_is_never_taken_for_two_seasons():
 
 
 @pytest.mark.usefixtures("ready_store", "undrawn")
+@pytest.mark.slow
 def test_the_commands_end_with_a_table_and_go_on_from_it(sstcast, capsys):
     INDICES.pdo.to_csv("pdo.csv")
     SST.loc[:"2011-05"].to_netcdf("sst.nc")

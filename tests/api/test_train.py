@@ -265,6 +265,7 @@ def test_a_mistake_gets_one_line_in_the_callers_names(cause):
     assert raised.value.__suppress_context__
 
 
+@pytest.mark.slow
 def test_it_writes_nothing_and_imports_little():
     code = """
 import sys

@@ -16,6 +16,7 @@ from tests.ensembles import world
 pytestmark = pytest.mark.usefixtures("ready_store", "undrawn")
 
 
+@pytest.mark.slow
 def test_the_tutorial(sstcast, capsys):
     exec(files.blocks("tutorial-models.md", "python")[0], {})
     for command in files.blocks("tutorial-models.md", "sh"):

@@ -15,6 +15,7 @@ from tests import files
 pytestmark = pytest.mark.usefixtures("ready_store")
 
 
+@pytest.mark.slow
 def test_the_tutorial(sstcast, capsys):
     exec(files.blocks("tutorial.md", "python")[0], {})
     before = Path("rain.csv").read_bytes(), Path("sst.nc").read_bytes()

@@ -105,6 +105,7 @@ def test_a_multirun_is_reported_from_what_it_stored_alone(sstcast, train, stored
 
 
 @pytest.mark.usefixtures("ready_store")
+@pytest.mark.slow
 def test_unlike_runs_are_ranked_apart_and_names_stay_text(sstcast, train):
     name = '=1+<script>$\\frac$"&'
     train("source=simulated", "model=lr", f"model.name='{name}'", f"data.name='{name}'", "shap=false")
@@ -121,6 +122,7 @@ def test_unlike_runs_are_ranked_apart_and_names_stay_text(sstcast, train):
 
 
 @pytest.mark.parametrize("command", ["evaluate", "explain"])
+@pytest.mark.slow
 def test_a_run_that_cannot_be_read_gets_one_line(command, sstcast, train, stored_runs, monkeypatch):
     def refused(cause, *words):
         with pytest.raises(SystemExit, match=f"^error: .*{cause}.*$"):
@@ -155,6 +157,7 @@ def test_every_model_of_single_predictors_is_explained(model, sstcast, train, st
 
 
 @pytest.mark.usefixtures("ready_store")
+@pytest.mark.slow
 def test_study_bs_explanation_labels_the_training_winters(sstcast, train, capsys, drawn):
     train("source=simulated", "data=pdo", "model=lr")
     sstcast("explain", "hydra.run.dir=out")
@@ -201,6 +204,7 @@ def test_changed_inputs_are_not_explained(sstcast, train):
 
 @pytest.mark.parametrize("model", ["ann", "svr", "xgboost", "cnn", "lstm", "gru"])
 @pytest.mark.usefixtures("ready_store")
+@pytest.mark.slow
 def test_a_map_is_one_model_for_each_cell(model, sstcast, train, drawn):
     box = "data.box=[28,36,224,244]"  # with some land
     train("source=simulated", "data=pdo_cells", box, "data.years=[1950,1990]", *shortened(model), "hydra.run.dir=t")
@@ -235,6 +239,7 @@ def test_cell_models_are_stored_on_request(train):
 
 
 @pytest.mark.usefixtures("ready_store")
+@pytest.mark.slow
 def test_an_experiment_goes_on_where_it_stopped(sstcast, train, capsys):
     words = ["experiment=study_b", "source=simulated", "protocol=strict", "extractor.window=2", "shap=false"]
     train(*words, "model=svr")
@@ -268,6 +273,7 @@ def test_every_job_of_every_experiment_has_a_valid_config(experiment, jobs, trai
 
 
 @pytest.mark.usefixtures("ready_store")
+@pytest.mark.slow
 def test_a_selection_that_cannot_be_made_costs_nothing_else(sstcast, train, undrawn):
     train(
         "source=simulated",

@@ -29,6 +29,7 @@ def config_from(*words):
 
 
 @pytest.mark.usefixtures("ready_store", "undrawn")
+@pytest.mark.slow
 def test_a_short_file_runs_from_any_folder_and_the_runs_own_repeats_it(train):
     Path("project").mkdir()
     Path("project/mine.yaml").write_text(MINE, encoding="utf-8")

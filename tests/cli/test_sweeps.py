@@ -64,6 +64,7 @@ def test_a_search_is_a_parent_with_a_child_for_each_trial_and_a_winner_that_runs
 
 
 @pytest.mark.usefixtures("ready_store")
+@pytest.mark.slow
 def test_more_trials_extend_a_study_and_other_data_or_another_space_are_refused(train, stored_runs):
     words = [*QUICK, "tune=bayes", "tune.name=night", "tune.batch=4"]
     train(*words, "tune.trials=6", "hydra.run.dir=a")
@@ -84,6 +85,7 @@ def test_more_trials_extend_a_study_and_other_data_or_another_space_are_refused(
 
 
 @pytest.mark.usefixtures("ready_store", "undrawn")
+@pytest.mark.slow
 def test_a_study_of_format_1_goes_on_with_the_baseline_that_it_had(train):
     words = ["source=simulated", "model=lr", "extractor.window=2", "shap=false", "tune=bayes"]
     train(*words, "tune.trials=2", "baseline=trend", "hydra.run.dir=a")
@@ -224,6 +226,7 @@ def test_a_real_server_takes_runs_and_its_loss_leaves_the_results_on_disk(train,
 
 
 @pytest.mark.usefixtures("ready_store")
+@pytest.mark.slow
 def test_lists_and_ranges_replace_each_other_and_typed_settings_stay(train):
     space = ["model.space.C=[2]", "model.space.epsilon={low:0,high:1}", "model.gamma=0.02"]
     train(

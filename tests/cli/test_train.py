@@ -106,6 +106,7 @@ def test_a_failed_run_is_marked_and_the_others_go_on(undrawn, train, stored_runs
 
 
 @pytest.mark.usefixtures("ready_store")
+@pytest.mark.slow
 def test_one_yaml_file_adds_a_regressor(train, stored_runs, tmp_path):
     (tmp_path / "mine/model").mkdir(parents=True)
     (tmp_path / "mine/model/lasso.yaml").write_text("name: lasso\n_target_: sklearn.linear_model.Lasso\nalpha: 0.01\n")
@@ -146,6 +147,7 @@ def modules_after(code):
 
 
 @pytest.mark.usefixtures("ready_store")
+@pytest.mark.slow
 def test_lr_never_imports_torch():
     argv = ["train.py", "source=simulated", "data=wpshrl", "model=lr"]
     modules = modules_after(f"import sys; from sstcast.cli.train import main; sys.argv = {argv}; main()")
@@ -153,6 +155,7 @@ def test_lr_never_imports_torch():
     assert not modules & {"torch", "pytorch_lightning", "xgboost"}
 
 
+@pytest.mark.slow
 def test_the_library_needs_nothing_that_a_bare_gpu_box_lacks():
     modules = modules_after(
         "import sstcast.hindcast, sstcast.models.nets.stack, sstcast.data.datasets, sstcast.data.simulated"
@@ -162,6 +165,7 @@ def test_the_library_needs_nothing_that_a_bare_gpu_box_lacks():
 
 
 @pytest.mark.usefixtures("ready_store", "undrawn")
+@pytest.mark.slow
 def test_a_multirun_reads_and_prepares_shared_data_once(train, monkeypatch):
     calls = Counter()
     for owner, name in ((SimulatedOcean, "sst"), (Eofs, "extract")):

@@ -103,6 +103,7 @@ def test_a_cut_netcdf_file_is_not_kept(server, tmp_path):
     assert len(server.asked) == 2
 
 
+@pytest.mark.slow
 def test_two_processes_share_one_download(server):
     server.delay = 1.5
     code = (

@@ -256,6 +256,7 @@ def test_a_description_has_each_fields_period_grid_and_gaps():
     assert lines[6] == "not fields: index"
 
 
+@pytest.mark.slow
 def test_the_simulated_ocean_needs_no_file_libraries():
     code = "import sys; from sstcast.data import datasets, simulated; exit(len({'netCDF4', 'pooch'} & {*sys.modules}))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
