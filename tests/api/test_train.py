@@ -35,9 +35,12 @@ def summers(series):
     return of_summer.groupby(of_summer.index.year).mean()
 
 
+CHOICES = [f"{group}={name}" for group in ("model", "extractor") for name in options(group)]
+
+
 @pytest.mark.usefixtures("ready_store", "undrawn")
 @pytest.mark.parametrize(
-    "choice", [f"model={name}" for name in options("model")] + [f"extractor={name}" for name in options("extractor")]
+    "choice", [pytest.param(choice, marks=() if choice == "model=auto" else pytest.mark.slow) for choice in CHOICES]
 )
 def test_its_defaults_and_numbers_are_the_commands(choice, train):
     group, name = choice.split("=")
