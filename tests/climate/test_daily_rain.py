@@ -128,3 +128,10 @@ def test_a_place_with_hardly_any_rain_has_no_index_and_a_first_dry_year_has_the_
     found = spi(12 * np.arange(6), totals, np.arange(5))
     assert np.isnan(found[:, :2]).all()
     assert found[-1, 2] == -3.09
+
+
+def test_zeros_that_packing_has_left_as_crumbs_give_the_same_index():
+    rng = np.random.default_rng(0)
+    totals = rng.gamma(2, 20, (40, 3)) * (rng.random((40, 3)) < 0.8)
+    months, crumbs = 12 * np.arange(40), rng.normal(0, 1e-5, totals.shape)
+    assert_allclose(spi(months, totals + crumbs), spi(months, totals), atol=1e-4)

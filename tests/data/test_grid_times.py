@@ -31,6 +31,7 @@ def unix(dates):
 AXES = {
     "months since": on([0, 1, 2, 3], units="months since 1997-12-15"),
     "IRI": on([455.5, 456.5, 457.5, 458.5], "T", units="months since 1960-01-01", calendar="360"),
+    "IRI's days": on([2450783.5, 2450815, 2450873.25, 2450874], "T", units="julian_day"),
     "years since": on([0.9167, 1, 1.0833, 1.1666], units="years since 1997-1-1"),
     "yyyymm": on([199712, 199801, 199802, 199803]),
     "yyyymmdd": on([19971216.5, 19980116.5, 19980215, 19980316.5], units="day as %Y%m%d.%f"),

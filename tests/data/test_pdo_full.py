@@ -83,6 +83,19 @@ def test_a_refit_sees_its_own_months_only_and_no_value_sees_a_later_one(cut):
     assert not np.allclose(first["pdo"][5:], clean.target.values[5:, 0], atol=0.01)
 
 
+def test_scattered_gaps_are_filled_by_a_refits_own_months():
+    def refitted(sst):
+        return series(*pdo_full(OCEAN, YEARS, ["nino34"], sst={"path": sst}).refit(DECADE[:96]))
+
+    sst = OCEAN.sst(DECADE).rename("sst")
+    gappy = sst.where(np.random.default_rng(0).random(sst.shape) > 0.2)
+    whole, filled = refitted(sst), refitted(gappy)
+    spoilt = refitted(gappy.where(sst.time.dt.year < 2000, sst + 5))
+    for name in whole:
+        assert np.corrcoef(whole[name][5:], filled[name][5:])[0, 1] > 0.99
+        assert_allclose(spoilt[name][:108], filled[name][:108], atol=1e-6)
+
+
 def test_users_files_give_the_same_series_and_are_hashed():
     files = {name: written(name, f"{name}.nc") for name in ("sst", "pressure", "ssh", "temperature")}
     task = pdo_full(Observed(), YEARS, **files)

@@ -70,6 +70,22 @@ def test_thresholds_are_in_mm_whatever_the_files_units(units, size):
     assert_array_equal(task_of("onset", rain.drop_attrs(), units=units or None).target.values, values_of("onset"))
 
 
+@pytest.mark.parametrize("settings", [{"statistic": "rainy_days"}, {"statistic": None, "total": True}])
+def test_era5s_daily_means_of_hourly_rain_are_not_taken_for_its_daily_sums(settings):
+    sums = (RAIN / 1000).assign_attrs(units="m")
+    means = sums.copy(data=sums / 24)
+    with pytest.raises(InputError, match="units=m/hour"):
+        task_of(rain=means, **settings)
+    assert_allclose(
+        task_of(rain=means, units="m/hour", **settings).target.values, task_of(rain=sums, **settings).target.values
+    )
+
+
+def test_a_place_whose_soil_is_dry_before_the_search_is_counted_among_wetter_ones():
+    rain = RAIN.where(RAIN.station != "s0", RAIN / 10)
+    assert "most seasons at 1 of" in task_of("cessation", rain, "ONDJFM").notes[0]
+
+
 def test_a_missing_day_is_a_gap_unless_it_is_allowed_or_cannot_matter():
     wet = {("1971-10-01", "1971-12-31"): 10, ("1971-11-10", "1971-11-13"): 0}
     rain = with_days(wet | {"1971-12-05": np.nan, "1971-12-15": np.nan})
@@ -109,7 +125,7 @@ MONTHLY = RAIN.resample(time="MS").sum().assign_attrs(units="mm")
 @pytest.mark.parametrize(
     ("statistic", "settings", "message"),
     [
-        ("onset", {"rain": MONTHLY}, "needs daily rain, and target is monthly"),
+        ("onset", {"rain": MONTHLY}, "needs daily rain, and target has longer steps"),
         ("spi", {"rain": MONTHLY - 50}, "give totals and not anomalies"),
         ("spi", {"spi_months": 6}, "the season OND has 3"),
         ("onset", {"rain": RAIN.assign_attrs(units="m3/s")}, "is in m3/s.*data.target.units=mm"),

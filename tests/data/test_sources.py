@@ -4,7 +4,9 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import replace
+from datetime import date
 from email.utils import formatdate
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -19,8 +21,9 @@ from sstcast.data.observed import Observed, download, ocean
 from sstcast.data.observed.catalog import CATALOG, NPI_PRESSURE
 from sstcast.data.observed.versions import mixed_versions
 from sstcast.data.simulated import SimulatedOcean
-from sstcast.errors import UnavailableError
+from sstcast.errors import InputError, UnavailableError
 from sstcast.settings.providers import LONGEST_RETRY_AFTER
+from sstcast.workflows import current_sst
 from tests.data import dap_server
 from tests.data.test_download import AO, server, table, whole  # noqa: F401
 
@@ -76,6 +79,13 @@ def test_the_papers_stay_on_v5_and_others_read_one_version_for_all(put):
     assert "v5 (ersst5.nino.mth) and v6 (ersst_v6.nc)" in mixed_versions(["ersst_v6.nc", "ersst5.nino.mth"])[0]
 
 
+def test_a_folder_that_goes_on_in_another_version_is_named(tmp_path):
+    sst = SimulatedOcean().sst(FIRST + np.arange(2))[:, :3, :3].rename("sst")
+    sst[:1].to_netcdf(tmp_path / "ersst.v5.197101.nc")
+    sst[1:].to_netcdf(tmp_path / "ersst.v6.197102.nc")
+    assert "joins ERSST v5 and v6" in mixed_versions(open_field(tmp_path).provenance())[0]
+
+
 def test_with_nothing_on_disk_v6_is_fetched_or_else_v5(server):  # noqa: F811
     server.replies = [(404, 0, b"")] * 3 + [whole(table(1, range(2000, 2027)))]
     assert Observed().index("amo").mean() == 1
@@ -102,12 +112,27 @@ def test_an_outlook_moves_wholly_to_v6_when_only_that_has_its_months(put):
 def test_the_ridge_lines_outlook_needs_no_reanalysis_and_v6_only_for_a_new_winter(put, server):  # noqa: F811
     put(ersst("v5", 2012, 3) | ridge_table(2010))
     run = sstcast.train(data="wpshrl", years=(1972, 2010), model="lr", extractor="nino34", split="holdout")
-    assert run.forecast().predictions.time.dt.year == 2012
+    assert run.forecast(as_of="2012-03").predictions.time.dt.year == 2012
     assert server.asked == []
     server.replies = [whole(ersst("v6", 2012, 5)["ersst_v6.nc"]), whole(ersst("v6", 2013, 2)["ersst_v6.nc"])]
     assert "ersst_v5.nc" in run.forecast(refresh=True)._bulletin.inputs
     assert run.forecast(refresh=True).predictions.time.dt.year == 2013
     assert server.asked == ["/files/ersst_v6.nc"] * 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("today", "year"), [(date(2013, 2, 3), 2012), (date(2013, 3, 9), 2013)])
+def test_a_live_outlook_fetches_v6_once_v5_has_stopped(put, server, monkeypatch, today, year):  # noqa: F811
+    put(ersst("v5", 2012) | ridge_table(2010))
+    monkeypatch.setattr(current_sst, "date", SimpleNamespace(today=lambda: today))
+    run = sstcast.train(data="wpshrl", years=(1972, 2010), model="lr", extractor="nino34", split="holdout")
+    server.replies = [whole(ersst("v6", 2013, 2)["ersst_v6.nc"])]
+    if year == 2012:  # its winter has begun, and v5 is only a month behind
+        with pytest.raises(InputError, match="bring it up to date"):
+            run.forecast()
+        assert server.asked == []
+    else:
+        assert run.forecast().predictions.time.dt.year == year
 
 
 @pytest.fixture
@@ -144,11 +169,12 @@ def test_a_tls_error_is_named(server, monkeypatch):  # noqa: F811
         open_field(f"{url}/sst")
 
 
-def test_another_address_is_tried_and_recorded(server, monkeypatch):  # noqa: F811
+@pytest.mark.parametrize("first", [[(404, 0, b"")] * 3, [whole(table(1, range(2000, 2009)))]], ids=["gone", "short"])
+def test_another_address_is_tried_and_recorded(server, monkeypatch, first):  # noqa: F811
     monkeypatch.delenv("SSTCAST_MIRROR")
     here = f"http://127.0.0.1:{server.server_port}"
     monkeypatch.setitem(CATALOG, "ao", replace(AO, url=f"{here}/moved", other_urls=(f"{here}/ao20thc",)))
-    server.replies = [(404, 0, b"")] * 3 + [whole(b" 2000 2012\n" + table(1) + b" -999\nAO from the 20CR\n")]
+    server.replies = [*first, whole(b" 2000 2012\n" + table(1) + b" -999\nAO from the 20CR\n")]
     source = Observed()
     assert source.index("ao").size == 13 * 12
     assert source.provenance()[AO.file]["url"] == f"{here}/ao20thc"

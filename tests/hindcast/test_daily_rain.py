@@ -70,3 +70,9 @@ def test_the_chances_come_true(statistic):
         assert happened[among].mean() == pytest.approx(chances[among].mean(), abs=0.07)
     for threshold in np.quantile(found.observed, [0.1, 0.5, 0.85]):
         assert run.chance_above(threshold).mean() == pytest.approx((found.observed > threshold).mean().item(), abs=0.06)
+
+
+def test_rains_that_always_ended_long_before_the_season_did_are_all_but_sure_to_end():
+    found = train("cessation", season="ONDJFMAM", cessation_from="15Dec", model="ridge", split="holdout").predictions
+    assert (found.observed < found.ceiling).all()
+    assert found.at_ceiling.mean() < 0.0005

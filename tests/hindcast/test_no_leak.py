@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import xarray as xr
 
+import sstcast
 from sstcast.climate.months import month_index, months_of
 from sstcast.data.own import Input, monthly, seasonal
 from sstcast.data.simulated import SimulatedOcean
@@ -204,3 +205,36 @@ def test_no_statistic_of_daily_rain_leaks_through_its_fit_or_the_days_that_it_lo
             np.testing.assert_allclose(clean[name][0], moved[name][0], err_msg=f"{settings}: {name}")
             np.testing.assert_allclose(issued[name], reissued[name], err_msg=f"{settings}: {name}")
         assert (clean["observed"] != moved["observed"]).any()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"statistic": "spi", "model": "svr", "tune": "bayes", "tune_trials": 3, "tune_folds": 2},
+        {"statistic": "onset", "missing_days": 2},
+    ],
+    ids=lambda settings: settings["statistic"],
+)
+def test_missing_days_scattered_gaps_and_tuning_leak_into_no_hindcast_or_backdated_outlook(settings):
+    rng = np.random.default_rng(0)
+    rain, index = weather(years=24, places=2)
+    grid = {"time": index.index, "lat": np.arange(-4.0, 5, 2), "lon": np.arange(190.0, 241, 10)}
+    sst = xr.DataArray(27 + index.to_numpy()[:, None, None] + rng.normal(0, 0.5, (len(index), 5, 6)), grid, name="sst")
+    rain, sst = rain.where(rng.random(rain.shape) > 0.002), sst.where(rng.random(sst.shape) > 0.3)
+
+    def issued(rain, sst):
+        found = sstcast.train(rain, "OND", field=sst, extractor="nino34", split_first=1990, threads=1, **settings)
+        outcomes = ["observed", "crps", "baseline_crps", "climatology_crps"]
+        known = found.predictions.drop_vars(outcomes).sel(time=slice(None, "1991"))
+        return known, found.forecast(as_of="1991-09").predictions, found.predictions.forecast[-1]
+
+    def with_another_future(array):
+        return array.where(months_of(array.time).reshape(-1, *[1] * (array.ndim - 1)) <= cut, array.to_numpy()[::-1])
+
+    cut = month_index(1991, 9)
+    *clean, later = issued(rain, sst)
+    *corrupted, moved = issued(with_another_future(rain), with_another_future(sst))
+    for before, after in zip(clean, corrupted, strict=True):
+        xr.testing.assert_allclose(before, after)
+    assert abs(later - moved).max() > 1e-3

@@ -46,7 +46,8 @@ def days_with(rain: np.ndarray, at_least: float) -> np.ndarray:
     >>> days_with(np.array([[0.0, 0.0], [1.0, np.nan], [25.0, 25.0]]), 1)
     array([ 2., nan])
     """
-    return np.where(np.isnan(rain).any(axis=0), np.nan, _reaches(rain, at_least).sum(axis=0))
+    count = _reaches(rain, at_least).view(np.uint8).sum(axis=0, dtype=np.int16)  # far faster than booleans are summed
+    return np.where(np.isnan(rain).any(axis=0), np.nan, count.astype(float))
 
 
 def longest_dry_spell(rain: np.ndarray, rainy_day: float) -> np.ndarray:

@@ -10,7 +10,14 @@ MOST_LEFT_OUT = 0.05  # the share of the cells that a field can do without
 FARTHEST = 3  # cells; a gap that is further from any value has no anomaly
 
 
-def filled(months: np.ndarray, values: np.ndarray, lat: np.ndarray, lon: np.ndarray, trained: np.ndarray) -> np.ndarray:
+def filled(
+    months: np.ndarray,
+    values: np.ndarray,
+    lat: np.ndarray,
+    lon: np.ndarray,
+    trained: np.ndarray,
+    most_left_out: float = MOST_LEFT_OUT,
+) -> np.ndarray:
     """Of [month, cell] values on a regular grid. They are returned as they are if few cells have scattered gaps.
 
     Only the rows `trained` decide which cells are filled, and give their normals. A month without values stays empty.
@@ -22,7 +29,7 @@ def filled(months: np.ndarray, values: np.ndarray, lat: np.ndarray, lon: np.ndar
         return values
     held = known[trained].mean(axis=0)
     is_usable = held >= LEAST_SHARE
-    if (is_usable & (held < 1)).sum() <= MOST_LEFT_OUT * is_usable.sum():
+    if (is_usable & (held < 1)).sum() <= most_left_out * is_usable.sum():
         return values
 
     normals = np.full((12, values.shape[1]), np.nan, values.dtype)
@@ -31,7 +38,7 @@ def filled(months: np.ndarray, values: np.ndarray, lat: np.ndarray, lon: np.ndar
         counts = known[rows].sum(axis=0)
         is_usable &= counts >= min(FEWEST_OF_A_MONTH, len(rows) / 2)  # not so where ice hides a whole season
         normals[month] = values[rows].sum(axis=0, where=known[rows], dtype=float) / counts.clip(min=1)
-    if (is_usable & (held < 1)).sum() <= MOST_LEFT_OUT * is_usable.sum():
+    if (is_usable & (held < 1)).sum() <= most_left_out * is_usable.sum():
         return values
 
     cells = np.flatnonzero(is_usable)

@@ -6,12 +6,14 @@ import numpy as np
 import xarray as xr
 
 from sstcast.climate.anomalies import Climatology
+from sstcast.climate.filling import filled
 from sstcast.climate.modes import leading_eigenvectors, leading_modes
 from sstcast.climate.regions import Box, cell_areas
 from sstcast.errors import InputError
 
 _FEWEST_YEARS = 3  # of each calendar month: with two, the cycle and the trend leave next to nothing
 _ROUNDING = 1e-13  # of a sum of squares
+_MOST_LEFT_OUT = 0.25  # of its cells, before gaps are filled: one mean or pattern misses few of them
 _BLOCK = 4096  # cells weighted at once
 
 
@@ -48,7 +50,7 @@ class Index:
         known = np.isfinite(values)
         self.present = known.any(axis=1)
         cells = np.flatnonzero(known.any(axis=0))
-        lat, lon = (axis.ravel()[cells] for axis in np.meshgrid(field.lat, field.lon, indexing="ij"))
+        lat, lon = (axis[cells] for axis in _cells_of(field))
         self._areas = cell_areas(lat)
         self._in_core = definition.core.holds(lat, lon) if definition.core else None
         self._values = values[:, cells].astype(float, order="C")
@@ -56,14 +58,28 @@ class Index:
         gaps = ~known[:, cells] & self.present[:, None]
         self._gappy = np.flatnonzero(gaps.any(axis=0))
         self._gaps = gaps[:, self._gappy]
+        self._field = field if len(self._gappy) else None  # for each fit to fill
         self._products: tuple[bytes, np.ndarray] | None = None
 
     def fitted_on(self, months: np.ndarray) -> np.ndarray:
         """The index in every month, with its mask, pattern, annual cycle and scale from `months` alone.
 
-        It keeps its trend. A cell that one of `months` lacks is left out, and a gap in another month is no anomaly.
+        It keeps its trend. Scattered gaps are filled. Any other cell that one of `months` lacks is left out, and a gap
+        in another month is no anomaly.
         """
         fit = np.isin(self.months, months) & self.present
+        return self._without_scattered_gaps(np.flatnonzero(fit))._fitted(fit)
+
+    def _without_scattered_gaps(self, trained: np.ndarray) -> "Index":
+        if self._field is None:
+            return self
+        field, values = self._field, self._field.to_numpy().reshape(len(self.months), -1)
+        whole = filled(self.months, values, *_cells_of(field), trained, _MOST_LEFT_OUT)
+        if whole is values:
+            return self
+        return Index(self.name, self.definition, self.months, field.copy(data=whole.reshape(field.shape)))
+
+    def _fitted(self, fit: np.ndarray) -> np.ndarray:
         seen = self.months[fit]
         if np.bincount(seen % 12, minlength=12).min() < _FEWEST_YEARS:
             raise InputError(
@@ -126,6 +142,11 @@ class Index:
             products += block @ block.T
         self._products = areas.tobytes(), products
         return products
+
+
+def _cells_of(field: xr.DataArray) -> tuple[np.ndarray, np.ndarray]:
+    lat, lon = np.meshgrid(field.lat, field.lon, indexing="ij")
+    return lat.ravel(), lon.ravel()
 
 
 def _detrended(months: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ MONTHS = (
 )  # fmt: skip
 _INITIALS = "".join(name[0] for name in MONTHS) * 2  # two years, for the seasons that span New Year
 _NO_MONTH = -1
+_MOST_DAYS = days_in(month_index(2000, 1) + np.arange(12)).tolist()
 
 
 class Season(NamedTuple):
@@ -53,7 +54,7 @@ class Season(NamedTuple):
     @property
     def most_days(self) -> int:
         """In a leap year."""
-        return int(days_in(month_index(2000, 1) + np.array(self.months)).sum())
+        return sum(_MOST_DAYS[month] for month in self.months)
 
     def ending(self, ends: np.ndarray) -> np.ndarray:
         """[season, month]: the months of the seasons that end in these."""

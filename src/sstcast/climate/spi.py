@@ -5,6 +5,7 @@ from scipy.special import gammainc, ndtri
 
 LARGEST = 3.09  # once in a thousand years, which no record can tell from rarer
 MIN_WET_TOTALS = 3
+ROUNDING = 1e-4  # of the mean total. Packing leaves a zero as 1e-7 or so, whose logarithm would rule the fit
 
 
 def spi(months: np.ndarray, totals: np.ndarray, fitted_on: np.ndarray | slice = slice(None)) -> np.ndarray:
@@ -20,8 +21,10 @@ def spi(months: np.ndarray, totals: np.ndarray, fitted_on: np.ndarray | slice = 
     known_months, known = months[fitted_on], totals[fitted_on]
     for month in np.unique(known_months % 12):
         rows = months % 12 == month
-        dry_share, shape, scale = _fit(known[known_months % 12 == month])
-        chance = dry_share + (1 - dry_share) * gammainc(shape, totals[rows].clip(min=0) / scale)
+        fitted = known[known_months % 12 == month]
+        least = ROUNDING * np.nansum(fitted, axis=0).clip(min=0) / np.isfinite(fitted).sum(axis=0).clip(min=1)
+        dry_share, shape, scale = _fit(np.where(fitted < least, 0, fitted))
+        chance = dry_share + (1 - dry_share) * gammainc(shape, np.where(totals[rows] < least, 0, totals[rows]) / scale)
         index[rows] = ndtri(chance).clip(-LARGEST, LARGEST)
     return index
 

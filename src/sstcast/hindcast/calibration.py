@@ -145,7 +145,8 @@ def _in_days(
     """The training years' distribution of whole days, moved as far as each of these normal ones lies from theirs."""
     samples, bounds = prepared.samples, prepared.bounds
     quantity = QUANTITIES[prepared.task.target.quantity]
-    failures = bool(quantity.at_floor), bool(quantity.at_ceiling)
+    no_onset = QUANTITIES["onset"].failure  # rains that outlast the season have not failed, and are only late
+    failures = quantity.at_floor == no_onset, quantity.at_ceiling == no_onset
     by_month = {}
     for month in np.unique(time % 12).tolist():
         values = samples.observed[train[samples.timing.time[train] % 12 == month]]

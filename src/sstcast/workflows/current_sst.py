@@ -7,6 +7,7 @@ from datetime import date
 from typing import NamedTuple
 
 from sstcast.climate.months import month_index
+from sstcast.data.grids.servers import offline
 from sstcast.data.observed.catalog import ERSST
 from sstcast.data.observed.versions import reach, version_read
 from sstcast.data.task import Case
@@ -15,7 +16,7 @@ from sstcast.hindcast import Pipeline
 from sstcast.hindcast.outlook import as_known_by
 from sstcast.runs.result import Result
 from sstcast.settings.commands import Forecast
-from sstcast.settings.providers import CURRENT_ERSST, Ersst
+from sstcast.settings.providers import CURRENT_ERSST, PUBLISHED_WITHIN, Ersst
 from sstcast.workflows.building import Config, Inputs, on_ersst
 
 log = logging.getLogger(__name__)
@@ -32,7 +33,7 @@ class Today(NamedTuple):
 def with_current_sst(
     run: Result, config: Config, settings: Forecast, as_of: int | None, read: Callable[[Config], Today]
 ) -> Today:
-    """All its files of ERSST are of one version. Another is downloaded only if new data were asked for."""
+    """All its files of ERSST are of one version. The current one is downloaded only if the run's has fallen behind."""
     own = version_read(run.manifest["inputs"])
     chosen = settings.ersst or config["source"].get("ersst", "auto")
     if own is None or chosen != "auto":
@@ -51,7 +52,8 @@ def with_current_sst(
             return read(on_ersst(config, CURRENT_ERSST))
         raise error
     wanted = as_of or month_index(date.today().year, date.today().month) - 1
-    if ends(own) >= wanted or not (settings.refresh or as_of or ends(CURRENT_ERSST) > ends(own)):
+    has_stopped = ends(own) < wanted - PUBLISHED_WITHIN and not offline()
+    if ends(own) >= wanted or not (settings.refresh or as_of or has_stopped or ends(CURRENT_ERSST) > ends(own)):
         return as_trained
     try:
         current = read(on_ersst(config, CURRENT_ERSST))

@@ -58,5 +58,5 @@ def refuse_running_totals(variable: xr.Variable, time: str, steps: Steps, where:
     if len(rising) > len(falling):
         raise InputError(
             f"{where} holds running totals through each day, whose mean is neither an amount nor a rate; "
-            "give daily totals, which are the values at 00 UTC of the next day, or monthly means"
+            "give monthly means, or daily totals: the values at 00 UTC, each dated by the day before"
         )

@@ -69,7 +69,8 @@ def _period(field: Field) -> str:
         often = f"every {step} months" if often == "monthly" else f"{often}, every {step} months"
     if field.span > 1:
         often = f"means of {field.span} months, {often}"
-    return f"{month_label(months[0])} to {month_label(months[-1])}, {often}; {len(months)} months, {missing}"
+    held = "1 month" if len(months) == 1 else f"{len(months)} months"
+    return f"{month_label(months[0])} to {month_label(months[-1])}, {often}; {held}, {missing}"
 
 
 def _gaps(field: Field) -> str:
@@ -78,4 +79,5 @@ def _gaps(field: Field) -> str:
     missing = np.isnan(field.read(sample).to_numpy())
     always = missing.all(axis=0).mean()
     ever = missing.any(axis=0).mean()
-    return f"{always:.1%} of cells always missing, {ever - always:.1%} sometimes, in {len(sample)} months sampled"
+    sampled = "the 1 month" if len(sample) == 1 else f"{len(sample)} months"
+    return f"{always:.1%} of cells always missing, {ever - always:.1%} sometimes, in {sampled} sampled"

@@ -83,9 +83,9 @@ class Monthly:
         if not len(months):
             return []
         key = f"; {self._rule.key}.missing_days sets how many may be missing" if self.schedule.step else ""
-        return [
-            f"{sum(self._lost.values()):,} months of single cells lost for lack of days (in {some_months(months)}{key})"
-        ]
+        count = sum(self._lost.values())
+        lost = f"{count:,} months of single cells" if count > 1 else "1 month of a single cell"
+        return [f"{lost} lost for lack of days (in {some_months(months)}{key})"]
 
     def _batches(self, months: np.ndarray, shape: tuple[int, ...]) -> Iterator[tuple[np.ndarray, slice]]:
         """Some months, and a band of the rows: as many as keep their days small."""

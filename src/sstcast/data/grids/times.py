@@ -17,6 +17,7 @@ _CALENDARS = {"": "standard", "360": "360_day", "365": "365_day", "366": "366_da
 _ROUNDING = 0.1  # of a month: decimal years are cut to a few digits, or count days
 _LONGEST_MONTH = 32  # days
 _LONGEST_PART = 11  # days: a step up to a dekad is dated by its middle, since its stamp may be the next one's first
+_UNIX_JULIAN_DAY = 2440587.5  # Julian days begin at noon
 _UNFILLED = 9e18  # from here up, a time is a fill value or NaT
 
 
@@ -176,6 +177,8 @@ def _decoded(values: np.ndarray, units: str, calendar: str, name: str) -> Steps:
     if " since " in units.lower():
         steps = _in_calendar(values, units, calendar)
         return _unless_mislabelled(steps, values, units) if calendar == "360_day" else steps
+    if re.fullmatch(r"julian[_ ]days?", units.lower()) and values.min() > 10**6:  # IRI's, and no day of the year
+        return _in_calendar(values - _UNIX_JULIAN_DAY, "days since 1970-01-01", "proleptic_gregorian")
     whole = np.floor(values).astype(np.int64)
     if ((whole >= 10**7) & (whole < 10**8)).all():  # yyyymmdd
         dates = np.array([f"{day // 10**4}-{day // 100 % 100:02d}-{day % 100:02d}" for day in whole], "datetime64[D]")

@@ -25,7 +25,7 @@ class Entry:
     level: float | Literal["all"] | None = None  # hPa
     column: int = 1
     box: Box | None = None  # `url` is an OPeNDAP dataset, of which the file holds this part
-    other_urls: tuple[str, ...] = ()  # of the same record, tried in turn where `url` fails
+    other_urls: tuple[str, ...] = ()  # of the same record, tried in turn where one fails, or does not reach that year
 
 
 ERSST: dict[Ersst, dict[str, Entry]] = {
@@ -47,10 +47,10 @@ CATALOG = {
     "npi": Entry("np.20crv3.long.data", f"{_PSL_INDICES}/np.20crv3.long.data", 2015),
     "ao": Entry(
         "ao.20cr.long.data",
-        "https://psl.noaa.gov/data/20thC_Rean/timeseries/monthly/AO/ao.20cr.long.data",  # the folder that it names
+        "https://www.esrl.noaa.gov/psd/gcos_wgsp/Timeseries/Data/ao20thc.long.data",
         2012,
         other_urls=(
-            "https://www.esrl.noaa.gov/psd/gcos_wgsp/Timeseries/Data/ao20thc.long.data",
+            "https://psl.noaa.gov/data/20thC_Rean/timeseries/monthly/AO/ao.20cr.long.data",  # the folder that it names
             "https://psl.noaa.gov/gcos_wgsp/Timeseries/Data/ao20thc.long.data",
         ),
     ),

@@ -19,7 +19,7 @@ from sstcast.data.grids import open_field
 from sstcast.data.grids.servers import LIMIT_VARIABLE, asked_wait, offline, reason_of, wait
 from sstcast.data.grids.stores import sha256
 from sstcast.data.observed.catalog import Entry
-from sstcast.data.observed.earlier import how_shorter, keep_earlier
+from sstcast.data.observed.earlier import how_shorter, keep_earlier, last_month
 from sstcast.data.tables import read_monthly_table
 from sstcast.errors import InputError, UnavailableError
 from sstcast.settings.providers import RETRIES, TIMEOUT
@@ -87,13 +87,13 @@ def _is_of_the_disk(error: Exception) -> TypeGuard[OSError]:
 def _download_any(entry: Entry, urls: list[str], path: Path) -> None:
     for url in urls[:-1]:
         try:
-            return _download(entry, url, path)
+            return _download(entry, url, path, has_others=True)
         except (UnavailableError, requests.RequestException, ValueError) as error:
             log.info("%s failed (%s); trying another address", url, reason_of(error))
     return _download(entry, urls[-1], path)
 
 
-def _download(entry: Entry, url: str, path: Path) -> None:
+def _download(entry: Entry, url: str, path: Path, *, has_others: bool = False) -> None:
     staging = path.with_name(f".{path.name}.part")
     shutil.rmtree(staging, ignore_errors=True)  # the lock is ours, so it is what a killed process left
     try:
@@ -103,7 +103,10 @@ def _download(entry: Entry, url: str, path: Path) -> None:
         )
         pooch.get_logger().setLevel(logging.WARNING)
         downloader = partial(_save_box, entry) if entry.box and url == entry.url else _CheckedDownloader(entry)
-        _put_in_place(entry, url, Path(fetcher.fetch(entry.file, downloader=downloader)), path)
+        new = Path(fetcher.fetch(entry.file, downloader=downloader))
+        if has_others and (last_month(entry, new) or 0) // 12 < entry.reaches:
+            raise UnavailableError(f"its record ends before {entry.reaches}")
+        _put_in_place(entry, url, new, path)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
 

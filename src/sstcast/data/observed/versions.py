@@ -35,8 +35,11 @@ def latest_on_disk(name: str) -> Ersst | None:
 
 def mixed_versions(files: Iterable[str]) -> list[str]:
     """A caveat, if the names of a run's files speak of two versions, as a user's own copy of one may."""
-    by_version = {found[1]: name for name in files if (found := re.search(r"ersst[._-]?v?(\d)(?!\d)", name.lower()))}
+    # A folder is named by its first file and its last.
+    by_version = {number: name for name in files for number in re.findall(r"ersst[._-]?v?(\d)(?!\d)", name.lower())}
     if len(by_version) < 2:
         return []
+    if len(names := set(by_version.values())) == 1:
+        return [f"It joins ERSST v{' and v'.join(sorted(by_version))} ({names.pop()}); give all months in one version."]
     named = " and ".join(f"v{number} ({name})" for number, name in sorted(by_version.items()))
     return [f"It mixes ERSST {named}; source.ersst chooses the version that sstcast fetches."]

@@ -119,7 +119,7 @@ def _millimetres(rain: Opened, seasons: list[np.ndarray], places: int) -> Iterat
     at_once = max(VALUES_READ_AT_ONCE // (places * max(map(len, seasons), default=1)), 1)
     for start in range(0, len(seasons), at_once):
         days = np.unique(np.concatenate(seasons[start : start + at_once]))
-        values = rain.read_days(days) * size
+        values = rain.read_days(days) if size == 1 else rain.read_days(days) * size
         least, most = np.fmin.reduce(values, None, initial=least), np.fmax.reduce(values, None, initial=most)
         for season in seasons[start : start + at_once]:
             first = days.searchsorted(season[0])

@@ -14,7 +14,7 @@ from sstcast.climate.seasons import Season
 from sstcast.climate.spi import MIN_WET_TOTALS, spi
 from sstcast.data.own.inputs import Input, Opened
 from sstcast.data.own.rain_days import MOST_BELOW_ZERO, measured, millimetres_in_a_unit, searched_from
-from sstcast.data.own.totals import as_totals
+from sstcast.data.own.totals import as_totals, refuse_means_of_hours
 from sstcast.data.record import Record
 from sstcast.errors import InputError
 from sstcast.settings.rain import RULES_READ, RainRules
@@ -40,12 +40,25 @@ class Statistic(Opened):
         for bound, meaning in ((low, quantity.at_floor), (high, quantity.at_ceiling)):
             if meaning:
                 parts.append(f"{meaning} in {(known == bound).sum():,} of {len(known):,} seasons")
-        if statistic == "cessation" and (at_once := (known == low).mean()) > TOO_OFTEN_AT_ONCE:
-            parts.append(
-                f"in {at_once:.0%} the soil is already dry as the search begins, so set an earlier "
-                f"{self.key}.cessation_from"
-            )
+        is_gap = np.isnan(record.values[record.months <= self.months[-1]]) & record.ever_known
+        if statistic != "spi" and is_gap.any():
+            parts.append(f"{self.key}.missing_days sets how many days a month may lack")
+        if statistic == "cessation":
+            parts += self._ends_at_once(record, low)
         return "; ".join(parts)
+
+    def _ends_at_once(self, record: Record, first_day: float) -> list[str]:
+        """Such a value is no date: the rains ended by then, or never came."""
+        at_once, seasons = (record.values == first_day).sum(axis=0), np.isfinite(record.values).sum(axis=0)
+        if not at_once.any():
+            return []
+        remark = f"in {at_once.sum():,} the soil is already dry as the search begins, and they count as that day"
+        if too_dry := (at_once > TOO_OFTEN_AT_ONCE * seasons).sum():
+            where = f" at {too_dry:,} of {(seasons > 0).sum():,} places" if len(seasons) > 1 else ""
+            remark += (
+                f" (most seasons{where}: set an earlier {self.key}.cessation_from, or less {self.key}.evaporation)"
+            )
+        return [remark]
 
 
 def rain_of(goal: Opened) -> Opened:
@@ -72,11 +85,14 @@ def _of_days(rain: Opened, season: Season | None) -> Statistic:
     given, statistic = rain.given, str(rain.given.statistic)
     setting = f"{rain.key}.statistic={statistic}"
     if rain.read_days is None:
-        raise InputError(f"{setting} needs daily rain, and {rain.label} is {rain.step}; of those, only spi can be made")
+        raise InputError(
+            f"{setting} needs daily rain, and {rain.label} has longer steps; only spi can be made of those"
+        )
     if season is None and statistic in ("onset", "cessation", "season_length"):
         raise InputError(f"{setting} has one value a year; name the rainy season, as in {rain.key}.season=OND")
     _refuse_contradictions(given)
     millimetres_in_a_unit(rain)
+    refuse_means_of_hours(rain)
 
     span, most_days = (season.length, season.most_days) if season else (1, 31)
     end = 12 * COMMON_YEAR + (season.last if season else 0)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sstcast.climate.months import days_in
+from sstcast.climate.months import days_in, to_dates
 from sstcast.climate.steps import USUAL_DAYS
 from sstcast.data.own.inputs import Opened
 from sstcast.data.record import Record
@@ -18,6 +18,9 @@ from sstcast.errors import InputError
 WETTEST_MONTHS = 40
 WETTEST_SEASONS = 15
 RECORD_OF_A_DAY = 2000  # mm, rounded up
+# mm: the mean, and the wettest in a thousand, below which days in metres may be means of hours.
+FAINT_DAYS = (1, 5)
+_SAMPLED_VALUES, _FEWEST_SAMPLED_DAYS = 2**21, 25
 _SPELLINGS = {
     r"[\N{MINUS SIGN}\N{EN DASH}\N{HYPHEN}\N{NON-BREAKING HYPHEN}]": "-",
     r"_": " ",
@@ -111,8 +114,9 @@ def _from_amounts(goal: Opened) -> Opened:
             f"state the rate, as in {goal.key}.units=mm/hour"
         )
     # A day's rain in metres, as from ERA5, is given in millimetres like its months.
-    in_metres = goal.units.lower().removesuffix(" of water equivalent") == "m"
+    in_metres = plain_units(goal.units) == "m"
     size = 1000 if in_metres and is_of_a_day else 1
+    refuse_means_of_hours(goal)
 
     def read(months: np.ndarray) -> Record:
         record = goal.read(months)
@@ -128,6 +132,21 @@ def _from_amounts(goal: Opened) -> Opened:
     if size == 1:
         return replace(goal, read=read)
     return replace(goal, read=read, units="mm", given=replace(goal.given, units=None))
+
+
+def refuse_means_of_hours(goal: Opened) -> None:
+    """ERA5's daily mean of rain is labelled like its daily sum, which is 24 times as much."""
+    if goal.given.units or plain_units(goal.units) != "m" or goal.read_days is None:
+        return
+    days = np.arange(*to_dates([goal.months[0], goal.months[-1] + 1]).astype("datetime64[D]"))
+    count = max(_SAMPLED_VALUES // goal.read_days(days[:1]).size, _FEWEST_SAMPLED_DAYS)
+    rain = 1000 * goal.read_days(days[:: 1 + len(days) // count])
+    rain = rain[np.isfinite(rain)]
+    if rain.any() and rain.mean() < FAINT_DAYS[0] and np.quantile(rain, 0.999) < FAINT_DAYS[1]:
+        raise InputError(
+            f"{goal.label}: {goal.name!r} is in metres and has hardly a day of {FAINT_DAYS[1]} mm, so it may be each "
+            f"day's mean of hourly rain; if so set {goal.key}.units=m/hour, and for daily sums {goal.key}.units=m/day"
+        )
 
 
 def _unread_rate(goal: Opened) -> str | None:
