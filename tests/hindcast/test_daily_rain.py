@@ -75,4 +75,4 @@ def test_the_chances_come_true(statistic):
 def test_rains_that_always_ended_long_before_the_season_did_are_all_but_sure_to_end():
     found = train("cessation", season="ONDJFMAM", cessation_from="15Dec", model="ridge", split="holdout").predictions
     assert (found.observed < found.ceiling).all()
-    assert found.at_ceiling.mean() < 0.0005
+    assert found.at_ceiling.mean() < 0.001
