@@ -86,6 +86,17 @@ def test_a_place_whose_soil_is_dry_before_the_search_is_counted_among_wetter_one
     assert "most seasons at 1 of" in task_of("cessation", rain, "ONDJFM").notes[0]
 
 
+@pytest.mark.parametrize("hour", [0, 9])
+def test_days_that_are_stamped_at_their_end_keep_their_dates_in_an_array_without_its_bounds(tmp_path, hour):
+    begins = RAIN.time.to_numpy() + np.timedelta64(hour, "h")
+    ends = begins + np.timedelta64(1, "D")
+    saved = RAIN.to_dataset().assign_coords(time=("time", ends, {"bounds": "time_bnds"}))
+    saved["time_bnds"] = ("time", "nv"), np.column_stack([begins, ends])
+    saved.to_netcdf(tmp_path / "rain.nc", encoding={"time": {"units": "hours since 1970-01-01"}})
+    with xr.open_dataset(tmp_path / "rain.nc") as opened:
+        assert_array_equal(task_of("onset", opened.rain).target.values, values_of("onset"))
+
+
 def test_a_missing_day_is_a_gap_unless_it_is_allowed_or_cannot_matter():
     wet = {("1971-10-01", "1971-12-31"): 10, ("1971-11-10", "1971-11-13"): 0}
     rain = with_days(wet | {"1971-12-05": np.nan, "1971-12-15": np.nan})

@@ -33,8 +33,6 @@ def month_index(year: int, month: int) -> int:
 
 
 def months_of(time: xr.DataArray) -> np.ndarray:
-    if time.dtype.kind == "M":  # far faster than `dt`, which a model's calendar needs
-        return from_dates(time.to_numpy())
     return (12 * time.dt.year + time.dt.month - 1).to_numpy().astype(np.int64)
 
 

@@ -16,9 +16,7 @@ _PACKING_NOISE = 1e-3  # of the largest value
 
 
 def hours_between(steps: Steps) -> float:
-    """Infinite unless there are several steps in a month."""
-    apart = np.diff(steps.days)[np.diff(steps.months) == 0]
-    return 24 * float(np.median(abs(apart))) if len(apart) else np.inf
+    return 24 * steps.days_apart
 
 
 def in_their_own_hours(steps: Steps, variable: xr.Variable) -> Steps:

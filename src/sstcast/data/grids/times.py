@@ -15,6 +15,7 @@ from sstcast.errors import InputError
 _UNIX = "seconds since 1970-01-01"
 _CALENDARS = {"": "standard", "360": "360_day", "365": "365_day", "366": "366_day", "no_leap": "noleap"}
 _ROUNDING = 0.1  # of a month: decimal years are cut to a few digits, or count days
+_DAY = 86400  # seconds
 _LONGEST_MONTH = 32  # days
 _LONGEST_PART = 11  # days: a step up to a dekad is dated by its middle, since its stamp may be the next one's first
 _UNIX_JULIAN_DAY = 2440587.5  # Julian days begin at noon
@@ -41,6 +42,12 @@ class Steps:
         return to_dates(self.months).astype("datetime64[D]") + np.minimum(
             self.days.astype(int), days_in(self.months) - 1
         )
+
+    @property
+    def days_apart(self) -> float:
+        """As a rule. Infinite unless there are several steps in a month."""
+        apart = np.diff(self.days)[np.diff(self.months) == 0]
+        return float(np.median(abs(apart))) if len(apart) else np.inf
 
     def earlier(self, days: float, note: str) -> "Steps":
         """In the real calendar."""
@@ -85,30 +92,42 @@ def steps_of(dataset: xr.Dataset, name: str, where: str) -> Steps:
 
 
 def _without_bounds(steps: Steps, dataset: xr.Dataset, name: str, where: str) -> Steps:
-    """An array taken from a dataset loses its time bounds. Midnight on the 1st may then end a month, or begin one."""
+    """An array taken from a dataset loses its time bounds. A stamp may then end its step, or begin it."""
     time = dataset.variables[name]
     lost = attribute(time, "bounds") or time.encoding.get("bounds")
-    if not lost or lost in dataset.variables or steps.days.any() or not steps.dated:
+    if not lost or lost in dataset.variables or not steps.dated:
         return steps
-    origin = Path(time.encoding.get("source", ""))
-    if time.dtype.kind in "MO" and origin.is_file():  # only xarray's objects come with their dates decoded
-        with Store(str(origin), origin).opened() as whole:
-            axes = [str(axis) for axis, variable in whole.variables.items() if attribute(variable, "bounds") == lost]
-            if axes and lost in whole.variables:
-                bounded = steps_of(whole, axes[0], where)
-                stamps, units, calendar = _numbers(whole.variables[axes[0]], where)
-                stamped = _decoded(stamps, units, calendar, axes[0])
-                shifts = set((bounded.months - stamped.months).tolist())
-                if len(shifts) == 1:
-                    return replace(steps, months=steps.months + shifts.pop(), notes=bounded.notes, span=bounded.span)
+    is_finer = steps.days_apart <= _LONGEST_PART
+    if not is_finer and steps.days.any():
+        return steps
+    if in_file := _in_its_file(time, lost, where):
+        stamped, bounded = in_file
+        if is_finer and np.isclose(steps.days_apart, stamped.days_apart):  # else it has been resampled
+            days = np.median((bounded.months - stamped.months) * bounded.lengths + bounded.days - stamped.days)
+            seconds, units, calendar = _numbers(time, where)
+            return replace(_in_calendar(seconds + _DAY * days, units, calendar), notes=bounded.notes)
+        if not is_finer and len(shifts := set((bounded.months - stamped.months).tolist())) == 1:
+            return replace(steps, months=steps.months + shifts.pop(), notes=bounded.notes, span=bounded.span)
     # Whatever is resampled also names bounds that it lacks. But few records begin in February.
-    if steps.months.min() % 12 == 1:
+    if not is_finer and steps.months.min() % 12 == 1:
         raise InputError(
             f"{where} names bounds, {lost!r}, that are missing, so {month_label(steps.months[0])}-01 may begin its "
             "month or end the one before; give the dataset with its bounds, or delete the attribute `bounds` "
             "once each date lies in its month"
         )
     return steps
+
+
+def _in_its_file(time: xr.Variable, bounds: str, where: str) -> tuple[Steps, Steps] | None:
+    """The steps of the file that an object was read from: by their stamps, and by their bounds."""
+    origin = Path(time.encoding.get("source", ""))
+    if time.dtype.kind not in "MO" or not origin.is_file():  # only xarray's objects come with their dates decoded
+        return None
+    with Store(str(origin), origin).opened() as whole:
+        axes = [str(axis) for axis, variable in whole.variables.items() if attribute(variable, "bounds") == bounds]
+        if not axes or bounds not in whole.variables:
+            return None
+        return _decoded(*_numbers(whole.variables[axes[0]], where), axes[0]), steps_of(whole, axes[0], where)
 
 
 def _numbers(time: xr.Variable, where: str) -> tuple[np.ndarray, str, str]:
