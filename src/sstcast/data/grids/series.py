@@ -133,7 +133,7 @@ def _dated(table: xr.Dataset, dim: Hashable, steps: Steps, label: str) -> xr.Dat
         return table.assign_coords(time=to_dates(schedule.steps.months)).assign_attrs(span=steps.span)
     if schedule.step is None:
         raise InputError(f"{label} has {schedule.name} values; give hours, days, pentads, dekads or months")
-    attrs = {"span": 1, "step": schedule.step}
+    attrs: dict[str, int | str] = {"span": 1, "step": schedule.step}
     if schedule.step != "daily":
         firsts = first_days(schedule.steps.dates, schedule.step)
         return table.assign_coords(time=firsts.astype("datetime64[s]")).assign_attrs(attrs)
