@@ -16,9 +16,7 @@ _PACKING_NOISE = 1e-3  # of the largest value
 
 
 def hours_between(steps: Steps) -> float:
-    """Infinite unless there are several steps in a month."""
-    apart = np.diff(steps.days)[np.diff(steps.months) == 0]
-    return 24 * float(np.median(abs(apart))) if len(apart) else np.inf
+    return 24 * steps.days_apart
 
 
 def in_their_own_hours(steps: Steps, variable: xr.Variable) -> Steps:
@@ -58,5 +56,5 @@ def refuse_running_totals(variable: xr.Variable, time: str, steps: Steps, where:
     if len(rising) > len(falling):
         raise InputError(
             f"{where} holds running totals through each day, whose mean is neither an amount nor a rate; "
-            "give daily totals, which are the values at 00 UTC of the next day, or monthly means"
+            "give monthly means, or daily totals: the values at 00 UTC, each dated by the day before"
         )
