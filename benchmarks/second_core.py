@@ -47,7 +47,7 @@ def write_stations(count: int, nino: xr.DataArray) -> None:
 
 def output_of(*words: str) -> str:
     environment = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
-    return subprocess.run(words, env=environment, check=True, stdout=subprocess.PIPE, text=True).stdout
+    return subprocess.run(words, env=environment, check=True, capture_output=True, text=True).stdout
 
 
 def through_the_api(model: str, threads: int) -> tuple[float, bytes]:
@@ -60,7 +60,8 @@ def through_the_command(model: str, threads: int) -> tuple[float, bytes]:
     settings = f"model={model}", f"threads={threads}", f"hydra.run.dir={folder}"
     start = time.perf_counter()
     output_of(str(Path(sys.executable).with_name("sstcast")), *COMMAND.split(), *settings)
-    return time.perf_counter() - start, Path(folder, "predictions.csv").read_bytes()
+    seconds = time.perf_counter() - start
+    return seconds, xr.load_dataset(Path(folder, "predictions.nc")).forecast.to_numpy().tobytes()
 
 
 def main() -> None:

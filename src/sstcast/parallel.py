@@ -1,4 +1,4 @@
-"""Sharing the cores out: one piece of work per thread, and no threads inside it."""
+"""Sharing the cores out: one piece of work per thread or process, and no threads inside it."""
 
 import os
 import sys
@@ -22,12 +22,11 @@ Result = TypeVar("Result")
 SMALL_WORK = 50_000  # floats
 _WORKER = "sstcast-worker"
 
-# For `map_many`; all but the first two are seconds.
-MANY, TIMED = 100, 3  # items
-QUICK = 0.002  # an item that threads would only slow down
+MANY, TIMED = 100, 3  # items that `map_many` needs for processes, and that it times
+QUICK = 0.002  # seconds, as are the rest: an item that threads would only slow down
 SLOW = 0.02  # an item that may well release the lock for most of its time, so that threads serve
 WORTH_PROCESSES, WORTH_PROCESSES_IF_SLOW = 2.0, 15.0  # of work: another process needs one to import its libraries
-BATCH = 0.04
+BATCH = 0.04  # of items that travel together
 _asked_of_many = 0.0  # so far: a search's many short calls are worth processes too
 
 
@@ -88,18 +87,13 @@ def map_threads(
 
 
 def map_many(
-    function: Callable[[Item], Result],
-    items: Sequence[Item],
-    *,
-    threads: int | None,
-    label: str,
-    holds_lock: bool = False,
+    function: Callable[[Item], Result], items: Sequence[Item], *, threads: int | None, label: str
 ) -> list[Result]:
-    """As `map_threads`, for items that may hold the lock, or do. It times a few, and gives long work to processes."""
+    """As `map_threads`, for items that may hold the lock. It times a few, and gives long work to processes."""
     global _asked_of_many
     cores = threads or core_count()
     if cores == 1 or len(items) < MANY or _inside_an_item():
-        return map_threads(function, items, threads=1 if holds_lock else threads, label=label)
+        return map_threads(function, items, threads=threads, label=label)
     with _native_libraries(len(sys.modules)).limit(limits=1):
         results, seconds = [], []
         for item in items[:TIMED]:
@@ -108,9 +102,8 @@ def map_many(
             seconds.append(time.perf_counter() - start)
         each, rest = min(seconds), items[TIMED:]
         _asked_of_many += each * len(rest)
-        if _asked_of_many < (WORTH_PROCESSES if holds_lock or each < SLOW else WORTH_PROCESSES_IF_SLOW):
-            sharing = 1 if holds_lock or each < QUICK else cores
-            return results + map_threads(function, rest, threads=sharing, label=label)
+        if _asked_of_many < (WORTH_PROCESSES if each < SLOW else WORTH_PROCESSES_IF_SLOW):
+            return results + map_threads(function, rest, threads=1 if each < QUICK else cores, label=label)
         size = max(round(BATCH / each), 1)
         batches = [rest[start : start + size] for start in range(0, len(rest), size)]
         with progress_bar(label, len(batches)) as bar:

@@ -12,7 +12,7 @@ from scipy.stats import rankdata
 from sstcast.models.base import Model, TrainingSet
 from sstcast.models.each import EVERY_YEAR, OBSERVED, EachModel, Share
 from sstcast.models.forecasts import ModelColumns, model_columns
-from sstcast.parallel import map_many, map_threads, threads_for
+from sstcast.parallel import map_threads, threads_for
 from sstcast.settings.models import Transform
 
 
@@ -54,8 +54,6 @@ class Classic(Model):
     def fit_folds(self, sets: Sequence[TrainingSet]) -> Sequence[Model]:
         threads = threads_for(max(sets[0].x.size, sets[0].y.size), self.threads)
         fit = self._fit_each if sets[0].has_forecasts else self._fit
-        if threads == 1:  # too small for threads, but an audit has thousands of them
-            return map_many(fit, sets, threads=self.threads, label=type(self).__name__, holds_lock=True)
         return map_threads(fit, sets, threads=threads, label=type(self).__name__)
 
     def _fit_each(self, training: TrainingSet) -> Model:
