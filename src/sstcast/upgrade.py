@@ -44,7 +44,7 @@ _AS_IF_UNSET = {
     "target.dry_soil_days": "3",
     "target.spi_months": "null",
     **dict.fromkeys(("format", "header_row", "date_columns", "station_column"), "null"),
-    **dict.fromkeys(("coordinates", "bad_marks", "encoding"), "null"),
+    **dict.fromkeys(("coordinates", "bad_marks", "encoding", "trace"), "null"),
     "linear_start": "False",
     "transform": "none",
     "modes": "null",

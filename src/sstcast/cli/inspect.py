@@ -23,6 +23,7 @@ def main() -> None:
     table.add_argument("--column", nargs="+", help="one to read, whatever its name suggests")
     table.add_argument("--coordinates", metavar="FILE", help="a list of stations with their latitudes and longitudes")
     table.add_argument("--bad-marks", nargs="+", metavar="MARK", help="quality marks that make a value a gap")
+    table.add_argument("--trace", type=float, nargs="+", metavar="NUMBER", help="codes for too little rain to measure")
     table.add_argument("--encoding", help="such as cp1250")
     steps = parser.add_argument_group("of days, pentads and dekads")
     steps.add_argument("--total", action="store_true", help="sum them into months")

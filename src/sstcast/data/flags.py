@@ -19,6 +19,7 @@ USUAL_FLAGS = (
 )
 # That administration also writes snow, sleet or dew as a code with the amount in its last digits: 31005.
 CODED_RANGES = ((30_000, 32_767), (998_000, 999_999))
+TRACE_CODES = (32700.0, 999990.0)
 LARGEST_UNCODED = 10_000
 REACH = 1.5  # a value may lie this factor beyond a column's other values
 SAME_SIZE = 5  # and some of those must be within this factor of it
@@ -59,25 +60,36 @@ def mask_flags(values: np.ndarray, flags: Flags, usual: Sequence[float] = USUAL_
     """`values` has a column for each variable. A stated flag is always missing; a usual one, unless it fits in."""
     values = values.astype(float)
     values[is_one_of(values, flags.missing)] = np.nan
-    open_to_doubt = ~is_one_of(values, flags.real)
     known = np.sort(usual)
-    nearest = known[np.searchsorted((known[1:] + known[:-1]) / 2, values)]
-    suspect = (abs(values - nearest) <= SINGLE_PRECISION * abs(nearest)) & open_to_doubt
-    for column in np.flatnonzero((values >= CODED_RANGES[0][0]).any(axis=0)):
-        coded = _coded(values[:, column], suspect[:, column])
-        values[coded & open_to_doubt[:, column], column] = np.nan
     proven = set()
-    for column in np.flatnonzero(suspect.any(axis=0)):
-        suspects = suspect[:, column]
-        candidates = nearest[:, column]
-        others = values[~suspects & np.isfinite(values[:, column]), column]
-        for flag, count in zip(*np.unique(candidates[suspects], return_counts=True), strict=True):
-            if not _fits_in(flag, count, others):
-                values[suspects & (candidates == flag), column] = np.nan
+    kept = []  # each column, with a flag that fits in it
+    for column in values.T:
+        distinct, counts = _tally(column)
+        nearest = known[np.searchsorted((known[1:] + known[:-1]) / 2, distinct)]
+        is_open = ~is_one_of(distinct, flags.real)
+        suspect = (abs(distinct - nearest) <= SINGLE_PRECISION * abs(nearest)) & is_open
+        gaps = _coded(distinct, suspect) & is_open
+        others = ~suspect & ~gaps
+        for flag in set(nearest[suspect]):
+            spellings = suspect & (nearest == flag)
+            if _fits_in(flag, counts[spellings].sum(), distinct[others], counts[others]):
+                kept.append((column, flag, distinct[spellings]))
+            else:
+                gaps |= spellings
                 proven.add(flag)
+        if gaps.any():
+            column[np.isin(column, distinct[gaps])] = np.nan
     # A file that writes -999 for a gap in one column does so in all.
-    values[suspect & np.isin(nearest, list(proven.intersection(STRONG_FLAGS)))] = np.nan
+    for column, flag, spellings in kept:
+        if flag in proven and flag in STRONG_FLAGS:
+            column[np.isin(column, spellings)] = np.nan
     return values
+
+
+def _tally(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct finite values, and how often each occurs."""
+    distinct, counts = np.unique(values, return_counts=True)
+    return distinct[np.isfinite(distinct)], counts[np.isfinite(distinct)]
 
 
 def spelled_as_flag(value: float) -> bool:
@@ -92,7 +104,7 @@ def spelled_as_flag(value: float) -> bool:
 
 def doubtful_value(values: np.ndarray, flags: Flags) -> float | None:
     """One that may be a flag, though not a usual one, among the masked values of one variable."""
-    distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
+    distinct, counts = _tally(values)
     open_to_doubt = ~is_one_of(distinct, flags.real)
     distinct, counts = distinct[open_to_doubt], counts[open_to_doubt]
     if len(distinct) < 2:
@@ -113,39 +125,38 @@ def doubtful_value(values: np.ndarray, flags: Flags) -> float | None:
     return None
 
 
-def doubt(where: str, value: float, key: str = "") -> InputError:
+def doubt(where: str, value: float, key: str = "", *, in_a_table: bool = False) -> InputError:
     """`key` is that of the input's settings."""
     number = f"{value:.7g}"
     prefix = f"{key}." if key else ""
+    trace = f"; {prefix}trace=[{number}] makes it a trace of rain" if in_a_table else ""
     return InputError(
         f"{where} holds {number}, which is unlike its other values and may be a flag; "
-        f"set {prefix}missing=[{number}] if it marks a gap, or {prefix}real=[{number}] if it is a value"
+        f"set {prefix}missing=[{number}] if it marks a gap, or {prefix}real=[{number}] if it is a value{trace}"
     )
 
 
-def _coded(column: np.ndarray, usual_flags: np.ndarray) -> np.ndarray:
-    coded = np.any([(low <= column) & (column <= high) for low, high in CODED_RANGES], axis=0) & (column % 1 == 0)
-    others = column[~coded & ~usual_flags & np.isfinite(column)]
-    if others.size and others.max() < LARGEST_UNCODED:
-        return coded
-    return np.zeros_like(coded)
+def _coded(distinct: np.ndarray, usual_flags: np.ndarray) -> np.ndarray:
+    coded = np.any([(low <= distinct) & (distinct <= high) for low, high in CODED_RANGES], axis=0) & (distinct % 1 == 0)
+    others = distinct[~coded & ~usual_flags]
+    return coded & bool(others.size and others.max() < LARGEST_UNCODED)
 
 
-def _fits_in(flag: float, count: int, others: np.ndarray) -> bool:
+def _fits_in(flag: float, count: int, others: np.ndarray, counts: np.ndarray) -> bool:
     """Whether the other values are of the flag's size, and none near it is much rarer than it is."""
     if not others.size:
         return False
     sized = others * np.sign(flag)
     reach = 1 if flag in STRONG_FLAGS else REACH
     # Rain is never negative and has a long tail, so one fall of 99.9 mm may lie well apart from the others.
-    if flag > 0 and count == 1 and len(others) >= MANY and others.min() >= 0 and others.std() > UNEVEN * others.mean():
-        reach = SAME_SIZE
+    if flag > 0 and count == 1 and counts.sum() >= MANY and others.min() >= 0:
+        every = others.repeat(counts)
+        reach = SAME_SIZE if every.std() > UNEVEN * every.mean() else reach
     if not sized.min() / reach <= abs(flag) <= sized.max() * reach:
         return False
     if not ((sized > abs(flag) / SAME_SIZE) & (sized < abs(flag) * SAME_SIZE)).any():
         return False
-    distinct, counts = np.unique(others, return_counts=True)
-    return bool(count < 3 * counts[np.argsort(abs(distinct - flag))[:NEIGHBOURS]].max())
+    return bool(count < 3 * counts[np.argsort(abs(others - flag))[:NEIGHBOURS]].max())
 
 
 def _lies_under_a_floor(distinct: np.ndarray, counts: np.ndarray) -> bool:

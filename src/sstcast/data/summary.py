@@ -81,7 +81,7 @@ def describe_table(table: xr.Dataset) -> list[str]:
         values = f"from {float(column.min()):.6g} to {float(column.max()):.6g}, mean {float(column.mean()):.6g}"
         lines.append(f"{title}: {label(held[0])} to {label(held[-1])}; {values}; {gaps}")
         if "doubtful" in column.attrs:
-            lines.append(str(doubt(f"  {str(name)!r}", column.attrs["doubtful"])))
+            lines.append(str(doubt(f"  {str(name)!r}", column.attrs["doubtful"], in_a_table=True)))
     return lines
 
 

@@ -18,6 +18,7 @@ SstIndexName = Literal["nino34", "iod", "tna", "atl3"]
 TableFormat = Literal[
     "table", "months-across", "days-across", "dates-across", "year-blocks",
     "cpt", "cdt", "psl", "ghcn-daily", "ghcn-monthly", "cdo", "ecad", "knmi", "bom", "met-office", "clicom",
+    "climsoft", "dwd", "power", "ahccd", "cma",
 ]  # fmt: skip
 
 MOST_BYTES_OF_SHAPES = 500_000_000  # of a shapefile or GeoJSON, unpacked
@@ -57,10 +58,20 @@ class Input(RainRules):
     coordinates: str | Path | None = None
     bad_marks: Columns | None = None
     encoding: Annotated[str, rule(search_function, "is no encoding, as cp1250 and gbk are")] | None = None
+    trace: Sequence[float] | None = None
 
 
 _OF_ANY_FILE = ("path", "season", "missing", "real", "running_mean", "centred", "missing_days", "each_step")
-_OF_A_LAYOUT = ("format", "header_row", "date_columns", "station_column", "coordinates", "bad_marks", "encoding")
+_OF_A_LAYOUT = (
+    "format",
+    "header_row",
+    "date_columns",
+    "station_column",
+    "coordinates",
+    "bad_marks",
+    "encoding",
+    "trace",
+)
 _OF_A_TABLE = ("column", "year_of", "date_order", *_OF_A_LAYOUT)
 _OF_A_GRID = ("variable", "level", "box")
 _OF_A_TARGET = (*_OF_ANY_FILE, *_OF_A_TABLE, *_OF_A_GRID, "units", "bounds", "zones", "zone_name")

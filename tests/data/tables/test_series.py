@@ -84,9 +84,9 @@ def test_untidy_files_give_the_clean_result(read, form):
     [
         *[(encoding, "年,月,降水量") for encoding in ("utf-8", "utf-8-sig", "utf-16", "gbk")],
         *[("utf-8", header) for header in ("year,month,Bèlë Kôrö-Façîlä", "year,month,Precipitação")],
-        *[("gbk", header) for header in ("年份,月份,气温", "年,月,rain", "year,month,降水")],
+        *[("gbk", header) for header in ("年份,月份,气温", "年,月,rain", "year,month,降水", "year,month,韶关")],
         *[("cp1252", header) for header in ("año,mes,précipitation", "Jahr,Monat,T °C", "an,mois,Niño3.4")],
-        *[("cp1252", header) for header in ("ano,mes,Precipitação", "Jahr,Monat,Größe")],
+        *[("cp1252", header) for header in ("ano,mês,Precipitação", "Jahr,Monat,Größe in °C")],
     ],
 )
 def test_encodings(read, encoding, header):

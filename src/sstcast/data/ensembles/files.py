@@ -67,7 +67,7 @@ def _begins_with_starts(path: Path) -> bool:
             head = file.read(2**16).replace(b"\0", b"").decode("ascii", "ignore")
     except OSError:  # the reader of tables says why
         return False
-    sheet = Sheet(path, head.splitlines())
+    sheet = Sheet(path, "\n".join(head.splitlines()))
     return is_cpt(sheet) and has_starts(sheet)
 
 

@@ -81,6 +81,8 @@ class Input(settings.Input):
         Marks in a column of quality that make a value a gap, besides the usual ones.
     encoding : str
         Of a text file, such as "cp1250".
+    trace : list of float
+        Numbers that stand for too little rain to measure, and are read as 0.
 
     Examples
     --------

@@ -36,14 +36,14 @@ class Axes:
     attrs: dict[str, object]
 
     @classmethod
-    def of(cls, table: Table, rows: np.ndarray, stamps: Stamps, series: np.ndarray, names: list[str]) -> "Axes":
-        """For each row of values: its row in the table, its date, and its index among the `names` of the series."""
-        date_of_row, dates = pd.factorize(stamps.period, sort=True)
+    def of(cls, table: Table, stamps: Stamps, series: np.ndarray, names: list[str]) -> "Axes":
+        """For each row of values: its date, and its index among the `names` of the series."""
+        date_of_row, dates = _ranked(stamps.period)
         check_fits(table.sheet.path, len(dates), len(names))
         coords, attrs = time_axis(stamps, dates)
         slots = keys = date_of_row * len(names) + series
-        if stamps.day is not None and len(slots) > 2 * np.count_nonzero(np.bincount(slots)):
-            day_of_row, days = pd.factorize(32 * stamps.period + stamps.day)
+        if stamps.day is not None and len(slots) > 2 * _count_distinct(slots):
+            day_of_row, days = _ranked(32 * stamps.period + stamps.day)
             exists = days % 32 <= days_in(days // 32)
             dates = (to_dates(days // 32).astype("datetime64[D]") + days % 32 - 1)[exists]
             if (step := step_of(dates)) is None:
@@ -55,11 +55,12 @@ class Axes:
             dates, date_of_day[exists] = np.unique(first_days(dates, step), return_inverse=True)
             check_fits(table.sheet.path, len(dates), len(names))
             coords, attrs["step"] = {"time": dates.astype("datetime64[s]")}, step
-            slots = keys = np.maximum(date_of_day[day_of_row] * len(names) + series, -1)
+            slots = keys = np.maximum((date_of_day * len(names)).take(day_of_row) + series, -1)
             if stamps.moment is not None and _repeats(slots):
                 attrs["hourly"] = 1
                 keys = np.where(slots < 0, -1, pd.factorize(slots * (stamps.moment.max() + 1) + stamps.moment)[0])
         if _repeats(keys):
+            rows = np.arange(len(keys)) * len(table.lines) // len(keys)  # a sheet's row has several dates
             second = int((pd.Index(keys).duplicated() & (keys >= 0)).argmax())
             when = str(stamps.year[second]) if stamps.month is None else month_label(stamps.period[second])
             if "step" in attrs and stamps.day is not None:
@@ -81,5 +82,18 @@ class Axes:
         return grid[:-1].reshape(*self.shape, -1)
 
 
-def _repeats(keys: np.ndarray) -> bool:
-    return bool((np.bincount(keys + 1)[1:] > 1).any())
+def _ranked(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each one's index among the distinct numbers, and those in order. They lie close, so none need be sorted."""
+    above_least = numbers - numbers.min()
+    is_used = np.bincount(above_least) > 0
+    return (np.cumsum(is_used) - 1).take(above_least), np.flatnonzero(is_used) + numbers.min()
+
+
+def _count_distinct(slots: np.ndarray) -> int:
+    is_used = np.zeros(slots.max() + 2, bool)
+    is_used[slots] = True
+    return int(np.count_nonzero(is_used[:-1]))
+
+
+def _repeats(slots: np.ndarray) -> bool:
+    return _count_distinct(slots) < int(np.count_nonzero(slots >= 0))

@@ -66,8 +66,9 @@ class Stamps:
     split_years: bool = False  # 1997/98, kept as 1998
 
     def take(self, rows: np.ndarray) -> "Stamps":
-        month, day, moment = (None if part is None else part[rows] for part in (self.month, self.day, self.moment))
-        return Stamps(self.year[rows], month, day, moment, self.span, self.split_years)
+        parts = (self.year, self.month, self.day, self.moment)
+        year, month, day, moment = (None if part is None else part.astype(np.int32).take(rows) for part in parts)
+        return Stamps(np.asarray(year), month, day, moment, self.span, self.split_years)
 
     def across(self, month: np.ndarray | None, day: np.ndarray | None = None, span: int = 1) -> "Stamps":
         """Of each cell, row by row, where the columns have those months and days."""
@@ -100,7 +101,7 @@ class Stamps:
     @property
     def instant(self) -> np.ndarray:
         """Equal for two rows only if their dates are."""
-        days = 32 * self.period + (0 if self.day is None else self.day)
+        days = 32 * self.period.astype(int) + (0 if self.day is None else self.day)
         return days if self.moment is None else days * (self.moment.max() + 1) + self.moment
 
 

@@ -4,19 +4,23 @@ import datetime
 import re
 import warnings
 import zipfile
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from io import BytesIO
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
-from charset_normalizer import from_bytes
+import numpy as np
 
 from sstcast.data.tables.hints import Hints
 from sstcast.errors import InputError
 
 MOST_BYTES = 200_000_000
-# GB2312 is GBK less its rare characters: with those, "Niño" or "°C" in Windows-1252 is also valid Chinese.
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb2312", "cp1252"]
+# Without a byte-order mark, the first of these that is valid. GB2312 is GBK less its rare characters: with those,
+# "Niño" or "°C" in Windows-1252 is also valid Chinese.
+ENCODINGS = ["utf-8", "gb2312", "cp1252"]
 OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file; save it as .xlsx or .csv",
     b"\x1f\x8b": "compressed; unpack it first",
@@ -35,20 +39,62 @@ PLAIN_CHARACTERS = {
     **{chr(ord(plain) + 0xFEE0): plain for plain in "0123456789,;.-/()"},  # the full-width forms of Chinese keyboards
 }
 MOST_LINES_IN_A_CELL = 20
+BLOCK = 2**20  # characters
+OPEN_QUOTE = re.compile(r'(?:^|[,;\t|])"(?:[^"]|"")*$')
+_NO_QUOTE_OR_BREAK = bytes(set(range(256)) - set(b'"\n'))
+
+
+class Lines(Sequence[str]):
+    """Each is cut from the text when it is asked for, which few of a long table's are."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        starts = [np.zeros(1, int)]
+        for start in range(0, len(text), BLOCK):
+            a_byte_each = text[start : start + BLOCK].encode("latin-1", "replace")
+            starts.append(start + 1 + np.flatnonzero(np.frombuffer(a_byte_each, np.uint8) == ord("\n")))
+        self.starts = np.concatenate([*starts, [len(text) + 1]])
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = range(len(self))[index]
+        if isinstance(chosen, int):
+            return self.text[self.starts[chosen] : self.starts[chosen + 1] - 1]
+        return self.joined(np.arange(chosen.start, chosen.stop, chosen.step)).split("\n") if chosen else []
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.text.split("\n"))
+
+    def joined(self, rows: np.ndarray) -> str:
+        breaks = np.flatnonzero(np.diff(rows) != 1)
+        firsts, lasts = np.append(rows[0], rows[breaks + 1]), np.append(rows[breaks], rows[-1])
+        return "\n".join(self.text[slice(*ends)] for ends in np.c_[self.starts[firsts], self.starts[lasts + 1] - 1])
 
 
 @dataclass(frozen=True)
 class Sheet:
     path: Path
-    lines: list[str]  # the last is empty if the file ends with a line break
+    text: str
     name: str = ""  # of a workbook's sheet
     hints: Hints = field(default_factory=Hints)
+
+    @cached_property
+    def lines(self) -> Lines:
+        """The last is empty if the file ends with a line break."""
+        return Lines(self.text)
+
+    def with_lines(self, lines: Iterable[str]) -> "Sheet":
+        return replace(self, text="\n".join(lines))
 
     def place(self, index: int) -> str:
         return f"{self.path}, sheet {self.name!r}, row {index + 1}" if self.name else f"{self.path}, line {index + 1}"
 
 
 def read_sheets(path: Path, hints: Hints | None = None) -> list[Sheet]:
+    from bs4.dammit import UnicodeDammit  # slow to import
+
     hints = hints or Hints()
     raw = _read_bytes(path)
     if raw.startswith(b"PK\x03\x04"):
@@ -56,25 +102,21 @@ def read_sheets(path: Path, hints: Hints | None = None) -> list[Sheet]:
     for start, what in OTHER_FORMATS.items():
         if raw.startswith(start):
             raise InputError(f"{path} is {what}")
-    readings = from_bytes(raw, cp_isolation=[hints.encoding] if hints.encoding else ENCODINGS, threshold=100)
-    # Bytes are valid UTF-8 only if they were written so. Otherwise, the reading that looks least garbled.
-    text = min(
-        readings, key=lambda it: ("utf_8" not in it.could_be_from_charset, it.chaos, -it.multi_byte_usage), default=None
-    )
-    if text is None:
-        raise InputError(f"{path} is damaged or is not text; if it is text, name its code in {hints.key('encoding')}")
-    return [sheet_of(str(text), path, hints)]
+    stated = [hints.encoding] if hints.encoding else []
+    return [sheet_of(UnicodeDammit(raw, stated, user_encodings=ENCODINGS).unicode_markup or "", path, hints)]
 
 
 def sheet_of(text: str, path: Path, hints: Hints) -> Sheet:
     text = _plain(text)
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(f"{path}, line {line}: a zero byte, so the file is damaged or is not text; save it as UTF-8")
+        cause = (
+            f"a zero byte, so the file is damaged or is not text; if it is UTF-16, say so in {hints.key('encoding')}"
+        )
+        raise InputError(f"{path}, line {line}: {cause}")
     if re.search(r"<(?:!doctype|html|body)\b", text[:5000], re.IGNORECASE):
         raise InputError(f"{path} is a web page, not a table")
-    lines = text.split("\n")
-    return Sheet(path, _join_quoted(lines) if '"' in text else lines, hints=hints)
+    return Sheet(path, _join_quoted(text) if '"' in text else text, hints=hints)
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -102,21 +144,25 @@ def _check_size(path: Path, size: int, when: str = "") -> None:
 
 def _plain(text: str) -> str:
     for fancy, plain in PLAIN_CHARACTERS.items():
-        text = text.replace(fancy, plain)
+        if fancy[0] in text:  # much quicker than a search for two characters
+            text = text.replace(fancy, plain)
     return text
 
 
-def _join_quoted(lines: list[str]) -> list[str]:
+def _join_quoted(text: str) -> str:
     """A quoted cell may hold line breaks. Its row is joined up, and empty lines keep the numbering."""
-    odd = [index for index, line in enumerate(lines) if line.count('"') % 2]
+    unpaired = text.encode(errors="replace").translate(None, _NO_QUOTE_OR_BREAK).replace(b'""', b"")
+    if b'"' not in unpaired:
+        return text
+    lines = text.split("\n")
+    odd = [index for index, quote in enumerate(unpaired.split(b"\n")) if quote]
     closed = -1
     for start, end in pairwise(odd):
-        opens = re.search(r'(?:^|[,;\t|])"(?:[^"]|"")*$', lines[start])
-        if start > closed and opens and end - start < MOST_LINES_IN_A_CELL:
+        if start > closed and OPEN_QUOTE.search(lines[start]) and end - start < MOST_LINES_IN_A_CELL:
             joined = " ".join(lines[start : end + 1])
             lines[start : end + 1] = [joined] + [""] * (end - start)
             closed = end
-    return lines
+    return "\n".join(lines)
 
 
 def _workbook(path: Path, raw: bytes, hints: Hints) -> list[Sheet]:
@@ -137,7 +183,7 @@ def _workbook(path: Path, raw: bytes, hints: Hints) -> list[Sheet]:
                     lines.append("\t".join(map(_cell_text, row)))
                     size += len(lines[-1]) + 1
                     _check_size(path, size, " as text")
-                sheets.append(Sheet(path, [*lines, ""], sheet.title, hints))
+                sheets.append(Sheet(path, "\n".join([*lines, ""]), sheet.title, hints))
     except InputError:
         raise
     except Exception as error:  # a damaged workbook fails in zipfile, zlib, the XML parser or openpyxl

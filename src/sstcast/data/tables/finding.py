@@ -32,7 +32,7 @@ from sstcast.errors import InputError
 
 MOST_TABLES = 1000
 MOST_TITLE_LINES = 200
-ENDS = 500  # lines
+ENDS = 200  # lines
 
 
 def read_tables(sheet: Sheet) -> list[xr.Dataset]:
@@ -56,7 +56,7 @@ def read_tables(sheet: Sheet) -> list[xr.Dataset]:
 def find_tables(sheet: Sheet) -> Iterator[Table]:
     separator = find_separator(sheet)
     if separator == SPACES:
-        sheet = replace(sheet, lines=part_touching("\n".join(sheet.lines)).split("\n"))
+        sheet = replace(sheet, text=part_touching(sheet.text))
     if not sheet.hints.date_columns and (turned := turned_table(sheet, separator)):
         yield turned
         return
@@ -90,7 +90,7 @@ class _Rows:
         self.sheet = sheet
         self.separator = separator
         self.header_row = self._header_row()
-        sampled = [split(line, separator) for line in sample(sheet.lines[self.header_row or 0 :])]
+        sampled = [split(line, separator) for line in sample(sheet.lines, self.header_row or 0)]
         header = split(sheet.lines[self.header_row - 1].lstrip("#"), separator) if self.header_row else []
         stated = sheet.hints.columns_in(header or [""] * max(map(len, sampled), default=0), "date_columns")
         date_votes = Counter[int]()
@@ -130,9 +130,8 @@ class _Rows:
         if len(bodies) == 1 and len(self.sheet.lines) > 2 * ENDS:
             with suppress(InputError):
                 parsed = read_cells(self.sheet, bodies[0], self.separator)
-                if self._are_dates(parsed[0][:, self.date_column].texts).all() and not any(
-                    map(is_comment, parsed[0][:, 0].texts)
-                ):
+                dates, firsts = (parsed[0].column(column).texts for column in (self.date_column, 0))
+                if self._are_dates(dates).all() and not any(map(is_comment, firsts)):
                     return parsed
         return None
 

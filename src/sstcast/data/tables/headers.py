@@ -11,7 +11,7 @@ _WORDS = {
     "day": "day dd dy dia jour tag doy dayofyear julianday jday 日",
     "pentad": "pentad pentade pentada pen 候",
     "dekad": "dekad dekade dek 旬",
-    "hour": "hour hr hh 时 小时",
+    "hour": "hour hr hh hora horautc heure 时 小时",
     "season": "season seas 季节",
     "date": "date dates time t0 datetime timestamp period yyyymm yyyymmdd yearmonth yearmon ym validtime obsdate "
     "obsdatetime messdatum fecha datum zeit 日期 时间 年月 年月日",
@@ -20,9 +20,9 @@ _WORDS = {
     "stationsid estacion estacao 站号 区站号 台站号 站点 台站 站点编号",
     "gauge": "gauge",  # a station, or what it measured
     "element": "element elem elementid elementcode datatype describedby egelabbreviation variable parameter 要素",
-    "name": "name staname stationname sitename city location 站名 站点名称 台站名称 名称",
-    "lat": "lat lats latitude latitud breite cpty geogr2 纬度",
-    "lon": "lon lons long lng longitude longitud lange cptx geogr1 经度",
+    "name": "name staname stationname sitename stationsname city location 站名 站点名称 台站名称 名称",
+    "lat": "lat lats latitude latitud breite geobreite cpty geogr2 纬度",
+    "lon": "lon lons long lng longitude longitud lange geolaenge cptx geogr1 经度",
     "elevation": "elev elv elevation alt alti altitude cptelev 海拔 海拔高度 高程 观测场海拔高度",
     "units": "unit units 单位",
     "notes": "note notes comment comments remark remarks flag flags source status quality qc 备注",

@@ -24,7 +24,8 @@ def read_heading(table: Table, above: list[int], header_row: int | None) -> None
     lines = table.sheet.lines
     columns = table.cells.codes.shape[1]
     filled = ~table.cells.blank
-    extents = columns - filled[:, ::-1].argmax(axis=1)  # of each row, to its last filled cell
+    numbers = np.arange(1, columns + 1, dtype=np.min_scalar_type(columns))
+    extents = (filled * numbers).max(axis=1)  # of each row, to its last filled cell
     usual_extent = columns - int(np.bincount(columns - extents).argmax())  # the longer, in a tie
     spaced = table.separator == SPACES
     if not spaced:

@@ -34,6 +34,10 @@ class Hints(Input):
         return Flags.of(self.missing, self.real)
 
     def by_month(self, table: xr.Dataset) -> xr.Dataset:
+        if self.total and "hourly" in table.attrs:
+            raise InputError(
+                f"the table has several values a day; sum them into days, or leave out {self.key('total')}"
+            )
         return by_month(
             table, MonthRule(self.missing_days, self.each_step, self.total, self.units, sums_days=self.total)
         )

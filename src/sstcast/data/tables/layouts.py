@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from sstcast.data.flags import doubtful_value, is_one_of, mask_flags
+from sstcast.data.flags import TRACE_CODES, doubtful_value, is_one_of, mask_flags
 from sstcast.data.smoothing import RunningMean, running_mean_in
 from sstcast.data.tables.axes import Axes
 from sstcast.data.tables.dates import date_parts
@@ -33,34 +33,34 @@ def to_dataset(table: Table) -> xr.Dataset:
     _check_last_row(table)
     stamps = read_time(table)
     element_of_row, elements = elements_of(table)
-    stations = stations_down(table, stamps.instant * len(elements) + element_of_row)
+    stations = stations_down(table, stamps, element_of_row)
     marks = mark_columns(table)
     columns = [column for column, role in enumerate(table.roles) if role != "spent" and _holds_values(table, column)]
     if not columns:
         raise NoTableError(table.fault(0, table.date_column, "has no column of numbers beside it", "date_columns"))
     # In a sheet with dates both down and across, each cell becomes a row.
     spread = days_across(table, columns, stamps) or months_across(table, columns, stamps)
-    rows = np.arange(len(stamps.year))
     if spread:
         columns, stamps = spread
-        rows = rows.repeat(len(columns))
     else:
         table.refuse_short(0 if table.by_position else columns[-1] + 1)  # a lost cell would shift the others
         stations = stations or stations_across(table, columns, certain=table.turned)
     across = stations is not None and stations.of_row is None
 
-    series, labels = element_of_row[rows], elements
+    series, labels = element_of_row, elements
     if stations and stations.of_row is not None:
-        series = stations.of_row[rows] * len(elements) + series
+        series = stations.of_row * len(elements) + series
         labels = [f"station {station!r} {element}".strip() for station in stations.ids for element in elements]
-    axes = Axes.of(table, rows, stamps, series, labels)
+    series = series.repeat(len(columns)) if spread else series
+    axes = Axes.of(table, stamps, series, labels)
 
     values, faults = read_numbers(table, columns)
+    values[is_one_of(values, table.sheet.hints.trace or ())] = 0
     zero_traces(values, [table.header[column] for column in columns], table.remarks)
     kept = [apply_marks(table, marks[c], values[:, at]) if c in marks else set() for at, c in enumerate(columns)]
-    values = values.reshape(len(rows), -1)
+    values = values.reshape(len(series), -1)
     values[axes.slots < 0] = np.nan  # what fills the cell of 30 February is no value
-    doubts = _mask(table, values, element_of_row[rows], len(elements), pooled=across)
+    doubts = _mask(table, values, series, len(elements), pooled=across)
     grid = axes.placed(values).reshape(axes.shape[0], -1, len(elements), values.shape[1])
 
     owners = stations.ids if stations and across else [""] * len(columns)
@@ -93,7 +93,7 @@ def _variables(table: Table, columns: list[int], *, are_one: bool) -> list[tuple
     return [(name, units[at], slice(at, at + 1)) for at, name in enumerate(names)]
 
 
-def _mask(table: Table, values: np.ndarray, element: np.ndarray, count: int, *, pooled: bool) -> list[list[Any]]:
+def _mask(table: Table, values: np.ndarray, series: np.ndarray, count: int, *, pooled: bool) -> list[list[Any]]:
     """Turns flags into gaps. Returns, for each element and variable, a value that may be one more."""
     flags = table.sheet.hints.flags.with_missing(table.only_flags or declared_flags(table.remarks))
     if table.only_flags is not None:
@@ -101,8 +101,11 @@ def _mask(table: Table, values: np.ndarray, element: np.ndarray, count: int, *, 
         return [[None] * values.shape[1]] * count
     doubts = []
     for index in range(count):
-        own = element == index if count > 1 else slice(None)
-        masked = mask_flags(values[own].reshape(-1, 1) if pooled else values[own], flags)
+        own = series % count == index if count > 1 else slice(None)
+        stored = values[own].reshape(-1, 1) if pooled else values[own]
+        masked = mask_flags(stored, flags)
+        gaps = np.isnan(masked)
+        masked[gaps] = np.where(np.isin(stored[gaps], np.setdiff1d(TRACE_CODES, flags.missing)), 0, np.nan)
         values[own] = masked.reshape(-1, values.shape[1])
         doubts.append([doubtful_value(column, flags) for column in masked.T])
     return doubts

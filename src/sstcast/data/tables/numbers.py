@@ -8,7 +8,8 @@ import pandas as pd
 from sstcast.data.tables.table import Table
 
 NO_VALUE = re.compile(
-    r"|[-+]?nan|n/?a|n\.a\.?|#n/a|<na>|#nv|null|none|nd|n\.d\.?|missing|no data|m|\\n|缺测|[-—*./?]+", re.IGNORECASE
+    r"|[-+]?nan|n/?a|n\.a\.?|#n/a|<na>|#nv|null|nulo|none|nd|n\.d\.?|missing|no data|m|\\n|缺测|[-—*./?]+",
+    re.IGNORECASE,
 )
 NUMBER = re.compile(r"[-+]?(?:\d+(?:[ ',.]\d{3})*(?:[.,]\d*)?|[.,]\d+)(?:[ed][-+]?\d+)?", re.IGNORECASE | re.ASCII)
 TRACE = re.compile(r"t|tr\.?|traces?|traza|ip|nil|微量|0[.,]?0* ?t|< ?0[.,]\d+", re.IGNORECASE)

@@ -10,7 +10,7 @@ from sstcast.data.flags import doubt
 from sstcast.data.tables.files import Sheet, read_sheets, sheet_of
 from sstcast.data.tables.finding import read_tables
 from sstcast.data.tables.folders import read_folder, station_lists_among, table_files
-from sstcast.data.tables.formats import cdt, cpt, ghcn, psl, services, year_blocks
+from sstcast.data.tables.formats import canada, cdt, cma, cpt, ghcn, psl, services, year_blocks
 from sstcast.data.tables.formats.station_list import with_coordinates
 from sstcast.data.tables.hints import Hints, named
 from sstcast.data.tables.joining import side_by_side
@@ -29,6 +29,11 @@ FORMATS: dict[str, Callable[[Sheet], list[xr.Dataset] | None]] = {
     "bom": services.read_bom,
     "met-office": services.read_met_office,
     "clicom": services.read_clicom,
+    "climsoft": services.read_climsoft,
+    "dwd": services.read_dwd,
+    "power": services.read_power,
+    "ahccd": canada.read_ahccd,
+    "cma": cma.read,
     "cdt": cdt.read,
     "psl": psl.read,
     "year-blocks": year_blocks.read,
@@ -81,7 +86,7 @@ def refuse_doubts(columns: xr.Dataset, label: str, key: str = "") -> None:
             if station in ("", name) or "station" in column.dims:
                 raise InputError(f"{fault}; or leave that column out of {key and key + '.'}column")
         if "doubtful" in column.attrs:
-            raise doubt(f"{label}: {name!r}", column.attrs["doubtful"], key)
+            raise doubt(f"{label}: {name!r}", column.attrs["doubtful"], key, in_a_table=True)
 
 
 def read_with_doubts(path: str | Path, hints: Hints) -> xr.Dataset:

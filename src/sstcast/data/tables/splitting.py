@@ -2,15 +2,15 @@
 
 import csv
 import re
-import warnings
-from io import BytesIO
-from itertools import repeat
+from collections.abc import Sequence
+from itertools import zip_longest
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
 from sstcast.data.tables.dates import date_parts
-from sstcast.data.tables.files import Sheet
+from sstcast.data.tables.files import OPEN_QUOTE, Sheet
 from sstcast.data.tables.numbers import TRACE, is_number, is_word
 from sstcast.data.tables.table import Cells
 from sstcast.errors import InputError
@@ -18,6 +18,7 @@ from sstcast.errors import InputError
 SPACES = " "
 SEPARATORS = ("\t", ";", "|", ",", SPACES)
 SAMPLED_LINES = 40
+ROWS_AT_ONCE = 30_000
 _TOUCHING = re.compile(r"-(?<=[\d.]-)(?=\d+[.,]|999)")  # 0.55-99.90, but not 1998-01
 _BEFORE_CLOCK = re.compile(r" (?<=\d )(?=\d\d?:\d\d)")
 _WORD = re.compile(r'"((?:[^"]|"")*+)"[^ \t]*|([^ \t]+)')
@@ -27,11 +28,11 @@ def is_comment(line: str) -> bool:
     return line.lstrip(' \t"').startswith(("#", "%", "//", "!"))
 
 
-def sample(lines: list[str]) -> list[str]:
+def sample(lines: Sequence[str], first: int = 0) -> list[str]:
     """Lines with digits, from all through the file."""
     # `| 1` makes a step odd, and so at least 1.
-    for step in (len(lines) // (10 * SAMPLED_LINES) | 1, 1):
-        if found := [line for line in lines[::step] if not is_comment(line) and re.search(r"\d", line)]:
+    for step in ((len(lines) - first) // (10 * SAMPLED_LINES) | 1, 1):
+        if found := [line for line in lines[first::step] if not is_comment(line) and re.search(r"\d", line)]:
             return found[:: len(found) // SAMPLED_LINES | 1]
     return []
 
@@ -74,53 +75,59 @@ def split(line: str, separator: str) -> list[str]:
 
 def read_cells(sheet: Sheet, rows: np.ndarray, separator: str) -> tuple[Cells, np.ndarray, bool]:
     """The cells of those lines, how many each line has, and whether an empty cell keeps its place."""
-    is_unbroken = rows[-1] - rows[0] == len(rows) - 1
-    lines = sheet.lines[rows[0] : rows[-1] + 1] if is_unbroken else [sheet.lines[row] for row in rows.tolist()]
-    lengths = _lengths(lines, separator)
-    if separator == SPACES and lengths.min() < lengths.max():
-        usual = int(np.bincount(lengths).argmax())
-        for row in np.flatnonzero(lengths > usual).tolist():  # a word such as `Provisional` may follow the values
-            cells = lines[row].split()[usual - 1 :]
-            if not is_word(cells[0]) and all(is_word(cell) and not TRACE.fullmatch(cell) for cell in cells[1:]):
-                lines[row], lengths[row] = lines[row].rsplit(None, len(cells) - 1)[0], usual
-    if separator == SPACES and lengths.min() < lengths.max():
-        aligned = _cut_at_gutters(lines)
-        if aligned:
-            lines = aligned
-            separator = "\t"
-            lengths = _lengths(lines, separator)
-    text = "\n".join(lines).encode(errors="replace")
+    if cells := _regular_cells(sheet, rows, separator):
+        return cells, np.broadcast_to(cells.codes.shape[1], len(rows)), separator != SPACES
+    text = sheet.lines.joined(rows)
+    lines = text.split("\n")
+    for row, line in zip(rows.tolist(), lines, strict=True):
+        if line.count('"') % 2 and OPEN_QUOTE.search(line):
+            raise InputError(f"{sheet.place(row)}: a quotation mark in {line[:40]!r} is out of place or never closed")
+    parted = [tuple(split(line, separator)) for line in lines]
+    by_position = separator != SPACES
+    if not by_position:
+        usual = int(np.bincount(list(map(len, parted))).argmax())
+        parted = [cells if len(cells) <= usual else _without_last_words(cells, usual) for cells in parted]
+        if len(set(map(len, parted))) > 1 and (aligned := _cut_at_gutters(lines)):
+            parted, by_position = [tuple(split(line, "\t")) for line in aligned], True
+    lengths = np.array(list(map(len, parted)))
     if lengths.max() * len(lines) > 10 * len(text) + 100_000:
         raise InputError(f"{sheet.place(rows[lengths.argmax()])}: {lengths.max()} cells, far more than other rows have")
-    try:
-        with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
-            frame = pd.read_csv(
-                BytesIO(text),
-                sep=r"\s+" if separator == SPACES else separator,
-                names=range(lengths.max()),
-                dtype=object,
-                na_filter=False,
-                skipinitialspace=True,
-                skip_blank_lines=False,
-                index_col=False,
-            )
-    except (ValueError, pd.errors.ParserWarning):
-        frame = pd.DataFrame()
-    if len(frame) != len(lines):
-        index = next((index for index, line in enumerate(lines) if line.count('"') % 2), 0)
-        raise InputError(
-            f"{sheet.place(rows[index])}: a quotation mark in {lines[index][:40]!r} is out of place or never closed"
-        )
-    return Cells.of(frame.to_numpy()), lengths, separator != SPACES
+    return Cells.of(np.array(list(zip_longest(*parted, fillvalue="")), object).T), lengths, by_position
 
 
-def _lengths(lines: list[str], separator: str) -> np.ndarray:
-    if separator == SPACES:
-        return np.array([len(split(line, SPACES) if '"' in line else line.split()) for line in lines])
-    text = "\n".join(lines)
-    if '"' in text:  # a separator in a quoted cell parts nothing
-        lines = re.sub(rf'"(?<![^{re.escape(separator)}\n ]")(?:[^"\n]|"")*+"', "", text).split("\n")
-    return np.fromiter(map(str.count, lines, repeat(separator)), np.int64, len(lines)) + 1
+def _regular_cells(sheet: Sheet, rows: np.ndarray, separator: str) -> Cells | None:
+    """Many times quicker than `split`. None unless the rows are equally long, and their quotation marks in order."""
+    names = [str(column) for column in range(len(split(sheet.lines[rows[0]], separator)))]
+    parsing = pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False)
+    as_text = pyarrow.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string()))
+    blocks = []
+    for first in range(0, len(rows), ROWS_AT_ONCE):
+        text = f"{sheet.lines.joined(rows[first : first + ROWS_AT_ONCE])}\n".encode(errors="replace")
+        text = _single_spaced(text) if separator == SPACES else text
+        reading = pyarrow.csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=names)
+        try:
+            blocks.append(pyarrow.csv.read_csv(pa.BufferReader(text), reading, parsing, as_text))
+        except pa.ArrowInvalid:
+            return None
+    columns = pa.concat_tables(blocks).columns
+    coded = pa.chunked_array([chunk for column in columns for chunk in column.chunks]).dictionary_encode()
+    texts = coded.chunk(0).dictionary.to_pylist()
+    if len(columns[0]) != len(rows) or re.search(r'["\n]', "".join(texts)):
+        return None
+    codes = np.concatenate([chunk.indices.to_numpy() for chunk in coded.chunks])
+    return Cells.stripped(codes.reshape(len(names), -1).T, texts)
+
+
+def _single_spaced(text: bytes) -> bytes:
+    characters = np.frombuffer(text.replace(b"\t", b" "), np.uint8)
+    follows_word = np.roll(characters > ord(" "), 1)
+    return characters[follows_word | (characters != ord(" "))].tobytes().replace(b" \n", b"\n")
+
+
+def _without_last_words(cells: tuple[str, ...], usual: int) -> tuple[str, ...]:
+    """A word such as `Provisional` may follow the values."""
+    are_words = all(is_word(cell) and not TRACE.fullmatch(cell) for cell in cells[usual:])
+    return cells[:usual] if are_words and not is_word(cells[usual - 1]) else cells
 
 
 def _cut_at_gutters(lines: list[str]) -> list[str] | None:

@@ -8,6 +8,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
+from sstcast.data.tables.dates import Stamps
 from sstcast.data.tables.numbers import NO_VALUE, is_number, is_word
 from sstcast.data.tables.table import Cells, Table
 from sstcast.errors import InputError
@@ -70,8 +71,11 @@ def _degrees_across(table: Table, columns: list[int], ids: list[str], axis: str)
     return to_degrees(cells, axis, lambda index: f"{table.sheet.place(lines[index])}, station {ids[index]!r}")
 
 
-def degrees_down(table: Table, column: int, axis: str) -> np.ndarray:
-    return to_degrees(table.column(column), axis, lambda row: table.place(row, column))
+def degrees_down(table: Table, column: int, axis: str, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+    codes = table.cells.codes[:, column]
+    return to_degrees(
+        table.cells[rows, column], axis, lambda at: table.place((codes == codes[rows][at]).argmax(), column)
+    )
 
 
 def elements_of(table: Table) -> tuple[np.ndarray, list[str]]:
@@ -89,52 +93,63 @@ def elements_of(table: Table) -> tuple[np.ndarray, list[str]]:
     return cells.codes, cells.texts.tolist()
 
 
-def stations_down(table: Table, instants: np.ndarray) -> Stations | None:
+def stations_down(table: Table, stamps: Stamps, element_of_row: np.ndarray) -> Stations | None:
     """The stations of a table that names one in each row. Their columns are then spent."""
     if table.turned or "lat" in table.under_header:
         return None
     axes = {axis: table.roles.index(axis) for axis in ("lat", "lon") if {"lat", "lon"} <= set(table.roles)}
-    dates = pd.factorize(instants)[0]
-    repeats = dates.max() + 1 < len(dates)
+    count = len(table.lines)
     labels = table.with_role("station", "name")
     for gauge in table.with_role("gauge"):
         texts = table.column(gauge).texts
-        if len(texts) == 1 < len(dates) or not any(map(is_number, texts)):
+        if len(texts) == 1 < count or not any(map(is_number, texts)):
             labels.append(gauge)
     # `id` may number the rows, beside the column that names the station.
-    repeating = [label for label in labels if len(table.column(label).texts) < len(dates)]
-    column = next(iter(repeating + labels), None)
-    if column is None and repeats:
-        column = _unnamed_station(table, dates)
-    degrees = {axis: degrees_down(table, axes[axis], axis) for axis in axes}
+    column = next((label for label in labels if len(table.column(label).texts) < count or count == 1), None)
+    repeats = False
+    if column is None:
+        dates = pd.factorize(stamps.instant * (int(element_of_row.max()) + 1) + element_of_row)[0]
+        if repeats := dates.max() + 1 < count:
+            column = labels[0] if labels else _unnamed_station(table, dates)
+        elif labels:
+            table.spend(labels[0])
+            return None
     if column is not None:
         table.spend(column)
-        if not repeats and len(table.column(column).texts) == len(dates) > 1:  # an id of the row
-            return None
         cells = table.labels(column, "names no station", "station_column")
         # An id may have been through a column of floats (54511.0), or be typed in another case or width.
         typed = np.array([re.sub(r"^(\d+)\.0$", r"\1", text) for text in cells.texts], object)
         folded = np.array([normalize("NFKC", text).casefold().rstrip(".") for text in typed], object)
         station_of_text = pd.factorize(folded)[0]
-        first_spellings = np.unique(station_of_text, return_index=True)[1]
-        ids = typed[first_spellings].tolist()
+        ids = typed[np.unique(station_of_text, return_index=True)[1]].tolist()
         of_row = station_of_text[cells.codes]
     elif axes:
         # As complex numbers, pairs of coordinates can be told apart in one pass.
-        of_row, points = pd.factorize(np.nan_to_num(degrees["lat"] + 1j * degrees["lon"], nan=999))
+        lat, lon = (degrees_down(table, axes[axis], axis) for axis in axes)
+        of_row, points = pd.factorize(np.nan_to_num(lat + 1j * lon, nan=999))
         if not repeats and len(points) > 1:  # the track of something that moves
             return None
         ids = [f"{point.real:.10g}N {point.imag:.10g}E" for point in points]
     else:
         return None
-    places = {}
-    for axis, values in degrees.items():
-        places[axis] = pd.Series(values).groupby(of_row).last().to_numpy()
-        apart = abs(values - places[axis][of_row])
-        cause = "is far from where the last row of the same station puts it"
-        table.refuse_any((apart > FARTHEST_MOVE) & (apart < 360 - FARTHEST_MOVE), axes[axis], cause, "station_column")
     table.spend(*labels, *axes.values(), *table.with_role("elevation"))
-    return Stations(ids, places, of_row)
+    return Stations(ids, _places_down(table, axes, of_row, len(ids)) if axes else {}, of_row)
+
+
+def _places_down(table: Table, axes: dict[str, int], of_row: np.ndarray, count: int) -> dict[str, np.ndarray]:
+    """As each station's last row has them. Of its other rows, only those that differ are read."""
+    last_rows = np.zeros(count, np.int32)
+    last_rows[of_row] = np.arange(len(of_row), dtype=np.int32)
+    places = {}
+    for axis, column in axes.items():
+        codes = table.cells.codes[:, column]
+        rows = np.union1d(last_rows, np.flatnonzero(codes != codes[last_rows][of_row]))
+        degrees = degrees_down(table, column, axis, rows)
+        places[axis] = pd.Series(degrees).groupby(of_row[rows]).last().to_numpy()
+        apart = abs(degrees - places[axis][of_row[rows]])
+        for row in rows[(apart > FARTHEST_MOVE) & (apart < 360 - FARTHEST_MOVE)]:
+            table.refuse(row, column, "is far from where the last row of the same station puts it", "station_column")
+    return places
 
 
 def _unnamed_station(table: Table, dates: np.ndarray) -> int | None:

@@ -1,12 +1,13 @@
 """A table's cells, before they have a meaning."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NoReturn
+from typing import Literal, NoReturn
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from sstcast.data.tables.files import Sheet
 from sstcast.data.tables.headers import TIME_ROLES, role_of
@@ -23,24 +24,34 @@ class Cells:
 
     codes: np.ndarray
     texts: np.ndarray
+    columns: dict[int, "Cells"] = field(default_factory=dict, repr=False)  # those that have been asked for
 
     @classmethod
     def of(cls, cells: np.ndarray | list) -> "Cells":
         cells = np.asarray(cells, dtype=object)
-        codes, texts = pd.factorize(cells.ravel("K"))
-        merged, stripped = pd.factorize(np.fromiter(map(str.strip, texts), object, len(texts)))
-        order = "C" if cells.flags.c_contiguous else "F"
-        return cls(merged.astype(np.int32)[codes].reshape(cells.shape, order=order), stripped)
+        order: Literal["C", "F"] = "C" if cells.flags.c_contiguous else "F"
+        codes, texts = pd.factorize(cells.ravel(order))
+        return cls.stripped(codes.astype(np.int32).reshape(cells.shape, order=order), texts)
+
+    @classmethod
+    def stripped(cls, codes: np.ndarray, texts: Sequence[str]) -> "Cells":
+        merged, distinct = pd.factorize(np.fromiter(map(str.strip, texts), object, len(texts)))
+        return cls(codes if len(distinct) == len(texts) else merged.astype(np.int32)[codes], distinct)
 
     def __getitem__(self, index: object) -> "Cells":
         """A part, with only its own texts, in the order in which they first appear."""
         part = self.codes[index]  # type: ignore[call-overload]
-        codes, used = pd.factorize(part.ravel())
-        return Cells(codes.astype(np.int32).reshape(part.shape), self.texts[used])
+        coded = pa.array(part.ravel()).dictionary_encode()
+        return Cells(coded.indices.to_numpy().reshape(part.shape), self.texts[coded.dictionary.to_numpy()])
+
+    def column(self, index: int) -> "Cells":
+        if index not in self.columns:
+            self.columns[index] = self[:, index]
+        return self.columns[index]
 
     @property
     def blank(self) -> np.ndarray:
-        return (self.texts == "")[self.codes]
+        return self.codes == next(iter(np.flatnonzero(self.texts == "").tolist()), -1)
 
     def first(self, text: int) -> int:
         """The position of the first cell with the text of that index."""
@@ -64,7 +75,6 @@ class Table:
     remarks: list[str] = field(default_factory=list)  # all the text around the rows
     turned: bool = False
     only_flags: list[float] | None = None  # of a known format, in which every other number is a value
-    _columns: dict[int, Cells] = field(default_factory=dict, init=False)
 
     @cached_property
     def roles(self) -> list[str | None]:
@@ -93,9 +103,7 @@ class Table:
             self.roles[column] = "spent"
 
     def column(self, index: int) -> Cells:
-        if index not in self._columns:
-            self._columns[index] = self.cells[:, index]
-        return self._columns[index]
+        return self.cells.column(index)
 
     def labels(self, index: int, cause: str, key: str) -> Cells:
         """A column that every row needs. Merged cells hold their text in the first of their rows only."""
@@ -108,12 +116,13 @@ class Table:
         return cells[np.maximum.accumulate(np.where(blank, 0, np.arange(len(blank))))]
 
     def keep_rows(self, kept: np.ndarray) -> None:
-        self.cells, self.lines, self._columns = self.cells[kept], self.lines[kept], {}
+        self.cells, self.lines = self.cells[kept], self.lines[kept]
         self.lengths = None if self.lengths is None else self.lengths[kept]
 
     def rewrite(self, column: int, change: Callable[[str], str]) -> None:
-        old = self.column(column)
-        self._columns[column] = Cells.of([change(text) for text in old.texts])[old.codes]
+        old, codes, texts = self.column(column), self.cells.codes.copy("K"), self.cells.texts
+        codes[:, column] = len(texts) + old.codes
+        self.cells = Cells.stripped(codes, [*texts, *map(change, old.texts)])
 
     def place(self, row: int, column: int | None = None) -> str:
         if self.turned:

@@ -44,7 +44,7 @@ def read_time(table: Table) -> Stamps:
             if kind in named and stamps.day is None:
                 stamps = _with_steps(table, named[kind], kind, stamps)
     if stamps.day is not None:
-        clocks = [column for column in range(len(table.header)) if _CLOCK.fullmatch(table.text(0, column))]
+        clocks = [column for column in table.with_role(None, "spent") if _CLOCK.fullmatch(table.text(0, column))]
         table.spend(*(named[kind] for kind in STEPS if kind in named), *table.with_role(*STEPS))
         if (clock := named.get("hour", next(iter(clocks), None))) is not None:
             table.spend(clock)
@@ -55,13 +55,12 @@ def read_time(table: Table) -> Stamps:
 def column_stamps(table: Table, column: int) -> Stamps:
     cells = table.labels(column, "is not a date", KEY)
     days = without_clocks(cells.texts)
-    days = Cells(days.codes[cells.codes], days.texts)
 
     def refuse(text: int, cause: str) -> NoReturn:
         cause = cause.replace("date_order", table.sheet.hints.key("date_order"))
-        table.refuse(days.first(text), column, cause, "" if "dmy or mdy" in cause else KEY)
+        table.refuse(cells.first(days.first(text)), column, cause, "" if "dmy or mdy" in cause else KEY)
 
-    stamps = to_stamps(days.texts, table.sheet.hints.date_order, refuse).take(days.codes)
+    stamps = to_stamps(days.texts, table.sheet.hints.date_order, refuse).take(days.codes).take(cells.codes)
     return replace(stamps, moment=cells.codes) if len(days.texts) < len(cells.texts) else stamps
 
 

@@ -1,7 +1,6 @@
 """The Climate Data Tool's stations: rows of ids, longitudes, latitudes and perhaps elevations, then a row a date."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import xarray as xr
@@ -50,7 +49,7 @@ def read(sheet: Sheet) -> list[xr.Dataset] | None:
     lines = [
         line.replace(_label(line), new[index], 1) if index in new else line for index, line in enumerate(sheet.lines)
     ]
-    tables = read_tables(replace(sheet, lines=lines))
+    tables = read_tables(sheet.with_lines(lines))
     for table in tables:
         for name in table if table.attrs.get("step", "daily") != "daily" else ():
             if _may_be_rain(table[name].to_numpy()):

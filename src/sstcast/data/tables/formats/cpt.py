@@ -175,7 +175,7 @@ def _series(name: str, blocks: list[Block], flags: Flags) -> xr.Dataset:
     values = _values(block)
     at_stations = block.tags["col"].lower() == "station" or block.tags.get(STATIONS_TAG[0].lower()) == STATIONS_TAG[1]
     values = _masked(values, blocks, flags, pooled=at_stations)
-    axes = Axes.of(table, np.arange(len(values)), column_stamps(table, 0), np.zeros(len(values), int), [""])
+    axes = Axes.of(table, column_stamps(table, 0), np.zeros(len(values), int), [""])
     grid, coords, attrs = axes.placed(values), axes.coords, axes.attrs
     if at_stations:
         stations = stations_across(table, columns, certain=True)

@@ -36,7 +36,8 @@ def turned_table(sheet: Sheet, separator: str) -> Table | None:
 
 def _has_a_years_days(sheet: Sheet, separator: str, header_line: int) -> bool:
     """Whether the rows under that line are 1 January to 31 December, by name or by number; or the user says so."""
-    below = [line for line in sheet.lines[header_line + 1 : header_line + 800] if line.strip(" \t,;")]
+    rest = sheet.lines[header_line + 1 :] if len(sheet.lines) < 800 else []
+    below = [line for line in rest if line.strip(" \t,;")]
     first = next(filter(None, split(below[0], separator)), "") if 365 <= len(below) < 380 else ""
     return sheet.hints.format == "dates-across" or first == "1" or with_a_year(first) is not None
 

@@ -38,12 +38,12 @@ _V4_RAIN = re.compile(rf'"?{_ID}{_NEXT}.*\d{_NEXT}[12]\d{{5}}{_NEXT}-?\d+(?:{_NE
 
 
 def read_daily(sheet: Sheet) -> list[xr.Dataset] | None:
-    if (rows := _rows_like(sheet, _DLY)) is not None:
+    if (rows := rows_like(sheet, _DLY)) is not None:
         wanted = _wanted(sheet)
         rows = np.array([row for row in rows if wanted(sheet.lines[row][17:21])] or rows)
         keys = {"station": (0, 11), "year": (11, 15), "month": (15, 17), "element": (17, 21)}
         table = _fixed_width(sheet, rows, keys, [f"day{day}" for day in range(1, 32)], 8)
-    elif (rows := _rows_like(sheet, _DAILY_CSV)) is not None:
+    elif (rows := rows_like(sheet, _DAILY_CSV)) is not None:
         table = _parted(sheet, rows, ["station", "date", "element", "amount", None, "qflag"])
         elements = table.column(2)
         if (kept := np.array(list(map(_wanted(sheet), elements.texts)))[elements.codes]).any():
@@ -55,14 +55,14 @@ def read_daily(sheet: Sheet) -> list[xr.Dataset] | None:
 
 def read_monthly(sheet: Sheet) -> list[xr.Dataset] | None:
     months = list(MONTH_ABBREVIATIONS)
-    if (rows := _rows_like(sheet, _V4)) is not None:  # temperatures, in versions 3 and 4
+    if (rows := rows_like(sheet, _V4)) is not None:  # temperatures, in versions 3 and 4
         table = _fixed_width(sheet, rows, {"station": (0, 11), "year": (11, 15), "element": (15, 19)}, months, 8, b"A")
         return [in_units(to_dataset(table), dict.fromkeys(("TAVG", "TMAX", "TMIN"), (0.01, "°C")))]
-    if (rows := _rows_like(sheet, _V4_RAIN)) is not None:
+    if (rows := rows_like(sheet, _V4_RAIN)) is not None:
         names = ["station", None, "lat", "lon", None, "date", "PRCP", None, "qflag"]
         found = to_dataset(_parted(sheet, rows, names))
         return [in_units(found.where(found != TRACE_IN_V4, 0), CORE)]
-    if (rows := _rows_like(sheet, _V2)) is None:
+    if (rows := rows_like(sheet, _V2)) is None:
         return None
     found = to_dataset(_fixed_width(sheet, rows, {"station": (0, 12), "year": (12, 16)}, months, 5))
     # The last digit numbers a station's duplicate records.
@@ -80,7 +80,9 @@ def read_cdo(sheet: Sheet) -> list[xr.Dataset] | None:
     """NCEI's CSV files with a column for each element, and perhaps another for its `_ATTRIBUTES`."""
     top = sheet.lines[:MOST_TITLE_LINES]
     words = set(re.findall(r"\w+", " ".join(line[:3000] for line in top).upper()))
-    if not ({"STATION", "DATE"} <= words and words & set(CORE) and (table := next(find_tables(sheet), None))):
+    if not ({"STATION", "DATE"} <= words and words & set(CORE)):
+        return None
+    if not (table := next(find_tables(_cut_at_ruler(sheet)), None)):
         return None
     names = [name.upper() for name in table.header]
     if "STATION" not in names or not re.fullmatch(rf"(?:GHCND:)?{_ID}", table.text(0, names.index("STATION"))):
@@ -95,14 +97,30 @@ def read_cdo(sheet: Sheet) -> list[xr.Dataset] | None:
             table.header[column] = "qflag"
         elif name in ("MEASUREMENT FLAG", "SOURCE FLAG", "TIME OF OBSERVATION"):
             table.spend(column)
-    texts = {name: " ".join(table.column(column).texts) for column, name in enumerate(names) if name in CORE}
+    found = to_dataset(table)
+    values = {str(name).upper(): np.nan_to_num(found[name].to_numpy()) for name in found if str(name).upper() in CORE}
+    rain = values.get("PRCP", np.zeros(1))
     # The archive's files keep GHCN's whole tenths. Those that are ordered have millimetres or inches, and degrees.
-    may_be_tenths = is_daily and not re.search(r"[.,]\d*[1-9]", " ".join(texts.values()))
-    is_no_degrees = re.search(r"[1-9]", texts.get("PRCP", "")) or re.search(r"[2-9]\d\d", " ".join(texts.values()))
+    may_be_tenths = is_daily and all(map(_are_whole, values.values()))
+    is_no_degrees = rain.any() or any((abs(column) >= 200).any() for column in values.values())
     if may_be_tenths and (is_no_degrees or names[1:3] == ["DATE", "LATITUDE"]):
-        return [in_units(to_dataset(table), CORE | OTHERS)]
-    units = {1: "mm", 2: "in"}.get(max(map(len, re.findall(r"[.,](\d+)", texts.get("PRCP", ""))), default=0))
-    return [in_units(to_dataset(table), {"PRCP": (1, units)} if units else {})]
+        return [in_units(found, CORE | OTHERS)]
+    units = "mm" if _are_whole(10 * rain) else "in" if _are_whole(100 * rain) else ""
+    return [in_units(found, {"PRCP": (1, units)} if units and not _are_whole(rain) else {})]
+
+
+def _are_whole(values: np.ndarray) -> bool:
+    return np.allclose(values, values.round(), rtol=0, atol=1e-3)
+
+
+def _cut_at_ruler(sheet: Sheet) -> Sheet:
+    """An order in text has dashes under its header, as wide as each column."""
+    rulers = (line for line in sheet.lines[:MOST_TITLE_LINES] if re.fullmatch(r"-+(?: +-+)+ *", line))
+    if spans := [dashes.span() for dashes in re.finditer("-+", next(rulers, ""))]:
+        return sheet.with_lines(
+            "\t".join(line[start : end + 1].strip() for start, end in spans) for line in sheet.lines
+        )
+    return sheet
 
 
 def _quality_flag(attributes: str, is_daily: bool) -> str:
@@ -118,7 +136,7 @@ def _wanted(sheet: Sheet) -> Callable[[str], bool]:
     return lambda element: element in CORE or element in asked
 
 
-def _rows_like(sheet: Sheet, pattern: re.Pattern[str]) -> np.ndarray | None:
+def rows_like(sheet: Sheet, pattern: re.Pattern[str]) -> np.ndarray | None:
     """The lines from the first that fits, if one does near the top."""
     start = next((at for at, line in enumerate(sheet.lines[:MOST_TITLE_LINES]) if pattern.match(line[:400])), None)
     if start is None:

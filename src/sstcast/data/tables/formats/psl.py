@@ -1,7 +1,6 @@
 """The series of NOAA's Physical Sciences Laboratory: the first and last year, then a row of twelve months a year."""
 
 import re
-from dataclasses import replace
 from itertools import pairwise
 
 import xarray as xr
@@ -26,5 +25,5 @@ def read(sheet: Sheet) -> list[xr.Dataset] | None:
                 raise InputError(
                     f"{sheet.place(end)}: the file is cut off at {last[1]}; its first line says it runs to {years[2]}"
                 )
-            return read_tables(replace(sheet, lines=[*sheet.lines[:index], "", *sheet.lines[index + 1 :]]))
+            return read_tables(sheet.with_lines([*sheet.lines[:index], "", *sheet.lines[index + 1 :]]))
     return None

@@ -1,4 +1,4 @@
-"""The station files of national services, of ECA&D and of CLICOM."""
+"""The station files of national services, of ECA&D and NASA POWER, and of the databases CLICOM and Climsoft."""
 
 import re
 from dataclasses import replace
@@ -8,7 +8,7 @@ import xarray as xr
 
 from sstcast.data.tables.files import Sheet
 from sstcast.data.tables.finding import find_tables, read_tables
-from sstcast.data.tables.headers import without_units
+from sstcast.data.tables.headers import folded, without_units
 from sstcast.data.tables.layouts import to_dataset
 from sstcast.data.tables.numbers import is_number
 from sstcast.data.tables.table import Table
@@ -23,27 +23,36 @@ _LEGEND = re.compile(
 _UNITS = {"uur": "hours", "hour": "hours", "hpa": "hPa"}
 _BOM_UNITS = {"(millimetres)": "mm", "(degree c)": "°C"}
 _CLICOM_ROW = re.compile(r'(?:[^,]*,){4} *"?[12]\d{3}-[01]\d"?,')
+_CLIMSOFT_ROW = re.compile(r'"?\w+"?[,;\t]"?\d+"?[,;\t]"?surface"?[,;\t]')
+_DWD_UNITS = {
+    **dict.fromkeys(("RS", "RSK", "MO_RR", "MX_RS", "JA_RR"), (1.0, "mm")),
+    **dict.fromkeys(("TMK", "TXK", "TNK", "TGK", "MO_TT", "MO_TX", "MO_TN", "MX_TX", "MX_TN"), (1.0, "°C")),
+}
 _KNMI_STATION = re.compile(r"#\s*(\d+):?\s+(-?\d+\.\d+)\s+(-?\d+\.\d+)\s")
 
 
 def read_ecad(sheet: Sheet) -> list[xr.Dataset] | None:
     """The European Climate Assessment & Dataset. A quality code of 1 is suspect, and 9 is missing."""
-    if not (table := _headed(sheet, "SOUID", "DATE", r"Q[_ ]\w\w")):
+    if not (table := _headed(sheet, r"(?:SOU|STA)[_ ]?ID", "DATE", r"Q[_ ]?(?:RR|T[GNX]|\w\w(?<=[_ ]..))")):
         return None
     table.remarks.append("1='suspect'; 9='missing'")
     table.only_flags = [-9999]
-    table.spend(*(column for column, name in enumerate(table.header) if name.upper() == "SOUID"))
+    table.spend(*(column for column, name in enumerate(table.header) if folded(name) == "souid"))
+    table.header[:] = [re.sub(r"(?i)^q ?(?=[a-z]{2}$)", "Q_", name) for name in table.header]
     usual = {"RR": (0.1, "mm"), **dict.fromkeys(("TG", "TN", "TX"), (0.1, "°C"))}
     return [in_units(to_dataset(table), usual | _legend(table))]
 
 
 def read_knmi(sheet: Sheet) -> list[xr.Dataset] | None:
     """Its remarks give each column's units, and may give each station's longitude and latitude."""
-    if not (table := _headed(sheet, "STN", "YYYYMMDD")):
+    if not (table := _headed(sheet, "STN", r"YYYY(?:MMDD|\W+JAN)")):
         return None
     if _legend(table):
         table.only_flags = []  # as KNMI wrote it, a gap is an empty cell
-    found = in_units(to_dataset(table), _legend(table))
+    found = to_dataset(table)
+    of_months = re.search(r"\((?:in )?0\.1 (mm|\w+ Celsius)\)", " ".join(table.title)) if len(found) == 1 else None
+    sizes = {str(name).upper(): (0.1, "mm" if of_months[1] == "mm" else "°C") for name in found} if of_months else {}
+    found = in_units(found, sizes | _legend(table))
     places = {match[1]: (match[3], match[2]) for line in table.remarks if (match := _KNMI_STATION.match(line))}
     if "station" in found.dims and set(found.station.to_numpy()) <= set(places):
         lat, lon = np.array([places[name] for name in found.station.to_numpy()], float).T
@@ -76,7 +85,7 @@ def read_met_office(sheet: Sheet) -> list[xr.Dataset] | None:
     rows = [re.sub(r"[*#$|]+", " ", line).split()[:width] for line in sheet.lines[start + 2 :]]
     units = top[start + 1].replace("degC", "°C").split()
     lines = [*[""] * start, top[start], " ".join(["units", "-", *units]), *map(" ".join, rows)]
-    found = read_tables(replace(sheet, lines=lines))
+    found = read_tables(sheet.with_lines(lines))
     if places := re.findall(r"Lat:? (-?\d+\.\d+),? Lon:? (-?\d+\.\d+)", " ".join(top[:start])):
         found[0].encoding["site"] = {"lat": float(places[-1][0]), "lon": float(places[-1][1]) % 360}
     return found
@@ -95,6 +104,42 @@ def read_clicom(sheet: Sheet) -> list[xr.Dataset] | None:
     return [to_dataset(table)]
 
 
+def read_climsoft(sheet: Sheet) -> list[xr.Dataset] | None:
+    """Its backup of observations has no header: the station, element, level, time, value and flag."""
+    if not _CLIMSOFT_ROW.match(sheet.lines[0]):
+        return None
+    table = next(find_tables(replace(sheet, hints=replace(sheet.hints, header_row=0, date_columns=4))), None)
+    if table is None:
+        return None
+    table.header[:6] = ["station", "element", "", "date", "value", "flag"][: len(table.header)]
+    table.spend(2, *range(6, len(table.header)))
+    return [to_dataset(table)]
+
+
+def read_dwd(sheet: Sheet) -> list[xr.Dataset] | None:
+    """Germany's `produkt` files. Their columns `QN` say how a value was checked, and not whether it passed."""
+    if not (table := _headed(sheet, "STATIONS_ID", r"MESS_DATUM\w*")):
+        return None
+    roles = {"MESS_DATUM_BEGINN": "date", "MESS_DATUM_ENDE": "spent", "QN": "spent"}
+    for column, name in enumerate(table.header):
+        table.roles[column] = roles.get(re.sub(r"_\d+$", "", name.upper()), table.roles[column])
+    return [in_units(to_dataset(table), _DWD_UNITS)]
+
+
+def read_power(sheet: Sheet) -> list[xr.Dataset] | None:
+    """NASA POWER. Its header gives the place, and each parameter's units."""
+    if "-BEGIN HEADER-" not in sheet.lines[0]:
+        return None
+    top = "\n".join(sheet.lines[:MOST_TITLE_LINES])
+    sizes = {name: (1.0, units) for name, units in re.findall(r"(?m)^\W*([A-Z\d_]+) {2,}.*\((.+)\)\W*$", top)}
+    found = read_tables(sheet)
+    if "step" not in found[0].attrs:  # a month's sum may be labelled as a rate
+        sizes |= dict.fromkeys(("PRECTOTCORR_SUM", "PRECTOT_SUM"), (1.0, "mm"))
+    if place := re.search(r"(?i)latitude +(-?\d+\.?\d*) +longitude +(-?\d+\.?\d*)", top):
+        found[0].encoding["site"] = {"lat": float(place[1]), "lon": float(place[2]) % 360}
+    return [in_units(found[0], sizes)]
+
+
 def _headed(sheet: Sheet, *names: str) -> Table | None:
     """The sheet's table, if a line near its top has all those names."""
     top = (line[:500] for line in sheet.lines[:MOST_TITLE_LINES])
@@ -104,8 +149,8 @@ def _headed(sheet: Sheet, *names: str) -> Table | None:
 
 def _legend(table: Table) -> dict[str, tuple[float, str]]:
     found = {}
-    for line in table.remarks:
-        if match := _LEGEND.match(line[:500]):
+    for line in re.split(r"\n(?!#? {6})", "\n".join(table.remarks)):  # an entry may go on in an indented line
+        if match := _LEGEND.match(line[:500].replace("\n", " ")):
             name, size, units = match.groups()
             found[name.upper()] = (
                 float(size or 1),

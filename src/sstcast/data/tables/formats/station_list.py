@@ -57,8 +57,8 @@ def with_coordinates(table: xr.Dataset, path: Path, hints: Hints, stem: str) -> 
 
 
 def _key(name: str) -> str:
-    """A spreadsheet drops an id's leading zeros."""
-    return folded(name.removesuffix(".0")).lstrip("0") or name
+    """A spreadsheet drops an id's leading zeros, and a list may name the stations' files."""
+    return folded(re.sub(r"\.(?:0|txt|csv|dat|dly|xlsx)$", "", name)).lstrip("0") or name
 
 
 def _columns_as_stations(table: xr.Dataset) -> xr.Dataset:
