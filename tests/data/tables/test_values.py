@@ -111,9 +111,9 @@ def days(header, *rows):
     return header + "".join(f"\n2001-01-{day + 1:02d},{rows[day % len(rows)]}" for day in range(31))
 
 
-def test_coded_days_never_enter_a_mean(read):
+def test_coded_days_never_enter_a_mean_but_a_trace_does(read):
     text = days("date,snow,dew,runoff", *["10,10,20000"] * 29, "31005,32001,31005", "32700,10,40000")
-    assert_array_equal(read(text).to_dataarray()[:, 0], [10, 10, (29 * 20000 + 71005) / 31])
+    assert_array_equal(read(text).to_dataarray()[:, 0], [290 / 30, 10, (29 * 20000 + 71005) / 31])
 
 
 @pytest.mark.parametrize("remark", ["# RH = rain (-1 for <0.05 mm)", "# -1 means a trace", "# Trace: -1"])

@@ -124,9 +124,7 @@ def without_clocks(texts: np.ndarray) -> Cells:
 
 def season_start(first: int, span: int, *, split_years: bool = False) -> int:
     """A season is labelled with the year of its middle month, as CPC does: DJF 1998 begins in 1997, NDJ in 1998."""
-    if split_years or first + span // 2 >= 12:
-        return first + 1 - 12
-    return first + 1
+    return first + 1 - 12 if split_years or first + span // 2 >= 12 else first + 1
 
 
 def to_stamps(texts: np.ndarray, order: DateOrder | None, refuse: Refusal) -> Stamps:
@@ -141,9 +139,7 @@ def to_stamps(texts: np.ndarray, order: DateOrder | None, refuse: Refusal) -> St
 
     def numbers(key: str) -> np.ndarray:
         """That part of every date, or -1 where a date lacks it."""
-        if key not in present:
-            return np.full(len(parts), -1)
-        return np.array([int(part.get(key) or -1) for part in parts])
+        return np.array([int(part.get(key) or -1) for part in parts]) if key in present else np.full(len(parts), -1)
 
     def refuse_any(wrong: np.ndarray, cause: str) -> None:
         if wrong.any():
@@ -187,9 +183,8 @@ def to_stamps(texts: np.ndarray, order: DateOrder | None, refuse: Refusal) -> St
     refuse_any(span < 1, "ends before it begins")
     refuse_any(span != span[0], f"is not as long as {texts[0]!r}")
     clocks, moment = np.unique([part.get("clock", "") for part in parts], return_inverse=True)
-    return Stamps(
-        year, month, day.clip(1) if (day > 0).any() else None, moment if len(clocks) > 1 else None, int(span[0])
-    )
+    days = day.clip(1) if (day > 0).any() else None
+    return Stamps(year, month, days, moment if len(clocks) > 1 else None, int(span[0]))
 
 
 def _with_century(year: np.ndarray, refuse: Refusal) -> np.ndarray:
@@ -211,10 +206,9 @@ def _months_of_fractions(digits: list[str], month: np.ndarray) -> np.ndarray:
     if (fraction == 0.5).all():  # the middle of each year
         return month
     # 1998.01 to 1998.12, where a spreadsheet drops the zero of October.
-    if all(len(text) <= 2 for text in digits) and ((fraction > 0) & (fraction < 0.2)).all():
+    are_months = ((fraction > 0) & (fraction < 0.2)).all() or {"10", "11", "12"} <= set(digits)
+    if are_months and all(len(text) <= 2 for text in digits):
         read = np.array([10 if text == "1" and "10" not in digits else int(text) for text in digits])
-    elif {"10", "11", "12"} <= set(digits) and all(len(text) <= 2 for text in digits):
-        read = np.array([int(text) for text in digits])
     else:
         # A month's start is often rounded down: .1666 is March.
         read = np.floor(12 * fraction + 0.1).astype(int).clip(max=11) + 1

@@ -102,6 +102,8 @@ def read_sheets(path: Path, hints: Hints | None = None) -> list[Sheet]:
     for start, what in OTHER_FORMATS.items():
         if raw.startswith(start):
             raise InputError(f"{path} is {what}")
+    if not raw:
+        raise InputError(f"{path} is empty: it has no rows")
     stated = [hints.encoding] if hints.encoding else []
     return [sheet_of(UnicodeDammit(raw, stated, user_encodings=ENCODINGS).unicode_markup or "", path, hints)]
 

@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from statistics import median_low
+from typing import TypeVar
 
 import numpy as np
 import xarray as xr
@@ -33,24 +34,27 @@ from sstcast.errors import InputError
 MOST_TABLES = 1000
 MOST_TITLE_LINES = 200
 ENDS = 200  # lines
+Part = TypeVar("Part")
+Read = TypeVar("Read")
 
 
-def read_tables(sheet: Sheet) -> list[xr.Dataset]:
-    """Those that have dates and values. If none has, the error says why."""
-    found = []
-    hints = sheet.hints
-    refusal = NoTableError(
-        f"{sheet.path}: no rows of a date and its values; a year has four digits, as in 1998 or 1998-01; "
-        f"{hints.advice('date_columns')}, or name a known format in {hints.key('format')}"
-    )
-    for table in find_tables(sheet):
+def all_read(parts: Iterable[Part], read: Callable[[Part], Read], if_empty: str) -> list[Read]:
+    """Of those parts that have dates and values. If none has, the error says why."""
+    found, refusal = [], NoTableError(if_empty)
+    for part in parts:
         try:
-            found.append(to_dataset(table))
+            found.append(read(part))
         except NoTableError as error:
             refusal = error
     if not found:
         raise refusal
     return found
+
+
+def read_tables(sheet: Sheet) -> list[xr.Dataset]:
+    advice = f"{sheet.hints.advice('date_columns')}, or name a known format in {sheet.hints.key('format')}"
+    cause = "no rows of a date and its values; a year has four digits, as in 1998 or 1998-01"
+    return all_read(find_tables(sheet), to_dataset, f"{sheet.path}: {cause}; {advice}")
 
 
 def find_tables(sheet: Sheet) -> Iterator[Table]:
@@ -95,13 +99,10 @@ class _Rows:
         stated = sheet.hints.columns_in(header or [""] * max(map(len, sampled), default=0), "date_columns")
         date_votes = Counter[int]()
         count_votes = Counter[int]()  # for Excel's days or Unix seconds
-        for cells in sampled:
-            if len(cells) < 2:
-                continue
+        for cells in (cells for cells in sampled if len(cells) > 1):
             for column in {*(stated or [*range(12), len(cells) - 1])}.intersection(range(len(cells))):
                 date_votes[column] += _likeness_to_a_date(cells[column])
-                if COUNT.fullmatch(cells[column]):
-                    count_votes[column] += 10
+                count_votes[column] += 10 if COUNT.fullmatch(cells[column]) else 0
         counted = 0.7 * max(count_votes.values(), default=0) > max(date_votes.values(), default=0)
         votes = count_votes if counted else date_votes
         self.date_column = min(votes, key=lambda column: (-votes[column], column), default=0)
@@ -112,18 +113,16 @@ class _Rows:
 
     def _header_row(self) -> int | None:
         """From 1: as it is stated or, failing that, the first line with the names that are given for the dates."""
-        hints, lines = self.sheet.hints, self.sheet.lines
+        hints, lines, path = self.sheet.hints, self.sheet.lines, self.sheet.path
         names = [name for name in map(str, hints.listed("date_columns")) if not name.isdecimal()]
         if hints.header_row is not None and hints.header_row >= len(lines):
-            raise NoTableError(
-                f"{self.sheet.path} has no rows under line {hints.header_row}; lower {hints.key('header_row')}"
-            )
+            raise NoTableError(f"{path} has no rows under line {hints.header_row}; lower {hints.key('header_row')}")
         if hints.header_row is not None or not names:
             return hints.header_row
         for row, line in enumerate(lines[:MOST_TITLE_LINES], 1):
             if all(named(split(line.lstrip("#"), self.separator), name) for name in names):
                 return row
-        raise NoTableError(f"{self.sheet.path} has no header with {names}, which {hints.key('date_columns')} names")
+        raise NoTableError(f"{path} has no header with {names}, which {hints.key('date_columns')} names")
 
     def cells_of_one_long_table(self, bodies: list[np.ndarray]) -> tuple[Cells, np.ndarray, bool] | None:
         """Its cells show whether every line between its ends has a date, which saves looking at each line twice."""
@@ -146,8 +145,8 @@ class _Rows:
         text = []
         follows_row = False
         for line in np.flatnonzero(~is_row).tolist():
-            follows_row = bool(line and is_row[line - 1]) or (follows_row and self._is_empty(lines[line - 1]))
-            if self._is_empty(lines[line]) or is_comment(lines[line]):
+            follows_row = bool(line and is_row[line - 1]) or (follows_row and _is_empty(lines[line - 1]))
+            if _is_empty(lines[line]) or is_comment(lines[line]):
                 continue
             if line >= (self.header_row or 0) and self._is_row_without_date(line, follows_row, is_row):
                 is_row[line] = True
@@ -155,12 +154,12 @@ class _Rows:
                 text.append(line)
         rows = np.flatnonzero(is_row)
         breaks = np.unique(np.searchsorted(rows, text))
-        runs = [self._trimmed(run) for run in np.split(rows, breaks) if len(run)]
+        runs = [run for run in map(self._trimmed, np.split(rows, breaks)) if len(run)]
         longest = max(runs, key=len, default=None)
         groups: list[list[np.ndarray]] = []
         heading: set[str] = set()
         for run in runs:
-            if not len(run) or (run is not longest and not self._holds_values(run)):
+            if run is not longest and not self._holds_values(run):
                 continue
             start = groups[-1][-1][-1] + 1 if groups else 0  # after the last row so far
             between = [lines[line] for line in self.text_between(start, run[0])]
@@ -173,7 +172,7 @@ class _Rows:
         return [np.concatenate(group) for group in groups]
 
     def text_between(self, start: int, end: int) -> list[int]:
-        return [line for line in range(start, end) if not self._is_empty(self.sheet.lines[line])]
+        return [line for line in range(start, end) if not _is_empty(self.sheet.lines[line])]
 
     def _are_dates(self, texts: np.ndarray) -> np.ndarray:
         days = without_clocks(texts)
@@ -231,19 +230,13 @@ class _Rows:
     def _count_words(self, cells: list[str]) -> int:
         return sum(is_word(cell) and not date_parts(cell) for cell in cells)
 
-    @staticmethod
-    def _is_empty(line: str) -> bool:
-        return not line.strip(' \t,;|"-=_+:')
+
+def _is_empty(line: str) -> bool:
+    return not line.strip(' \t,;|"-=_+:')
 
 
 def _likeness_to_a_date(cell: str) -> int:
     """A pressure of 1013.5 could be a date too, but less so than 1998, and that less so than 1998-01."""
-    parts = date_parts(cell)
-    if not parts:
+    if not (parts := date_parts(cell)):
         return 0
-    likeness = 10
-    if not 100 <= int(parts["year"]) < EARLIEST_UNNAMED_YEAR:
-        likeness += 1
-    if not is_number(cell):
-        likeness += 1
-    return likeness
+    return 10 + (not 100 <= int(parts["year"]) < EARLIEST_UNNAMED_YEAR) + (not is_number(cell))

@@ -41,13 +41,8 @@ def read_folder(files: list[Path], hints: Hints, read: Callable[[Path], xr.Datas
         table = read(file)
         if not set(table.dims) <= {"time", "year", "station"}:
             raise InputError(f"{file} holds a grid; set {hints.key('path')} to one such file")
-        if tables and (set(table.dims) - {"station"}, table.attrs) != (
-            set(tables[0].dims) - {"station"},
-            tables[0].attrs,
-        ):
-            raise InputError(
-                f"{file} has another time step than {files[0].name}; narrow {hints.key('path')} by a pattern"
-            )
+        if tables and table.attrs != tables[0].attrs:
+            raise InputError(f"{file} has another time step than {files[0].name}; {hints.advice('path')}")
         tables.append(table[[name for name in table if hints.wants(str(name))] or list(table)])
     tables = named_alike(tables)
     if any("station" in table.dims for table in tables) or len(tables) == 1 or not are_pieces(tables):
@@ -63,9 +58,7 @@ def read_stored_series(path: str | Path, hints: Hints) -> xr.Dataset | None:
 
     def read(file: Path) -> xr.Dataset:
         if (table := read_series(file, hints.flags, among_others=True)) is None:
-            raise InputError(
-                f"{file} holds no series, and {files[0].name} does; narrow {hints.key('path')} by a pattern"
-            )
+            raise InputError(f"{file} holds no series, and {files[0].name} does; {hints.advice('path')}")
         return table
 
     return None if read_series(files[0], hints.flags, among_others=True) is None else read_folder(files, hints, read)

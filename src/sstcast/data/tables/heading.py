@@ -28,12 +28,9 @@ def read_heading(table: Table, above: list[int], header_row: int | None) -> None
     extents = (filled * numbers).max(axis=1)  # of each row, to its last filled cell
     usual_extent = columns - int(np.bincount(columns - extents).argmax())  # the longer, in a tie
     spaced = table.separator == SPACES
-    if not spaced:
-        width = int(filled.any(axis=0).sum())
-    elif table.by_position:
-        width = columns
-    else:
-        width = usual_extent
+    width = int(filled.any(axis=0).sum())
+    if spaced:
+        width = columns if table.by_position else usual_extent
 
     near = {line: _cells(lines[line], table.separator) for line in reversed(above[-MOST_HEADER_LINES:])}
     described: dict[str, int] = {}
@@ -104,7 +101,7 @@ def _described(cells: list[str]) -> str | None:
     role = {"y": "lat", "x": "lon"}.get(label.casefold()) or role_of(label)
     if role == "units" and rest and not any(role_of(cell) in TIME_ROLES for cell in rest):
         return role
-    if role in _DESCRIBING and 2 * sum(is_number(cell.rstrip("°NSEWnsew ")) for cell in rest) > len(rest):
+    if role in _DESCRIBING and 2 * sum(is_number(cell.rstrip("°NSEWnsew ")) for cell in rest) >= max(len(rest), 1):
         return role
     if all(units_in(cell) and not without_units(cell) for cell in (label, *rest)):
         return "units"
@@ -130,23 +127,13 @@ def _line_up(words: list[str], line: str, width: int, table: Table) -> list[str]
     wide = re.split(r"\s{2,}|\t", line.strip("#%! \t"))
     if len(words) > width and len(wide) == width:
         return wide
-    words = list(words)
-    while len(words) > width:
-        joints = [
-            index
-            for index in range(1, len(words))
-            if words[index].startswith(("(", "[")) or words[index - 1].endswith(".")
-            if f"{words[index - 1]} {words[index]}" in line
-        ]
-        if not joints:
-            # Which words belong together is unknown, unless there is one column of values.
-            known = next((index for index, word in enumerate(words) if not role_of(word)), width)
-            if known == width - 1:
-                return [*words[:known], " ".join(words[known:])]
-            return words[: min(known, width)]
-        pair = slice(joints[-1] - 1, joints[-1] + 1)
-        words[pair] = [" ".join(words[pair])]
-    return words
+    if len(words) > width:
+        words = re.findall(r"(?:\S+\. (?=\S))*\S+(?: [(\[]\S*)*", line.strip("#%! \t"))  # `St. John`, `rain (mm)`
+    if len(words) == width:
+        return words
+    # Which words belong together is unknown, unless there is one column of values.
+    known = next((index for index, word in enumerate(words) if not role_of(word)), width)
+    return [*words[:known], " ".join(words[known:])] if known == width - 1 else words[: min(known, width)]
 
 
 def _as_title(line: str, separator: str) -> str:
@@ -158,9 +145,7 @@ def _check_long_rows(table: Table, width: int, extents: np.ndarray) -> None:
     if table.separator != SPACES and (table.sheet.name or not any(table.header)):
         return
     beyond = table.cells[:, width:]
-    if not beyond.codes.size:
-        return
-    numeric = np.array([is_number(text) for text in beyond.texts])[beyond.codes]
+    numeric = np.array([is_number(text) for text in beyond.texts], bool)[beyond.codes]
     if numeric.any():
         row = int(numeric.any(axis=1).argmax())
         line = table.sheet.lines[table.lines[row]].strip()[:60]

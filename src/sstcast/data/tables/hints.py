@@ -18,6 +18,8 @@ _ADVICE = {
     "date_columns": "if the dates are in other columns, name them in {}, the year first",
     "station_column": "if another column names the station, give it in {}",
     "missing": "if it marks a gap, add it to {}",
+    "format": "change or leave out {}",
+    "path": "narrow {} by a pattern",
 }
 
 

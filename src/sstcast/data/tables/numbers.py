@@ -1,6 +1,7 @@
 """Numbers, however they are spelled."""
 
 import re
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,6 @@ TRACE = re.compile(r"t|tr\.?|traces?|traza|ip|nil|微量|0[.,]?0* ?t|< ?0[.,]\d+
 _MARKED = re.compile(rf"({NUMBER.pattern})(?: ?[*#$†]+| ?e| ?(\?))?", re.IGNORECASE | re.ASCII)
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([ ',.])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d*)?")
-_OTHER_MARK = {".": ",", ",": "."}
 
 
 def is_number(text: str) -> bool:
@@ -49,8 +49,7 @@ def read_numbers(table: Table, columns: list[int]) -> tuple[np.ndarray, list[str
     if others or separator == ";":
         either = np.array([bool(_EITHER_WAY.fullmatch(text)) for text in texts])
         for mark in ".,":
-            unsure = [index for index in np.flatnonzero(either).tolist() if mark in texts[index]]
-            if not unsure:
+            if not (unsure := [index for index in np.flatnonzero(either).tolist() if mark in texts[index]]):
                 continue
             groups = _groups_thousands(mark, len(unsure), texts[~either & np.isfinite(values)], separator)
             if groups is None:
@@ -83,18 +82,11 @@ def _spelled(text: str) -> float:
 
 def _groups_thousands(mark: str, unsure_count: int, clear: np.ndarray, separator: str) -> bool | None:
     """Whether the `mark` in 1.234 or 1,234 groups thousands, judged by the `clear` numbers. None if they cannot say."""
-    other = _OTHER_MARK[mark]
-    decimal = {mark: 0, other: 0}  # how many numbers have each as their decimal mark
-    grouping = False
-    hundreds = False
-    for text in clear:
-        last = max(text.rfind("."), text.rfind(","))
-        if text.count(mark) > 1 or 0 <= text.find(mark) < text.find(other):
-            grouping = True
-        elif last >= 0:
-            decimal[text[last]] += 1
-        elif len(text) == 3 and text.isdigit() and text != "999":
-            hundreds = True
+    other = "," if mark == "." else "."
+    grouping = any(text.count(mark) > 1 or 0 <= text.find(mark) < text.find(other) for text in clear)
+    hundreds = any(len(text) == 3 and text.isdigit() and text != "999" for text in clear)
+    # How many numbers have each as their decimal mark.
+    decimal = Counter(re.sub(r"[^.,]", "", text)[-1:] for text in clear if text.count(mark) < 2)
     if decimal[mark]:
         return None if grouping or decimal[other] > decimal[mark] else False
     if grouping or decimal[other] >= unsure_count:
@@ -104,6 +96,4 @@ def _groups_thousands(mark: str, unsure_count: int, clear: np.ndarray, separator
     # Semicolons part the cells where commas are decimal.
     if separator == ";":
         return None if hundreds else False
-    if mark == ".":
-        return False
-    return True if hundreds else None
+    return False if mark == "." else hundreds or None

@@ -8,9 +8,9 @@ import xarray as xr
 
 from sstcast.data.flags import doubt
 from sstcast.data.tables.files import Sheet, read_sheets, sheet_of
-from sstcast.data.tables.finding import read_tables
+from sstcast.data.tables.finding import all_read, read_tables
 from sstcast.data.tables.folders import read_folder, station_lists_among, table_files
-from sstcast.data.tables.formats import canada, cdt, cma, cpt, ghcn, psl, services, year_blocks
+from sstcast.data.tables.formats import canada, cdt, cma, cpt, databases, ghcn, psl, services, year_blocks
 from sstcast.data.tables.formats.station_list import with_coordinates
 from sstcast.data.tables.hints import Hints, named
 from sstcast.data.tables.joining import side_by_side
@@ -28,8 +28,8 @@ FORMATS: dict[str, Callable[[Sheet], list[xr.Dataset] | None]] = {
     "knmi": services.read_knmi,
     "bom": services.read_bom,
     "met-office": services.read_met_office,
-    "clicom": services.read_clicom,
-    "climsoft": services.read_climsoft,
+    "clicom": databases.read_clicom,
+    "climsoft": databases.read_climsoft,
     "dwd": services.read_dwd,
     "power": services.read_power,
     "ahccd": canada.read_ahccd,
@@ -106,28 +106,19 @@ def read_text(text: str, label: str, hints: Hints) -> xr.Dataset:
 
 
 def _read(sheets: list[Sheet]) -> xr.Dataset:
-    found: list[xr.Dataset] = []
-    refusal = NoTableError("a workbook has no visible sheet")
-    for sheet in sheets:
-        try:
-            found += _in_its_format(sheet)
-        except NoTableError as error:
-            refusal = error
-    if not found:
-        raise refusal
+    by_sheet = all_read(sheets, _in_its_format, "a workbook has no visible sheet")
+    found = [table for tables in by_sheet for table in tables]
     return found[0] if len(found) == 1 else side_by_side(found)
 
 
 def _in_its_format(sheet: Sheet) -> list[xr.Dataset]:
-    hints = sheet.hints
-    if hints.format in FORMATS:
-        if found := FORMATS[hints.format](sheet):
+    stated = sheet.hints.format
+    for name, read in FORMATS.items():
+        if stated in (None, name) and (found := read(sheet)):
             return found
-        raise NoTableError(
-            f"{sheet.path} is not laid out as {hints.format} is; change or leave out {hints.key('format')}"
-        )
-    readings = (read(sheet) for read in FORMATS.values() if not hints.format)
-    return next(filter(None, readings), None) or read_tables(sheet)
+    if stated in FORMATS:
+        raise NoTableError(f"{sheet.path} is not laid out as {stated} is; {sheet.hints.advice('format')}")
+    return read_tables(sheet)
 
 
 def pick_column(dataset: xr.Dataset, column: str | int | None, path: Path, key: str) -> xr.DataArray:
@@ -185,10 +176,9 @@ def read_monthly_table(path: Path, column: int = 1) -> xr.DataArray:
     dataset = Hints().by_month(read_with_doubts(path, Hints()))
     if tuple(dataset.dims) != ("time",) or dataset.attrs["span"] != 1:
         raise InputError(f"{path} is not a table of monthly series")
-    names = list(dataset.data_vars)
-    if not 1 <= column <= len(names):
-        raise InputError(f"{path} has {len(names)} columns of values, so no column {column}")
-    series = dataset[names[column - 1]]
+    if not 1 <= column <= len(dataset):
+        raise InputError(f"{path} has {len(dataset)} columns of values, so no column {column}")
+    series = dataset[list(dataset)[column - 1]]
     if "faults" in series.attrs:  # its flags are known, and no key could answer a doubt
         raise InputError(series.faults[""])
     return xr.DataArray(series.to_numpy(), coords={"time": dataset.time}, dims="time")

@@ -32,11 +32,8 @@ def zero_traces(values: np.ndarray, names: Sequence[str], remarks: Sequence[str]
             coded = values == code
             # Beside the rain there may be temperatures, in which -1 is a value.
             first_word = re.sub(r"^\W*(\w*).*", r"\1", line)
-            if first_word in names:
-                meant = np.array(names) == first_word
-            else:
-                meant = ~((values < 0) & (values > -99) & ~coded).any(axis=0)
-            values[coded & meant] = 0
+            has_frost = ((values < 0) & (values > -99) & ~coded).any(axis=0)
+            values[coded & (np.array(names) == first_word if first_word in names else ~has_frost)] = 0
 
 
 def _numbers_in(line: str, patterns: Sequence[re.Pattern[str]]) -> list[float]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from sstcast.climate.seasons import MONTHS, Season
 from sstcast.data.tables.headers import month_named, role_of, season_named, without_units
@@ -91,15 +92,9 @@ def vague_seasons_of(names: Sequence[str]) -> list[str | None]:
     for name, quarter in zip(names, quarters_of(names), strict=True):
         words = [word.casefold() for word in _words(without_units(name))]
         local = None if "days" in words else _LOCAL_SEASONS.search(" ".join(words))
-        if quarter:
-            season = str(quarter)
-        elif local:
-            season = local[0]
-        else:
-            found.append(None)
-            continue
+        season = str(quarter) if quarter else local[0] if local else None
         qualifiers = [word for word in words if word in _PARTS_OF_A_SEASON]
-        found.append(" ".join([*qualifiers, season]))
+        found.append(season and " ".join([*qualifiers, season]))
     if {"I", "II", "III", "IV"} <= set(names) and "V" not in names:  # quarters, or the first months
         return [name if name in _ROMAN else vague for name, vague in zip(names, found, strict=True)]
     return found
@@ -107,10 +102,7 @@ def vague_seasons_of(names: Sequence[str]) -> list[str | None]:
 
 def years_after_its_row(name: str) -> int:
     """-1 for `OND_prev_year`, `OND_prev` and `OND_lag1`."""
-    for years, words in _OTHER_YEARS.items():
-        if words.search(name[:LONGEST_NAME].casefold()):
-            return years
-    return 0
+    return next((years for years, words in _OTHER_YEARS.items() if words.search(name[:LONGEST_NAME].casefold())), 0)
 
 
 def joins_distant_seasons(name: str) -> bool:
@@ -156,28 +148,17 @@ def _from_to(first: Season, last: Season) -> Season:
 
 def _without_codes(names: list[str]) -> list[str]:
     """Beside `sst_NA`, the `SO` of `sst_SO` is an ocean."""
+    codes = [[(name[: m.start()], m[0].casefold(), name[m.end() :]) for m in _CODE.finditer(name)] for name in names]
     # Over all the names with the same text around two capitals: by how many seasons outnumber other codes there.
     lead_of_seasons: Counter[tuple[str, str]] = Counter()
-    for name in names:
-        for before, code, after in _codes_in(name):
-            lead_of_seasons[before, after] += 1 if code.casefold() in _PAIRS else -1
-
-    def without_code(name: str) -> str:
-        for before, code, after in _codes_in(name):
-            if _is_code(code, lead_of_seasons[before, after]):
-                return f"{before} {after}"
-        return name
-
-    return [without_code(name) for name in names]
-
-
-def _codes_in(name: str) -> list[tuple[str, str, str]]:
-    """Each pair of capitals, with what lies before and after it."""
-    return [(name[: match.start()], match[0], name[match.end() :]) for match in _CODE.finditer(name)]
-
-
-def _is_code(letters: str, lead_of_seasons: int) -> bool:
-    return letters.casefold() in _PAIRS and lead_of_seasons <= 0 and not _NO_WORD.fullmatch(letters.casefold())
+    for before, code, after in chain(*codes):
+        lead_of_seasons[before, after] += 1 if code in _PAIRS else -1
+    plain = list(names)
+    for index, of_name in enumerate(codes):
+        for before, code, after in reversed(of_name):  # the first of a name's is taken out
+            if code in _PAIRS and lead_of_seasons[before, after] <= 0 and not _NO_WORD.fullmatch(code):
+                plain[index] = f"{before} {after}"
+    return plain
 
 
 def _numbered_range(match: re.Match[str]) -> Season | None:

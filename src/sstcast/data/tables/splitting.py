@@ -54,9 +54,7 @@ def find_separator(sheet: Sheet) -> str:
     used = [separator for separator in SEPARATORS if any(separator in line for line in lines)]
     if sheet.name and "\t" in used:
         return "\t"
-    if len(used) > 1:
-        return max(used, key=score)
-    return used[0] if used else SPACES
+    return max(used, key=score, default=SPACES)
 
 
 def part_touching(text: str) -> str:
@@ -87,7 +85,7 @@ def read_cells(sheet: Sheet, rows: np.ndarray, separator: str) -> tuple[Cells, n
     if not by_position:
         usual = int(np.bincount(list(map(len, parted))).argmax())
         parted = [cells if len(cells) <= usual else _without_last_words(cells, usual) for cells in parted]
-        if len(set(map(len, parted))) > 1 and (aligned := _cut_at_gutters(lines)):
+        if len(set(map(len, parted))) > 1 and "\t" not in text and (aligned := _cut_at_gutters(lines)):
             parted, by_position = [tuple(split(line, "\t")) for line in aligned], True
     lengths = np.array(list(map(len, parted)))
     if lengths.max() * len(lines) > 10 * len(text) + 100_000:
@@ -134,8 +132,6 @@ def _cut_at_gutters(lines: list[str]) -> list[str] | None:
     """Aligned text with empty cells, or with names of several words, as lines with tabs. None if it is not aligned."""
     widest = max(map(len, lines))
     if widest * len(lines) > 3 * sum(map(len, lines)) or not any("  " in line.strip() for line in lines[:50]):
-        return None
-    if any("\t" in line for line in lines):
         return None
     characters = np.array(lines).view(np.uint32).reshape(len(lines), widest)
     inked = (characters > ord(" ")).any(axis=0)

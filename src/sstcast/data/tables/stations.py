@@ -59,9 +59,7 @@ def stations_across(table: Table, columns: list[int], *, certain: bool = False) 
     if repeated.any():
         index = int(repeated.argmax())
         raise InputError(f"{table.place(0, columns[index])}: station {ids[index]!r} appears more than once")
-    if not placed:
-        return Stations(ids, {})
-    return Stations(ids, {axis: _degrees_across(table, columns, ids, axis) for axis in ("lat", "lon")})
+    return Stations(ids, {axis: _degrees_across(table, columns, ids, axis) for axis in ("lat", "lon") if placed})
 
 
 def _degrees_across(table: Table, columns: list[int], ids: list[str], axis: str) -> np.ndarray:
@@ -82,11 +80,8 @@ def elements_of(table: Table) -> tuple[np.ndarray, list[str]]:
     """Where a column says what each row measures: each row's index among the names. Otherwise one name, empty."""
     columns = table.with_role("element")
     # `date,variable,value` has names in a column, which are read like stations.
-    if (
-        not columns
-        or len(table.header) <= 3
-        or any("." in text and is_number(text) for text in table.column(columns[0]).texts)
-    ):
+    are_values = columns and any("." in text and is_number(text) for text in table.column(columns[0]).texts)
+    if not columns or are_values or len(table.header) <= 3:
         return np.zeros(len(table.cells.codes), np.int32), [""]
     table.spend(*columns)
     cells = table.labels(columns[0], "names no element", "header_row")
@@ -158,15 +153,12 @@ def _unnamed_station(table: Table, dates: np.ndarray) -> int | None:
     count = int(dates.max()) + 1
     if len(free) < 2 or len(dates) < 1.2 * count:
         return None
-    best = None
-    fewest_clashes = 0.1 * len(dates)
+    best, fewest_clashes = None, 0.1 * len(dates)
     for column in free[:12]:
         cells = table.column(column)
-        words = all(map(is_word, cells.texts))
         dense = len(cells.texts) * count <= 2 * len(dates)
-        if words or (dense and column != free[-1] and all(map(str.isdigit, cells.texts))):
+        if all(map(is_word, cells.texts)) or (dense and column != free[-1] and all(map(str.isdigit, cells.texts))):
             clashes = pd.Index(cells.codes * count + dates).duplicated().sum()
             if clashes <= fewest_clashes and 2 * len(cells.texts) <= len(dates):
-                best = column
-                fewest_clashes = clashes - 1
+                best, fewest_clashes = column, clashes - 1
     return best

@@ -1,6 +1,6 @@
 """A table's cells, before they have a meaning."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NoReturn
@@ -118,11 +118,6 @@ class Table:
     def keep_rows(self, kept: np.ndarray) -> None:
         self.cells, self.lines = self.cells[kept], self.lines[kept]
         self.lengths = None if self.lengths is None else self.lengths[kept]
-
-    def rewrite(self, column: int, change: Callable[[str], str]) -> None:
-        old, codes, texts = self.column(column), self.cells.codes.copy("K"), self.cells.texts
-        codes[:, column] = len(texts) + old.codes
-        self.cells = Cells.stripped(codes, [*texts, *map(change, old.texts)])
 
     def place(self, row: int, column: int | None = None) -> str:
         if self.turned:

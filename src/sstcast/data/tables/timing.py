@@ -132,9 +132,8 @@ def _with_steps(table: Table, column: int, kind: str, stamps: Stamps) -> Stamps:
             table.refuse_any(numbers < 1, column, "is not a day", KEY)
             return replace(stamps, day=numbers)
     dated = stamps.at_steps(kind, numbers)
-    table.refuse_any(
-        np.asarray(dated.day == 0), column, f"is not a {kind} of its {'year' if stamps.month is None else 'month'}", KEY
-    )
+    whole = "year" if stamps.month is None else "month"
+    table.refuse_any(np.asarray(dated.day == 0), column, f"is not a {kind} of its {whole}", KEY)
     return dated
 
 
@@ -150,10 +149,8 @@ def _with_months(table: Table, column: int, stamps: Stamps) -> Stamps:
         months = np.array([season_start(*season, split_years=stamps.split_years) for season in seasons])
         return Stamps(stamps.year, months[cells.codes], span=season[1])
     months = _mapped(cells, month_numbered)
-    if table.roles[column] == "season":
-        table.refuse_any(
-            (months == 0) | cells.texts[0].isdigit(), column, "is not a season such as DJF or Jun-Sep", KEY
-        )
+    if table.roles[column] == "season" and (not months[0] or cells.texts[0].isdigit()):
+        table.refuse(0, column, "is not a season such as DJF or Jun-Sep", KEY)
     table.refuse_any(months == 0, column, "is not a month", KEY)
     if stamps.split_years:
         table.refuse(0, column, either_year)

@@ -1,9 +1,7 @@
 """The units of a table's columns, wherever it gives them."""
 
 import re
-from collections.abc import Mapping, Sequence
-
-import xarray as xr
+from collections.abc import Sequence
 
 from sstcast.data.tables.headers import role_of, season_named, units_in
 from sstcast.data.tables.table import Table
@@ -66,11 +64,3 @@ def _rate_in(text: str) -> str:
     if not match:
         return ""
     return "kg m-2 s-1" if match["flux"] else f"{match['amount']}/{match['time']}"
-
-
-def in_units(table: xr.Dataset, sizes: Mapping[str, tuple[float, str]]) -> xr.Dataset:
-    """`sizes` has, by a column's name in capitals, what a stored 1 stands for: (0.1, "mm")."""
-    for name in [name for name in table if str(name).upper() in sizes]:
-        column, (size, units) = table.variables[name], sizes[str(name).upper()]
-        column.values, column.attrs["units"] = column.to_numpy() / round(1 / size), units
-    return table

@@ -5,11 +5,10 @@ import re
 import xarray as xr
 
 from sstcast.data.tables.files import Sheet
-from sstcast.data.tables.formats.ghcn import rows_like
+from sstcast.data.tables.formats.common import in_units, rewrite, rows_like
 from sstcast.data.tables.layouts import to_dataset
 from sstcast.data.tables.splitting import find_separator, read_cells
 from sstcast.data.tables.table import Table
-from sstcast.data.tables.units import in_units
 
 # By the element in the file's name: its columns, and what a stored 1 stands for.
 ELEMENTS = {
@@ -42,11 +41,11 @@ def read(sheet: Sheet) -> list[xr.Dataset] | None:
     table = Table(sheet, cells[:, : len(header)], rows, header, separator, KEYS.index("year"), lengths, only_flags=GAPS)
     table.refuse_short(len(header))
     for axis in ("lat", "lon"):
-        table.rewrite(KEYS.index(axis), lambda text: f"{text[:-2]}:{text[-2:]}")  # degrees and minutes
+        rewrite(table, KEYS.index(axis), lambda text: f"{text[:-2]}°{text[-2:]}'")
     for column in range(len(KEYS), len(KEYS) + count):
-        table.rewrite(column + count, lambda code: _FAILED.get(code, ""))
+        rewrite(table, column + count, lambda code: _FAILED.get(code, ""))
         if element == "PRE":
-            table.rewrite(column, _amount)
+            rewrite(table, column, _amount)
     if not size:
         table.only_flags = None
     return [in_units(to_dataset(table), dict.fromkeys(names, size) if size else {})]

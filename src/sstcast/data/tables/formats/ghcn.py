@@ -2,21 +2,20 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import xarray as xr
 
 from sstcast.data.tables.files import Sheet
 from sstcast.data.tables.finding import find_tables
+from sstcast.data.tables.formats.common import MOST_TITLE_LINES, NEXT, in_units, named_columns, rewrite, rows_like
 from sstcast.data.tables.headers import MONTH_ABBREVIATIONS
 from sstcast.data.tables.layouts import to_dataset
-from sstcast.data.tables.splitting import find_separator, read_cells
 from sstcast.data.tables.table import Cells, Table
-from sstcast.data.tables.units import in_units
 from sstcast.errors import InputError
 
 MISSING = -9999
-MOST_TITLE_LINES = 10
 # The daily elements that are read unless another is asked for, with the size of their unit.
 CORE = {
     "PRCP": (0.1, "mm"),
@@ -28,13 +27,12 @@ TRACE_IN_V2 = -8888
 TRACE_IN_V4 = -1
 WARMEST = 500  # tenths of a degree
 
-_NEXT = r'(?:\.0)?[" ]*[,;\t][" ]*'
 _ID = r"[A-Z]{2}\w{9}"
 _DLY = re.compile(r"\w{11}\d{4}[01]\d[A-Z][A-Z\d*]{3}[ \d-]{4}\d")
-_DAILY_CSV = re.compile(rf'"?{_ID}{_NEXT}\d{{8}}{_NEXT}[A-Z][A-Z\d*]{{3}}{_NEXT}-?\d+(?:{_NEXT}\w?){{3}}')
+_DAILY_CSV = re.compile(rf'"?{_ID}{NEXT}\d{{8}}{NEXT}[A-Z][A-Z\d*]{{3}}{NEXT}-?\d+(?:{NEXT}\w?){{3}}')
 _V2 = re.compile(r"\d{12}[12]\d{3}(?:[ \d-]{4}\d){12}\s*$")
 _V4 = re.compile(r"\w{11}[12]\d{3}T(?:AVG|MAX|MIN)[ \d-]{4}\d")
-_V4_RAIN = re.compile(rf'"?{_ID}{_NEXT}.*\d{_NEXT}[12]\d{{5}}{_NEXT}-?\d+(?:{_NEXT}[A-Z]?){{3}}{_NEXT}')
+_V4_RAIN = re.compile(rf'"?{_ID}{NEXT}.*\d{NEXT}[12]\d{{5}}{NEXT}-?\d+(?:{NEXT}[A-Z]?){{3}}{NEXT}')
 
 
 def read_daily(sheet: Sheet) -> list[xr.Dataset] | None:
@@ -92,7 +90,7 @@ def read_cdo(sheet: Sheet) -> list[xr.Dataset] | None:
     for column, name in enumerate(names):
         if element := re.fullmatch(r"(\w+)[_ ]ATTRIBUTES", name):
             table.header[column] = f"qflag {element[1]}"
-            table.rewrite(column, lambda text: _quality_flag(text, is_daily))
+            rewrite(table, column, lambda text: _quality_flag(text, is_daily))
         elif name == "QUALITY FLAG":  # older orders have four columns after each element
             table.header[column] = "qflag"
         elif name in ("MEASUREMENT FLAG", "SOURCE FLAG", "TIME OF OBSERVATION"):
@@ -136,26 +134,8 @@ def _wanted(sheet: Sheet) -> Callable[[str], bool]:
     return lambda element: element in CORE or element in asked
 
 
-def rows_like(sheet: Sheet, pattern: re.Pattern[str]) -> np.ndarray | None:
-    """The lines from the first that fits, if one does near the top."""
-    start = next((at for at, line in enumerate(sheet.lines[:MOST_TITLE_LINES]) if pattern.match(line[:400])), None)
-    if start is None:
-        return None
-    while start and re.search(r"\d{6}", sheet.lines[start - 1]):  # a damaged row is no title
-        start -= 1
-    return start + np.flatnonzero([bool(line.strip(" \t,;")) for line in sheet.lines[start:]])
-
-
 def _parted(sheet: Sheet, rows: np.ndarray, names: list[str | None]) -> Table:
-    """None stands for a column that is not read."""
-    separator = find_separator(sheet)
-    cells, lengths, _ = read_cells(sheet, rows, separator)
-    if (wrong := lengths < len(names)).any():
-        row = wrong.argmax()
-        raise InputError(f"{sheet.place(rows[row])}: {lengths[row]} cells are too few for GHCN; is it cut off?")
-    kept = [column for column, name in enumerate(names) if name]
-    header = [name for name in names if name]
-    return Table(sheet, cells[:, kept], rows, header, separator, header.index("date"), only_flags=[MISSING])
+    return replace(named_columns(sheet, rows, names), only_flags=[MISSING])
 
 
 def _fixed_width(

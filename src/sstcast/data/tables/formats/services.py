@@ -1,18 +1,17 @@
-"""The station files of national services, of ECA&D and NASA POWER, and of the databases CLICOM and Climsoft."""
+"""The station files of national services, of ECA&D and of NASA POWER."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import xarray as xr
 
 from sstcast.data.tables.files import Sheet
 from sstcast.data.tables.finding import find_tables, read_tables
+from sstcast.data.tables.formats.common import in_units, rewrite
 from sstcast.data.tables.headers import folded, without_units
 from sstcast.data.tables.layouts import to_dataset
 from sstcast.data.tables.numbers import is_number
 from sstcast.data.tables.table import Table
-from sstcast.data.tables.units import in_units
 
 MOST_TITLE_LINES = 150
 # As in `24-28 RR : precipitation amount in 0.1 mm` and `# TG = mean temperature (in 0.1 degrees Celsius)`.
@@ -22,8 +21,6 @@ _LEGEND = re.compile(
 )
 _UNITS = {"uur": "hours", "hour": "hours", "hpa": "hPa"}
 _BOM_UNITS = {"(millimetres)": "mm", "(degree c)": "°C"}
-_CLICOM_ROW = re.compile(r'(?:[^,]*,){4} *"?[12]\d{3}-[01]\d"?,')
-_CLIMSOFT_ROW = re.compile(r'"?\w+"?[,;\t]"?\d+"?[,;\t]"?surface"?[,;\t]')
 _DWD_UNITS = {
     **dict.fromkeys(("RS", "RSK", "MO_RR", "MX_RS", "JA_RR"), (1.0, "mm")),
     **dict.fromkeys(("TMK", "TXK", "TNK", "TGK", "MO_TT", "MO_TX", "MO_TN", "MX_TX", "MX_TN"), (1.0, "°C")),
@@ -68,7 +65,7 @@ def read_bom(sheet: Sheet) -> list[xr.Dataset] | None:
     sizes = {name.upper(): (1.0, units) for name in names for word, units in _BOM_UNITS.items() if word in name}
     for column, name in enumerate(names):
         if name.startswith(("period over which", "days of accumulation")) and sizes:
-            table.rewrite(column, lambda days: "X" if is_number(days) and not re.match(r"[01]\b", days) else "")
+            rewrite(table, column, lambda days: "X" if is_number(days) and not re.match(r"[01]\b", days) else "")
             table.header[column] = f"flag {without_units(next(iter(sizes)))}"
     table.spend(*(column for column, name in enumerate(names) if name in ("quality", "product code")))
     table.only_flags = []
@@ -91,38 +88,13 @@ def read_met_office(sheet: Sheet) -> list[xr.Dataset] | None:
     return found
 
 
-def read_clicom(sheet: Sheet) -> list[xr.Dataset] | None:
-    """Its daily export has no header: the data set, station, element, level and month, then 31 values with flags."""
-    if not any(_CLICOM_ROW.match(line) and line.count(",") >= 66 for line in sheet.lines[:3]):
-        return None
-    table = next(find_tables(replace(sheet, hints=replace(sheet.hints, header_row=0, date_columns=5))), None)
-    if table is None:
-        return None
-    days = [f"{what}{day}" for day in range(1, 32) for what in ("day", "flag")]
-    table.header[:67] = ["", "station", "element", "", "date", *days]
-    table.spend(0, 3)
-    return [to_dataset(table)]
-
-
-def read_climsoft(sheet: Sheet) -> list[xr.Dataset] | None:
-    """Its backup of observations has no header: the station, element, level, time, value and flag."""
-    if not _CLIMSOFT_ROW.match(sheet.lines[0]):
-        return None
-    table = next(find_tables(replace(sheet, hints=replace(sheet.hints, header_row=0, date_columns=4))), None)
-    if table is None:
-        return None
-    table.header[:6] = ["station", "element", "", "date", "value", "flag"][: len(table.header)]
-    table.spend(2, *range(6, len(table.header)))
-    return [to_dataset(table)]
-
-
 def read_dwd(sheet: Sheet) -> list[xr.Dataset] | None:
     """Germany's `produkt` files. Their columns `QN` say how a value was checked, and not whether it passed."""
-    if not (table := _headed(sheet, "STATIONS_ID", r"MESS_DATUM\w*")):
+    if not (table := _headed(sheet, "STATIONS.?ID", r"MESS.?DATUM\w*")):
         return None
-    roles = {"MESS_DATUM_BEGINN": "date", "MESS_DATUM_ENDE": "spent", "QN": "spent"}
+    roles = {"messdatumbeginn": "date", "messdatumende": "spent", "qn": "spent"}
     for column, name in enumerate(table.header):
-        table.roles[column] = roles.get(re.sub(r"_\d+$", "", name.upper()), table.roles[column])
+        table.roles[column] = roles.get(folded(name).rstrip("0123456789"), table.roles[column])
     return [in_units(to_dataset(table), _DWD_UNITS)]
 
 
