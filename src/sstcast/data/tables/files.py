@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from io import BytesIO
+from io import BytesIO, IncrementalNewlineDecoder
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -30,8 +30,6 @@ OTHER_FORMATS = {
     b"%PDF": "a PDF file, not a table",
 }
 PLAIN_CHARACTERS = {
-    "\r\n": "\n",
-    "\r": "\n",
     **dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}", "-"),
     **dict.fromkeys("\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}\x1a", ""),
     # Python and pandas then agree on what parts two cells.
@@ -146,9 +144,8 @@ def _check_size(path: Path, size: int, when: str = "") -> None:
 
 def _plain(text: str) -> str:
     for fancy, plain in PLAIN_CHARACTERS.items():
-        if fancy[0] in text:  # much quicker than a search for two characters
-            text = text.replace(fancy, plain)
-    return text
+        text = text.replace(fancy, plain)
+    return IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
 
 
 def _join_quoted(text: str) -> str:

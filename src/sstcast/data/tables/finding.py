@@ -130,7 +130,7 @@ class _Rows:
             with suppress(InputError):
                 parsed = read_cells(self.sheet, bodies[0], self.separator)
                 dates, firsts = (parsed[0].column(column).texts for column in (self.date_column, 0))
-                if self._are_dates(dates).all() and not any(map(is_comment, firsts)):
+                if self._are_dates(dates).all() and (firsts is dates or not any(map(is_comment, firsts))):
                     return parsed
         return None
 

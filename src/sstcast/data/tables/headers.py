@@ -10,7 +10,7 @@ _WORDS = {
     "month": "month months mon mo mth mes mois monat bulan 月 月份",
     "day": "day dd dy dia jour tag doy dayofyear julianday jday 日",
     "pentad": "pentad pentade pentada pen 候",
-    "dekad": "dekad dekade dek 旬",
+    "dekad": "dekad dekade dek decad decade decada 旬",
     "hour": "hour hr hh hora horautc heure 时 小时",
     "season": "season seas 季节",
     "date": "date dates time t0 datetime timestamp period yyyymm yyyymmdd yearmonth yearmon ym validtime obsdate "

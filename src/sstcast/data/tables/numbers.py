@@ -4,7 +4,8 @@ import re
 from collections import Counter
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from sstcast.data.tables.table import Table
 
@@ -16,6 +17,7 @@ NUMBER = re.compile(r"[-+]?(?:\d+(?:[ ',.]\d{3})*(?:[.,]\d*)?|[.,]\d+)(?:[ed][-+
 TRACE = re.compile(r"t|tr\.?|traces?|traza|ip|nil|微量|0[.,]?0* ?t|< ?0[.,]\d+", re.IGNORECASE)
 # A number may carry a mark: one of an estimate or an instrument leaves it as it is, and `?` rejects it.
 _MARKED = re.compile(rf"({NUMBER.pattern})(?: ?[*#$†]+| ?e| ?(\?))?", re.IGNORECASE | re.ASCII)
+_PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([ ',.])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d*)?")
 
@@ -33,10 +35,10 @@ def read_numbers(table: Table, columns: list[int]) -> tuple[np.ndarray, list[str
     cells = table.cells[:, columns]
     texts, separator = cells.texts.copy(), table.separator
     gaps = {word.casefold() for word in table.sheet.hints.missing if isinstance(word, str)}
-    values = np.full(len(texts), np.nan)
-    plain = np.isfinite(pd.to_numeric(texts, errors="coerce").astype(float))
-    values[plain] = texts[plain].astype(float)  # rounds correctly, which to_numeric does not promise
-    others = [index for index in np.flatnonzero(~plain).tolist() if not NO_VALUE.fullmatch(texts[index])]
+    column = pa.array(texts, pa.string())
+    plain = pc.if_else(pc.match_substring_regex(column, _PLAIN), column, None)
+    values = pc.cast(plain, pa.float64()).to_numpy(zero_copy_only=False, writable=True)
+    others = [index for index in np.flatnonzero(~np.isfinite(values)).tolist() if not NO_VALUE.fullmatch(texts[index])]
     causes = {}
     for index in others:
         marked = _MARKED.fullmatch(texts[index])

@@ -110,10 +110,11 @@ def _regular_cells(sheet: Sheet, rows: np.ndarray, separator: str) -> Cells | No
     columns = pa.concat_tables(blocks).columns
     coded = pa.chunked_array([chunk for column in columns for chunk in column.chunks]).dictionary_encode()
     texts = coded.chunk(0).dictionary.to_pylist()
-    if len(columns[0]) != len(rows) or re.search(r'["\n]', "".join(texts)):
+    if len(columns[0]) != len(rows) or any(mark in "".join(texts) for mark in '"\n'):
         return None
     codes = np.concatenate([chunk.indices.to_numpy() for chunk in coded.chunks])
-    return Cells.stripped(codes.reshape(len(names), -1).T, texts)
+    is_padded = texts != list(map(str.strip, texts))
+    return (Cells.stripped if is_padded else Cells)(codes.reshape(len(names), -1).T, np.array(texts, object))
 
 
 def _single_spaced(text: bytes) -> bytes:

@@ -14,6 +14,7 @@ from sstcast.data.tables.table import Cells, Table
 from sstcast.errors import InputError
 
 FARTHEST_MOVE = 1.0  # degrees; stations are moved now and then, and keep their ids
+_DAYS = {str(day) for day in range(1, 32)}  # as likely days as stations
 _DEGREES = re.compile(
     r"([-+]?)((?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?) ?"
     r"(?:[°º:] ?(?:(\d+(?:\.\d+)?)(?: ?['′:] ?(?:(\d+(?:\.\d+)?) ?[\"″']?)?)?)?)? ?([NSEW]?)",
@@ -156,7 +157,7 @@ def _unnamed_station(table: Table, dates: np.ndarray) -> int | None:
     best, fewest_clashes = None, 0.1 * len(dates)
     for column in free[:12]:
         cells = table.column(column)
-        dense = len(cells.texts) * count <= 2 * len(dates)
+        dense = len(cells.texts) * count <= 2 * len(dates) and {text.lstrip("0") for text in cells.texts} != _DAYS
         if all(map(is_word, cells.texts)) or (dense and column != free[-1] and all(map(str.isdigit, cells.texts))):
             clashes = pd.Index(cells.codes * count + dates).duplicated().sum()
             if clashes <= fewest_clashes and 2 * len(cells.texts) <= len(dates):

@@ -1,6 +1,5 @@
 """A table's cells, before they have a meaning."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NoReturn
@@ -34,7 +33,7 @@ class Cells:
         return cls.stripped(codes.astype(np.int32).reshape(cells.shape, order=order), texts)
 
     @classmethod
-    def stripped(cls, codes: np.ndarray, texts: Sequence[str]) -> "Cells":
+    def stripped(cls, codes: np.ndarray, texts: np.ndarray) -> "Cells":
         merged, distinct = pd.factorize(np.fromiter(map(str.strip, texts), object, len(texts)))
         return cls(codes if len(distinct) == len(texts) else merged.astype(np.int32)[codes], distinct)
 

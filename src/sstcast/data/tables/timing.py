@@ -8,6 +8,7 @@ from typing import NoReturn
 import numpy as np
 import pandas as pd
 
+from sstcast.climate.months import days_in
 from sstcast.data.tables.dates import EARLIEST_UNNAMED_YEAR, Stamps, date_parts, season_start, to_stamps, without_clocks
 from sstcast.data.tables.headers import TIME_ROLES, month_named, month_numbered, season_named
 from sstcast.data.tables.table import Cells, NoTableError, Table
@@ -113,10 +114,13 @@ def _unnamed_day(table: Table, dated: set[int], stamps: Stamps) -> int | None:
         return None
     repeats = len(pd.unique(stamps.period)) < len(stamps.period) / 10
     for column in sorted({*range(min(dated) - 1, max(dated) + 2)} - dated, reverse=True):
-        if 0 <= column < len(table.header) - 1 and table.header[column].casefold() in ("", "d"):
-            days = [_count(text) for text in table.column(column).texts[:40]]
-            is_inside = column < max(dated) and len(dated) > 1
-            if all(1 <= day <= 31 for day in days) and (is_inside or (repeats and len(days) >= 28)):
+        if not 0 <= column < len(table.header) - 1 or table.roles[column] or len(table.column(column).texts) > 62:
+            continue
+        days = _mapped(table.column(column), _count)
+        is_inside = column < max(dated) and len(dated) > 1
+        if days.min() >= 1 and days.max() <= 31 and (is_inside or (repeats and len(pd.unique(days)) >= 28)):
+            follows_calendar = stamps.month is not None and days.max() == 31 and (days <= days_in(stamps.period)).all()
+            if follows_calendar or table.header[column].casefold() in ("", "d"):
                 return column
     return None
 

@@ -13,7 +13,7 @@ _FLAG = re.compile(r"-9999\.9+")
 
 
 def read_ahccd(sheet: Sheet) -> list[xr.Dataset] | None:
-    """A title in English and French, then a row a month or a year. A letter may follow a value, and leaves it so."""
+    """A title in English and French, then a row a month or a year. A letter after a value does not change it."""
     title = " ".join(sheet.lines[:6]).casefold()
     if not ("updated to" in title and re.search(r"mise . jour", title) and _FLAG.search(sheet.text)):
         return None

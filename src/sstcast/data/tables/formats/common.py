@@ -40,7 +40,7 @@ def named_columns(sheet: Sheet, rows: np.ndarray, names: list[str | None], spare
 def rewrite(table: Table, column: int, change: Callable[[str], str]) -> None:
     old, codes, texts = table.column(column), table.cells.codes.copy("K"), table.cells.texts
     codes[:, column] = len(texts) + old.codes
-    table.cells = Cells.stripped(codes, [*texts, *map(change, old.texts)])
+    table.cells = Cells.stripped(codes, np.array([*texts, *map(change, old.texts)], object))
 
 
 def in_units(table: xr.Dataset, sizes: Mapping[str, tuple[float, str]]) -> xr.Dataset:
