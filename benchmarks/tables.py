@@ -23,6 +23,8 @@ def tables() -> Iterator[tuple[str, pd.DataFrame, float]]:
     months = pd.date_range("1930-01", periods=1000, freq="MS").strftime("%Y-%m")
     rain = rng.gamma(2, 40, (len(months), 1000)).round(1)
     yield "1,000 stations by 1,000 months, long", long_table(months, rain), rain.sum()
+    rain = rng.gamma(2, 40, rain.shape)
+    yield "the same, with 16 digits", long_table(months, rain), rain.sum()
     days = pd.date_range("1961-01-01", "2020-12-31")
     rain = rng.gamma(0.3, 15, (len(days), 200)).round(1)
     yield "200 stations by 60 years of days, long", long_table(days.strftime("%F"), rain), rain.sum()
@@ -37,8 +39,8 @@ def main() -> None:
         path = Path(folder) / "rain.csv"
         for name, frame, total in tables():
             frame.to_csv(path, index=False)
-            peer, _ = timed(lambda: len(pd.read_csv(path)), repeats=2)
-            seconds, table = timed(lambda: read_table(path, total=True), repeats=2)
+            peer, _ = timed(lambda: len(pd.read_csv(path)), repeats=3)
+            seconds, table = timed(lambda: read_table(path, total=True), repeats=3)
             size = path.stat().st_size / 1e6
             print(f"{name:42}{size:4.0f} MB {seconds:6.2f} s, {seconds / peer:4.1f} times read_csv", flush=True)
             require(np.isclose(table.to_dataarray().sum(), total), "the months do not add up to what was written")

@@ -17,7 +17,7 @@ ELEMENTS = {
     "GST": (["GST", "GST_MAX", "GST_MIN"], (0.1, "°C")),
     "PRS": (["PRS", "PRS_MAX", "PRS_MIN"], (0.1, "hPa")),
 }
-GAPS = [32744, 32766]
+GAPS = [32744.0, 32766.0]
 KEYS = ["station", "lat", "lon", "elevation", "year", "month", "day"]
 _NEXT = r'"?[ \t,;]+"?'
 _ROW = re.compile(
