@@ -85,16 +85,26 @@ def test_stations_that_come_and_go_leave_no_step(by_ratio):
     values[30, :2] = np.nan
     expected = whole[:, :3].mean(axis=1)
     expected[[0, 1, 2, 30]] = np.nan
-    np.testing.assert_allclose(zone_mean(values, np.ones(4), by_ratio=by_ratio), expected)
+    np.testing.assert_allclose(zone_mean(values, np.ones(4), by_ratio=by_ratio), expected, rtol=1e-4)
 
 
-def test_a_gap_is_filled_without_later_values():
-    random = np.random.default_rng(0)
-    values = np.where(random.random((40, 9)) < 0.15, np.nan, random.gamma(4, 20, (40, 9)))
-    changed = values * np.where(np.arange(40)[:, None] < 20, 1, random.uniform(1, 9, (40, 9)))
-    before, after = (zone_mean(each, np.ones(9), by_ratio=True) for each in (values, changed))
-    assert np.isfinite(before[6:]).all()
-    np.testing.assert_array_equal(before[:20], after[:20])
+@pytest.mark.parametrize(
+    "settings",
+    [{"season": "JJA", "split": "blocked"}, {"season": "JJA", "total": True, "split_first": 1995}, {"leads": 1, "split": "blocked"}],
+)
+def test_a_test_year_reaches_no_estimate_of_a_gap(tmp_path, settings):
+    random, months = np.random.default_rng(0), pd.date_range("1981", "2004-12", freq="MS")
+    values = np.where(random.random((len(months), 8)) < 0.1, np.nan, random.gamma(4, 20, (len(months), 8)))
+    places = {"station": list("abcdefgh"), "lat": ("station", np.ones(8)), "lon": ("station", np.arange(8))}
+    rain = xr.DataArray(values, {"time": months, **places}, ("time", "station"), "rain", {"units": "mm"})
+    path = write_geojson(tmp_path / "z.json", {"west": box(-1, 0, 3.5, 2), "east": box(3.5, 0, 8, 2)})
+    is_changed = (rain.time >= np.datetime64("1995-06")) & (rain.time <= np.datetime64("1995-08"))
+    before, after = (
+        sstcast.train(each, indices=INDEX.path, extractor="lags", zones=path, **settings).predictions.sel(time="1995-06")
+        for each in (rain, rain.where(~is_changed, rain * (1 + rain.lon)))
+    )
+    assert (after.observed > 1.5 * before.observed).all()
+    xr.testing.assert_allclose(before[["forecast", "p_above"]], after[["forecast", "p_above"]], rtol=1e-9)
 
 
 def test_refusals(rain, tmp_path):

@@ -57,6 +57,7 @@ def with_target(task: Task, values: np.ndarray) -> Task:
         values=values.reshape(len(values), -1),
         columns=task.target.columns.take(np.tile(np.arange(places), copies)),
         networks=task.target.networks * copies,
+        zone_means=None,
     )
     drivers = [
         replace(driver, values=target.values) if driver.role == "own past" else driver for driver in task.predictors

@@ -7,31 +7,43 @@ LEAST_OBSERVED = 1 / 3  # of the weight, in any one year
 FEW_YEARS = 5  # an estimate from fewer is rough,
 MOST_ROUGH = 0.2  # and such estimates may have only this share of the weight
 MOST_RATIO = 10  # of a place to its zone; a few dry years can give any
+ROUNDS = 20  # of fitting the places' levels and the years' in turn
 
 
-def zone_mean(values: np.ndarray, weights: np.ndarray, *, by_ratio: bool) -> np.ndarray:
+def zone_mean(
+    values: np.ndarray, weights: np.ndarray, *, by_ratio: bool, trained: np.ndarray | slice = slice(None)
+) -> np.ndarray:
     """The weighted mean of [year, place] values of one calendar month or season. NaN where too much is missing.
 
-    A place that is missing is estimated from the others, by how it compared with them in earlier years: `by_ratio`
-    for an amount, and else by difference. No year's mean reads a later value.
+    A place that is missing is estimated from the others, by how it compared with them in the `trained` years:
+    `by_ratio` for an amount, and else by difference. No year's mean reads the values of any other.
 
     Examples
     --------
     >>> rain = np.array([[10, 30]] * 5 + [[20, np.nan]])
-    >>> zone_mean(rain, np.ones(2), by_ratio=True).tolist()
+    >>> zone_mean(rain, np.ones(2), by_ratio=True).round(2).tolist()
     [20.0, 20.0, 20.0, 20.0, 20.0, 40.0]
     """
     members = _members(np.isfinite(values), weights)
     if not members.any():
         return np.full(len(values), np.nan)
     values, weights = values[:, members], weights[members] / weights[members].sum()
-    known = np.isfinite(values)
-    if (known.all(axis=1) | ~known.any(axis=1)).all():
+    if not has_gaps(values):
         return values @ weights
-    estimates, years = _estimates(values.astype(float), weights, by_ratio)
-    is_rough = ~known & (years < FEW_YEARS)
+    known = np.isfinite(values)
+    earlier_years = known.cumsum(axis=0) - known
+    is_rough = ~known & (earlier_years < FEW_YEARS)
     is_sound = (known @ weights >= LEAST_OBSERVED - 1e-9) & (is_rough @ weights <= MOST_ROUGH)
+    is_sound &= (known | (earlier_years > 0)).all(axis=1)
+    ratio, difference = _levels(values[trained], weights, by_ratio)
+    estimates = _common(values, weights, ratio, difference)[:, None] * ratio + difference
     return np.where(is_sound, np.where(known, values, estimates) @ weights, np.nan)
+
+
+def has_gaps(values: np.ndarray) -> bool:
+    """Whether some of the [year, place] values are missing in a year, and at a place, that have others."""
+    known = np.isfinite(values)
+    return not known[np.ix_(known.any(axis=1), known.any(axis=0))].all()
 
 
 def _members(known: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -47,27 +59,26 @@ def _members(known: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return members[((members * from_then_on[starts]) @ weights).argmax()]
 
 
-def _estimates(values: np.ndarray, weights: np.ndarray, by_ratio: bool) -> tuple[np.ndarray, np.ndarray]:
-    """[year, place]: what each place would have had, and from how many earlier years that is known."""
-    estimates, counts = np.full(values.shape, np.nan), np.zeros(values.shape)
-    own_sum, common_sum, years = np.zeros((3, values.shape[1]))
-    for year, row in enumerate(values):
-        known = np.isfinite(row)
-        usable = known & (years > 0) if years.any() else known
-        if not usable.any():
-            continue
-        ratio, difference = np.ones(len(row)), np.zeros(len(row))
+def _levels(values: np.ndarray, weights: np.ndarray, by_ratio: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Each place's ratio to what the places have in common, and its difference from it. Only one is fitted."""
+    known = np.isfinite(values)
+    own_sum, years = np.nansum(values, axis=0), known.sum(axis=0).clip(min=1)
+    ratio, difference = np.ones(len(weights)), np.zeros(len(weights))
+    for _ in range(ROUNDS):
+        common_sum = _common(values, weights, ratio, difference) @ known
         if by_ratio:
-            ratio = np.divide(own_sum, common_sum, out=ratio, where=common_sum > 0).clip(1 / MOST_RATIO, MOST_RATIO)
+            np.divide(own_sum, common_sum, out=ratio, where=common_sum > 0)
+            ratio = ratio.clip(1 / MOST_RATIO, MOST_RATIO)
         else:
-            difference = (own_sum - common_sum) / years.clip(min=1)
-        # What the places have in common this year, at a level that does not depend on which of them report.
-        common = (row - difference)[usable] @ weights[usable] / (ratio[usable] @ weights[usable])
-        estimates[year], counts[year] = np.where(years > 0, common * ratio + difference, np.nan), years
-        own_sum[known] += row[known]
-        common_sum[known] += common
-        years[known] += 1
-    return estimates, counts
+            difference = (own_sum - common_sum) / years
+    return ratio, difference
+
+
+def _common(values: np.ndarray, weights: np.ndarray, ratio: np.ndarray, difference: np.ndarray) -> np.ndarray:
+    """What the places have in common in each year, at a level that does not depend on which of them report."""
+    known = np.isfinite(values)
+    reported = known @ (ratio * weights)
+    return np.where(known, values - difference, 0) @ weights / np.where(reported > 0, reported, 1)
 
 
 def zone_median(values: np.ndarray, weights: np.ndarray) -> np.ndarray:

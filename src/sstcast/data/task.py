@@ -128,6 +128,13 @@ class Neighbours(NamedTuple):
     place: int  # the target's own
 
 
+class ZoneMeans(NamedTuple):
+    """Each reads its first argument's months, with the zones' gaps estimated from only those of its second."""
+
+    of_target: Callable[[np.ndarray, np.ndarray], Record]
+    of_months: Callable[[np.ndarray, np.ndarray], Record]  # as `Target.read_months`
+
+
 @dataclass(frozen=True)
 class Target(Record):
     """What is forecast, with a row for each sample."""
@@ -147,6 +154,7 @@ class Target(Record):
     in_whole_days: bool = False
     looks_ahead: int = 0  # months after its own that each value reads, as an onset does to rule out a false start
     awaits_spi: bool = False  # its values are totals, of which each fold makes the index; see `hindcast.standardised`
+    zone_means: ZoneMeans | None = None  # if its places are zones; see `hindcast.zone_gaps`
 
     @classmethod
     def of(cls, record: Record, **facts: Any) -> Self:

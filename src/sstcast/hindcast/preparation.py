@@ -18,6 +18,7 @@ from sstcast.hindcast.base_period import with_trained_base
 from sstcast.hindcast.extraction import extract, extractor_for
 from sstcast.hindcast.protocols import Protocol
 from sstcast.hindcast.standardised import with_trained_spi
+from sstcast.hindcast.zone_gaps import with_trained_zones
 from sstcast.models.base import Feature
 from sstcast.models.forecasts import OF_ANY_PLACE
 from sstcast.models.scaling import Scaling
@@ -88,6 +89,7 @@ class Preparation:
             predictors, target = task.refit(samples.timing.take(for_patterns).months())
             task = replace(task, predictors=predictors, target=target)  # type: ignore[arg-type]
             samples = replace(samples, observed=target.values[samples.rows])
+        task, samples = with_trained_zones(task, samples, for_target)
         task, samples = with_trained_base(task, samples, for_target)
         task, samples = with_trained_spi(task, samples, for_target)
 

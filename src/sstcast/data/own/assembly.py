@@ -11,6 +11,7 @@ from sstcast.climate.seasons import Season
 from sstcast.data.own.bounds import checked_bounds
 from sstcast.data.own.inputs import Opened
 from sstcast.data.own.rain_statistics import changed_rules, facts_of
+from sstcast.data.own.zones import zone_means_of
 from sstcast.data.record import Columns, Record
 from sstcast.data.source import Source
 from sstcast.data.task import UNKNOWN_UNITS, Driver, Target, Task
@@ -104,6 +105,7 @@ def task_of(
         "labelling": goal.labelling,
         "name": goal.name,
         "mean_of": _mean_of(goal, target),
+        "zone_means": zone_means_of(goal, target.span, np.flatnonzero(places)),
     } | facts_of(goal)
     reads_the_source = any(predictor.given.path is None for predictor in opened)
     return Task(

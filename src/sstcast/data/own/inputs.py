@@ -134,6 +134,8 @@ class Opened:
     # Of a daily input: from datetime64[D] days to [day, place] in its own units, with the places of `read`.
     read_days: Callable[[np.ndarray], np.ndarray] | None = None
     calendar: str = "standard"  # of those days
+    # Of zones: as `read`, with their gaps estimated from only the months that come second.
+    read_as_trained: Callable[[np.ndarray, np.ndarray], Record] | None = None
 
     @property
     def season(self) -> Season | None:

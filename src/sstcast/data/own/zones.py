@@ -1,6 +1,6 @@
 """`data.target.zones`: from a target's cells or stations to the means of named zones."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
@@ -12,12 +12,13 @@ from sstcast.climate.geography import Zone, between, overlaps
 from sstcast.climate.quantities import quantity_of
 from sstcast.climate.regions import Box, cell_edges, unbroken
 from sstcast.climate.seasons import Season
-from sstcast.climate.zone_means import zone_mean, zone_median
+from sstcast.climate.zone_means import has_gaps, zone_mean, zone_median
 from sstcast.data.grids.axes import extent
 from sstcast.data.own.inputs import Opened
-from sstcast.data.own.rain_statistics import Statistic, facts_of
+from sstcast.data.own.rain_statistics import Statistic, facts_of, rain_of
 from sstcast.data.record import Columns, Record
 from sstcast.data.shapes import ZONES_KEY, read_layer, zones_of
+from sstcast.data.task import ZoneMeans
 from sstcast.errors import InputError
 
 SLIVER = 0.1  # a zone is left out if the data cover less of it than this, and it holds less of them
@@ -28,6 +29,22 @@ MOST_NAMED = 6  # in a remark
 class Members(NamedTuple):
     columns: np.ndarray  # the places of a zone
     weights: np.ndarray
+
+
+class CalendarMonth(NamedTuple):
+    months: np.ndarray
+    means: np.ndarray  # [year, zone], with gaps estimated from all the years
+    ever_known: np.ndarray  # [place]
+    estimated: dict[int, partial[np.ndarray]]  # by number, `zone_mean` of each zone that has gaps
+
+    def means_from(self, trained: np.ndarray | None) -> np.ndarray:
+        """With gaps estimated from those months alone."""
+        if trained is None:
+            return self.means
+        means, rows = self.means.copy(), np.isin(self.months, trained)
+        for number, mean in self.estimated.items():
+            means[:, number] = mean(trained=rows)
+        return means
 
 
 def box_around_zones(goal: Opened) -> Box | None:
@@ -69,8 +86,8 @@ def in_zones(goal: Opened, season: Season | None) -> Opened:
         raise InputError(f"{ZONES_KEY} needs a grid, or stations with coordinates, and {goal.label} has neither")
 
     found = {zone: members for zone in every_zone if len((members := _members(zone, places)).columns)}
-    means_in = _means_by_calendar_month(goal, found)
-    means, ever_known = zip(*map(means_in, np.unique(months % 12)), strict=True)
+    calendar_month = cache(partial(_calendar_month, goal, found))
+    _, means, ever_known, _ = zip(*map(calendar_month, np.unique(months % 12)), strict=True)
     has_data, remarks = _with_data(found, places, np.vstack(means), np.any(ever_known, axis=0))
     if not has_data.any():
         raise InputError(_no_zone_has_data(layer.setting, every_zone, goal.label, places))
@@ -83,24 +100,39 @@ def in_zones(goal: Opened, season: Season | None) -> Opened:
     # Every season has the same columns, so a zone that lacks only this one's data keeps its own, empty.
     columns = Columns(np.array([zone.name for zone in found]), *np.transpose([zone.point for zone in found]))
 
-    def read(wanted: np.ndarray) -> Record:
+    def read(wanted: np.ndarray, trained: np.ndarray | None = None) -> Record:
         values = np.full((len(wanted), len(found)), np.nan)
         is_held = np.isin(wanted, goal.months)
         for month in np.unique(wanted[is_held] % 12):
-            rows = is_held & (wanted % 12 == month)
-            values[rows] = means_in(month)[0][goal.months[goal.months % 12 == month].searchsorted(wanted[rows])]
+            rows, of_month = is_held & (wanted % 12 == month), calendar_month(month)
+            values[rows] = of_month.means_from(trained)[of_month.months.searchsorted(wanted[rows])]
         return Record(wanted, np.where(has_data, values, np.nan), columns, sample.span)
 
     average = "median" if _is_in_days(goal) else "mean"
     zoned = replace(
         goal,
         read=read,
+        read_as_trained=read,
         read_days=None,
         remarks=[*goal.remarks, f"each station is the {average} of a zone of {layer.path.name}", *remarks],
         provenance=lambda: goal.provenance() | layer.hashes,
         labelling=tuple(label for label in goal.labelling if label != "numbers"),
     )
     return replace(zoned, rain=in_zones(zoned.rain, season)) if isinstance(zoned, Statistic) else zoned
+
+
+def zone_means_of(goal: Opened, span: int, places: np.ndarray) -> ZoneMeans | None:
+    """For a target of those `places` whose values cover `span` months. None if it has no zones."""
+    read, read_months = goal.read_as_trained, rain_of(goal).read_as_trained
+    if read is None or read_months is None:
+        return None
+
+    def of_target(ends: np.ndarray, trained: np.ndarray) -> Record:
+        steps = [read(ends - back, trained).take_columns(places) for back in range(span // goal.span)]
+        total = np.sum([step.values for step in steps], axis=0)
+        return Record(ends, total if goal.given.total else total / len(steps), steps[0].columns, span)
+
+    return ZoneMeans(of_target, lambda months, trained: read_months(months, trained).take_columns(places))
 
 
 def _members(zone: Zone, places: Columns) -> Members:
@@ -111,24 +143,18 @@ def _members(zone: Zone, places: Columns) -> Members:
     return Members(inside, np.ones(len(inside)))
 
 
-def _means_by_calendar_month(
-    goal: Opened, zones: dict[Zone, Members]
-) -> Callable[[int], tuple[np.ndarray, np.ndarray]]:
-    """A function that gives a calendar month's [year, zone] means, and which places ever have a value in it."""
-
-    @cache
-    def means_in(month: int) -> tuple[np.ndarray, np.ndarray]:
-        record = goal.read(goal.months[goal.months % 12 == month])
-        means = np.full((len(record.months), len(zones)), np.nan)
-        if record.ever_known.any():
-            average = (
-                zone_median if _is_in_days(goal) else partial(zone_mean, by_ratio=_is_an_amount(goal, record.values))
-            )
-            for number, (columns, weights) in enumerate(zones.values()):
-                means[:, number] = average(record.values[:, columns], weights)
-        return means, record.ever_known
-
-    return means_in
+def _calendar_month(goal: Opened, zones: dict[Zone, Members], month: int) -> CalendarMonth:
+    record = goal.read(goal.months[goal.months % 12 == month])
+    means, estimated = np.full((len(record.months), len(zones)), np.nan), {}
+    if record.ever_known.any():
+        by_ratio = _is_an_amount(goal, record.values)
+        for number, (columns, weights) in enumerate(zones.values()):
+            values = record.values[:, columns]
+            mean = partial(zone_mean, values, weights, by_ratio=by_ratio)
+            means[:, number] = zone_median(values, weights) if _is_in_days(goal) else mean()
+            if has_gaps(values) and not _is_in_days(goal):
+                estimated[number] = mean
+    return CalendarMonth(record.months, means, record.ever_known, estimated)
 
 
 def _is_in_days(goal: Opened) -> bool:
