@@ -116,6 +116,7 @@ def test_warming_alone_is_issued_as_the_trend(trained, rain):
         ({"logo": "none.png"}, "no such file"),
         ({"logo": __file__}, "cannot be read as a picture"),
         ({"quantity": "wind"}, "should be one of rain"),
+        ({"quantity": "onset"}, "should be one of rain"),
         ({"names": "Dodoma"}, "pair old names with new ones"),
     ],
 )
@@ -164,10 +165,58 @@ def test_a_large_grid_is_sampled_on_the_page_and_whole_in_the_files(rain, traine
 def test_an_onset_is_told_in_dates_with_the_chance_that_none_comes(tmp_path, undrawn):
     rain, index = weather(years=40, places=1, signal=2)
     run = sstcast.train(rain[:-400], season="OND", statistic="onset", indices=index, extractor="lags", model="ridge")
-    outlook = run.forecast(exceed=["1Nov", 31])
+    outlook = run.forecast(exceed=["1Nov", 31, 120], names={"s0": "Dodoma"})
     (statement,) = outlook._bulletin.statements
+    assert statement.text.startswith("Dodoma, October to December 2010: ")
     assert re.search(r"(earlier|later|near-normal) start of the rains", statement.headline)
-    assert re.search(r"Expect about \d+ (Oct|Nov|Dec), .* The chance of no onset is", statement.text)
-    by_date, by_number = outlook.exceedance.probability.values
+    assert re.search(r"Expect about \d+ (Oct|Nov|Dec), .* before \d+ Oct, .* The chance of no onset is", statement.text)
+    by_date, by_number, past_the_season = outlook.exceedance.probability.values
     assert by_date == by_number == pytest.approx(outlook.chance_above(31).item())
-    assert "A later start of the rains than 1 Nov" in outlook.report(tmp_path).read_text(encoding="utf-8")
+    assert past_the_season == pytest.approx(outlook.predictions.at_ceiling.item())
+    assert "Later than 1 Nov" in outlook.report(tmp_path).read_text(encoding="utf-8")
+    assert pd.read_csv(tmp_path / "exceedance.csv").date.tolist() == ["1 Nov", "1 Nov", "no onset"]
+
+
+@pytest.fixture(scope="module")
+def dodoma(rain):
+    return rain[rain.station == "Dodoma"].set_index("date").rain
+
+
+def test_a_lone_series_names_its_place_and_says_that_it_is_no_total(dodoma, trained):
+    told = repr(trained(dodoma.rename("Dodoma"), total=False, split="holdout").forecast(exceed=400))
+    lower, upper = dodoma[dodoma.index.month.isin([6, 7, 8, 9])].resample("YS").mean().quantile([1 / 3, 2 / 3])
+    assert "Dodoma, June to September 2011: A wetter season" in told
+    assert f"Drier means under {lower:.0f} mm a month, and wetter over {upper:.0f} mm a month." in told
+    assert "forecast.exceed=400 is far above the wettest year" in told
+
+
+def test_the_spi_has_the_digits_of_an_index_and_not_of_its_totals(dodoma, trained):
+    told = repr(trained(dodoma, total=False, statistic="spi", split="holdout").forecast())
+    assert re.search(r"Expect about \d\.\d standard deviations", told)
+
+
+def test_any_rain_at_all_is_not_certain_where_years_have_none(dodoma, trained):
+    junes = (dodoma - dodoma[dodoma.index.month == 6].quantile(0.25)).clip(lower=0)
+    outlook = trained(junes, season="jun", split="holdout").forecast(exceed=0)
+    dry_share = (junes[junes.index.month == 6] == 0).mean()
+    assert outlook.predictions.skilful.item()
+    assert outlook.exceedance.usual_probability.item() == pytest.approx(1 - dry_share)
+    none = 1 - outlook.exceedance.probability.item()
+    assert none == pytest.approx(3 * dry_share * outlook.predictions.p_below.item(), rel=0.1)
+
+
+def test_a_dry_season_heads_the_summary_only_if_it_is_everywhere(rain, trained):
+    run = trained(rain[rain.station.isin(NAMES[4:])], split="holdout")
+    (partly,), (wholly,) = (run.forecast(dry=dry)._bulletin.statements for dry in (30, 1000))
+    assert partly.headline.startswith("No skill.")
+    assert f"This is a dry season at {NAMES[5]}." in partly.details
+    assert wholly.headline.startswith("Dry season.")
+    assert "not been tested" not in wholly.trust
+
+
+def test_a_second_outlook_leaves_nothing_of_the_first_but_the_users_files(outlook, run, tmp_path, undrawn):
+    outlook.report(tmp_path)
+    assert (tmp_path / "exceedance.csv").exists()
+    (tmp_path / "phases.csv").write_text("mine")
+    run.forecast().report(tmp_path)
+    assert {file.stem for file in tmp_path.glob("*.csv")} == {"bulletin", "drivers", "forecast", "phases"}

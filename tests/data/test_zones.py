@@ -88,9 +88,14 @@ def test_stations_that_come_and_go_leave_no_step(by_ratio):
     np.testing.assert_allclose(zone_mean(values, np.ones(4), by_ratio=by_ratio), expected, rtol=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings",
-    [{"season": "JJA", "split": "blocked"}, {"season": "JJA", "total": True, "split_first": 1995}, {"leads": 1, "split": "blocked"}],
+    [
+        {"season": "JJA", "split": "blocked"},
+        {"season": "JJA", "total": True, "split_first": 1995},
+        {"leads": 1, "split": "blocked"},
+    ],
 )
 def test_a_test_year_reaches_no_estimate_of_a_gap(tmp_path, settings):
     random, months = np.random.default_rng(0), pd.date_range("1981", "2004-12", freq="MS")
@@ -100,7 +105,9 @@ def test_a_test_year_reaches_no_estimate_of_a_gap(tmp_path, settings):
     path = write_geojson(tmp_path / "z.json", {"west": box(-1, 0, 3.5, 2), "east": box(3.5, 0, 8, 2)})
     is_changed = (rain.time >= np.datetime64("1995-06")) & (rain.time <= np.datetime64("1995-08"))
     before, after = (
-        sstcast.train(each, indices=INDEX.path, extractor="lags", zones=path, **settings).predictions.sel(time="1995-06")
+        sstcast.train(each, indices=INDEX.path, extractor="lags", zones=path, **settings).predictions.sel(
+            time="1995-06"
+        )
         for each in (rain, rain.where(~is_changed, rain * (1 + rain.lon)))
     )
     assert (after.observed > 1.5 * before.observed).all()

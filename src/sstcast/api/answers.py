@@ -9,7 +9,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from sstcast.api.names import with_plain_errors
-from sstcast.api.showing import Summarised, chance_above, for_the_user, written
+from sstcast.api.showing import Summarised, chance_above, for_the_user, path_of, written
 from sstcast.climate.geography import Geography
 from sstcast.climate.months import to_dates
 from sstcast.errors import InputError
@@ -19,6 +19,7 @@ from sstcast.plots.shapley import importance_figure
 from sstcast.plots.style import titled
 from sstcast.reports import audit
 from sstcast.reports.bulletin.bulletin import Bulletin
+from sstcast.reports.bulletin.earlier import PAGE, replacing_outlook
 from sstcast.reports.bulletin.files import exceedance_dataset
 from sstcast.reports.bulletin.page import main_figures, write_bulletin
 from sstcast.reports.conclusion import conclusion
@@ -89,7 +90,8 @@ class Outlook(Summarised):
     @with_plain_errors
     def report(self, path: str | PathLike[str]) -> Path:
         """Write the page to a file that ends in .html, or all that `forecast.py` writes to a folder."""
-        return written(path, "forecast.html", lambda folder: write_bulletin(self._bulletin, folder))
+        with replacing_outlook(path_of("path", path)):
+            return written(path, PAGE, lambda folder: write_bulletin(self._bulletin, folder))
 
     def _summary(self) -> list[str | pd.DataFrame]:
         parts = [self._bulletin.title, *self._bulletin.summary_parts()]

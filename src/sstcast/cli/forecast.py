@@ -23,6 +23,7 @@ Fit a stored run's pipeline again on all the years there are, and issue its outl
 def _forecast(hydra_config: DictConfig) -> None:
     config = Forecast.from_config(resolved(hydra_config))
     from sstcast.cli.chosen import chosen_runs, folder_of, tracked
+    from sstcast.reports.bulletin.earlier import replacing_outlook
     from sstcast.reports.bulletin.page import write_bulletin
     from sstcast.runs.derived import describe_outlook
     from sstcast.workflows.forecasting import forecast
@@ -39,6 +40,7 @@ def _forecast(hydra_config: DictConfig) -> None:
         store, trained = tracked(run).store, tracked(run).mlflow_run.info
         folder = folder_of(run, runs, output_folder())
         with (
+            replacing_outlook(folder),
             store.run(
                 trained.experiment_id, f"outlook-{trained.run_name}", params, {"job": "forecast", "inputs": hashes}
             ) as run_id,

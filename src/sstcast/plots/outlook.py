@@ -1,7 +1,7 @@
 """The outlook of one series, and an outlook's drivers. Datasets are on `time`, with the variables of forecast.nc."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import ceil
 
 import numpy as np
@@ -30,6 +30,7 @@ def plume_figure(
     sides: Sequence[str],
     colours: str,
     units: str,
+    ticks: Mapping[float, str] | None = None,
 ) -> Figure:
     """The latest observations, by date, running into what is issued; and the chances of the three `sides`."""
     bars_height = 0.3 * len(labels) + 0.2
@@ -43,6 +44,8 @@ def plume_figure(
             plume.plot(time[shown], outlook.issued_forecast[shown], "o", color=colour, label=f"{name} and range")
     plume.plot(time, outlook.normal, "_", color=BLACK, ms=13, mew=1.3, label="normal")
     plume.set(ylabel=textwrap.fill(units, 36))
+    if ticks:
+        plume.set_yticks(list(ticks), list(ticks.values()))
     plume.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=8))
     plume.xaxis.set_major_formatter(ConciseDateFormatter(locator, show_offset=False))
     plume.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, columnspacing=1, handlelength=1.2)

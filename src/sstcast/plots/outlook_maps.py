@@ -18,7 +18,7 @@ from sstcast.climate.geography import Geography
 from sstcast.plots.maps import draw_field, positions
 from sstcast.plots.style import ANOMALY_COLOURS, BLACK, NotebookFigure, styled, title_lines
 
-WHITE, NEAR_NORMAL, NO_SKILL, DRY_SEASON = "#FFFFFF", "#FFF3A3", "#A9A9A9", "#F7C6DC"
+WHITE, NEAR_NORMAL, NO_SKILL, DRY_SEASON = "#FFFFFF", "#FFFB80", "#A9A9A9", "#F7C6DC"
 MOST_DOTS = 1600
 # In inches. They are laid out by hand: that is quicker, and the page must know where each place lies.
 WIDTH, TALLEST, LEFT, RIGHT, BELOW = 5.2, 4.2, 0.55, 0.2, 0.3
@@ -61,7 +61,7 @@ class Panel(NamedTuple):
 
 def shades(colours: str, side: int, count: int) -> list[str]:
     """From pale to dark, of a quantity's low (-1) or high (1) side."""
-    return [to_hex(colormaps[ANOMALY_COLOURS[colours]](0.5 + side * far)) for far in np.linspace(0.13, 0.46, count)]
+    return [to_hex(colormaps[ANOMALY_COLOURS[colours]](0.5 + side * far)) for far in np.linspace(0.16, 0.46, count)]
 
 
 @styled

@@ -240,7 +240,8 @@ class Issue(Settings):
         """Each of `exceed`, once."""
         if self.exceed is None:
             return []
-        return list(dict.fromkeys(plain(self.exceed if is_list(self.exceed) else [self.exceed])))
+        given = plain(self.exceed if is_list(self.exceed) else [self.exceed])
+        return list({(percentile_in(each), percentile_in(each) or each): each for each in given}.values())
 
 
 @dataclass(frozen=True)

@@ -96,4 +96,10 @@ def chance_of_at_most(odds: Mapping[str, np.ndarray], values: np.ndarray) -> np.
         chance * np.clip((by_shape - start) / np.maximum(end - start, _TINY), 0, 1)
         for chance, (start, end) in zip(chances, pairwise(edges), strict=True)
     )
-    return np.where(np.isnan(odds["p_below"]), by_shape, stretched)
+    has_terciles = np.isfinite(odds["p_below"])
+    chance = np.where(has_terciles, stretched, by_shape)
+    if distribution.whole_days:
+        return chance
+    # No shape lies exactly on a floor, as rain does on zero. Such years keep their share of the lowest tercile.
+    on_floor = np.where(has_terciles, odds["p_below"] * np.minimum(3 * distribution.at_low, 1), distribution.at_low)
+    return np.maximum(chance, np.where(values >= distribution.low, on_floor, 0))

@@ -71,9 +71,7 @@ def forecast(run: Result, settings: Forecast, objects: Objects = None) -> Bullet
         places = np.arange(known.target.values.shape[1])
     else:
         places = places_in_run(run.of_case(known.case), known, config["data"])
-    wording = Wording.of(
-        known, run.quantity, wanted, names, has_zones=bool(config["data"].get("target", {}).get("zones"))
-    )
+    wording = Wording.of(known, run.quantity, wanted, names, config["data"].get("target", {}))
     found = outlook(pipeline, as_of=as_of, normal=normal, accept_unusual=wanted.accept_unusual)
     found = replace(found, remarks=[*found.remarks, *_of_added_records(run, found), *mixed_versions(inputs)])
 

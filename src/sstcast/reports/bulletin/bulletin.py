@@ -15,6 +15,7 @@ from sstcast.climate.seasons import Season
 from sstcast.data.own.rain import Water
 from sstcast.data.task import Task
 from sstcast.hindcast.outlook import Outlook
+from sstcast.reports.bulletin.advice import advice
 from sstcast.reports.bulletin.issued import Basis, Issued
 from sstcast.reports.bulletin.phases import Phases
 from sstcast.reports.bulletin.summary import Statement, statement
@@ -212,22 +213,11 @@ class Bulletin:
             table = self.phases.monthly_table if self.phases.seasons.empty else self.phases.table
             return [*parts, " ".join(self.phases.sentences), self.phases.trust, table, *self.remarks]
         parts += [f"{each.text} {each.trust}" for each in self.statements]
-        if not self.wording.quantity.name and not self.wanted.quantity and self.task.target.name:
-            parts.append("For the words and colours of rain or temperature, set forecast.quantity=rain or temperature.")
-        known = {*map(str, self.task.target.columns.labels().get("station", ())), *self.drivers}
-        if self.wording.names and known.isdisjoint(self.wording.names):
-            parts.append(f"forecast.names renames nothing: the data have names such as {min(known)!r}.")
-        if not self.wording.units and self.wanted.units is None:
-            parts.append("The target's file names no units; set them, as in forecast.units=mm.")
-        return [*parts, *self.remarks]
+        return [*parts, *advice(self.cases, self.wording, self.wanted, list(self.drivers)), *self.remarks]
 
     def summary(self) -> str:
         parts = self.summary_parts()
         return "\n".join(part if isinstance(part, str) else part.to_string(index=False) for part in parts)
-
-    @property
-    def holds_totals(self) -> bool:
-        return bool(self.run.config["data"].get("target", {}).get("total"))
 
     @property
     def _cases_over(self) -> list[Issued]:
@@ -237,10 +227,10 @@ class Bulletin:
         """A file's seasons in plain millimetres may be totals or means; then only years without rain tell a dry one."""
         if self.wanted.dry is not None or self.wording.quantity != QUANTITIES["rain"]:
             return self.wanted.dry
-        span, units = task.target.span, self.wording.units
-        water = Water.of(units, span if self.holds_totals else 1, daily=task.target.mean_of == "days")
+        span, units = task.target.span, self.wording.units.partition(" a ")[0]
+        water = Water.of(units, span if self.wording.are_totals else 1, daily=task.target.mean_of == "days")
         is_rate = Water.of(units, 1) == Water.of(units, 2)
-        if water is None or not (is_rate or self.holds_totals or task.target.mean_of or span == 1):
+        if water is None or not (is_rate or self.wording.are_totals or task.target.mean_of or span == 1):
             return 0.0
         return DRY_MONTH * span / float(water.fallen(task.target)[-1])
 

@@ -68,6 +68,10 @@ def _rounded(values: np.ndarray, decimals: int) -> np.ndarray:
     return values.astype(float).round(decimals) + 0.0  # which leaves no -0
 
 
+def _dates(bulletin: Bulletin, case: Issued, days: np.ndarray) -> np.ndarray:
+    return np.array([bulletin.wording.number(day, case) for day in days])
+
+
 def _basis_in_words(case: Issued) -> np.ndarray:
     return np.array([basis.words for basis in Basis])[case.basis]
 
@@ -98,7 +102,8 @@ def _issued_table(bulletin: Bulletin, decimals: int) -> pd.DataFrame:
         if case.failure_chance is not None:
             values[f"p_{case.quantity.failure}".replace(" ", "_")] = _rounded(case.failure_chance, SHARE_DECIMALS - 1)
         if bulletin.wording.quantity.is_date:
-            values["date"] = np.array([bulletin.wording.number(day, case) for day in case.amount])
+            values["date"] = _dates(bulletin, case, case.amount)
+            values |= {f"{name}_date": _dates(bulletin, case, values[name]) for name in ("normal", "lower", "upper")}
         tables.append(_rows(bulletin, case, values | {"basis": _basis_in_words(case)})[case.shown])
     table = pd.concat(tables)
     return table.replace({"station": dict(bulletin.wording.names)}) if bulletin.wording.names else table
@@ -115,6 +120,8 @@ def _exceedance_table(bulletin: Bulletin, decimals: int) -> pd.DataFrame:
                 "percentile": np.full(len(each.chance), np.nan if each.percentile is None else each.percentile),
                 "basis": _basis_in_words(case),
             }
+            if bulletin.wording.quantity.is_date:
+                values["date"] = _dates(bulletin, case, each.threshold)
             tables.append(_rows(bulletin, case, values))
     table = pd.concat(tables)
     return table if table.percentile.notna().any() else table.drop(columns="percentile")

@@ -70,8 +70,8 @@ class Issued:
             Basis.NO_TERCILES: is_tied & ~is_skilful,
             Basis.UNTESTED: np.isnan(self.test.msss + self.model["distribution_mean"]),
             Basis.FORECAST: is_skilful,
-            Basis.TREND_ONLY: self.test.trending
-            & (not self.is_in_days),  # a run keeps no such distribution of its baseline
+            # A run keeps no distribution of whole days for its baseline.
+            Basis.TREND_ONLY: self.test.trending & (not self.is_in_days),
         }
         return np.select(list(first_that_holds.values()), list(first_that_holds), Basis.NO_SKILL)
 
@@ -136,18 +136,23 @@ class Issued:
     def chance_above(self, thresholds: np.ndarray, places: np.ndarray | slice = slice(None)) -> np.ndarray:
         """For [threshold, place] values at those places."""
         odds = {name: values[places] for name, values in self._odds.items()}
+        thresholds = self._within_the_season(thresholds, places)
         of_forecast = 1 - chance_of_at_most(odds, thresholds)
         return np.where(self.has_forecast[places], of_forecast, self.usual_chance_above(thresholds, places))
 
     def usual_chance_above(self, thresholds: np.ndarray, places: np.ndarray | slice = slice(None)) -> np.ndarray:
         """The share of the normal years, interpolated between them as their terciles are: the inverse of `quantile`."""
         ranked, last = self._ranked[:, places], self._last_rank[places]
+        thresholds = self._within_the_season(thresholds, places)
         rank = np.array([(ranked <= threshold).sum(axis=0) - 1 for threshold in thresholds])
         if self.is_in_days:  # nothing lies between two days
             return np.where(np.isnan(ranked[0] + thresholds), np.nan, (last - rank) / (last + 1))
         below, above = (np.take_along_axis(ranked, each.clip(0, last), 0) for each in (rank, rank + 1))
         between = np.divide(thresholds - below, above - below, out=np.zeros(rank.shape), where=above > below)
         share = np.where(rank < 0, 1, 1 - (rank + between) / last.clip(min=1))
+        if "floor" in self.model:  # years without rain are counted, and not interpolated
+            floor = self.model["floor"][places]
+            share = np.where(thresholds >= floor, np.minimum(share, (ranked > floor).sum(axis=0) / (last + 1)), share)
         return np.where(np.isnan(below + thresholds), np.nan, share)
 
     def quantile(self, level: float) -> np.ndarray:
@@ -156,6 +161,12 @@ class Issued:
         position = position.round() if self.is_in_days else position
         below, above = (np.take_along_axis(self._ranked, side(position).astype(int), 0) for side in (np.floor, np.ceil))
         return (below + (above - below) * (position % 1))[0]
+
+    def _within_the_season(self, thresholds: np.ndarray, places: np.ndarray | slice) -> np.ndarray:
+        """A year with no onset is later than any date."""
+        if self.quantity.at_ceiling and "ceiling" in self.model:
+            return np.minimum(thresholds, self.model["ceiling"][places] - 1)
+        return thresholds
 
     @cached_property
     def _ranked(self) -> np.ndarray:

@@ -53,8 +53,10 @@ function placeOf(number) {
   };
 }
 
+const dateOf = (place, day) => new Date(Date.parse(place.firstDay) + Math.round(day) * DAY);
+
 function axisOf(place) {
-  const asDate = day => new Date(Date.parse(place.firstDay) + Math.round(day) * DAY)
+  const asDate = day => day >= place.never ? "none" : dateOf(place, day)
     .toLocaleDateString("en-GB", { day: "numeric", month: "short", timeZone: "UTC" });
   const asNumber = value => (value + 0).toLocaleString("en-GB", { maximumFractionDigits: charts.decimals + 1 });
   return charts.isDate ? { step: 1, words: asDate } : { step: charts.step, words: asNumber };
@@ -68,10 +70,13 @@ function choose(number) {
   const name = charts.hasPlaces ? rows[number].cells[0].textContent : charts.name;
   panel.querySelector("h3").textContent = `${name}, ${chosen.months} (skill: ${rows[number].lastElementChild.textContent})`.replace("skill: no skill", "no skill");
   const [curve, past] = panel.querySelectorAll("figcaption"), hasPast = chosen.observed.some(value => value !== null);
-  curve.textContent = charts.isDate ? "The chance that it comes after each date" : `The chance of more than each amount${units}`;
-  past.textContent = hasPast ? `Past forecasts, and what happened${units}` : "It has no past forecasts.";
+  curve.textContent = charts.isDate ? "The chance that it comes after each date, or not at all" : `The chance of more than each amount${units}`;
+  past.textContent = hasPast ? `Past forecasts, and what happened${units}${charts.failure && ` (at the top: ${charts.failure})`}` : "It has no past forecasts.";
   if (chosen.normal === null) one("#curve").replaceChildren(); else drawCurve(one("#curve"), chosen, axisOf(chosen));
   if (hasPast) drawPast(one("#past"), chosen, axisOf(chosen)); else one("#past").replaceChildren();
+  one("#terciles").textContent = chosen.terciles[place];
+  const [min, max] = [0, chosen.never - 1].map(day => charts.isDate ? dateOf(chosen, day).toISOString().slice(0, 10) : "");
+  Object.assign(one("#threshold"), { min, max });
   readCurve();
   for (const map of document.querySelectorAll(".map")) {
     const pin = map.querySelector(".pin") ?? map.appendChild(Object.assign(document.createElement("span"), { className: "pin" }));
@@ -93,9 +98,9 @@ function readCurve() {
   const point = last * (value - values[0]) / (values[last] - values[0]);
   function chanceOn(curve) {
     if (point < 0) return `${Math.min(Math.floor(curve[0]), 99)}% or more`;
-    if (point > last) return `${Math.max(Math.ceil(curve[last]), 1)}% or less`;
+    if (point > last && !(charts.isDate && values[last] >= chosen.never - 1)) return `${Math.max(Math.ceil(curve[last]), 1)}% or less`;
     const before = Math.min(Math.floor(point), last - 1);
-    const percent = Math.round(curve[before] + (point - before) * (curve[before + 1] - curve[before]));
+    const percent = Math.round(curve[before] + Math.min(point - before, 1) * (curve[before + 1] - curve[before]));
     return { 0: "<1%", 100: ">99%" }[percent] ?? `${percent}%`;
   }
   const usually = () => `${chanceOn(chosen.usualChances)} in past years`;
@@ -128,4 +133,4 @@ for (const map of document.querySelectorAll(".map")) {
 onbeforeprint = () => one("#places.short, #print-all:checked") && body.replaceChildren(...order.map(number => Object.assign(rows[number], { hidden: false })));
 onafterprint = showRows;
 showRows();
-choose(0);
+choose(Math.max(charts.cases[0].hasForecast.indexOf(1), 0));

@@ -71,6 +71,8 @@ def charts_of(bulletin: Bulletin, places: np.ndarray) -> dict[str, Any]:
             {
                 "months": months_in_words(case.first_month, case.last_month),
                 "firstDay": str(to_dates(case.first_month))[:10] if wording.quantity.is_date else None,
+                "never": float(np.nanmax(case.model["ceiling"])) if wording.quantity.is_date else None,
+                "terciles": [wording.terciles(case, place) for place in places],
                 "hasForecast": _whole(case.has_forecast[places], 1),
                 "ends": _whole(values[[0, -1]].T, step),
                 "chances": _whole(case.chance_above(values, places).T, 0.001),
@@ -83,6 +85,7 @@ def charts_of(bulletin: Bulletin, places: np.ndarray) -> dict[str, Any]:
         "name": wording.title_case,
         "units": wording.units,
         "isDate": wording.quantity.is_date,
+        "failure": wording.quantity.at_ceiling,
         "hasPlaces": bulletin.task.gridded,
         "isGrid": bulletin.task.target.columns.grid is not None,
         "step": step,
@@ -102,7 +105,8 @@ def _curve_values(case: Issued, places: np.ndarray) -> np.ndarray:
     start, end = np.fmax(start, floor), np.fmin(end, ceiling)
     if case.is_in_days:  # at whole days, between which its chances only step
         start = np.floor(start)
-        return start + np.ceil((end - start) / (CURVE_POINTS - 1)).clip(min=1) * np.arange(CURVE_POINTS)[:, None]
+        stride = np.ceil((end - start) / (CURVE_POINTS - 1)).clip(min=1)
+        return start + stride * np.arange(1 + np.fmax.reduce(np.ceil((end - start) / stride), initial=1))[:, None]
     return np.linspace(start, end, CURVE_POINTS)
 
 

@@ -15,7 +15,7 @@ from sstcast.reports.words import capitalised
 
 TERCILE_STEPS = (40, 50, 60, 70)  # per cent
 CHANCE_STEPS = (0, 5, 15, 30, 50, 70, 85, 95)
-ANOMALY_STEPS = 3  # on each side of the white one
+ANOMALY_STEPS = np.array([0.5, 1, 2, 3])  # on each side of white, in round units of which 4 hold nearly all places
 _EVEN, _NEAR_NORMAL = "No outcome reaches 40%", "Near normal is likeliest"
 _TREND = "From the long-term trend only"
 
@@ -77,9 +77,9 @@ def anomaly_maps(bulletin: Bulletin) -> MapSeries:
     anomalies = [case.amount - case.usual for case in bulletin.cases]
     sizes = np.abs([*anomalies])[np.array([case.has_forecast & case.shown for case in bulletin.cases])]
     reach = max(np.percentile(sizes, 95) if sizes.size else 0, 10.0**-wording.decimals)
-    limits = MaxNLocator(ANOMALY_STEPS + 1, steps=[1, 2, 2.5, 5, 10]).tick_values(0, reach)[1] * np.array([0.5, 1, 2])
+    limits = MaxNLocator(4, steps=[1, 2, 3, 4, 5, 10]).tick_values(0, reach)[1] * ANOMALY_STEPS
     edges = [*-limits[::-1], *limits]
-    low, high = (shades(wording.quantity.colours, side, ANOMALY_STEPS) for side in (-1, 1))
+    low, high = (shades(wording.quantity.colours, side, len(limits)) for side in (-1, 1))
     units = "days" if wording.quantity.is_date else wording.units
     title = f"{wording.sides[0]} (−) or {wording.sides[2].lower()} (+) than normal{f', in {units}' if units else ''}"
     labels = ["", *(f"{edge:+.4g}".replace("-", "−") for edge in edges)]

@@ -15,7 +15,7 @@ _EXAMPLE = "pair old names with new ones, as in {S1:Dodoma,S2:Tabora}, or give a
 def names_in(given: object) -> dict[str, str]:
     """From a dictionary, its text, or a file."""
     if given is None or isinstance(given, Mapping):
-        pairs = [[str(old), str(new)] for old, new in (given or {}).items()]
+        pairs = [[str(old), str(new)] for old, new in (given or {}).items() if new is not None]
     elif isinstance(given, str) and given.startswith("{"):
         pairs = [pair.split(":", 1) for pair in re.split(r",(?=[^,]*:)", given.strip("{} ")) if pair]
     elif isinstance(given, str | PathLike) and (file := Path(given).expanduser()).is_file():

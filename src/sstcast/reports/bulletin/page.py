@@ -2,8 +2,9 @@
 
 from concurrent.futures import Future
 from datetime import date
+from math import ceil
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,6 @@ from jinja2 import Environment, PackageLoader
 from matplotlib.figure import Figure
 
 from sstcast.climate.months import month_label, to_dates
-from sstcast.climate.quantities import QUANTITIES
 from sstcast.data.summary import describe
 from sstcast.explain.drivers import REST, TREND
 from sstcast.plots.maps import positions
@@ -20,15 +20,20 @@ from sstcast.plots.outlook_maps import on_the_figure, shades
 from sstcast.plots.page import drawn, file_name
 from sstcast.plots.style import save
 from sstcast.reports.bulletin.bulletin import Bulletin
+from sstcast.reports.bulletin.earlier import PAGE, list_of_files
 from sstcast.reports.bulletin.files import write_files
+from sstcast.reports.bulletin.issued import Issued
 from sstcast.reports.bulletin.lookup import charts_of, listed_places, rows_of
 from sstcast.reports.bulletin.maps import MapSeries, anomaly_maps, exceedance_maps, tercile_maps
-from sstcast.reports.bulletin.wording import months_in_words
+from sstcast.reports.bulletin.wording import Wording, months_in_words
 from sstcast.reports.words import capitalised
+from sstcast.runs.result import UNTRACKED
 
 PAST_SAMPLES = 30  # in the plume
 MOST_IN_FULL = 3  # cases whose sentences all stand at the top; of more, all but the first get a line each
 MOST_DRIVEN = 6  # cases whose drivers are drawn
+# Of a table that is printed with the summary:
+MOST_PRINTED_CASES, MOST_PRINTED_ROWS, MOST_PRINTED_LINES, LETTERS_IN_A_LINE = 4, 24, 32, 22
 
 
 class Picture(NamedTuple):
@@ -65,10 +70,10 @@ def write_bulletin(bulletin: Bulletin, folder: Path) -> None:
         as_of=months_in_words(as_of, as_of),
         issued_on=f"{date.today().day} {months_in_words(bulletin.today, bulletin.today)}",
         in_full=MOST_IN_FULL if len(bulletin.cases) <= MOST_IN_FULL else 1,
-        amounts=_what_amounts_are(bulletin),
         pictures=pictures,
         details=details,
-        rows=rows_of(bulletin, places),
+        rows=(rows := rows_of(bulletin, places)),
+        prints_table=_prints_table(bulletin, rows),
         is_coarsened=bulletin.task.target.columns.grid is not None and len(places) < bulletin.shown.sum(),
         charts=charts_of(bulletin, places) | {"positions": drawing.positions},
         other_chances=[capitalised(words) for words in (*failure, *bulletin.threshold_words)],
@@ -77,7 +82,7 @@ def write_bulletin(bulletin: Bulletin, folder: Path) -> None:
         driven=_drivers_in_words(bulletin),
         read=_inputs_in_words(bulletin),
     )
-    (folder / "forecast.html").write_text(html, encoding="utf-8")
+    (folder / PAGE).write_text(html + list_of_files(folder), encoding="utf-8")
 
 
 def main_figures(bulletin: Bulletin) -> list[tuple[Figure, str]]:
@@ -90,7 +95,24 @@ def main_figures(bulletin: Bulletin) -> list[tuple[Figure, str]]:
     by_season: dict[str, list[int]] = {}
     for number, case in enumerate(bulletin.outlook.cases):
         by_season.setdefault(case.season, []).append(number)
-    return [(_plume(bulletin, cases), bulletin.title) for cases in by_season.values()]
+    if len(by_season) == 1:
+        return [(_plume(bulletin, cases), bulletin.title) for cases in by_season.values()]
+    name, marks = bulletin.wording.title_case, bulletin.marks
+    return [(_plume(bulletin, cases), f"{name}, {_months(bulletin, cases[0])}{marks}") for cases in by_season.values()]
+
+
+def _months(bulletin: Bulletin, number: int, *, short: bool = False) -> str:
+    return months_in_words(bulletin.cases[number].first_month, bulletin.cases[number].last_month, short=short)
+
+
+def _prints_table(bulletin: Bulletin, rows: list[dict[str, Any]]) -> bool:
+    """Whether it fits on the summary's second sheet. A long name takes several lines."""
+    if bulletin.phases or (bulletin.task.gridded and len(bulletin.cases) > MOST_PRINTED_CASES):
+        return False
+    letters = [len(row["name"].encode()) if bulletin.task.gridded else 1 for row in rows]  # Chinese counts thrice
+    return (
+        len(rows) <= MOST_PRINTED_ROWS and sum(ceil(each / LETTERS_IN_A_LINE) for each in letters) <= MOST_PRINTED_LINES
+    )
 
 
 class _Drawing:
@@ -131,30 +153,24 @@ def _plume(bulletin: Bulletin, numbers: list[int]) -> Figure:
     return plume_figure(
         past,
         bulletin.dataset.isel(time=numbers).assign(normal=("time", [case.usual[0] for case in cases])),
-        [months_in_words(case.first_month, case.last_month, short=True) for case in cases],
+        [_months(bulletin, number, short=True) for number in numbers],
         has_forecast=np.array([case.has_forecast[0] for case in cases]),
         sides=wording.sides,
         colours=wording.quantity.colours,
-        units="days from the start of the season" if wording.quantity.is_date else wording.units,
+        units="" if wording.quantity.is_date else wording.units,
+        ticks=_dates_of(cases[0], wording) if wording.quantity.is_date else None,
     )
 
 
-def _what_amounts_are(bulletin: Bulletin) -> str:
-    """A season's mean is easily taken for its total."""
-    wording, target = bulletin.wording, bulletin.task.target
-    if wording.quantity.is_date:
-        return ""
-    units = f" in {wording.units}" if wording.units else ""
-    if bulletin.holds_totals:
-        return f"Amounts are totals{units} for the whole {wording.period}."
-    is_summable = wording.quantity in (QUANTITIES["rain"], QUANTITIES["amount"])
-    if is_summable and target.mean_of:
-        return f"Amounts are averages{units} over the {target.mean_of} of the {wording.period}, and not totals."
-    return f"Values are{units}." if units else ""
+def _dates_of(case: Issued, wording: Wording) -> dict[float, str]:
+    """By their days in the season: the first of each month and, after the last, "no onset" or the like."""
+    firsts = to_dates(np.arange(case.first_month, case.last_month + 1)).astype("datetime64[D]")
+    days = [*(firsts - firsts[0]).astype(float), float(case.model["ceiling"][0])]
+    return {day: wording.number(day, case) for day in days}
 
 
 def _drivers_figure(bulletin: Bulletin) -> Figure:
-    months = [months_in_words(case.first_month, case.last_month, short=True) for case in bulletin.cases]
+    months = [_months(bulletin, number, short=True) for number in range(len(bulletin.cases))]
     names = {old: new for old, new in bulletin.wording.names.items() if TREND not in (old, new)}
     drivers = bulletin.drivers.set_axis(months).rename(columns=names)
     drivers = drivers.T.groupby(level=0, sort=False).sum().T  # two may have been given one name
@@ -171,7 +187,7 @@ def _drivers_in_words(bulletin: Bulletin) -> str:
     parts = first.sum(), first[TREND], first.drop([TREND, REST]).sum(), first[REST]
     anomaly, trend, predictors, rest = (f"{part:+z.{wording.decimals + 1}f}" for part in parts)
     return (
-        f"For {bulletin.statements[0].months} the model's {subject} is {f'{anomaly} {wording.units}'.strip()}, of "
+        f"For {_months(bulletin, 0)} the model's {subject} is {f'{anomaly} {wording.units}'.strip()}, of "
         f"which the trend gives {trend}, the predictors {predictors}, and the rest {rest}."
     )
 
@@ -179,7 +195,8 @@ def _drivers_in_words(bulletin: Bulletin) -> str:
 def _inputs_in_words(bulletin: Bulletin) -> list[str]:
     """The task's own notes describe whole files, which a backdated outlook had not seen."""
     task, as_of = bulletin.task, bulletin.outlook.as_of
-    fitted = f"This is run {bulletin.run.id}, fitted again on what was known by {month_label(as_of)}."
+    run = bulletin.run.label if bulletin.run.id == UNTRACKED else f"run {bulletin.run.id}"
+    fitted = f"This is {run}, fitted again on what was known by {month_label(as_of)}."
     if not bulletin.backdated:
         return [fitted, *task.notes]
     known = [

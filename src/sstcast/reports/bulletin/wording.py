@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -21,35 +21,60 @@ from sstcast.verify.scores import mean
 
 _UNITS_IN_A_NAME = re.compile(r"(?:^|[_ (\[])(mm(?:/day|/month)?|cm|°[CF]|hPa|m3/s|%)[)\]]?$")
 _NO_PLACE = ("value", "values", "data", "target", "mm", "total", "amount")
+_DEPTHS = ("mm", "cm", "in", "inches")
+_WATER = (QUANTITIES["rain"], QUANTITIES["amount"])
 
 
 @dataclass(frozen=True)
 class Wording:
     quantity: Quantity
     name: str  # of the target, as it stands within a sentence
+    locality: str  # the station or zone of a lone series, where it is known
     units: str  # may be empty
+    are_totals: bool
+    mean_of: str  # "days" or "months", where it is their mean and could be taken for their total
     period: str  # "season" or "month"
     place: str  # "station", "zone" or "grid cell"
     names: Mapping[str, str]  # the user's, for stations and predictors
     decimals: int
 
     @classmethod
-    def of(cls, task: Task, quantity: Quantity, wanted: Issue, names: Mapping[str, str], *, has_zones: bool) -> Self:
-        if wanted.quantity and wanted.quantity not in QUANTITIES:
-            raise InputError(f"forecast.quantity={wanted.quantity}: should be one of {', '.join(QUANTITIES)}")
+    def of(
+        cls, task: Task, quantity: Quantity, wanted: Issue, names: Mapping[str, str], given: Mapping[str, Any]
+    ) -> Self:
+        """`given` has the settings of `data.target`."""
+        # A date, and a year without one, are known only of the statistic that the run has made.
+        allowed = [key for key, each in QUANTITIES.items() if not each.failure or each == quantity]
+        if wanted.quantity and wanted.quantity not in allowed:
+            raise InputError(f"forecast.quantity={wanted.quantity}: should be one of {', '.join(allowed)}")
         quantity = QUANTITIES[wanted.quantity] if wanted.quantity else quantity
         target = task.target
         recent = target.values[target.months % 12 == target.months[-1] % 12]
         spread = float(mean(np.sqrt(mean((recent - mean(recent)) ** 2))))
+        units = _units_of(task) if wanted.units is None else wanted.units
+        mean_of = target.mean_of if quantity in _WATER else ""
+        locality = _locality_of(task, names, is_named=wanted.name is not None)
         return cls(
             quantity,
-            str(wanted.name or _name_of(task, quantity, names)),
-            _units_of(task) if wanted.units is None else wanted.units,
+            str(wanted.name or _name_of(task, quantity, names, locality)),
+            locality,
+            f"{units} a {mean_of.removesuffix('s')}" if mean_of and units in _DEPTHS else units,
+            bool(given.get("total")),
+            mean_of,
             "season" if target.span > 1 else "month",
-            "grid cell" if target.columns.grid else "zone" if has_zones else "station",
+            "grid cell" if target.columns.grid else "zone" if given.get("zones") else "station",
             names,
-            decimals_for(spread),
+            decimals_for(1 if target.awaits_spi else spread),  # its values are still totals
         )
+
+    @property
+    def amounts(self) -> str:
+        """A sentence on what they are."""
+        if self.are_totals:
+            return f"Amounts are totals{f' in {self.units}' if self.units else ''} for the whole {self.period}."
+        if self.mean_of:
+            return f"Amounts are averages over the {self.mean_of} of the {self.period}, and not totals."
+        return f"Values are in {self.units}." if self.units and not self.quantity.is_date else ""
 
     def event(self, tercile: int) -> str:
         """As in "a wetter season than normal"."""
@@ -58,15 +83,17 @@ class Wording:
             return f"{self.quantity.event_of(side, self.period)} than normal"
         return self.quantity.event_of("near-normal", self.period)
 
+    def likeliest(self, tercile: int) -> str:
+        """As in "A wetter season than normal is likeliest"."""
+        return f"{capitalised(self.event(tercile))} {'are' if 'days' in self.quantity.event else 'is'} likeliest"
+
     @property
     def sides(self) -> list[str]:
         return [self.quantity.below.capitalize(), "Near normal", self.quantity.above.capitalize()]
 
     def beyond(self, threshold: str) -> str:
         """As in "more than 200 mm"."""
-        if self.quantity.is_date:
-            return f"{self.quantity.event_of(self.quantity.above, self.period)} than {threshold}"
-        return f"more than {threshold}"
+        return f"{'later' if self.quantity.is_date else 'more'} than {threshold}"
 
     def number(self, value: float, case: Issued, place: int | None = None) -> str:
         """Without units. A date, where the target is one."""
@@ -89,6 +116,19 @@ class Wording:
             return f"{lower} onwards"
         return lower if lower == upper else f"{lower} to {upper}"
 
+    def terciles(self, case: Issued, place: int) -> str:
+        """As in "Drier means under 233 mm, and wetter over 290 mm." Empty where there are no chances."""
+        if np.isnan(case.chances[0, place]):
+            return ""
+        lower, upper = case.model["tercile_lower"][place], case.model["tercile_upper"][place]
+        wording, low, high = self, "under {}", "over {}"
+        if case.is_in_days:  # each lies between two days
+            wording, lower, upper = replace(self, decimals=0), np.ceil(lower), np.floor(upper)
+        if self.quantity.is_date:
+            low, high = "before {}", "after {}"
+        below, above = (self.with_units(wording.number(limit, case, place)) for limit in (lower, upper))
+        return f"{self.sides[0]} means {low.format(below)}, and {self.quantity.above} {high.format(above)}."
+
     def with_units(self, number: str) -> str:
         return number if self.quantity.is_date else f"{number} {self.units}".strip()
 
@@ -99,6 +139,8 @@ class Wording:
         """As in "6 stations between 10°N 74°E and 25°N 78°E"."""
         columns = task.target.columns.take(np.flatnonzero(shown))
         if columns.lat is None or columns.lon is None or not np.isfinite(columns.lat + columns.lon).all():
+            return self.places(columns.count)
+        if self.place == "zone" or columns.count == 1:  # a zone reaches far past its point
             return self.places(columns.count)
         lat, lon = columns.lat, unbroken(columns.lon)
         corners = _position(lat.min(), lon.min(), 1), _position(lat.max(), lon.max(), 1)
@@ -137,17 +179,27 @@ def percent_in_words(percent: float) -> str:
     return "" if np.isnan(percent) else {0: "<1%", 100: ">99%"}.get(round(percent), f"{percent:.0f}%")
 
 
-def _name_of(task: Task, quantity: Quantity, names: Mapping[str, str]) -> str:
-    """A lone series is often named for its place, as in "rainfall, Dodoma"."""
+def _locality_of(task: Task, names: Mapping[str, str], *, is_named: bool) -> str:
+    """A lone series has its station's or its zone's label, or else its column's name, which may be that of a place."""
+    target = task.target
+    if task.gridded or not target.name or target.columns.names is None:
+        return ""
+    label = str(target.columns.names[0])
+    if label in names or (label != target.name and not target.quantity):
+        return names.get(label, label)
+    return "" if is_named or quantities_named(label) or label.lower() in _NO_PLACE else label
+
+
+def _name_of(task: Task, quantity: Quantity, names: Mapping[str, str], locality: str) -> str:
+    """As in "rainfall, Dodoma"."""
     target = task.target
     if not target.name:
         return task.description
     own = names.get(target.name, target.name)
-    if target.quantity:  # a statistic of rain, which names its threshold
-        return own
-    if task.gridded or not quantity.name:
-        return quantity.name or own
-    return quantity.name if quantities_named(own) or own.lower() in _NO_PLACE else f"{quantity.name}, {own}"
+    name = quantity.name or own
+    if target.quantity:  # a statistic of rain, which names its threshold or its months
+        name = f"{quantity.name} ({own})" if target.awaits_spi else own
+    return f"{name}, {locality}" if locality and locality != name else name
 
 
 def _units_of(task: Task) -> str:
