@@ -88,12 +88,19 @@ def test_stations_that_come_and_go_leave_no_step(by_ratio):
     np.testing.assert_allclose(zone_mean(values, np.ones(4), by_ratio=by_ratio), expected, rtol=1e-4)
 
 
+def test_the_spi_of_a_zone_is_that_of_its_mean_rain(rain, tmp_path):
+    path = write_geojson(tmp_path / "z.json", {"all": box(-2, 54, 2, 58)})
+    of_rain, of_index = julys(rain, path, total=True).target, julys(rain, path, statistic="spi").target
+    assert of_index.awaits_spi
+    np.testing.assert_allclose(of_index.values, of_rain.values)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "settings",
     [
         {"season": "JJA", "split": "blocked"},
-        {"season": "JJA", "total": True, "split_first": 1995},
+        {"season": "JJA", "total": True, "split_first": 1995, "years": [1981, 1999]},
         {"leads": 1, "split": "blocked"},
     ],
 )

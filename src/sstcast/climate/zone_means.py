@@ -7,7 +7,8 @@ LEAST_OBSERVED = 1 / 3  # of the weight, in any one year
 FEW_YEARS = 5  # an estimate from fewer is rough,
 MOST_ROUGH = 0.2  # and such estimates may have only this share of the weight
 MOST_RATIO = 10  # of a place to its zone; a few dry years can give any
-ROUNDS = 20  # of fitting the places' levels and the years' in turn
+ROUNDS = 20  # at most, of fitting the places' levels and the years' in turn
+SETTLED = 1e-5  # a smaller change, as a share, ends them
 
 
 def zone_mean(
@@ -64,8 +65,11 @@ def _levels(values: np.ndarray, weights: np.ndarray, by_ratio: bool) -> tuple[np
     known = np.isfinite(values)
     own_sum, years = np.nansum(values, axis=0), known.sum(axis=0).clip(min=1)
     ratio, difference = np.ones(len(weights)), np.zeros(len(weights))
+    common_sum = np.zeros(len(weights))
     for _ in range(ROUNDS):
-        common_sum = _common(values, weights, ratio, difference) @ known
+        before, common_sum = common_sum, _common(values, weights, ratio, difference) @ known
+        if np.abs(common_sum - before).max() < SETTLED * np.abs(common_sum).max():
+            break
         if by_ratio:
             np.divide(own_sum, common_sum, out=ratio, where=common_sum > 0)
             ratio = ratio.clip(1 / MOST_RATIO, MOST_RATIO)

@@ -33,7 +33,7 @@ def plume_figure(
     ticks: Mapping[float, str] | None = None,
 ) -> Figure:
     """The latest observations, by date, running into what is issued; and the chances of the three `sides`."""
-    bars_height = 0.3 * len(labels) + 0.2
+    bars_height = 0.17 * len(labels) + 0.33
     figure = new_figure(6, 4.2 + bars_height)
     plume, chances = figure.subplots(2, height_ratios=[2.4, bars_height])
     time = outlook.time.values

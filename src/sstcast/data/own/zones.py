@@ -80,8 +80,7 @@ def in_zones(goal: Opened, season: Season | None) -> Opened:
     months = goal.months[np.isin(goal.months % 12, ends)]
     if not len(months):
         return goal  # the choice of years will say that it lacks the season
-    sample = goal.read(months[-1:])
-    places = sample.columns
+    places = rain_of(goal).read(months[-1:]).columns  # one year has no SPI
     if places.lat is None or places.lon is None or not np.isfinite(places.lat + places.lon).any():
         raise InputError(f"{ZONES_KEY} needs a grid, or stations with coordinates, and {goal.label} has neither")
 
@@ -106,7 +105,7 @@ def in_zones(goal: Opened, season: Season | None) -> Opened:
         for month in np.unique(wanted[is_held] % 12):
             rows, of_month = is_held & (wanted % 12 == month), calendar_month(month)
             values[rows] = of_month.means_from(trained)[of_month.months.searchsorted(wanted[rows])]
-        return Record(wanted, np.where(has_data, values, np.nan), columns, sample.span)
+        return Record(wanted, np.where(has_data, values, np.nan), columns, goal.span)
 
     average = "median" if _is_in_days(goal) else "mean"
     zoned = replace(
