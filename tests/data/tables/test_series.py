@@ -84,9 +84,9 @@ def test_untidy_files_give_the_clean_result(read, form):
     [
         *[(encoding, "年,月,降水量") for encoding in ("utf-8", "utf-8-sig", "utf-16", "gbk")],
         *[("utf-8", header) for header in ("year,month,Bèlë Kôrö-Façîlä", "year,month,Precipitação")],
-        *[("gbk", header) for header in ("年份,月份,气温", "年,月,rain", "year,month,降水")],
+        *[("gbk", header) for header in ("年份,月份,气温", "年,月,rain", "year,month,降水", "year,month,韶关")],
         *[("cp1252", header) for header in ("año,mes,précipitation", "Jahr,Monat,T °C", "an,mois,Niño3.4")],
-        *[("cp1252", header) for header in ("ano,mes,Precipitação", "Jahr,Monat,Größe")],
+        *[("cp1252", header) for header in ("ano,mês,Precipitação", "Jahr,Monat,Größe in °C")],
     ],
 )
 def test_encodings(read, encoding, header):
@@ -228,6 +228,7 @@ def test_what_is_written_is_read(read, rows, start, marks, spell, gap, encoding)
     for month, row in enumerate(rows, start):
         cells = [gap if value is None else f"{value:.4f}".replace(".", decimal) for value in row]
         lines.append(separator.join([spell.format(y=month // 12, m=month % 12 + 1), *cells]))
-    dataset = read("\n".join(lines).encode(encoding))
+    real = [value for row in rows for value in row if value]  # a whole negative number beside zeros may be a flag
+    dataset = read("\n".join(lines).encode(encoding), real=real)
     assert months(dataset)[0] == f"{start // 12}-{start % 12 + 1:02d}"
     assert_array_equal(dataset[["a", "b"]].to_dataarray().T, np.array(rows, float))

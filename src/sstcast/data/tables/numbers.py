@@ -1,22 +1,25 @@
 """Numbers, however they are spelled."""
 
 import re
+from collections import Counter
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from sstcast.data.tables.table import Table
 
 NO_VALUE = re.compile(
-    r"|[-+]?nan|n/?a|n\.a\.?|#n/a|<na>|#nv|null|none|nd|n\.d\.?|missing|no data|m|\\n|缺测|[-—*./?]+", re.IGNORECASE
+    r"|[-+]?nan|n/?a|n\.a\.?|#n/a|<na>|#nv|null|nulo|none|nd|n\.d\.?|missing|no data|m|\\n|缺测|[-—*./?]+",
+    re.IGNORECASE,
 )
 NUMBER = re.compile(r"[-+]?(?:\d+(?:[ ',.]\d{3})*(?:[.,]\d*)?|[.,]\d+)(?:[ed][-+]?\d+)?", re.IGNORECASE | re.ASCII)
 TRACE = re.compile(r"t|tr\.?|traces?|traza|ip|nil|微量|0[.,]?0* ?t|< ?0[.,]\d+", re.IGNORECASE)
 # A number may carry a mark: one of an estimate or an instrument leaves it as it is, and `?` rejects it.
 _MARKED = re.compile(rf"({NUMBER.pattern})(?: ?[*#$†]+| ?e| ?(\?))?", re.IGNORECASE | re.ASCII)
+_PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([ ',.])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d*)?")
-_OTHER_MARK = {".": ",", ",": "."}
 
 
 def is_number(text: str) -> bool:
@@ -32,10 +35,10 @@ def read_numbers(table: Table, columns: list[int]) -> tuple[np.ndarray, list[str
     cells = table.cells[:, columns]
     texts, separator = cells.texts.copy(), table.separator
     gaps = {word.casefold() for word in table.sheet.hints.missing if isinstance(word, str)}
-    values = np.full(len(texts), np.nan)
-    plain = np.isfinite(pd.to_numeric(texts, errors="coerce").astype(float))
-    values[plain] = texts[plain].astype(float)  # rounds correctly, which to_numeric does not promise
-    others = [index for index in np.flatnonzero(~plain).tolist() if not NO_VALUE.fullmatch(texts[index])]
+    column = pa.array(texts, pa.string())
+    plain = pc.if_else(pc.match_substring_regex(column, _PLAIN), column, None)
+    values = pc.cast(plain, pa.float64()).to_numpy(zero_copy_only=False, writable=True)
+    others = [index for index in np.flatnonzero(~np.isfinite(values)).tolist() if not NO_VALUE.fullmatch(texts[index])]
     causes = {}
     for index in others:
         marked = _MARKED.fullmatch(texts[index])
@@ -48,8 +51,7 @@ def read_numbers(table: Table, columns: list[int]) -> tuple[np.ndarray, list[str
     if others or separator == ";":
         either = np.array([bool(_EITHER_WAY.fullmatch(text)) for text in texts])
         for mark in ".,":
-            unsure = [index for index in np.flatnonzero(either).tolist() if mark in texts[index]]
-            if not unsure:
+            if not (unsure := [index for index in np.flatnonzero(either).tolist() if mark in texts[index]]):
                 continue
             groups = _groups_thousands(mark, len(unsure), texts[~either & np.isfinite(values)], separator)
             if groups is None:
@@ -82,18 +84,11 @@ def _spelled(text: str) -> float:
 
 def _groups_thousands(mark: str, unsure_count: int, clear: np.ndarray, separator: str) -> bool | None:
     """Whether the `mark` in 1.234 or 1,234 groups thousands, judged by the `clear` numbers. None if they cannot say."""
-    other = _OTHER_MARK[mark]
-    decimal = {mark: 0, other: 0}  # how many numbers have each as their decimal mark
-    grouping = False
-    hundreds = False
-    for text in clear:
-        last = max(text.rfind("."), text.rfind(","))
-        if text.count(mark) > 1 or 0 <= text.find(mark) < text.find(other):
-            grouping = True
-        elif last >= 0:
-            decimal[text[last]] += 1
-        elif len(text) == 3 and text.isdigit() and text != "999":
-            hundreds = True
+    other = "," if mark == "." else "."
+    grouping = any(text.count(mark) > 1 or 0 <= text.find(mark) < text.find(other) for text in clear)
+    hundreds = any(len(text) == 3 and text.isdigit() and text != "999" for text in clear)
+    # How many numbers have each as their decimal mark.
+    decimal = Counter(re.sub(r"[^.,]", "", text)[-1:] for text in clear if text.count(mark) < 2)
     if decimal[mark]:
         return None if grouping or decimal[other] > decimal[mark] else False
     if grouping or decimal[other] >= unsure_count:
@@ -103,6 +98,4 @@ def _groups_thousands(mark: str, unsure_count: int, clear: np.ndarray, separator
     # Semicolons part the cells where commas are decimal.
     if separator == ";":
         return None if hundreds else False
-    if mark == ".":
-        return False
-    return True if hundreds else None
+    return False if mark == "." else hundreds or None

@@ -8,6 +8,7 @@ from typing import NoReturn
 import numpy as np
 import pandas as pd
 
+from sstcast.climate.months import days_in
 from sstcast.data.tables.dates import EARLIEST_UNNAMED_YEAR, Stamps, date_parts, season_start, to_stamps, without_clocks
 from sstcast.data.tables.headers import TIME_ROLES, month_named, month_numbered, season_named
 from sstcast.data.tables.table import Cells, NoTableError, Table
@@ -44,7 +45,7 @@ def read_time(table: Table) -> Stamps:
             if kind in named and stamps.day is None:
                 stamps = _with_steps(table, named[kind], kind, stamps)
     if stamps.day is not None:
-        clocks = [column for column in range(len(table.header)) if _CLOCK.fullmatch(table.text(0, column))]
+        clocks = [column for column in table.with_role(None, "spent") if _CLOCK.fullmatch(table.text(0, column))]
         table.spend(*(named[kind] for kind in STEPS if kind in named), *table.with_role(*STEPS))
         if (clock := named.get("hour", next(iter(clocks), None))) is not None:
             table.spend(clock)
@@ -55,13 +56,12 @@ def read_time(table: Table) -> Stamps:
 def column_stamps(table: Table, column: int) -> Stamps:
     cells = table.labels(column, "is not a date", KEY)
     days = without_clocks(cells.texts)
-    days = Cells(days.codes[cells.codes], days.texts)
 
     def refuse(text: int, cause: str) -> NoReturn:
         cause = cause.replace("date_order", table.sheet.hints.key("date_order"))
-        table.refuse(days.first(text), column, cause, "" if "dmy or mdy" in cause else KEY)
+        table.refuse(cells.first(days.first(text)), column, cause, "" if "dmy or mdy" in cause else KEY)
 
-    stamps = to_stamps(days.texts, table.sheet.hints.date_order, refuse).take(days.codes)
+    stamps = to_stamps(days.texts, table.sheet.hints.date_order, refuse).take(days.codes).take(cells.codes)
     return replace(stamps, moment=cells.codes) if len(days.texts) < len(cells.texts) else stamps
 
 
@@ -114,10 +114,13 @@ def _unnamed_day(table: Table, dated: set[int], stamps: Stamps) -> int | None:
         return None
     repeats = len(pd.unique(stamps.period)) < len(stamps.period) / 10
     for column in sorted({*range(min(dated) - 1, max(dated) + 2)} - dated, reverse=True):
-        if 0 <= column < len(table.header) - 1 and table.header[column].casefold() in ("", "d"):
-            days = [_count(text) for text in table.column(column).texts[:40]]
-            is_inside = column < max(dated) and len(dated) > 1
-            if all(1 <= day <= 31 for day in days) and (is_inside or (repeats and len(days) >= 28)):
+        if not 0 <= column < len(table.header) - 1 or table.roles[column] or len(table.column(column).texts) > 62:
+            continue
+        days = _mapped(table.column(column), _count)
+        is_inside = column < max(dated) and len(dated) > 1
+        if days.min() >= 1 and days.max() <= 31 and (is_inside or (repeats and len(pd.unique(days)) >= 28)):
+            follows_calendar = stamps.month is not None and days.max() == 31 and (days <= days_in(stamps.period)).all()
+            if follows_calendar or table.header[column].casefold() in ("", "d"):
                 return column
     return None
 
@@ -133,9 +136,8 @@ def _with_steps(table: Table, column: int, kind: str, stamps: Stamps) -> Stamps:
             table.refuse_any(numbers < 1, column, "is not a day", KEY)
             return replace(stamps, day=numbers)
     dated = stamps.at_steps(kind, numbers)
-    table.refuse_any(
-        np.asarray(dated.day == 0), column, f"is not a {kind} of its {'year' if stamps.month is None else 'month'}", KEY
-    )
+    whole = "year" if stamps.month is None else "month"
+    table.refuse_any(np.asarray(dated.day == 0), column, f"is not a {kind} of its {whole}", KEY)
     return dated
 
 
@@ -151,10 +153,8 @@ def _with_months(table: Table, column: int, stamps: Stamps) -> Stamps:
         months = np.array([season_start(*season, split_years=stamps.split_years) for season in seasons])
         return Stamps(stamps.year, months[cells.codes], span=season[1])
     months = _mapped(cells, month_numbered)
-    if table.roles[column] == "season":
-        table.refuse_any(
-            (months == 0) | cells.texts[0].isdigit(), column, "is not a season such as DJF or Jun-Sep", KEY
-        )
+    if table.roles[column] == "season" and (not months[0] or cells.texts[0].isdigit()):
+        table.refuse(0, column, "is not a season such as DJF or Jun-Sep", KEY)
     table.refuse_any(months == 0, column, "is not a month", KEY)
     if stamps.split_years:
         table.refuse(0, column, either_year)
