@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 
 import sstcast
-from sstcast.reports.description import run_verdict
+from sstcast.reports.description import judged_alone, run_verdict
 
 
 def test_a_run_of_several_leads_has_one_verdict_that_names_those_with_skill():
@@ -10,7 +10,6 @@ def test_a_run_of_several_leads_has_one_verdict_that_names_those_with_skill():
     driver = pd.Series(rng.normal(size=600), pd.date_range("1960-01", periods=600, freq="MS"), name="driver")
     target = (driver.shift(2).fillna(0) + 0.3 * rng.normal(size=600)).rename("flow")  # out of reach at lead 3
     run = sstcast.train(target, indices=driver, leads=[1, 2, 3], model="lr", split="holdout", probabilities=False)
-    whole, first = run_verdict(run._result)
-    assert "has skill in 2 of its 3 leads: at lead 1, at lead 2." in whole
-    assert whole.endswith(f"{run.metrics['msss']:.2f}.")
-    assert f"{run.metrics['lead_1/msss']:.2f}" in first
+    answer, errors, *_ = run_verdict(judged_alone(run._result))
+    assert answer == "This run has skill up to 2 months ahead, but no clear skill otherwise."
+    assert f"msss {run.metrics['lead_1/msss']:.2f}" in errors

@@ -105,6 +105,22 @@ def test_a_multirun_is_reported_from_what_it_stored_alone(sstcast, train, stored
 
 
 @pytest.mark.usefixtures("ready_store")
+def test_an_audit_reaches_the_description_unless_the_user_has_edited_it(sstcast, train, stored_runs, monkeypatch):
+    monkeypatch.setattr("sstcast.reports.evaluation.write_report", lambda *_: None)
+    train("source=simulated", "data=wpshrl", "extractor=nino34", "model=lr", "split=holdout", "shap=false")
+    client, (run,) = stored_runs()
+
+    def audited():
+        sstcast("evaluate", "audit=true", "surrogates=19")
+        return client.get_run(run.info.run_id).data.tags["mlflow.note.content"]
+
+    assert "surrogates" not in run.data.tags["mlflow.note.content"]
+    assert "on 19 surrogates" in audited()
+    client.set_tag(run.info.run_id, "mlflow.note.content", "Mine")
+    assert audited() == "Mine"
+
+
+@pytest.mark.usefixtures("ready_store")
 def test_unlike_runs_are_ranked_apart_and_names_stay_text(sstcast, train):
     name = '=1+<script>$\\frac$"&'
     train("source=simulated", "model=lr", f"model.name='{name}'", f"data.name='{name}'", "shap=false")

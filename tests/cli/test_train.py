@@ -17,7 +17,9 @@ from numpy.testing import assert_allclose
 from sstcast.data.simulated import SimulatedOcean
 from sstcast.extractors import Eofs
 from sstcast.models import Stepwise
-from sstcast.reports.ranking import Ranking
+from sstcast.reports.conclusion import conclusion
+from sstcast.reports.ranking import rankings
+from sstcast.reports.standing import comparisons
 from sstcast.runs.result import Result
 from sstcast.runs.store import Store
 from sstcast.runs.stored import StoredFiles
@@ -51,7 +53,7 @@ def test_a_run_leaves_everything_on_disk_and_in_mlflow(train, stored_runs, tmp_p
     assert main.items() <= run.data.metrics.items()
     assert len(run.data.metrics) < 16 < len(scores)
     assert sorted(run.data.metrics).index("msss") < 7  # the rows that Compare shows at once
-    verdict = Ranking.of([Result(StoredFiles(folder), "This run")]).verdict()
+    verdict = "\n\n".join(conclusion(comparisons(rankings([Result(StoredFiles(folder), "This run")]))).paragraphs)
     assert html.unescape(run.data.tags["mlflow.note.content"]).startswith(verdict)
     (read,) = run.inputs.dataset_inputs
     assert read.dataset.name.startswith("Simulated PDO index")

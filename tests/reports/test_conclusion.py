@@ -85,6 +85,13 @@ def test_a_narrow_winner_of_many_may_be_luck():
     assert said(run_of(STRONG), *others)[0] == "The best of 8 runs, run, has skill."
 
 
+def test_a_link_that_an_outlook_would_show_is_told_from_a_sure_gain():
+    opening, text = said(run_of(0.45))
+    assert opening == "run shows no clear skill."
+    assert "Yet the forecasts follow the outcomes by more than luck. That test, which outlooks go by" in text
+    assert "more than luck" not in said(run_of(NONE))[1] + said(run_of(STRONG))[1]
+
+
 def test_the_audit_allows_for_the_other_runs():
     opening, text = said(run_of(STRONG), run_of(NONE, "other"), nulls=[null([0, 1, 2]), null([3, 4, 5])])
     assert "may be luck" in opening

@@ -11,7 +11,8 @@ import pytest
 
 import sstcast
 from sstcast.plots.comparison import ranking_figure
-from sstcast.reports.ranking import Ranking
+from sstcast.reports.description import judged_alone, run_verdict
+from sstcast.reports.ranking import with_intervals
 from sstcast.runs.finding import labels
 from sstcast.runs.origin import origin_of
 from sstcast.runs.result import Result
@@ -37,7 +38,24 @@ def test_a_users_own_numbers_are_not_called_observations():
     target, index = (pd.Series(row, range(1981, 2011), name=name) for name, row in zip("yx", values, strict=True))
     run = sstcast.train(target, "JJA", indices={"path": index, "season": "MAM"}, extractor="lags", model="ridge")
     assert "forecast, strict protocol" in repr(run)
-    assert "observation" not in repr(run) + Ranking.of([run._result]).verdict()
+    assert "observation" not in repr(run) + " ".join(run_verdict(judged_alone(run._result)))
+    assert (run._result.units, run._result.stated_units) == ("y", "")
+
+
+def test_a_column_for_each_station_does_not_fill_the_title():
+    values = np.random.default_rng(0).normal(size=(5, 30))
+    table = pd.DataFrame(values[1:].T, range(1981, 2011), [f"rain at the airport of town {name}" for name in "ABCD"])
+    index = {"path": pd.Series(values[0], table.index, name="x"), "season": "MAM"}
+    options = {"model": "lr", "extractor": "lags", "split": "holdout", "probabilities": False}
+    run = sstcast.train(table, "JJA", column="all", units="mm", indices=index, **options)._result
+    assert run.heading.startswith("JJA rain at 4 stations, from ")
+    assert run.stated_units == "mm"
+
+
+@pytest.mark.parametrize(("scale", "text"), [(1e-5, "0.0000123 (0.0000100, 0.0000150)"), (1e3, "1234 (1000, 1500)")])
+def test_errors_keep_their_digits_in_any_units(scale, text):
+    table = scale * pd.DataFrame({"rmse": [1.2341], "rmse_low": [1.0], "rmse_high": [1.5]})
+    assert with_intervals(table, ("rmse",), " ").rmse[0] == text
 
 
 def test_a_run_that_called_them_so_is_still_ranked_with_a_new_one():

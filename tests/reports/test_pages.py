@@ -35,9 +35,11 @@ def test_the_report_opens_with_one_verdict_and_defines_every_score(browser, writ
         assert "The audit and the interval agree" in page.inner_text(".verdict")
         assert "observations" not in page.inner_text("body")
         for table in page.locator(".scroll:has(table)").all()[:-1]:
-            scores = set(table.locator("th").all_text_contents()) - {"rank", "run", "preparation"}
+            scores = set(table.locator("th").all_text_contents()) - {"rank", "run", "preparation", "station"}
             terms = table.locator("xpath=following-sibling::*[1]").locator("dt").all_text_contents()
             assert scores == set(terms)
+        assert "by more than luck at all of the 2" in page.inner_text(".verdict")
+        assert set(NAMES) < set(page.locator("td").all_text_contents())
         assert DEFINITIONS["msss"].meaning in page.inner_text("body")
 
 

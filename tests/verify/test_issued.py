@@ -64,7 +64,7 @@ def test_luck_is_the_same_chances_against_the_other_years():
 
     alike = monthly_rain().copy(data=monthly_rain().values[:, [0] * 4])
     path = cpt_stations("alike.tsv", {WINTER: np.repeat([[50], [30], [20]], 4, axis=1)}, NAMES)
-    assert "the 4 with a likeliest category count as about 1 independent one" in repr(verify_outlook(path, alike))
+    assert "the 4 with a likeliest category count as little more than one" in repr(verify_outlook(path, alike))
 
 
 @pytest.mark.parametrize("issued", [outlook(), outlook(total=False), earlier_outlook(), earlier_outlook(total=False)])
@@ -189,11 +189,31 @@ def test_seasons_that_are_not_whole_are_named_and_not_scored():
         verify_outlook(outlook(), monthly_rain()[-3:-2], year_of="first")
 
 
+def test_categories_may_be_words_and_a_year_may_cross_the_new_year():
+    path = Path(cpt_stations("words.tsv", dict.fromkeys(["2021-10/12", WINTER], 100 * CHANCES), NAMES))
+    by_numbers = verify_outlook(path, monthly_rain()).metrics
+    text = path.read_text(encoding="utf-8")
+    for number, word in enumerate(["Below_Normal", "Normal", "Above_Normal"], 1):
+        text = text.replace(f"cpt:C={number}", f"cpt:C={word}")
+    path.write_text(text, encoding="utf-8")
+    by_words = verify_outlook(path, monthly_rain()).metrics
+    assert (by_words["rpss"], by_words["years"]) == (by_numbers["rpss"], 1)
+
+
+def test_a_bulletins_page_stands_for_its_outlook():
+    outlook().to_netcdf("forecast.nc")
+    Path("forecast.html").write_text("<!DOCTYPE html>")
+    assert observed(verify_outlook("forecast.html", monthly_rain())) == EXPECTED.tolist()
+
+
 def test_mistakes_name_their_cause():
     cut = Path(cpt_stations("cut.tsv", {WINTER: 100 * CHANCES}, NAMES))
     cut.write_text(cut.read_text().partition("cpt:C=3")[0])
     two = cpt_stations("two.tsv", dict.fromkeys(["2021-03/05", "2021-06/08"], 100 * CHANCES[:, :1]), ["rain"])
+    onset = Path(cpt_stations("onset.tsv", {WINTER: 100 * CHANCES}, NAMES))
+    onset.write_text(onset.read_text().replace("prcp", "onset_date"))
     mistakes = {
+        "statistic of daily rain.*statistic=onset": (onset, monthly_rain()),
         "has 2 categories": (cut, monthly_rain()),
         "add up to 60%": (cpt_stations("odds.tsv", {WINTER: 60 * CHANCES}, NAMES), monthly_rain()),
         "holds temperature": (outlook(), monthly_rain().assign_attrs(units="°C")),

@@ -29,13 +29,14 @@ def _evaluate(hydra_config: DictConfig) -> None:
     from sstcast.cli.chosen import chosen_runs, tracked
     from sstcast.plots.maps import drawn_on
     from sstcast.reports.conclusion import conclusion
+    from sstcast.reports.description import run_verdict
     from sstcast.reports.evaluation import write_report
     from sstcast.reports.geography import geography_of
     from sstcast.reports.ranking import rankings
     from sstcast.reports.score_tables import case_table
     from sstcast.reports.skill import MOST_LEADS_LISTED
     from sstcast.reports.standing import comparisons
-    from sstcast.runs.derived import describe_report
+    from sstcast.runs.derived import describe_audited, describe_report
 
     runs = chosen_runs(config)
     geography = geography_of(runs, config.map, config.data)
@@ -69,6 +70,8 @@ def _evaluate(hydra_config: DictConfig) -> None:
         write_report(staging, compared, audits)
         if len(runs) > 1:
             describe_report(store, run_id, runs, conclusion(compared).paragraphs)
+        elif audits:
+            describe_audited(store, run_id, run_verdict(compared[0]))
     print(f"Report: {output_folder() / 'report.html'}, also in MLflow run {run_id}")
 
 

@@ -29,22 +29,25 @@ class Panel(NamedTuple):
 
 @styled
 def correlation_map(correlation: xr.DataArray, boxes: dict[Box, str], *, simulated: bool) -> Figure:
-    figure = new_figure(9, 4.3)
-    axes = figure.subplots()
     colours = diverging(reach(correlation))
     if correlation.lat.min() < -66 and correlation.lat.max() > 66:  # a global map does without its poles
         correlation = correlation.sel(lat=slice(-66, 66))
+    figure = new_figure(9, 1.3 + min(panel_height(correlation, 7.6), 4.5))
+    axes = figure.subplots()
     mesh = draw_field(axes, correlation, simulated=simulated, **colours)
     limits = {"xlim": axes.get_xlim(), "ylim": axes.get_ylim()}
     for (box, name), dashes in zip(boxes.items(), cycle(["-", "--", ":", "-."])):
         west = box.west % 360
+        if box.width >= 360:  # it has no sides
+            axes.hlines([box.south, box.north], *limits["xlim"], color=BLACK, ls=dashes, lw=1.3, label=name)
+            continue
         lon = west + box.width * np.array([0, 1, 1, 0, 0])
         lat = [box.south, box.south, box.north, box.north, box.south]
         for turn, label in ((0, name), (-360, None)):
             axes.plot(lon + turn, lat, color=BLACK, ls=dashes, lw=1.3, label=label)
     axes.set(**limits)
-    figure.colorbar(mesh, label="Correlation with the target", shrink=0.7)
-    figure.legend(loc="outside lower center", ncols=min(len(boxes), 3))
+    figure.colorbar(mesh, cax=axes.inset_axes((1.02, 0, 0.02, 1)), label="Correlation")
+    figure.legend(loc="outside lower center", ncols=min(len(boxes), 3), title="Read by the extractor")
     return figure
 
 
@@ -88,12 +91,12 @@ def sensitivity_figure(models: dict[str, xr.Dataset], *, units: str, colours: st
         sst = draw_field(row[0], anomaly.sel(year=year), simulated=simulated, **diverging(reach(anomaly)))
         now = first.sel(year=year)
         outcome = float(now.observed - now.baseline)
-        row[0].set_title(f"{year}: the outcome was {outcome:+.2f} {units}" if np.isfinite(outcome) else str(year))
+        row[0].set_title(f"{year}: the outcome was {outcome:+.3g} {units}" if np.isfinite(outcome) else str(year))
         for axes, (name, model) in zip(row[1:], models.items(), strict=True):
             now = model.sel(year=year)
             if now.sensitivity.fillna(0).any():
                 slope = draw_field(axes, cropped(now.sensitivity, keep), simulated=simulated, **scale)
-                axes.set_title(f"{name}: forecast {float(now.forecast - now.baseline):+.2f} {units}")
+                axes.set_title(f"{name}: forecast {float(now.forecast - now.baseline):+.3g} {units}")
             else:
                 axes.set_axis_off()
                 axes.text(0.5, 0.5, f"{name} chose no predictor in {year}", ha="center", transform=axes.transAxes)

@@ -122,7 +122,8 @@ def _draw(figure: Figure, title: str, stem: Path, dpi: int) -> str:
     save(figure, title, stem.with_suffix(".pdf"), dpi=dpi // 2)  # only its meshes are pixels, and their cells are large
     with Image.open(png) as image:
         smaller = image.convert("RGB").reduce(-(-image.width // PAGE_WIDTH))
-    smaller.quantize(256, Image.Quantize.MAXCOVERAGE).save(encoded := BytesIO(), "png")
+    # The coverage keeps a small dot's colour, and k-means a wide area's, whose grey would otherwise be tinted.
+    smaller.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1000).save(encoded := BytesIO(), "png")
     return base64.b64encode(encoded.getvalue()).decode()
 
 

@@ -23,6 +23,7 @@ from sstcast.plots.style import (
     plot_series,
     reach,
     styled,
+    wrapped,
     zero_line,
 )
 from sstcast.verify.scores import correlation
@@ -40,7 +41,7 @@ def detrending_figure(months: np.ndarray, series: dict[str, tuple[np.ndarray, np
         plot_series(left, months, raw - anomaly, color=VERMILION)
         plot_series(right, months, anomaly, color=BLUE)
         zero_line(right)
-        left.set_ylabel(label)
+        left.set_ylabel(wrapped(label, 22))
     axes[0].set_title("Raw, and its baseline")
     axes[1].set_title("Detrended")
     figure.supxlabel("Year", size="medium")
@@ -138,9 +139,7 @@ def eofs_figure(months: np.ndarray, overview: xr.Dataset, *, simulated: bool) ->
     for (name, r), left, right in zip(best.items(), axes[::2], axes[1::2], strict=True):
         pattern = patterns.sel(predictor=name)
         mesh = draw_field(left, pattern, simulated=simulated, **diverging(reach(pattern)))
-        below.colorbar(
-            mesh, cax=left.inset_axes((1.02, 0, 0.025, 1)), label=f"{pattern.attrs.get('units', '°C')} per std. dev."
-        )
+        below.colorbar(mesh, cax=left.inset_axes((1.02, 0, 0.025, 1)), label=pattern.attrs.get("units", "°C"))
         left.set_title(f"{name}: {float(shares.sel(predictor=name)):.2f}% of the variance")
         series = overview.predictors.sel(predictor=name)
         plot_series(right, months, (series / series.std()).values, color=BLUE)

@@ -5,19 +5,20 @@ from math import ceil
 import numpy as np
 from matplotlib.figure import Figure
 
-from sstcast.plots.style import BLACK, BLUE, GREY, VERMILION, new_figure, panels, styled, wrapped
+from sstcast.climate.quantities import Quantity
+from sstcast.plots.style import BLACK, GREY, VERMILION, category_colours, new_figure, panels, styled, wrapped
 from sstcast.verify.probabilistic import reliability, roc_curve
-
-TERCILES = {"below": BLUE, "normal": GREY, "above": VERMILION}
 
 
 @styled
-def probabilities_figure(chances: np.ndarray, reference: np.ndarray, category: np.ndarray) -> Figure:
+def probabilities_figure(
+    chances: np.ndarray, reference: np.ndarray, category: np.ndarray, quantity: Quantity
+) -> Figure:
     """ROC and reliability of [category, sample] chances; dotted, the ROC of the reference's."""
     figure = new_figure(10, 4.2)
     roc, reliable, counts = figure.subplots(1, 3, width_ratios=[1, 1, 0.7])
     bins = 10 if len(category) > 200 else 5
-    for number, (name, colour) in enumerate(TERCILES.items()):
+    for number, (name, colour) in enumerate(category_colours(quantity).items()):
         happened = category == number
         false_alarms, hits = roc_curve(chances[number], happened)
         reference_false_alarms, reference_hits = roc_curve(reference[number], happened)

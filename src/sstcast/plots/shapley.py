@@ -35,7 +35,7 @@ def importance_figure(values: pd.DataFrame, *, units: str) -> Figure:
     labels = list(map(wrapped, importance.index))
     figure = quick_figure(7, 1.4 + 0.3 * len(importance), left=room_for(labels))
     axes = figure.subplots()
-    axes.bar_label(axes.barh(range(len(importance)), importance, color=BLUE), fmt="%.3f", padding=3)
+    axes.bar_label(axes.barh(range(len(importance)), importance, color=BLUE), fmt="%.3g", padding=3)
     axes.set_yticks(range(len(importance)), labels)
     axes.invert_yaxis()
     axes.margins(x=0.12)

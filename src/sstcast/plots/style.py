@@ -13,10 +13,13 @@ from typing import Any, ParamSpec
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
+
+from sstcast.climate.quantities import Quantity
 
 # Okabe and Ito's colours, which stay distinct under colour blindness.
 BLACK, BLUE, VERMILION, GREY = "#000000", "#0072B2", "#D55E00", "#8C8C8C"
@@ -150,6 +153,16 @@ def plot_series(axes: Axes, months: np.ndarray, values: np.ndarray, lw: float = 
 
 def is_yearly(months: np.ndarray) -> bool:
     return len(np.unique(months % 12)) == 1
+
+
+def category_colours(quantity: Quantity) -> dict[str, str]:
+    """From the lowest category up, by its words."""
+    colours = matplotlib.colormaps[ANOMALY_COLOURS[quantity.colours]]
+    return {
+        f"{quantity.below} than normal": to_hex(colours(0.15)),
+        "near normal": GREY,
+        f"{quantity.above} than normal": to_hex(colours(0.85)),
+    }
 
 
 def zero_line(axes: Axes) -> None:

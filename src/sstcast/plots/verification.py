@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 import xarray as xr
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import Collection
-from matplotlib.colors import BoundaryNorm, ListedColormap, to_hex
+from matplotlib.colors import BoundaryNorm, ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
@@ -18,23 +17,13 @@ from sstcast.climate.geography import Geography
 from sstcast.climate.quantities import Quantity
 from sstcast.plots.maps import draw_field, panel_height, skill_colours
 from sstcast.plots.maps.skill import BETTER, WORSE
-from sstcast.plots.style import ANOMALY_COLOURS, BLACK, BLUE, GREY, VERMILION, new_figure, styled, zero_line
+from sstcast.plots.style import BLACK, BLUE, GREY, VERMILION, category_colours, new_figure, styled, zero_line
 
 WHITE, DRY = "#FFFFFF", "#F6CFE0"
 OUTCOMES = {"hit": BETTER[3], "half a hit": BETTER[1], "one category off": WORSE[2], "the opposite came": WORSE[0]}
 HIT_RATES = (0.1, 0.2, 0.3, 0.37, 0.45, 0.55, 0.65, 0.8)  # white, between the third and the fourth, is guessing
 LONGEST_NAME = 36  # characters
 MOST_TICKS = 24
-
-
-def category_colours(quantity: Quantity) -> dict[str, str]:
-    """From the lowest category up, by its words."""
-    colours = colormaps[ANOMALY_COLOURS[quantity.colours]]
-    return {
-        f"{quantity.below} than normal": to_hex(colours(0.15)),
-        "near normal": GREY,
-        f"{quantity.above} than normal": to_hex(colours(0.85)),
-    }
 
 
 @styled

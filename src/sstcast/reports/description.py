@@ -1,41 +1,21 @@
-"""One verdict on a whole run, quick enough to be written as it ends."""
+"""The report's verdict on one run, quick enough to be had as the run ends."""
 
-from dataclasses import replace
-
+from sstcast.reports.conclusion import conclusion_of
 from sstcast.reports.ranking import Ranking
+from sstcast.reports.standing import Comparison
 from sstcast.runs.result import Result
-from sstcast.verify.uncertainty import intervals
 
 # Resampling takes time for each place, and neighbours on a large grid tell much the same.
 PLACES_RESAMPLED = 3000  # over all the cases
 LEAST_PLACES_RESAMPLED = 200  # of each
 
 
-def run_verdict(run: Result) -> list[str]:
-    """In paragraphs. Of several seasons or leads, it says which have skill, and goes on with the first."""
-    # The list of runs shows 50 characters of it, which the run's name would fill. A case's name would go before.
-    run = replace(run, label="this run" if run.case.labels else "This run")
+def judged_alone(run: Result) -> Comparison:
+    """As a report on it would be, without the audit."""
     most_places = max(PLACES_RESAMPLED // len(run.cases), LEAST_PLACES_RESAMPLED)
-    paragraphs = [Ranking.of([run.of_case(run.cases[0])], most_places).verdict()]
-    if len(run.cases) > 1:
-        paragraphs.insert(0, _over_the_cases(run, most_places))
-    if run.predictions.observed.shape[1] > most_places:
-        paragraphs.append(f"The intervals' widths are those of {most_places:,} places; a report uses them all.")
-    return paragraphs
+    return Comparison([Ranking.of([of_case], most_places) for of_case in run.by_case()], [])
 
 
-def _over_the_cases(run: Result, most_places: int) -> str:
-    skilful = [
-        case.words.strip()
-        for case, predictions in run.contents.by_case.items()
-        if intervals(predictions, most_places=most_places)["msss"][0] > 0
-    ]
-    cases = f"its {len(run.cases)} {' and '.join(f'{label}s' for label in run.case.labels)}"
-    has_skill = "has skill" if run.config["protocol"]["name"] == "strict" else "appears to have skill"
-    if not skilful:
-        finding = f"shows clear skill in none of {cases}"
-    elif len(skilful) == len(run.cases):
-        finding = f"{has_skill} in all {cases}"
-    else:
-        finding = f"{has_skill} in {len(skilful)} of {cases}: {', '.join(skilful)}"
-    return f"This run {finding}. Over them all, its mean msss is {run.msss:z.2f}."
+def run_verdict(alone: Comparison) -> list[str]:
+    """In paragraphs. The list of runs shows 50 characters of it, which the run's name would fill."""
+    return [*conclusion_of(alone, "This run").paragraphs, f"{alone.best.heading}."]

@@ -16,10 +16,10 @@ from sstcast.reports.figures import Add, cases_figure
 from sstcast.reports.inputs import describe_data
 from sstcast.reports.models import describe_models, describe_modes
 from sstcast.reports.ranking import Ranking
-from sstcast.reports.score_tables import write_case_table, write_scores
+from sstcast.reports.score_tables import write_case_table, write_scores, write_station_table
 from sstcast.reports.skill_maps import add_score_maps
 from sstcast.reports.standing import Comparison
-from sstcast.reports.words import capitalised
+from sstcast.reports.words import capitalised, rounded
 from sstcast.runs.result import Result
 from sstcast.runs.tables import write_csv
 from sstcast.verify.cases import by_target_month, flat_scores
@@ -80,6 +80,8 @@ def _describe_ranking(page: Page, ranking: Ranking) -> None:
     _compare(add, ranking, taylor=is_first_case)
     if best.gridded:
         page.define(["cor", "spearman", "rmse", "roc_area"])
+    if is_first_case:
+        write_station_table(page, best)
     shown = ranking.runs[: DETAILED_RUNS if is_first_case else 1]
     for run in shown:
         describe_models(page, add, run, maps=run is best and is_first_case)
@@ -132,7 +134,7 @@ def _describe_probabilities(page: Page, add: Add, run: Result) -> None:
     known = np.isfinite(predictions.category + predictions.odds["p_below"])
     if known.any():
         chances, reference = (predictions.chances(prefix)[:, known] for prefix in ("", "baseline_"))
-        figure = probabilities_figure(chances, reference, predictions.category[known])
+        figure = probabilities_figure(chances, reference, predictions.category[known], run.quantity)
         caption = "Dotted: the baseline's own distribution. A reliable forecast lies on the diagonal."
         add(figure, f"{run.label}-probabilities", f"{run.label}: tercile probabilities", caption)
         page.define(["roc_area", "reliability", "sharpness"])
@@ -169,7 +171,7 @@ def _describe_run(add: Add, run: Result, *, inner: bool) -> None:
     scores = predictions.scores()
     alarms = scores["events_forecast"]
     summary = (
-        f"{run.label}: Cor {scores['cor']:.2f}, RMSE {scores['rmse']:.2f}, MAE {scores['mae']:.2f}, "
+        f"{run.label}: Cor {scores['cor']:.2f}, RMSE {rounded(scores['rmse'])}, MAE {rounded(scores['mae'])}, "
         f"POD {scores['events_hit']:.0f}/{scores['events']:.0f}, "
         f"false alarms {alarms - scores['events_hit']:.0f}/{alarms:.0f}"
     )
@@ -186,9 +188,8 @@ def _describe_run(add: Add, run: Result, *, inner: bool) -> None:
         add(predictors.chosen_figure(overview.used), f"{run.label}-chosen", f"{run.label}: predictors chosen", caption)
     if inner and overview.sizes["member"] > 1:
         members = overview.member_anomaly.values
-        caption = (
-            f"The seeds' standard deviation about their mean averages {members.std(axis=0).mean():.3f} {run.units}."
-        )
+        spread = f"{rounded(members.std(axis=0).mean())} {run.stated_units}".strip()
+        caption = f"The seeds' standard deviation about their mean averages {spread}."
         figure = hindcast.stability_figure(time, predictions.anomalies[0][:, 0], members, units=run.units)
         add(figure, f"{run.label}-seeds", f"{run.label}: stability across seeds", caption)
 

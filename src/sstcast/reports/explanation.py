@@ -14,6 +14,8 @@ from sstcast.reports.explanation_maps import MapSections
 from sstcast.reports.findings import Findings
 from sstcast.runs.tables import dated, write_csv
 
+ROUNDING = 1e-9  # of the largest importance
+
 
 def write_explanation(folder: Path, found: Findings) -> None:
     """explanation.html, with its data beside it."""
@@ -62,9 +64,10 @@ class _Sections:
         used = found.importance.index[found.importance > 0]
         values, predictors, units = found.values[used], found.predictors, self.run.units
         method = "exact"
-        if found.errors.any(axis=None):
-            error = np.sqrt((found.errors**2).mean(axis=None))
-            method = f"sampled, with a standard error of {error:.2g} {units} (root mean square; see shap_error.csv)"
+        # A linear model's values are the same in any order, so sampling leaves only rounding.
+        if (error := np.sqrt((found.errors**2).mean(axis=None))) > ROUNDING * found.importance.max():
+            size = f"{error:.2g} {self.run.stated_units}".strip()
+            method = f"sampled, with a standard error of {size} (root mean square; see shap_error.csv)"
         self.page.heading("Shapley values")
         if used.empty:
             self.page.text("They are all zero, since no predictor moved a forecast.")

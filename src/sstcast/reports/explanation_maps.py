@@ -16,7 +16,7 @@ from sstcast.plots.page import Page
 from sstcast.plots.style import ANOMALY_COLOURS, DIVERGING
 from sstcast.reports.findings import Findings
 from sstcast.reports.sentence import cause_of, pattern_in_words
-from sstcast.reports.words import capitalised, counted, listed
+from sstcast.reports.words import capitalised, counted, listed, rounded
 from sstcast.runs.tables import write_netcdf
 
 SLIGHTEST_SOURCE = 0.1  # of the strongest one's effect; a weaker one's map shows only what it happens to go with
@@ -158,8 +158,10 @@ class MapSections:
 
     def _pattern_panel(self, pattern: Pattern) -> Panel:
         name = pattern.name if self.found.by_source else f"{pattern.name}: {pattern_in_words(pattern)}"
-        effect = f"forecast {self.found.wording.side(pattern.effect)} by {abs(pattern.effect):.3g} {self.run.units}"
-        panel = self._panel(f"{name}\n{effect}", pattern.reading, pattern.reading.placed(pattern.values))
+        effect = f"forecast {self.found.wording.side(pattern.effect)} by {rounded(abs(pattern.effect))}"
+        panel = self._panel(
+            f"{name}\n{effect} {self.run.stated_units}", pattern.reading, pattern.reading.placed(pattern.values)
+        )
         if pattern.name not in BASINS:
             return panel
         return panel._replace(outlined=lambda lat, lon: basin_of(lat, lon) == list(BASINS).index(pattern.name))

@@ -13,7 +13,7 @@ from sstcast.explain.patterns import Pattern, stacked
 from sstcast.explain.signals import Reading
 from sstcast.explain.story import Story
 from sstcast.reports.sentence import Wording, pattern_in_words
-from sstcast.reports.words import counted, listed, spans
+from sstcast.reports.words import counted, decimals_for, listed, spans
 from sstcast.runs.result import Result
 from sstcast.settings.commands import Explain
 from sstcast.verify.scores import correlation
@@ -90,10 +90,11 @@ class Findings:
         """As text, largest first."""
         importance = self.shapley.importance
         values, predictors = self.shapley.values[importance.index], self.shapley.predictors[importance.index]
+        decimals = decimals_for(importance)
         table = pd.DataFrame(
             {
                 "predictor": importance.index,
-                f"mean absolute value ({self.run.units})": importance.map("{:.3f}".format).to_numpy(),
+                f"mean absolute value ({self.run.units})": [f"{size:.{decimals}f}" for size in importance],
                 "correlation with the predictor": [
                     f"{r:+.2f}" for r in correlation(values.to_numpy(), predictors.to_numpy())
                 ],

@@ -84,6 +84,7 @@ def _describe_patterns(add: Add, run: Result) -> None:
     months = months_of(patterns.time)
     caption = "Patterns of the last fold. In detail, those that correlate best with the target over all years."
     if "explained_variance" in patterns:
+        caption += " A map is the anomaly at one standard deviation of its series."
         add(predictors.eofs_figure(months, patterns, simulated=run.simulated), name, f"EOFs of {run.label}", caption)
     elif "zones" in run.config["extractor"]:
         add(predictors.zones_figure(months, patterns, simulated=run.simulated), name, "Zones", caption)

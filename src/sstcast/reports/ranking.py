@@ -6,10 +6,12 @@ from typing import Self
 
 import pandas as pd
 
-from sstcast.reports.verdict import verdict
+from sstcast.reports.words import decimals_for
 from sstcast.runs.result import Result
 from sstcast.verify.predictions import REFERENCES
 from sstcast.verify.uncertainty import gap_p_value, interval_bounds
+
+IN_UNITS = ("rmse", "mae", "crps")
 
 
 @dataclass(frozen=True)
@@ -46,20 +48,6 @@ class Ranking:
             for name, found in references.items()
         )
 
-    def verdict(self) -> str:
-        run = self.runs[0]
-        others = len(self.runs) - 1
-        subject = run.label
-        if others:
-            article = "the" if run.case.labels else "The"  # a case's name opens the sentence
-            subject = f"{article} best of {others + 1} runs, {run.label},"
-        text = verdict(run, subject, run.predictions, self.table.iloc[0].to_dict())
-        if others:
-            worse = int((self.table.p_gap_to_best < 0.05).sum())
-            text += f" Of the others, {worse} of {others} can be told from it (p < 0.05)."
-            text += " The interval does not allow for its having been picked as the best."
-        return " ".join([text, *run.manifest["caveats"]])
-
     def shown(self, scores: tuple[str, ...], between: str = "\n") -> pd.DataFrame:
         """As text, each score with its interval; then the references."""
         has_references = scores[0] in self.references
@@ -76,8 +64,10 @@ def with_intervals(table: pd.DataFrame, scores: tuple[str, ...], between: str) -
     for name in scores:
         if name in table:
             rows = table.reindex(columns=[name, f"{name}_low", f"{name}_high"]).to_numpy(float)
+            of_value, of_bounds = [decimals_for(rows[:, 0])] * 2 if name in IN_UNITS else (3, 2)
             shown[name] = [
-                "" if pd.isna(value) else f"{value:z.3f}{between}({low:z.2f}, {high:z.2f})" for value, low, high in rows
+                "" if pd.isna(value) else f"{value:z.{of_value}f}{between}({low:z.{of_bounds}f}, {high:z.{of_bounds}f})"
+                for value, low, high in rows
             ]
     return shown
 

@@ -2,16 +2,21 @@
 
 import pandas as pd
 
+from sstcast.audit.luck import has_skill
 from sstcast.climate.months import month_label
 from sstcast.plots.page import Page
-from sstcast.reports.ranking import Ranking, with_intervals
+from sstcast.reports.ranking import IN_UNITS, Ranking, with_intervals
 from sstcast.reports.standing import Comparison
+from sstcast.reports.words import decimals_for
+from sstcast.runs.result import Result
 from sstcast.verify.predictions import REFERENCE_WORDS
 
 ERRORS = ("msss", "cor", "abs_cor", "cor_detrended", "rmse", "mae")
 EVENTS = ("rmse_std", "pod", "false_alarm_ratio", "far")
 PROBABILISTIC = ("rpss", "rpss_beyond_trend", "crpss", "crpss_beyond_trend", "crps", "coverage")
 BY_CASE = ("msss", "cor", "rmse", "rpss")
+BY_STATION = ("msss", "rpss", "cor", "spearman", "rmse")
+MOST_STATIONS = 200
 
 
 def case_table(comparison: Comparison, between: str = "\n") -> pd.DataFrame:
@@ -32,13 +37,30 @@ def write_case_table(page: Page, comparison: Comparison) -> None:
     page.scores(case_table(comparison), labels=len(best.case.labels))
 
 
+def write_station_table(page: Page, run: Result) -> None:
+    """A map has no room for long names, or for all of many. The best come first."""
+    if run.places is None or run.places.grid is not None:
+        return
+    scores = pd.DataFrame(run.predictions.all_scores_by_place)
+    table = pd.DataFrame({"station": run.places.labels()["station"]})
+    for name in BY_STATION:
+        if name in scores:
+            decimals = decimals_for(scores[name]) if name in IN_UNITS else 2
+            table[name] = ["" if pd.isna(score) else f"{score:z.{decimals}f}" for score in scores[name]]
+    table["beyond luck"] = pd.Series(has_skill(run.predictions)).map({True: "yes", False: "no"})
+    rest = f"; skill.csv has the other {len(table) - MOST_STATIONS:,}" if len(table) > MOST_STATIONS else ""
+    page.heading("Station by station", 3)
+    page.text(f"Of {run.label}, with the best first{rest}.", "note")
+    page.scores(table.loc[scores.msss.sort_values(ascending=False).index[:MOST_STATIONS]])
+
+
 def write_scores(page: Page, ranking: Ranking) -> None:
     first = ranking.runs[0]
-    time = first.predictions.time
+    time, units = first.predictions.time, first.stated_units or "the target's units"
     page.text(
         f"Tested on {len(time)} samples, {month_label(time[0])} to {month_label(time[-1])}. In brackets, 95% "
-        f"block-bootstrap intervals. The target is in {first.units}. Skill is against "
-        f"{REFERENCE_WORDS[first.predictions.reference]}, the harder of the two to beat."
+        f"block-bootstrap intervals. Errors are in {units}. Skill is against "
+        f"{REFERENCE_WORDS[first.predictions.reference]}: of the rows climatology and trend, the harder to beat."
         + (" Scores are means over the places." if first.gridded else "")
         + " The rows without a rank need no model: climatology is the training years' mean, trend adds their trend, "
         "and persistence carries the latest anomaly forward, whole or damped.",

@@ -17,7 +17,7 @@ from sstcast.explain.story import Story
 from sstcast.reports.words import capitalised, counted, listed
 from sstcast.runs.result import Result
 
-MOST_NAMED = 4  # stations
+MOST_NAMED, LONGEST_NAMES = 4, 100  # stations, and their characters
 OFF_CENTRE = 0.6  # standard deviations of the places' positions, from which some lie "mostly in the north"
 
 
@@ -126,7 +126,7 @@ def _which(places: Columns, chosen: np.ndarray) -> str:
     """In brackets: the names of a few, or the side on which many lie."""
     if chosen.all():
         return ""
-    if places.names is not None and chosen.sum() <= MOST_NAMED:
+    if places.names is not None and chosen.sum() <= MOST_NAMED and len("".join(places.names[chosen])) <= LONGEST_NAMES:
         return f" ({listed(places.names[chosen].tolist())})"
     if places.lat is None or places.lon is None or not np.isfinite(places.lat + places.lon).all():
         return ""

@@ -23,6 +23,9 @@ class Standing(StrEnum):
     WORSE = "worse than climatology"
 
 
+SKILFUL = (Standing.SKILL, Standing.MEMORY)
+
+
 def standing_of(low: float, high: float, *, survives: bool, passes: bool | None, has_memory: bool) -> Standing:
     """From the ends of the interval of `msss`, whether it `survives` widening, and whether it `passes` any audit."""
     if high < 0:

@@ -97,8 +97,10 @@ class Verification:
 
         page = Page(folder, self.title)
         page.answer(words.verdict(self.overall), points=[*self._findings, *self.omissions])
-        self._add_maps(page)
-        self._add_scores(page)
+        page.contents()
+        sections = [self._add_maps, self._add_scores]
+        for add in sections if len(self.verified) == 1 else reversed(sections):
+            add(page)
         page.heading("How much this proves")
         page.text(" ".join(words.how_little(self.verified, self.overall, self.luck)))
         if self.luck:

@@ -93,7 +93,7 @@ def how_little(verified: list[Verified], scores: Scores, luck: Luck | None) -> l
         worth = "may count as little more than one; ten other years of observations would tell"
         if luck:
             count = round(luck.independent_places)
-            worth = f"count as about {count:,} independent {'one' if count == 1 else 'ones'}"
+            worth = f"count as about {count:,} independent ones" if count > 1 else "count as little more than one"
         sentences.append(f"Places share their weather: the {places:,} with a likeliest category {worth}.")
     if scores.years >= ENOUGH_TEST_YEARS:
         sentences.append(f"The interval takes each of the {scores.years} years, with all its places, as one case.")

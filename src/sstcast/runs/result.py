@@ -1,6 +1,7 @@
 """What a finished run has to show, whether it is in memory or stored. Reports and `sstcast.Run` read only this."""
 
 import hashlib
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -12,7 +13,7 @@ import xarray as xr
 
 from sstcast.climate.months import month_label
 from sstcast.climate.quantities import QUANTITIES, Quantity, quantity_of
-from sstcast.data.task import Case
+from sstcast.data.task import UNKNOWN_UNITS, Case
 from sstcast.hindcast.forecaster import Forecaster
 from sstcast.verify.cases import ByCase
 from sstcast.verify.labelled import Places, placed, predictions_dataset, scores_dataset
@@ -151,6 +152,12 @@ class Result:
     @property
     def units(self) -> str:
         return self.manifest["task"]["units"]
+
+    @property
+    def stated_units(self) -> str:
+        """To follow a number. Empty for a target that has none, and so has its own name in their place."""
+        is_name = re.match(rf"(\w+,? )*{re.escape(self.units)}(, from| at [\d,]+ )", self.heading)
+        return "" if is_name or self.units == UNKNOWN_UNITS else self.units
 
     @property
     def quantity(self) -> Quantity:

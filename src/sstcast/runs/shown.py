@@ -10,6 +10,7 @@ from mlflow.entities import Dataset, DatasetInput, InputTag
 from sstcast.runs.record import digest
 
 LONGEST_TAG = 5000  # characters that every MLflow store takes
+_DESCRIPTION, _HASH = "mlflow.note.content", "description_hash"
 _LONGEST_NAME = 200
 _MOST_FILES_LISTED = 50
 
@@ -40,7 +41,17 @@ def description(*paragraphs: str) -> dict[str, str]:
     """As a run's tag. They are plain text, and may hold the user's names."""
     lines = (" ".join(paragraph.split()) for paragraph in paragraphs)
     escaped = (_MARKUP.sub(lambda mark: f"&#{ord(mark[0])};", line) for line in lines if line)
-    return {"mlflow.note.content": "\n\n".join(escaped)[:LONGEST_TAG]}
+    return {_DESCRIPTION: "\n\n".join(escaped)[:LONGEST_TAG]}
+
+
+def own_description(*paragraphs: str) -> dict[str, str]:
+    """With its hash, by which `is_as_written` can tell whether someone has edited it."""
+    tags = description(*paragraphs)
+    return tags | {_HASH: digest(tags)}
+
+
+def is_as_written(tags: Mapping[str, str]) -> bool:
+    return tags.get(_HASH) == digest({_DESCRIPTION: tags.get(_DESCRIPTION, "")})
 
 
 def dataset(name: str, inputs: Mapping[str, Mapping[str, str]], *, simulated: bool, use: str) -> DatasetInput:

@@ -94,6 +94,11 @@ DEFINITIONS = {
         "the skill of damped persistence",
         "The msss of forecasting the latest known anomaly, shrunk as past years suggest. A model should beat it.",
     ),
+    "beyond luck": Definition(
+        "beyond luck",
+        "Whether the forecasts there followed the outcomes, allowing for the places that would pass by luck. An "
+        "outlook goes by this test.",
+    ),
     "n": Definition("test samples", "The number of seasons or months that were forecast and scored."),
     "p (gap)": Definition(
         "p-value of the gap",

@@ -21,8 +21,10 @@ from sstcast.explain.story import Story
 from sstcast.hindcast import Hindcast, Holdout, Pipeline
 from sstcast.hindcast.splits import FromYear
 from sstcast.models import Stepwise
+from sstcast.reports.description import judged_alone
 from sstcast.reports.findings import Findings
 from sstcast.reports.sentence import Wording
+from sstcast.reports.standing import SKILFUL
 from sstcast.runs.result import Result
 from sstcast.settings.commands import Explain
 from sstcast.workflows.building import Objects
@@ -98,6 +100,8 @@ def _stories(run: Result, task: Task, series: OneSeries, readings: list[Reading]
     if series.whole and series.pipeline.model.reads_surroundings:
         moved = moved_by_signals(series.whole)[np.isin(series.whole.predictions.time, predictions.time)]
     whole = Story.of(readings, task, time, predictions, moved)
+    if whole.has_skill and len(run.cases) > 1:  # as in the report, it must outlast the choice among the cases
+        whole = replace(whole, has_skill=judged_alone(run).table.finding[run.cases.index(run.case)] in SKILFUL)
     if not series.place:
         return whole, whole
     own = np.array([series.column])

@@ -12,13 +12,13 @@ from sstcast.hindcast import Pipeline
 from sstcast.hindcast.pipeline import run_cases
 from sstcast.models.amended import Amended
 from sstcast.models.pretrained import Pretrained
-from sstcast.reports.description import run_verdict
+from sstcast.reports.description import judged_alone, run_verdict
 from sstcast.runs.faults import check_room, storage_errors
 from sstcast.runs.finding import TrackedRun
 from sstcast.runs.logged_model import log_model
 from sstcast.runs.record import RunRecord
 from sstcast.runs.result import Result, tested_hash, tested_in_words
-from sstcast.runs.shown import LONGEST_TAG, dataset, description, main_metrics
+from sstcast.runs.shown import LONGEST_TAG, dataset, main_metrics, own_description
 from sstcast.runs.store import Store
 from sstcast.runs.tables import write_csv
 from sstcast.upgrade import FORMAT_VERSION
@@ -82,7 +82,7 @@ def _train(job: Job, store: Store, experiment_id: str, run_id: str, folder: Path
     run = Result(trained, record.name)
     series = main_metrics(scores) | mean_losses(trained.hindcasts[run.case])
     series |= {name: [pretraining[name].mean()] for name in pretraining.filter(like="pretrain_")}
-    tags = {"msss_reference": run.predictions.reference} | description(*run_verdict(run), f"{record.heading}.")
+    tags = {"msss_reference": run.predictions.reference} | own_description(*run_verdict(judged_alone(run)))
     if trials:
         trials.log_choices(studies)
         tags |= _tested(job.pipeline)  # another window has other first samples

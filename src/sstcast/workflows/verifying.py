@@ -1,5 +1,6 @@
 """Scoring issued forecasts against observations."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
@@ -26,6 +27,16 @@ from sstcast.settings.base import unknown_key
 from sstcast.settings.commands import Verify
 from sstcast.verify.issued.limits import limits_for
 from sstcast.verify.issued.pairs import STATUSES, Verified
+
+# Those of daily rain, by the words that files have for them.
+STATISTICS = {
+    "onset": "onset",
+    "cessation": "cessation",
+    "season_length": "season.length",
+    "dry_spell": "dry.?spell",
+    "rainy_days": "(rainy?|wet).?day",
+    "days_above": "days.above",
+}
 
 
 def verify(forecasts: Sequence[str | Path | xr.Dataset], observations: Any, settings: Verify) -> Verification:
@@ -103,6 +114,14 @@ def _check(forecast: Issued, seasons: Seasons) -> None:
             f"{forecast.source} forecasts {_quantity_of(forecast)}, and {seasons.label} holds {seasons.quantity}; give "
             f"other observations, or choose in {KEY}.column or {KEY}.variable"
         )
+    is_of_days = forecast.units == "days" or _quantity_of(forecast) in STATISTICS
+    is_plain_rain = seasons.may_be_summed and (seasons.quantity == "rain" or seasons.months_in_a_value == 0)
+    if is_of_days and is_plain_rain and seasons.units != "days" and not forecast.target:
+        statistic = _quantity_of(forecast) if _quantity_of(forecast) in STATISTICS else "onset"
+        raise InputError(
+            f"{forecast.source} forecasts a statistic of daily rain, and not its amount; name it with its rules, as in "
+            f"{KEY}.statistic={statistic}, or set {KEY}.units=days if {seasons.label} holds it already"
+        )
     if not seasons.is_held[seasons.ends == forecast.last].any():
         raise InputError(f"{seasons.label} lacks {forecast.label}, or a part of it: it covers {seasons.period}")
 
@@ -111,5 +130,7 @@ def _quantity_of(forecast: Issued) -> str | None:
     """None unless its file says, or its names do."""
     if forecast.quantity in QUANTITIES:
         return forecast.quantity
+    if named := [name for name, words in STATISTICS.items() if re.search(words, forecast.called, re.IGNORECASE)]:
+        return named[0]
     by_name = quantity_of(forecast.units, forecast.called, np.zeros((1, 1)))
     return None if by_name == "other" else by_name

@@ -1,5 +1,6 @@
 """Anyone's probabilities, in a file of the Climate Predictability Tool."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -17,6 +18,7 @@ from sstcast.data.tables.formats.cpt import Block, blocks_of, check_dates, field
 from sstcast.errors import InputError
 
 NEARLY_A_THIRD = 0.011  # CPT's terciles are 0.33, 0.34 and 0.33
+CATEGORY_WORDS = ("below|bn?$", "near|normal|nn?$", "above|an?$")
 
 
 @dataclass
@@ -48,7 +50,7 @@ def _groups(sheet: Sheet) -> list[_Group]:
             )
         if "s" in block.tags and DATING.search(sheet.lines[block.line]):
             lead = months_ahead(block) + 1
-        name, period, category = block.tags.get("field", ""), block.tags.get("t", ""), _number(block, "c")
+        name, period, category = block.tags.get("field", ""), block.tags.get("t", ""), _category(block)
         seen[name, period, category] += 1
         group = groups.setdefault((name, period, seen[name, period, category]), _Group(lead))
         group.blocks[category] = block
@@ -100,6 +102,12 @@ def _shares(blocks: list[Block]) -> tuple[float, ...]:
         where = blocks[0].table.sheet.place(blocks[0].line)
         raise InputError(f"{where}: the three cpt:clim_prob are {shares.tolist()}; they must add up to 1")
     return THIRDS if np.allclose(shares / total, THIRDS, atol=NEARLY_A_THIRD) else tuple((shares / total).tolist())
+
+
+def _category(block: Block) -> float:
+    """Its number, or its place among the words, as in "Below_Normal"."""
+    named = [number for number, word in enumerate(CATEGORY_WORDS, 1) if re.match(word, block.tags["c"].lower())]
+    return named[0] if named else _number(block, "c")
 
 
 def _number(block: Block, tag: str) -> float:

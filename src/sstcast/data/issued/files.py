@@ -19,6 +19,7 @@ from sstcast.errors import InputError
 
 OUTLOOK = "forecast.nc"
 _PROBABILITIES = "forecast_probabilities*_cpt.tsv"
+_ONLY_FOR_READERS = ("forecast.html", "bulletin.csv")
 _HEAD = 2**16  # bytes, by which a folder's files are told apart
 
 
@@ -27,6 +28,8 @@ def files_in(paths: Sequence[str | Path]) -> list[Path]:
     files = []
     for given in paths:
         path = Path(given).expanduser()
+        if path.name in _ONLY_FOR_READERS and path.with_name(OUTLOOK).is_file():
+            path = path.with_name(OUTLOOK)
         if path.is_file():
             files.append(path)
             continue

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from sstcast.climate.quantities import quantities_named
 from sstcast.climate.regions import Box
 from sstcast.climate.seasons import Season
 from sstcast.data.own.bounds import checked_bounds
@@ -18,6 +19,7 @@ from sstcast.errors import InputError
 
 WHOLE_GLOBE = Box(-90, 90, 0, 360)
 MORE = "data.more."
+LONGEST_LIST = 40  # characters of columns' names that a title has room for
 NO_PREDICTOR = "there is no predictor: set data.indices.path, or choose an extractor that reads a field"
 RESERVED_NAMES = (
     "time",
@@ -127,8 +129,11 @@ def _mean_of(goal: Opened, target: Record) -> str:
 
 def description_of(goal: Opened, target: Record, seasons: list[Season]) -> str:
     """As in "JJAS rain at 160 stations, from rain.csv"."""
-    subject = f"{', '.join(map(str, seasons))} {goal.name}" if seasons else goal.name
-    places = target.values.shape[1]
+    name, places, columns = goal.name, target.values.shape[1], target.columns.names
+    if places > 1 and len(name) > LONGEST_LIST and columns is not None and name.startswith(f"{columns[0]}, "):
+        named = quantities_named(name)  # a table with a column for each station is named by a list of them
+        name = named[0] if len(named) == 1 else "values"
+    subject = f"{', '.join(map(str, seasons))} {name}" if seasons else name
     if goal.given.zones is not None:
         subject += f" in {places:,} zones" if places > 1 else f" in {target.columns.labels()['station'][0]}"
     elif places > 1:

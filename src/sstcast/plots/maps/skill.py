@@ -68,7 +68,7 @@ def skill_maps(maps: dict[str, tuple[xr.DataArray, xr.DataArray]], *, units: str
         cor_mesh = draw_field(left, cor, simulated=simulated, **skill_colours("cor"))
         rmse_mesh = draw_field(right, rmse, simulated=simulated, cmap=SEQUENTIAL, vmin=0, vmax=worst)
         left.set_title(f"{wrapped(name, 55)}\nmean R {_mean(cor):.3f}, mean |R| {_mean(abs(cor)):.3f}")
-        right.set_title(f"mean RMSE {_mean(rmse):.3f} {units}")
+        right.set_title(f"mean RMSE {_mean(rmse):.4g}")
     _add_key(figure, cor_mesh, axes[::2], "Correlation R")
     figure.colorbar(rmse_mesh, ax=axes[1::2], location="bottom", label=f"RMSE ({units})", aspect=35, pad=0.01)
     return figure

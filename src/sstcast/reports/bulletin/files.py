@@ -135,7 +135,7 @@ def _write_cpt(bulletin: Bulletin, folder: Path) -> None:
     starts = np.array(
         [task.last_usable[-1] + 1 - min(each.gap for each in task.models or task.predictors) for task in tasks]
     )
-    name = "simulated" if bulletin.run.simulated else "forecast"
+    name = "simulated" if bulletin.run.simulated else bulletin.task.target.quantity or "forecast"
     for span in np.unique(spans).tolist():
         ending = "_cpt.tsv" if span == spans[0] else f"_{span}_months_cpt.tsv"
         part = issued.isel(time=spans == span)

@@ -89,7 +89,8 @@ class _Fit:
         origin = f"the outlook ({years[0]}-{years[1]})" if years else "the outlook"
         seasons, units = self.seasons, self.forecast.units
         if not seasons.units or seasons.in_units(units) is not seasons:  # it has no label, or a wrong one
-            seasons = replace(seasons, units=units.removeprefix(UNKNOWN_UNITS))
+            is_stated = units != UNKNOWN_UNITS and units not in self.forecast.called.split()  # or it is only a name
+            seasons = replace(seasons, units=units if is_stated else "")
         return Limits(seasons, self.at_places[:2], np.isnan(lower) & np.isfinite(normal), self.normal_rows, origin)
 
     @cached_property

@@ -102,7 +102,7 @@ class Scores:
     """Of some forecasts together. An interval is NaN unless they span enough years."""
 
     forecasts: int
-    years: int  # of their seasons' middle months
+    years: int  # spells of twelve months, from the first forecast's middle month, that hold any
     scored: int  # pairs of a forecast and a place
     climatological: int  # of those, with no likeliest category
     hits: float
@@ -120,7 +120,7 @@ class Scores:
     def of(cls, verified: list[Verified]) -> Self:
         """Years are resampled whole: neither the places of a season nor the seasons of a year are independent."""
         middles = np.array([each.forecast.first + each.forecast.span // 2 for each in verified])
-        years, of_year = np.unique(middles // 12, return_inverse=True)
+        years, of_year = np.unique((middles - middles.min()) // 12, return_inverse=True)
         by_year = np.zeros((len(years), 6))
         np.add.at(by_year, of_year, [_sums(each) for each in verified])
         hit, by_chance, rps, climatology_rps, with_lean, scored = by_year.sum(axis=0)
