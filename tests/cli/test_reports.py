@@ -105,6 +105,7 @@ def test_a_multirun_is_reported_from_what_it_stored_alone(sstcast, train, stored
 
 
 @pytest.mark.usefixtures("ready_store")
+@pytest.mark.slow
 def test_an_audit_reaches_the_description_unless_the_user_has_edited_it(sstcast, train, stored_runs, monkeypatch):
     monkeypatch.setattr("sstcast.reports.evaluation.write_report", lambda *_: None)
     train("source=simulated", "data=wpshrl", "extractor=nino34", "model=lr", "split=holdout", "shap=false")

@@ -1,5 +1,7 @@
 """The explanation's sentence and maps, where the truth is known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -57,6 +59,15 @@ def test_an_index_is_named_in_the_words_of_a_temperature():
     heat = (rain(-PACIFIC) / 20).rename("t2m").assign_attrs(units="degC")
     run = trained(heat, field=None, indices=indices, extractor="lags", model="ridge")
     assert explained(run).sentence == "A higher soi in March to May goes with a colder season."
+
+
+def test_a_hint_needs_some_gain_and_the_record():
+    found = explained(trained(rain(PACIFIC), model="lr"))._found
+    unsure, (link, *_) = replace(found.whole, has_skill=False), found.whole.links
+    stories = unsure, replace(unsure, msss=0.01), replace(unsure, links=[replace(link, is_borne_out=False)])
+    hint, *others = (found.wording.sentence(story, found.readings, "") for story in stories)
+    assert hint.endswith("only a hint.")
+    assert all(text.startswith("No sea is shown to matter") for text in others)
 
 
 def test_a_link_that_failed_in_the_test_is_not_sold():

@@ -36,9 +36,10 @@ def conclusion(comparisons: list[Comparison]) -> Conclusion:
         answer, reasons, _ = conclusion_of(judged[0])
         return Conclusion(answer, reasons, _points([each for each in comparisons if each is not judged[0]]))
     skilful = sum(each.table.finding.isin(SKILFUL).any() for each in judged)
-    share = {0: "none", len(judged): "each"}.get(skilful, str(skilful))
+    share = {0: "any", len(judged): "each"}.get(skilful, str(skilful))
     tests = f"{len(judged)} {'leak-free ' if len(judged) < len(comparisons) else ''}tests"
-    answer = f"The best run {'appears to have' if _leaks(judged[0].best) else 'has'} skill in {share} of the {tests}."
+    has = "shows no clear" if not skilful else "appears to have" if _leaks(judged[0].best) else "has"
+    answer = f"The best run {has} skill in {share} of the {tests}."
     reason = "They differ in target, years or protocol, so each is ranked by itself. Its section gives the reasons."
     return Conclusion(answer, [reason], _points(comparisons))
 

@@ -130,7 +130,7 @@ def _places(comparison: Comparison) -> list[str]:
         return []
     if is_skilful or not passed.any():
         return [found]
-    return [found, "That test, which outlooks go by, asks less than the interval: a real link, and not a sure gain."]
+    return [found, "That test, which outlooks go by, asks less than the interval: a likely link, and not a sure gain."]
 
 
 def _other_scores(comparison: Comparison) -> list[str]:

@@ -18,6 +18,7 @@ from sstcast.reports.words import capitalised, counted, listed
 from sstcast.runs.result import Result
 
 MOST_NAMED, LONGEST_NAMES = 4, 100  # stations, and their characters
+LEAST_HINT = 0.02  # of msss: noise often scores a little above zero
 OFF_CENTRE = 0.6  # standard deviations of the places' positions, from which some lie "mostly in the north"
 
 
@@ -72,6 +73,9 @@ class Wording:
         clauses = self._clauses(story)
         if story.msss <= 0:
             return f"No {noun} is shown to matter, since the run has no skill{there}; in its forecasts, {clauses}."
+        if not story.has_skill and (story.msss < LEAST_HINT or not story.links[0].is_borne_out):
+            lacking = f"the run has no clear skill{there}"
+            return f"No {noun} is shown to matter, since {lacking}; in its forecasts, {clauses}."
         if not story.has_skill:
             return f"In its forecasts, {clauses}; but their skill{there} is not clear, so this is only a hint."
         if not story.links[0].is_borne_out:

@@ -18,7 +18,7 @@ from sstcast.runs.finding import TrackedRun
 from sstcast.runs.logged_model import log_model
 from sstcast.runs.record import RunRecord
 from sstcast.runs.result import Result, tested_hash, tested_in_words
-from sstcast.runs.shown import LONGEST_TAG, dataset, main_metrics, own_description
+from sstcast.runs.shown import LONGEST_TAG, dataset, description, main_metrics, own_description
 from sstcast.runs.store import Store
 from sstcast.runs.tables import write_csv
 from sstcast.upgrade import FORMAT_VERSION
