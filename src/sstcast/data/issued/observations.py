@@ -183,6 +183,7 @@ def _in_seasons(goal: Opened, forecast: Issued) -> Seasons:
     period = f"{month_label(goal.months[0] - goal.span + 1)} to {month_label(goal.months[-1])}"
     return Seasons(
         label=goal.label,
+        name=goal.name,
         ends=ends,
         span=season.length,
         values=values,

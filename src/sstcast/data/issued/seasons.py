@@ -17,6 +17,7 @@ _FROM_CELSIUS = {"C": (1.0, 0.0), "K": (1.0, ZERO_CELSIUS), "F": (1.8, 32.0)}  #
 @dataclass(frozen=True)
 class Seasons:
     label: str  # of the observations
+    name: str  # of their variable or column
     ends: np.ndarray  # [year]: the season's last month
     span: int
     values: np.ndarray  # [year, place]

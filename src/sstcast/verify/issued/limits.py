@@ -89,7 +89,7 @@ class _Fit:
         origin = f"the outlook ({years[0]}-{years[1]})" if years else "the outlook"
         seasons, units = self.seasons, self.forecast.units
         if not seasons.units or seasons.in_units(units) is not seasons:  # it has no label, or a wrong one
-            is_stated = units != UNKNOWN_UNITS and units not in self.forecast.called.split()  # or it is only a name
+            is_stated = units not in (UNKNOWN_UNITS, seasons.name)  # a target without any has its name for them
             seasons = replace(seasons, units=units if is_stated else "")
         return Limits(seasons, self.at_places[:2], np.isnan(lower) & np.isfinite(normal), self.normal_rows, origin)
 
