@@ -115,7 +115,7 @@ def test_the_printed_link_opens_on_ranked_runs_with_their_scores(browser, train)
         assert all(name.startswith("Simulated June ridge line") for name in column("attributes.`Dataset`")[:-1])
         for text, run in zip(column("attributes.`Description`"), ranked, strict=False):
             assert "skill" in text
-            assert run.data.tags["mlflow.note.content"].startswith(text.removesuffix("..."))
+            assert run.data.tags["mlflow.note.content"].replace("\n\n", " ").startswith(text.removesuffix("..."))
 
         page.get_by_role("link", name="x", exact=True).click()
         note = page.locator("p", has_text="This run failed")
