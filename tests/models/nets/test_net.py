@@ -60,7 +60,7 @@ def test_jobs_too_many_for_memory_train_in_waves_and_none_notices(monkeypatch):
     jobs = [FitJob(net, sets), FitJob(net.with_settings({"learning_rate": 1e30}), sets), FitJob(net, surrogates)]
     alone, waves, train = [net.fit_folds(sets), net.fit_folds(surrogates)], [], stack.train_stack
     monkeypatch.setattr(stack, "train_stack", lambda *a, **k: waves.append(len(a[1])) or train(*a, **k))
-    monkeypatch.setattr("sstcast.models.nets.net.WAVE_FLOATS", 70_000)
+    monkeypatch.setattr("sstcast.models.nets.waves.WAVE_FLOATS", 70_000)
     first, diverged, last = Net.fit_jobs(jobs)
     assert len(waves) > 1
     assert max(waves) > 20  # the groups of one set

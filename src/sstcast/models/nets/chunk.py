@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from sstcast.models.nets.architectures import Architecture
-from sstcast.models.nets.devices import Replayer
+from sstcast.models.nets.graphs import Replayer
 from sstcast.models.nets.members import PADDING, Group, Schedule
 from sstcast.models.nets.state import State
 
@@ -149,7 +149,7 @@ class Chunk:
         x, y, row_weights = self.held
         held_loss, _ = _squared_error(self.net(self.state.weights, x).view(y.shape), y, row_weights)
         losses = torch.stack([self.train_loss / self.batch_counts, held_loss])
-        self.epoch_losses.copy_(losses.where(self.state.running(self.schedule.patience), torch.nan))
+        self.epoch_losses.copy_(losses.masked_fill_(~self.state.running(self.schedule.patience), torch.nan))
         self.state.end_epoch(held_loss, self.schedule.patience)
         self.train_loss.zero_()
         self.cursor.zero_()

@@ -1,9 +1,8 @@
 """What differs between a CPU and a GPU."""
 
 import gc
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 import torch
@@ -15,7 +14,8 @@ CPU_CHUNK_FLOATS = 2**19  # a training step has more calls to spread over its me
 CPU_LIVE_FLOATS = 30 * 2**20  # all that a backward pass keeps
 CPU_LEAST_FLOATS = 2**15  # below this a step is mostly calls, which a second thread only repeats
 GPU_MEMORY_SHARE = 0.25
-WARM_UP_CALLS = 2
+# Only torch's allocator on a GPU has an error of its own for this. The CPU's, CUDA and cuBLAS raise a RuntimeError.
+OUT_OF_MEMORY_WORDS = ("can't allocate memory", "not enough memory", "out of memory", "CUBLAS_STATUS_ALLOC_FAILED")
 
 
 def resolve_device(name: str) -> torch.device:
@@ -39,8 +39,17 @@ def chunk_floats(device: torch.device, depth: int) -> int:
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    """On a CPU, torch raises a plain RuntimeError."""
-    return isinstance(error, MemoryError | torch.OutOfMemoryError) or "can't allocate memory" in str(error)
+    """A capture that runs out may then fail to end, with an error that hides the first."""
+    if isinstance(error, MemoryError | torch.OutOfMemoryError):
+        return True
+    if any(words in str(error) for words in OUT_OF_MEMORY_WORDS):
+        return True
+    return "captur" in str(error) and error.__context__ is not None and is_out_of_memory(error.__context__)
+
+
+def finish_queued_work(device: torch.device) -> None:
+    if device.type == "cuda":
+        torch.cuda.synchronize(device)
 
 
 def free_memory(device: torch.device) -> None:
@@ -57,11 +66,6 @@ def keep_freed_memory() -> None:
     np.empty(31 * 2**20, np.uint8)
 
 
-def graph_pool(device: torch.device) -> Any:
-    """Memory for graphs that run one after another and keep nothing in it; None on a CPU."""
-    return torch.cuda.graph_pool_handle() if device.type == "cuda" else None
-
-
 @contextmanager
 def one_thread() -> Iterator[None]:
     """On tensors this small, torch's own threads lose more than they gain, and on a busy machine far more."""
@@ -71,23 +75,3 @@ def one_thread() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(threads)
-
-
-class Replayer:
-    """Calls a function that changes tensors in place; on a GPU, as a CUDA graph once it has warmed up."""
-
-    def __init__(self, pool: Any) -> None:
-        self.pool = pool
-        self.calls = 0
-        self.graph: torch.cuda.CUDAGraph | None = None
-
-    def __call__(self, function: Callable[[], None]) -> None:
-        self.calls += 1
-        if self.pool is None or self.calls <= WARM_UP_CALLS:
-            function()
-            return
-        if self.graph is None:
-            self.graph = torch.cuda.CUDAGraph()
-            with torch.cuda.graph(self.graph, pool=self.pool):
-                function()
-        self.graph.replay()

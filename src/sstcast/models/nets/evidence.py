@@ -1,10 +1,26 @@
-"""Whether networks have earned a place beside their linear start."""
+"""What the held-out blocks say: which seeds are best, and whether networks improve on their linear start."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from sstcast.models.nets.members import Group, Trained
+
+
+def ranked_members(groups: Sequence[Group], trained: Sequence[Trained], seeds: int) -> tuple[Trained, np.ndarray]:
+    """All the groups' members, and their numbers as [target, seed], the best first.
+
+    Losses on different blocks cannot be compared, so seeds are ranked within their own block.
+    """
+    target = np.concatenate([group.target for group in groups])
+    block = np.repeat(np.arange(len(groups)), [len(group.target) for group in groups])
+    by_field = zip(*(vars(of_group).values() for of_group in trained), strict=True)
+    joined = Trained(*map(np.concatenate, by_field))
+    order = np.lexsort((joined.held_loss, target, block))
+    rivals = (block * (target.max() + 1) + target)[order]  # equal for the seeds of one block and target
+    rank = np.empty_like(order)
+    rank[order] = np.arange(len(order)) - rivals.searchsorted(rivals)
+    return joined, np.lexsort((rank, target)).reshape(-1, seeds)
 
 
 def improves_on_start(groups: Sequence[Group], trained: Sequence[Trained]) -> np.ndarray:

@@ -9,7 +9,8 @@ import numpy as np
 from sstcast.models.base import TrainingSet
 from sstcast.models.nets.inputs import Shared
 from sstcast.models.nets.members import Group, Schedule
-from sstcast.models.nets.net import Entry, Net, Program
+from sstcast.models.nets.net import Net
+from sstcast.models.nets.waves import Entry, Program
 from sstcast.settings.commands import Pretrain
 
 if TYPE_CHECKING:  # a stored run needs no Lightning
@@ -72,5 +73,6 @@ class FineTunable(Net):
             x, y, rows = training.x.astype(np.float32), training.y.astype(np.float32), np.arange(len(training.y))
             group = Group(x, y, rows, rows[:0], self.seed, targets, seeds, rates, 0 * rates, self.weights_[:, 0])
             schedule = Schedule(ceil(STEPS / group.batch_count(self.batch_size)), self.batch_size)
-            entries.append(Entry(self, Program(self.network(x.shape), schedule, self.device, self.threads), [group]))
+            program = Program(self.network(x.shape), schedule, self.device, self.threads)
+            entries.append(Entry(program, [group], self._with_best_members))
         return entries

@@ -1,12 +1,9 @@
 """An ensemble of networks as a model: every fold, target and seed in one stack."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass
-from itertools import chain, islice
 from pkgutil import resolve_name
-from typing import Any, NamedTuple, Self, cast
+from typing import Any, Self, cast
 
 import numpy as np
 import torch
@@ -17,37 +14,19 @@ from sstcast.models.base import FitJob, Model, Outcome, TrainingSet, attempt, fl
 from sstcast.models.fitting import fitted
 from sstcast.models.nets.architectures import ARCHITECTURES, Architecture
 from sstcast.models.nets.devices import CPU_PREDICT_FLOATS, one_thread
-from sstcast.models.nets.evidence import improves_on_start
+from sstcast.models.nets.evidence import improves_on_start, ranked_members
 from sstcast.models.nets.inputs import Shared
 from sstcast.models.nets.members import Group, Schedule, Trained
 from sstcast.models.nets.start import LinearStart
+from sstcast.models.nets.waves import Entry, Program, all_or_error, train_in_waves
 from sstcast.models.scaling import Scaling
 from sstcast.settings import models as settings
 from sstcast.settings.base import under
 
 MIN_PREDICT_ROWS = 64
-WAVE_FLOATS = 2**27  # of training state at a time, however many jobs there are
 # The share of `weight_decay` that applies after a linear start. A plain network needs it all to stay near a line;
 # here it would flatten what is left to learn.
 DECAY_AFTER_START = 0.3
-
-
-class Program(NamedTuple):
-    """What the groups of one stack have in common."""
-
-    net: Architecture
-    schedule: Schedule
-    device: str
-    threads: int | None
-
-
-@dataclass(frozen=True, eq=False)
-class Entry:
-    """One training set of one job."""
-
-    model: "Net"  # with the arrays that need no training
-    program: Program
-    groups: list[Group]
 
 
 class Net(settings.Net, Model):
@@ -131,20 +110,8 @@ class Net(settings.Net, Model):
         """All the groups that share a shape and a schedule train as one stack, whichever job they are of."""
         shared = Shared()
         enlisted = [attempt(cast(Net, model)._enlist, sets, shared) for model, sets in jobs]
-        stacks: dict[Program, list[Entry]] = defaultdict(list)
-        for entry in chain.from_iterable(job for job in enlisted if not isinstance(job, Exception)):
-            stacks[entry.program].append(entry)
-        outcomes: dict[Entry, Net | Exception] = {}
-        for entries in stacks.values():
-            for wave in _waves(entries):
-                outcomes.update(zip(wave, _train(wave), strict=True))
-        results: list[Outcome] = []
-        for job in enlisted:
-            if isinstance(job, Exception):
-                results.append(job)
-            else:
-                results.append(_all_or_error([outcomes[entry] for entry in job]))
-        return results
+        outcomes = train_in_waves(entry for job in enlisted if not isinstance(job, Exception) for entry in job)
+        return [job if isinstance(job, Exception) else all_or_error(job, outcomes) for job in enlisted]
 
     def _enlist(self, sets: Sequence[TrainingSet], shared: Shared) -> list[Entry]:
         self._check(sets, shared)
@@ -163,7 +130,8 @@ class Net(settings.Net, Model):
                 "y_scaling": np.array([y_scaling.centre, y_scaling.scale]),
             }
             program = Program(self.network(groups[0].x.shape), schedule, self.device, self.threads)
-            entries.append(Entry(self.with_arrays(arrays)._with_start(start), program, groups))
+            untrained = self.with_arrays(arrays)._with_start(start)
+            entries.append(Entry(program, groups, untrained._with_best_members))
         return entries
 
     def joined(self, parts: Sequence[Self]) -> Self:
@@ -301,16 +269,8 @@ class Net(settings.Net, Model):
         return groups
 
     def _with_best_members(self, groups: list[Group], trained: list[Trained]) -> Self:
-        """Losses on different blocks cannot be compared, so seeds are ranked within their own block."""
-        target = np.concatenate([group.target for group in groups])
-        block = np.repeat(np.arange(len(groups)), [len(group.target) for group in groups])
-        by_field = zip(*(vars(of_group).values() for of_group in trained), strict=True)
-        joined = Trained(*map(np.concatenate, by_field))
-        order = np.lexsort((joined.held_loss, target, block))
-        rivals = (block * (target.max() + 1) + target)[order]  # equal for the seeds of one block and target
-        rank = np.empty_like(order)
-        rank[order] = np.arange(len(order)) - rivals.searchsorted(rivals)
-        best = np.lexsort((rank, target)).reshape(-1, self.seeds)[:, : self._kept]
+        joined, ranked = ranked_members(groups, trained, self.seeds)
+        best = ranked[:, : self._kept]
         if not np.isfinite(joined.held_loss[best]).all():
             raise InputError(f"training diverged at model.learning_rate={self.learning_rate}; lower it")
         arrays = {
@@ -321,43 +281,3 @@ class Net(settings.Net, Model):
         if self.linear_start:
             arrays["adds"] = improves_on_start(groups, trained)
         return self.with_arrays(arrays)
-
-
-def _waves(entries: list[Entry]) -> Iterator[list[Entry]]:
-    """As many at a time as fit WAVE_FLOATS. Only the members that are kept outlive their wave."""
-    net, schedule, *_ = entries[0].program
-    member_floats = 10 * sum(net.sizes) + 2 * schedule.epochs  # Adam's state, held twice, and the curves
-    wave: list[Entry] = []
-    floats = 0
-    for entry in entries:
-        needed = sum(group.x.size + len(group.seed) * (member_floats + len(group.x)) for group in entry.groups)
-        if wave and floats + needed > WAVE_FLOATS:
-            yield wave
-            wave, floats = [], 0
-        wave.append(entry)
-        floats += needed
-    yield wave
-
-
-def _train(wave: list[Entry]) -> list[Net | Exception]:
-    from sstcast.models.nets.stack import train_stack  # Lightning takes seconds to import
-
-    net, schedule, device, threads = wave[0].program
-    groups = [group for entry in wave for group in entry.groups]
-    try:
-        trained = iter(train_stack(net, groups, schedule, device=device, threads=threads))
-    except MemoryError:
-        message = f"networks of model.hidden={net.hidden} do not fit in memory; lower it, or model.seeds"
-        return [InputError(message)] * len(wave)
-    outcomes = []
-    for entry in wave:
-        of_entry = list(islice(trained, len(entry.groups)))
-        outcomes.append(attempt(entry.model._with_best_members, entry.groups, of_entry))
-    return outcomes
-
-
-def _all_or_error(outcomes: list[Net | Exception]) -> Outcome:
-    for outcome in outcomes:
-        if isinstance(outcome, Exception):
-            return outcome
-    return cast(list[Model], outcomes)

@@ -190,7 +190,13 @@ def pretrain(
     with progress_bar(f"Pre-training {type(net).__name__}, epoch", settings.epochs) as bar, one_thread():
         module = Pretrainer(net, corpus, settings, seed, checkpoint, bar, on_epoch)
         if not module.has_stopped:
-            fit_quietly(module, resolve_device(device), settings.epochs - module.epochs_done)
+            try:
+                fit_quietly(module, resolve_device(device), settings.epochs - module.epochs_done)
+            except MemoryError as error:
+                raise InputError(
+                    f"pre-training with pretrain.hidden={net.hidden} does not fit in memory; "
+                    "lower it, or pretrain.batch_size"
+                ) from error
     return Learnt(**{name: module.saved[name] for name in Learnt._fields})
 
 

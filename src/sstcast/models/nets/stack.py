@@ -3,9 +3,10 @@
 import logging
 import warnings
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor
+from concurrent.futures import Executor, as_completed, wait
 from contextlib import contextmanager
 from itertools import pairwise
+from threading import Event
 
 import numpy as np
 import pytorch_lightning as pl
@@ -18,13 +19,14 @@ from sstcast.models.nets.chunk import Chunk, Piece, halved, plan_chunks
 from sstcast.models.nets.devices import (
     CPU_LEAST_FLOATS,
     chunk_floats,
+    finish_queued_work,
     free_memory,
-    graph_pool,
     is_out_of_memory,
     keep_freed_memory,
     one_thread,
     resolve_device,
 )
+from sstcast.models.nets.graphs import graph_pool
 from sstcast.models.nets.members import Group, Schedule, Trained
 from sstcast.models.nets.state import State
 from sstcast.parallel import progress_bar, thread_pool
@@ -88,6 +90,7 @@ class Stack(pl.LightningModule):
         epochs = range(self.epochs_done, last_epoch)
         results = self._try_round(epochs)
         while results is None:
+            finish_queued_work(self.device)
             self.chunks = []
             free_memory(self.device)
             results = self._try_round(epochs)
@@ -111,16 +114,18 @@ class Stack(pl.LightningModule):
         by_group = [slice(start, end) for start, end in pairwise(self.bounds)]
         return [Trained(weights[members], loss[members], train[members], held[members]) for members in by_group]
 
+    def release(self) -> None:
+        """A module and its trainer refer to each other, so its graphs and memory would wait for a collection."""
+        self.chunks = []
+        vars(self).pop("members", None)
+
     def _try_round(self, epochs: range) -> list[np.ndarray] | None:
         """Each chunk's losses; or None, with the budget halved, if memory ran out. No member has moved then."""
         try:
             if not self.chunks:
                 replay_pool = graph_pool(self.device)
                 self.chunks = [Chunk(part, self.members, self.net, self.schedule, replay_pool) for part in self._plan()]
-            results = []
-            for losses in self.pool.map(lambda chunk: _run(chunk, epochs), self.chunks):
-                results.append(losses)
-                self.bar.update(len(epochs) / len(self.chunks))
+            return self._run_chunks(epochs)
         except (MemoryError, RuntimeError) as error:
             largest = max(sum(len(piece.members) for piece in part) for part in self._plan())
             if not is_out_of_memory(error) or largest == 1:
@@ -128,7 +133,30 @@ class Stack(pl.LightningModule):
             rows = max(group.batch_width(self.schedule.batch_size) for group in self.groups)
             self.budget = min(self.budget, largest * rows * self.net.width()) // 2
             return None
-        return results
+
+    def _run_chunks(self, epochs: range) -> list[np.ndarray]:
+        """Once one fails no other begins, and none is still running when the error is raised."""
+        abandoned = Event()
+
+        def run(chunk: Chunk) -> np.ndarray:
+            if abandoned.is_set():
+                return np.empty(0)
+            # Weight decay breeds denormal numbers, which are slow. The setting ends with the pool's thread.
+            torch.set_flush_denormal(True)
+            try:
+                return chunk.run(epochs)
+            except BaseException:
+                abandoned.set()
+                raise
+
+        runs = [self.pool.submit(run, chunk) for chunk in self.chunks]
+        try:
+            for done, _ in enumerate(as_completed(runs), start=1):
+                self.bar.update(epochs.start + len(epochs) * done / len(runs) - self.bar.n)
+        finally:
+            abandoned.set()  # for Ctrl-C
+            wait(runs)
+        return [each.result() for each in runs]
 
     def _plan(self) -> list[list[Piece]]:
         pieces = []
@@ -142,12 +170,6 @@ class Stack(pl.LightningModule):
             # Work for a second core, whether or not there is one: the threads must not decide even the rounding.
             return halved(chunks[0], width, self.schedule.batch_size, CPU_LEAST_FLOATS)
         return chunks
-
-
-def _run(chunk: Chunk, epochs: range) -> np.ndarray:
-    # Weight decay breeds denormal numbers, which are slow. The setting ends with the pool's thread.
-    torch.set_flush_denormal(True)
-    return chunk.run(epochs)
 
 
 def train_stack(
@@ -169,8 +191,11 @@ def train_stack(
         one_thread(),
     ):
         stack = Stack(net, groups, schedule, budget or chunk_floats(place, net.depth()), pool, bar)
-        fit_quietly(stack, place, epochs=1)
-    return stack.results()
+        try:
+            fit_quietly(stack, place, epochs=1)
+            return stack.results()
+        finally:
+            stack.release()
 
 
 def fit_quietly(module: pl.LightningModule, device: torch.device, epochs: int) -> None:
