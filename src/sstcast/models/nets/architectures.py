@@ -124,9 +124,7 @@ class MLP(Architecture):
         return dense(self.steps * self.predictors, self.hidden) + dense(self.hidden, 1)
 
     def forward(self, x: Tensor, *weights: Tensor) -> Tensor:
-        weight, bias, *output = weights
-        units = layers.linear(2 * x.flatten(1, 2), weight, 2 * bias).sigmoid()
-        return layers.linear(units, *layers.reading_sigmoids(*output))
+        return layers.tanh_network(x.flatten(1, 2), *weights)
 
 
 @dataclass(frozen=True)

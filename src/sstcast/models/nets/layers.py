@@ -6,20 +6,14 @@ fewer entries than there are members: consecutive members then share one, and a 
 
 import torch
 from torch import Tensor
-from torch.nn.functional import glu, pad
+from torch.nn.functional import pad
+
+from sstcast.models.nets.fused import GruSteps, TanhNetwork
 
 
 def tanh(x: Tensor) -> Tensor:
     """On some processors torch's own is ten times slower than its sigmoid."""
     return x.tanh() if x.is_cuda else (x + x).sigmoid_().mul(2).sub_(1)
-
-
-def reading_sigmoids(weight: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
-    """The layer that makes of sigmoid(2a) what this one makes of tanh(a), which is 2 sigmoid(2a) - 1.
-
-    Rescaling the weights once is cheaper than rescaling every activation, forwards and backwards.
-    """
-    return 2 * weight, bias - weight.sum(dim=2)
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
@@ -29,6 +23,13 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
         return (x * weight.mT).sum(dim=1, keepdim=True) + bias[..., None]
     product = torch.baddbmm(bias.reshape(len(x), -1, 1), weight.reshape(len(x), -1, inputs), x)
     return product.view(members, outputs, -1)
+
+
+def tanh_network(x: Tensor, weight: Tensor, bias: Tensor, output_weight: Tensor, output_bias: Tensor) -> Tensor:
+    """`linear`, `tanh`, and `linear` again."""
+    if output_weight.shape[1] > 1:
+        return linear(tanh(linear(x, weight, bias)), output_weight, output_bias)
+    return TanhNetwork.apply(_with_ones(x), weight, bias, output_weight) + output_bias[..., None]
 
 
 def conv1d(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
@@ -42,31 +43,14 @@ def conv1d(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
 
 def gru(x: Tensor, weight_ih: Tensor, weight_hh: Tensor, bias_ih: Tensor, bias_hh: Tensor) -> Tensor:
     """The last state of `nn.GRU`, [member, hidden, row], for x of [input, step, in, row]."""
-    members, _, hidden = weight_hh.shape
-    # The state is carried as (h + 1) / 2, so that the candidate is a sigmoid too, of twice its input.
-    weight_hh, bias_hh = reading_sigmoids(weight_hh, bias_hh)
-    input_weights = torch.cat([weight_ih, bias_ih[..., None]], dim=2)
-    input_to_gates, input_to_new = input_weights.split(2 * hidden, dim=1)
-
-    def reordered(weight: Tensor) -> Tensor:
-        """`glu` wants the state's share of the candidate, then the reset gate that scales it."""
-        gates, new = weight.split(2 * hidden, dim=1)
-        return torch.cat([2 * new, gates], dim=1)
-
-    from_state = reordered(weight_hh)
-    # The input's product adds the state's biases too, but leaves out its own share of the candidate.
-    gates_only = pad(input_to_gates, (0, 0, 0, hidden))
-    state_biases = pad(bias_hh[..., None], (x.shape[2], 0))
-    from_input = reordered(gates_only + state_biases)
-    input_to_new = 2 * input_to_new
-    state = x.new_full((members, hidden, x.shape[-1]), 0.5)
-    for step in _steps_with_ones(x, members):
-        summed = torch.bmm(from_input, step).baddbmm_(from_state, state)
-        # Parts that are not views of the sum may change in place.
-        to_reset, update = summed.unsafe_split(2 * hidden, dim=1)
-        new = glu(to_reset, dim=1).baddbmm_(input_to_new, step).sigmoid_()
-        state = torch.lerp(new, state, update.sigmoid_())
-    return 2 * state - 1
+    hidden = weight_hh.shape[2]
+    # Both over a column of the state, the input and a one.
+    from_state = torch.cat([weight_hh, torch.zeros_like(weight_ih), bias_hh[..., None]], dim=2)
+    from_input = torch.cat([torch.zeros_like(weight_hh), weight_ih, bias_ih[..., None]], dim=2)
+    state_to_gates, state_to_candidate = from_state.split(2 * hidden, dim=1)
+    input_to_gates, input_to_candidate = from_input.split(2 * hidden, dim=1)
+    weight = torch.cat([state_to_gates + input_to_gates, state_to_candidate, input_to_candidate], dim=1)
+    return GruSteps.apply(x, weight)
 
 
 def lstm(x: Tensor, weight_ih: Tensor, weight_hh: Tensor, bias_ih: Tensor, bias_hh: Tensor) -> Tensor:
@@ -82,8 +66,12 @@ def lstm(x: Tensor, weight_ih: Tensor, weight_hh: Tensor, bias_ih: Tensor, bias_
     return state
 
 
+def _with_ones(x: Tensor) -> Tensor:
+    """A last input of ones lets a product add the biases."""
+    return pad(x, (0, 0, 0, 1), value=1.0).contiguous()
+
+
 def _steps_with_ones(x: Tensor, members: int) -> tuple[Tensor, ...]:
-    """Each member's input at each step. A row of ones lets the input's product add the biases."""
-    padded = pad(x, (0, 0, 0, 1), value=1.0).contiguous()
-    per_member = padded[:, None].expand(-1, members // len(x), -1, -1, -1).flatten(0, 1)
+    """Each member's input at each step."""
+    per_member = _with_ones(x)[:, None].expand(-1, members // len(x), -1, -1, -1).flatten(0, 1)
     return per_member.unbind(1)
