@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 PEERS := .venv/.peers
 
-.PHONY: setup demo test test-slow test-install lint docs ui bench skill skill-oceans skill-pretraining xro reproduce reproduce-cells
+.PHONY: setup demo test test-slow test-install lint docs ui bench check-gpu skill skill-oceans skill-pretraining xro reproduce reproduce-cells
 
 setup: $(INSTALLED)
 
@@ -68,6 +68,10 @@ BENCHMARKS ?= ensemble cells one_gru trials eofs ridge shapley dynamical tables 
 # All of them run, whichever fails.
 bench: $(PEERS)
 	status=0; for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py || status=1; done; exit $$status
+
+# Installs nothing: without `make setup` it uses the machine's own Python. ARGS=--rehearse needs no GPU.
+check-gpu:
+	$(if $(wildcard $(INSTALLED)),$(BIN)/python,$(PYTHON)) benchmarks/check_gpu.py $(ARGS)
 
 # SSTCAST_SKILL_DATA is the folder that holds countries/ and dynamical/.
 # ARGS='--methods auto --records 1950' takes ten seconds.

@@ -4,12 +4,11 @@ The settings are those of `data=pdo_cells model=gru`. The loop is timed on `--pe
 its time multiplied up; skill is compared on those cells. Runs on the simulated ocean.
 """
 
-import argparse
 from dataclasses import replace
 
 import numpy as np
 import torch
-from harness import Side, compare, one_core, timed
+from harness import Side, compare, network_options, one_core, timed
 from plain_gru import PlainGRU, floats, shuffled_batches
 from torch import Tensor, nn
 
@@ -49,12 +48,11 @@ def loop(prepared: Plan, cells: np.ndarray, device: str, epochs: int) -> np.ndar
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = network_options(__doc__, EPOCHS)
     parser.add_argument("--cells", type=int, default=1156)
     parser.add_argument("--peer-cells", type=int, default=40)
-    parser.add_argument("--device", default="cpu")
     arguments = parser.parse_args()
-    device, wall = arguments.device, arguments.device != "cpu"
+    device, epochs, wall = arguments.device, arguments.epochs, arguments.device != "cpu"
 
     task = pdo_cells(SimulatedOcean())
     # As many as the observations have, whatever the simulated grid.
@@ -70,8 +68,8 @@ def main() -> None:
     with one_core():
         net.fit_folds([replace(prepared.sets[0], y=prepared.sets[0].y[:, :1])])  # both warm up once
         loop(prepared, some[:1], device, epochs=1)
-        ours, result = timed(lambda: prepared.run(net.set_params(epochs=EPOCHS)), wall=wall)
-        theirs, scaled = timed(lambda: loop(prepared, some, device, EPOCHS), wall=wall)
+        ours, result = timed(lambda: prepared.run(net.set_params(epochs=epochs)), wall=wall)
+        theirs, scaled = timed(lambda: loop(prepared, some, device, epochs), wall=wall)
 
     found, scaling = result.predictions, prepared.preparations[0].target_scaling
     observed, baseline = found.observed[:, some], found.baseline[:, some]
@@ -81,11 +79,12 @@ def main() -> None:
 
     looped = baseline + Scaling(scaling.centre[some], scaling.scale[some]).undo(scaled)
     compare(
-        f"A GRU for each of {arguments.cells} cells, {EPOCHS} epochs, {device}",
+        f"A GRU for each of {arguments.cells} cells, {epochs} epochs, {device}",
         Side("sstcast", ours, skill(found.forecast[:, some])),
         [Side(f"nn.GRU loop, from {len(some)} cells", theirs * arguments.cells / len(some), skill(looped))],
         skill="skill over the baseline",
-        tolerance=0.02,
+        tolerance=arguments.tolerance,
+        goal=arguments.goal,
     )
 
 

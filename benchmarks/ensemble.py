@@ -6,12 +6,11 @@ sharing their inputs and its folds in chunks that fit the cache. A peer's time i
 includes screening, the held-out loss of every epoch, and the forecasts. Runs on the simulated ocean.
 """
 
-import argparse
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from harness import Side, compare, one_core, timed
+from harness import Side, compare, network_options, one_core, timed
 from plain_gru import floats
 from sklearn.neural_network import MLPRegressor
 from torch import Tensor, nn
@@ -61,13 +60,13 @@ def skill(stacked: Hindcast, outputs: list[np.ndarray]) -> float:
     return correlation(stacked.predictions.observed - stacked.predictions.baseline, np.array(anomalies)).item()
 
 
-def loop(blocks: list[Block], seeds: int, shuffle: bool) -> tuple[float, list[np.ndarray]]:
+def loop(blocks: list[Block], epochs: int, seeds: int, shuffle: bool) -> tuple[float, list[np.ndarray]]:
     """Seconds for all the seeds, and the mean forecast of the `seeds` of each block that ran."""
 
     def fit(block: Block, seed: int) -> MLPRegressor:
         return MLPRegressor(
             hidden_layer_sizes=(HIDDEN,), activation="tanh", alpha=DECAY * len(block.y) / 2, learning_rate_init=RATE,
-            max_iter=EPOCHS, n_iter_no_change=EPOCHS, shuffle=shuffle, random_state=seed,
+            max_iter=epochs, n_iter_no_change=epochs, shuffle=shuffle, random_state=seed,
         ).fit(block.x, block.y)  # fmt: skip
 
     seconds, fitted = timed(
@@ -77,7 +76,7 @@ def loop(blocks: list[Block], seeds: int, shuffle: bool) -> tuple[float, list[np
     return seconds * SEEDS / (seeds * BLOCKS), outputs
 
 
-def vmapped(blocks: list[Block], chunk: int, device: str) -> tuple[float, list[np.ndarray]]:
+def vmapped(blocks: list[Block], epochs: int, chunk: int, device: str) -> tuple[float, list[np.ndarray]]:
     """Seconds, and the mean forecast of each block's best seeds."""
     modules = [
         nn.Sequential(nn.Linear(INPUTS, HIDDEN), nn.Tanh(), nn.Linear(HIDDEN, 1)) for _ in range(SEEDS // BLOCKS)
@@ -104,7 +103,7 @@ def vmapped(blocks: list[Block], chunk: int, device: str) -> tuple[float, list[n
             return ((forward(weights, x) - y).square() * row_weights).sum(dim=2)
 
         adam = torch.optim.Adam(weights.values(), RATE, weight_decay=DECAY, fused=True)
-        for _ in range(EPOCHS):
+        for _ in range(epochs):
             adam.zero_grad()
             losses(*fit).sum().backward()
             adam.step()
@@ -119,12 +118,11 @@ def vmapped(blocks: list[Block], chunk: int, device: str) -> tuple[float, list[n
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = network_options(__doc__, EPOCHS)
     parser.add_argument("--peer-seeds", type=int, default=BLOCKS, choices=range(BLOCKS, SEEDS + 1, BLOCKS), metavar="N")
     parser.add_argument("--vmap-chunk", type=int, default=80, help="inner folds at a time; a GPU takes all 310")
-    parser.add_argument("--device", default="cpu", help="for the stack and vmap")
     arguments = parser.parse_args()
-    device, seeds = arguments.device, arguments.peer_seeds // BLOCKS
+    device, epochs, seeds = arguments.device, arguments.epochs, arguments.peer_seeds // BLOCKS
 
     net = Net(
         "mlp", hidden=HIDDEN, screen=INPUTS, seeds=SEEDS, keep=KEEP, blocks=BLOCKS, epochs=1, batch_size=None,
@@ -135,20 +133,21 @@ def main() -> None:
     with one_core():
         prepared = plan(wpshrl(SimulatedOcean()), Eofs(INDO_PACIFIC), TwoWay(1992), Strict(), by_month=False, threads=1)
         blocks = blocks_of(prepared.run(net))  # also imports Lightning and wakes the device
-        vmapped(blocks[:1], 1, device)
-        ours, result = timed(lambda: prepared.run(net.set_params(epochs=EPOCHS)), wall=device != "cpu")
+        vmapped(blocks[:1], epochs, 1, device)
+        ours, result = timed(lambda: prepared.run(net.set_params(epochs=epochs)), wall=device != "cpu")
         peers = {
-            "MLPRegressor loop": loop(blocks, seeds, shuffle=True),
+            "MLPRegressor loop": loop(blocks, epochs, seeds, shuffle=True),
             # By default MLPRegressor shuffles even a single batch, which takes half its time.
-            "the same, shuffle=False": loop(blocks, seeds, shuffle=False),
-            "vmap": vmapped(blocks, arguments.vmap_chunk if device == "cpu" else len(blocks), device),
+            "the same, shuffle=False": loop(blocks, epochs, seeds, shuffle=False),
+            "vmap": vmapped(blocks, epochs, arguments.vmap_chunk if device == "cpu" else len(blocks), device),
         }
     compare(
-        f"Study A's ensemble: {len(prepared.folds)} folds x {SEEDS} seeds, {EPOCHS} epochs, {device}",
+        f"Study A's ensemble: {len(prepared.folds)} folds x {SEEDS} seeds, {epochs} epochs, {device}",
         Side("sstcast", ours, result.predictions.scores()["cor"]),
         [Side(name, seconds, skill(result, outputs)) for name, (seconds, outputs) in peers.items()],
         skill="cor",
-        tolerance=0.02,
+        tolerance=arguments.tolerance,
+        goal=arguments.goal,
     )
 
 

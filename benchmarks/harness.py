@@ -1,5 +1,6 @@
 """What the benchmarks share: one core, a clock, and a table that fails when sstcast's skill is behind."""
 
+import argparse
 import logging
 import sys
 import time
@@ -44,8 +45,21 @@ def timed(work: Callable[[], Result], *, repeats: int = 1, wall: bool = False) -
     return min(seconds), result
 
 
-def compare(job: str, ours: Side, peers: Sequence[Side], *, skill: str, tolerance: float) -> None:
-    """Print the times and their ratios. Exit with an error if a peer's skill is ahead by more than `tolerance`."""
+def network_options(description: str | None, epochs: int) -> argparse.ArgumentParser:
+    """Of the benchmarks that `check_gpu.py` runs too."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--device", default="cpu", choices=["cpu", "cuda"])
+    parser.add_argument("--epochs", type=int, default=epochs)
+    parser.add_argument("--tolerance", type=float, default=0.02, help="how far a peer's skill may be ahead")
+    parser.add_argument("--goal", type=float, default=0, help="fail unless this many times as fast as the first peer")
+    return parser
+
+
+def compare(job: str, ours: Side, peers: Sequence[Side], *, skill: str, tolerance: float, goal: float = 0) -> None:
+    """Print the times and their ratios.
+
+    Exit with an error if a peer's skill is ahead by more than `tolerance`, or the first peer's ratio is below `goal`.
+    """
     width = max(len(side.name) for side in (ours, *peers))
     print(f"\n{job}")
     for side in (ours, *peers):
@@ -53,6 +67,8 @@ def compare(job: str, ours: Side, peers: Sequence[Side], *, skill: str, toleranc
         print(f"  {side.name:{width}} {side.seconds:9.3f} s  {skill} {side.skill:.3g}{ratio}", flush=True)
     for peer in peers:
         require(ours.skill >= peer.skill - tolerance, f"{skill} is over {tolerance} behind that of {peer.name}")
+    ratio = peers[0].seconds / ours.seconds
+    require(ratio >= goal, f"{ratio:,.1f} times as fast, and the goal is {goal:,g}")
 
 
 def require(holds: bool, otherwise: str) -> None:

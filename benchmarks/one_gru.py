@@ -110,6 +110,7 @@ class Fitted:
     """What a `Forecaster` needs of a model."""
 
     predict: Predict
+    reads_surroundings: bool = False
 
 
 def side(name: str, fit: Fit, prepared: Plan, seeds: int) -> Side:

@@ -6,6 +6,8 @@ from torch import Tensor, nn
 
 
 class PlainGRU(nn.Module):
+    reads_surroundings = False  # a `Forecaster` asks this of its model
+
     def __init__(self, predictors: int, hidden: int) -> None:
         super().__init__()
         self.gru, self.out = nn.GRU(predictors, hidden, batch_first=True), nn.Linear(hidden, 1)

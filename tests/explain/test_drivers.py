@@ -45,10 +45,35 @@ def selection(ocean, model):
 def test_selection_takes_the_main_driver_first_and_trains_each_step_as_one_stack(monkeypatch):
     calls, fit = [], Net.fit_folds
     monkeypatch.setattr(Net, "fit_folds", lambda self, sets: calls.append(len(sets)) or fit(self, sets))
-    table = selection(SimulatedOcean(), Net("mlp", seeds=2, epochs=15))
+    table = selection(SimulatedOcean(), Net("mlp", seeds=2, epochs=15, linear_start=False))
     assert calls[:4] == [20, 15, 10, 5]
     assert table.groupby("repeat").added.agg(sorted).tolist() == [["amo", "ao", "nino34", "npi"]] * 5
     assert table[table.step == 1].added.tolist() == ["npi"] * 5
+
+
+def selection_of_a_target(rule, model):
+    """Of a target that is a rule of the latest nino34, and a little noise."""
+    whole = plan(pdo(SimulatedOcean()), Lags(1), Holdout(1982), Strict(), by_month=False)
+    (training,) = whole.sets
+    nino = training.x[:, -1, whole.preparations[0].names.index("nino34")]
+    training.y[:, 0] = rule(nino / nino.std()) + 0.3 * np.random.default_rng(0).normal(size=len(nino))
+    return forward_selection(whole, model, repeats=2, steps=2)
+
+
+def test_selection_leaves_out_networks_that_add_nothing_and_ends_alike(monkeypatch):
+    net, calls, fit = Net("mlp", seeds=3, blocks=3, epochs=2), [], Net.fit_folds
+    monkeypatch.setattr(Net, "fit_folds", lambda self, sets: calls.append(len(sets)) or fit(self, sets))
+    quick = selection_of_a_target(np.negative, net)
+    assert calls == [1 + 4]
+    monkeypatch.setattr(Net, "simplified", lambda self, _: self)
+    pd.testing.assert_frame_equal(quick, selection_of_a_target(np.negative, net), atol=1e-3)
+
+
+def test_selection_keeps_the_networks_for_a_link_that_no_line_can_show():
+    table = selection_of_a_target(np.abs, Net("mlp", seeds=2, blocks=2, epochs=8, learning_rate=0.05, weight_decay=0))
+    first = table[table.step == 1]
+    assert first.added.tolist() == ["nino34"] * 2
+    assert (first.held_out_cor > 0.7).all()
 
 
 def test_the_test_years_are_scored_and_choose_nothing():

@@ -15,11 +15,14 @@ def forward_selection(plan: Plan, model: Model, *, repeats: int = 5, steps: int 
     Each repeat holds out another block of the training rows, and adds the predictor that most lowers the error
     there. All the candidates of a step, in all repeats, are fitted in one call. Each chosen set is then fitted on
     all the training rows and scored on the test rows; that score chooses nothing.
+
+    Networks that beat their linear start neither with all the predictors nor with any one alone are left out.
     """
     (training,) = plan.sets
     (prepared,) = plan.preparations
     names = prepared.names
     blocks = training.inner_folds(repeats)
+    model = model.simplified([training, *(_only(training, [one]) for one in range(len(names)))])
 
     def held_out_scores(fitted: Model, held: TrainingSet) -> dict[str, float]:
         observed = prepared.target_scaling.undo(held.y)[:, 0]

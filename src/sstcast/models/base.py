@@ -157,6 +157,10 @@ class Model(RegressorMixin, BaseEstimator, ABC):
     def joined(self, parts: Sequence[Self]) -> Self:
         """One fitted model from those that were fitted to consecutive target columns."""
 
+    def simplified(self, sets: Sequence[TrainingSet]) -> "Model":
+        """A model that is quicker to fit and forecasts all these sets as this one does; or else this one."""
+        return self
+
     def with_settings(self, settings: Mapping[str, Any]) -> Self:
         """An unfitted copy. The keys are those of the model's config."""
         return clone(self).set_params(**settings)

@@ -151,6 +151,7 @@ def test_chunks_halve_when_memory_runs_out_and_no_member_notices(monkeypatch):
 def test_a_cuda_stack_too_big_for_the_memory_left_still_trains():
     net, schedule = ARCHITECTURES["gru"](steps=4, predictors=2, hidden=32), Schedule(epochs=8, batch_size=200)
     groups = [make_group(500, 4000, seed=5)]
+    torch.cuda.reset_peak_memory_stats()
     (expected,) = train_stack(net, groups, schedule, device="cuda")
     needed, refusals = torch.cuda.max_memory_allocated(), torch.cuda.memory_stats()["num_ooms"]
     gc.collect()

@@ -17,7 +17,7 @@ from sstcast.models.nets.devices import CPU_PREDICT_FLOATS, one_thread
 from sstcast.models.nets.evidence import improves_on_start, ranked_members
 from sstcast.models.nets.inputs import Shared
 from sstcast.models.nets.members import Group, Schedule, Trained
-from sstcast.models.nets.start import LinearStart
+from sstcast.models.nets.start import LinearStart, StartAlone
 from sstcast.models.nets.waves import Entry, Program, all_or_error, train_in_waves
 from sstcast.models.scaling import Scaling
 from sstcast.settings import models as settings
@@ -104,6 +104,13 @@ class Net(settings.Net, Model):
 
     def fit_folds(self, sets: Sequence[TrainingSet]) -> list[Self]:
         return cast(list[Self], fitted(self.fit_jobs([FitJob(self, sets)])[0]))
+
+    def simplified(self, sets: Sequence[TrainingSet]) -> Model:
+        """The linear start, if the networks beat it on none of the sets."""
+        may_stay_linear = self.linear_start and self._holds_out
+        if may_stay_linear and all(model.stays_linear for model in self.fit_folds(sets)):
+            return StartAlone(self.threads)
+        return self
 
     @classmethod
     def fit_jobs(cls, jobs: Sequence[FitJob]) -> list[Outcome]:

@@ -1,12 +1,13 @@
 """The linear answer that a network adds to."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from sstcast.models.base import TrainingSet
+from sstcast.models.base import Model, TrainingSet
 from sstcast.models.blend import Blend
 from sstcast.models.ridge import Ridge
 from sstcast.models.scaling import Scaling
@@ -52,6 +53,29 @@ class LinearStart:
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
         blend = Blend(**_unfitted().settings()).with_arrays(arrays)
         return cls(blend, Scaling(*arrays["x_scaling"]), Scaling(*arrays["y_scaling"]))
+
+
+class StartAlone(Model):
+    """What is left of a network that never beats its start. It is fitted for comparisons, and is not stored."""
+
+    start: LinearStart
+
+    def __init__(self, threads: int | None = None) -> None:
+        self.threads = threads
+
+    def fit_folds(self, sets: Sequence[TrainingSet]) -> list[Self]:
+        return [self._of(LinearStart.fit(training, self.threads)) for training in sets]
+
+    def joined(self, parts: Sequence[Self]) -> Self:
+        return self._of(LinearStart.joined([part.start for part in parts]))
+
+    def predict(self, x: np.ndarray) -> np.ndarray:
+        return self.start.predict(x)
+
+    def _of(self, start: LinearStart) -> Self:
+        fitted = copy(self)
+        fitted.start = start
+        return fitted
 
 
 def _unfitted(threads: int | None = None) -> Blend:
