@@ -6,14 +6,18 @@ import time
 import weakref
 from contextlib import contextmanager
 
+import numpy as np
 import pytest
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 
 from sstcast.models.nets import graphs, stack
-from sstcast.models.nets.architectures import MLP
-from sstcast.models.nets.chunk import Chunk
+from sstcast.models.nets.architectures import ARCHITECTURES, MLP
+from sstcast.models.nets.chunk import Chunk, Piece
 from sstcast.models.nets.devices import is_out_of_memory
 from sstcast.models.nets.members import Schedule
+from sstcast.models.nets.state import State
 from tests.models.nets.test_stack import make_group
 
 
@@ -103,6 +107,37 @@ def test_a_capture_that_runs_out_of_memory_is_known_for_that_and_leaves_nothing_
     assert is_out_of_memory(failure.value)
     assert (replayer.graph, cuda.current, gc.isenabled()) == (None, cuda.main, True)
     assert cuda.events[-1] == "main waits for side 1"
+
+
+class HostTraffic(TorchDispatchMode):
+    """Notes the operations that read a value, size their result by one, or touch the host's memory."""
+
+    def __init__(self):
+        super().__init__()
+        self.operations, self.faults = 0, []
+
+    def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+        self.operations += 1
+        if {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape} & set(operation.tags):
+            self.faults.append(operation)
+        result = operation(*args, **kwargs or {})
+        if any(isinstance(each, torch.Tensor) and each.is_cpu for each in tree_leaves((args, kwargs, result))):
+            self.faults.append(operation)
+        return result
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ARCHITECTURES)
+def test_what_is_captured_stays_on_the_device(name):
+    """torch's `meta` device stands in for the GPU."""
+    net = ARCHITECTURES[name](steps=4, predictors=2, hidden=3, **({"memory": 2} if name in ("gru", "lstm") else {}))
+    state = State.start(torch.empty(2, sum(net.sizes), device="meta"), *torch.empty(2, 2, device="meta"))
+    chunk = Chunk([Piece(make_group(20, 2, seed=1), np.arange(2), 0)], state, net, Schedule(1, 8, patience=2), None)
+    with HostTraffic() as traffic:
+        chunk._step()
+        chunk._end_epoch()
+    assert traffic.operations > 50
+    assert traffic.faults == []
 
 
 @pytest.mark.parametrize(

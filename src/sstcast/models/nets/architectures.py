@@ -199,6 +199,10 @@ class GRU(_Recurrent):
     gate_signs = (0, 1, 0)
     last_state = staticmethod(layers.gru)
 
+    def depth(self) -> int:
+        """Overstated: its steps lie in one block, and one of over 32 MiB is fetched from the system at each step."""
+        return 8 + 6 * self.steps
+
 
 class LSTM(_Recurrent):
     gate_signs = (-1, 1, 0, 0)

@@ -1,6 +1,6 @@
-"""Two layers whose slopes are written out, because autograd would make about twice the passes over their values.
+"""Two layers whose slopes are written out, because autograd would make more calls and more passes over their values.
 
-Shapes are as in `layers`. The tests compare their values and slopes with those of torch's own layers.
+Shapes are as in `layers`, and `of_a` is the slope of the loss in a. The tests compare them with torch's own layers.
 """
 
 from typing import Any
@@ -45,8 +45,7 @@ class TanhNetwork(torch.autograd.Function):
         of_output_weight = scratch.sum(dim=3).mT.reshape(-1, 1, hidden)
         # The output's weights are the same in every row, so they can wait until the rows are summed.
         of_sums = tanh_backward(slope, units, grad_input=scratch).flatten(1, 2)
-        of_weights = torch.bmm(x, of_sums.mT).mul_(to_output.view(inputs, 1, -1))
-        of_weights = of_weights.view(inputs, -1, hidden, members).transpose(1, 3)
+        of_weights = torch.bmm(of_sums, x.mT).view(with_bias.shape).mul_(to_output).transpose(1, 2)
         of_x = torch.bmm((with_bias * to_output).flatten(1, 2).mT, of_sums) if ctx.needs_input_grad[0] else None
         return of_x, of_weights[..., :-1].flatten(0, 1), of_weights[..., -1].flatten(0, 1), of_output_weight
 
@@ -118,7 +117,7 @@ def _by_step(sums: Tensor) -> list[tuple[Tensor, ...]]:
 
 def _tanh_in_place(x: Tensor) -> Tensor:
     """On some processors NumPy's is ten times as fast as torch's."""
-    if x.is_cuda:
+    if not x.is_cpu:
         return x.tanh_()
     values = x.numpy()
     np.tanh(values, out=values)
