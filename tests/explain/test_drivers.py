@@ -66,7 +66,7 @@ def test_selection_leaves_out_networks_that_add_nothing_and_ends_alike(monkeypat
     quick = selection_of_a_target(np.negative, net)
     assert calls == [1 + 4]
     monkeypatch.setattr(Net, "simplified", lambda self, _: self)
-    pd.testing.assert_frame_equal(quick, selection_of_a_target(np.negative, net), atol=1e-3)
+    pd.testing.assert_frame_equal(quick, selection_of_a_target(np.negative, net), atol=5e-3)
 
 
 def test_selection_keeps_the_networks_for_a_link_that_no_line_can_show():

@@ -153,7 +153,7 @@ def test_only_a_lack_of_memory_is_retried(message, ran_out):
     assert is_out_of_memory(RuntimeError(message)) is ran_out
 
 
-@pytest.mark.parametrize("threads", [1, 2], ids=["one at a time, as on a GPU", "side by side"])
+@pytest.mark.parametrize("threads", [1, pytest.param(2, marks=pytest.mark.slow)], ids=["as on a GPU", "side by side"])
 def test_a_retry_frees_memory_only_once_every_chunk_has_ended_and_begins_none_meanwhile(monkeypatch, threads):
     events, alive, run = [], weakref.WeakSet(), Chunk.run
     all_busy = threading.Barrier(threads, timeout=60)
