@@ -7,12 +7,12 @@ from tests.models.nets.twins import DEVICES, twin
 
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("inputs", [1, 2, 6], ids=["all share an input", "some share", "none share"])
-@pytest.mark.parametrize("name", ARCHITECTURES)
-def test_outputs_and_gradients_agree_with_torchs_own_layers(name, inputs, device):
+@pytest.mark.parametrize(("name", "steps", "hidden"), [*((name, 7, 5) for name in ARCHITECTURES), ("mlp", 2, 9)])
+def test_outputs_and_gradients_agree_with_torchs_own_layers(name, steps, hidden, inputs, device):
     torch.manual_seed(0)
-    net = ARCHITECTURES[name](steps=7, predictors=3, hidden=5)
+    net = ARCHITECTURES[name](steps=steps, predictors=3, hidden=hidden)
     weights = (0.5 * torch.randn(6, sum(net.sizes), dtype=torch.float64)).requires_grad_()
-    x = torch.randn(inputs, 11, 7, 3, dtype=torch.float64, requires_grad=True)
+    x = torch.randn(inputs, 11, steps, 3, dtype=torch.float64, requires_grad=True)
     upstream = torch.randn(6, 11, dtype=torch.float64)
 
     outputs = net(weights.to(device), x.to(device).movedim(1, -1)).cpu()
@@ -25,6 +25,8 @@ def test_outputs_and_gradients_agree_with_torchs_own_layers(name, inputs, device
         torch.testing.assert_close(outputs[member], expected)
         torch.testing.assert_close(weight_gradient[member], torch.cat([p.grad.flatten() for p in module.parameters()]))
     torch.testing.assert_close(input_gradient, x.grad)
+    with torch.no_grad():  # a forecast keeps no steps
+        torch.testing.assert_close(net(weights.to(device), x.to(device).movedim(1, -1)).cpu(), outputs)
 
 
 @pytest.mark.parametrize("name", ["gru", "lstm"])

@@ -10,6 +10,8 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
+SHORT_AXIS = 8  # too few floats to fill a processor's vectors
+
 tanh_backward = torch.ops.aten.tanh_backward.grad_input  # of a slope and a tanh's value: slope * (1 - value ** 2)
 
 
@@ -33,7 +35,7 @@ class TanhNetwork(torch.autograd.Function):
         to_output = side_by_side(output_weight.mT).contiguous()
         units = _tanh_in_place(torch.bmm(with_bias.flatten(1, 2), x)).view(inputs, hidden, -1, rows)
         ctx.save_for_backward(x, with_bias, to_output, units)
-        return (units * to_output).sum(dim=1).view(-1, 1, rows)
+        return _sum_of_products(units, to_output).view(-1, 1, rows)
 
     @staticmethod
     @once_differentiable
@@ -45,7 +47,9 @@ class TanhNetwork(torch.autograd.Function):
         of_output_weight = scratch.sum(dim=3).mT.reshape(-1, 1, hidden)
         # The output's weights are the same in every row, so they can wait until the rows are summed.
         of_sums = tanh_backward(slope, units, grad_input=scratch).flatten(1, 2)
-        of_weights = torch.bmm(of_sums, x.mT).view(with_bias.shape).mul_(to_output).transpose(1, 2)
+        # The same product either way. It is quicker with its long side last.
+        of_weights = torch.bmm(x, of_sums.mT).mT if x.shape[1] <= SHORT_AXIS else torch.bmm(of_sums, x.mT)
+        of_weights = of_weights.view(with_bias.shape).mul_(to_output).transpose(1, 2)
         of_x = torch.bmm((with_bias * to_output).flatten(1, 2).mT, of_sums) if ctx.needs_input_grad[0] else None
         return of_x, of_weights[..., :-1].flatten(0, 1), of_weights[..., -1].flatten(0, 1), of_output_weight
 
@@ -108,6 +112,16 @@ class GruSteps(torch.autograd.Function):
                 of_members = torch.bmm(weight[:, :, hidden:-1].mT, of_sums)
                 of_steps.append(of_members.unflatten(0, (ctx.inputs, -1)).sum(dim=1))
         return torch.stack(of_steps[::-1], dim=1) if of_steps else None, of_weight.mT
+
+
+def _sum_of_products(units: Tensor, weights: Tensor) -> Tensor:
+    """Over the second axis. A few units are quicker one by one, with no array of all the products."""
+    if units.shape[1] > SHORT_AXIS or not units.is_cpu:
+        return (units * weights).sum(dim=1)
+    total = units[:, 0] * weights[:, 0]
+    for unit in range(1, units.shape[1]):
+        total.addcmul_(units[:, unit], weights[:, unit])
+    return total
 
 
 def _by_step(sums: Tensor) -> list[tuple[Tensor, ...]]:
