@@ -4,6 +4,7 @@ import gc
 import threading
 import time
 import weakref
+from concurrent.futures import Future
 from contextlib import contextmanager
 
 import numpy as np
@@ -174,6 +175,13 @@ def test_a_retry_frees_memory_only_once_every_chunk_has_ended_and_begins_none_me
         gc.collect()
         events.append(f"free {len(alive)} chunks")
 
+    def heard_late(future, timeout=None, result=Future.result):
+        """So that a thread which would go on to the next chunk has the time to."""
+        if future.exception():
+            time.sleep(0.05)
+        return result(future)
+
+    monkeypatch.setattr(Future, "result", heard_late)
     monkeypatch.setattr(Chunk, "run", first_chunk_runs_out)
     monkeypatch.setattr(stack, "finish_queued_work", lambda _: events.append("wait for the device"))
     monkeypatch.setattr(stack, "free_memory", free_memory)
