@@ -18,6 +18,8 @@ _ADVICE = {
     "date_columns": "if the dates are in other columns, name them in {}, the year first",
     "station_column": "if another column names the station, give it in {}",
     "missing": "if it marks a gap, add it to {}",
+    "format": "change or leave out {}",
+    "path": "narrow {} by a pattern",
 }
 
 
@@ -34,6 +36,10 @@ class Hints(Input):
         return Flags.of(self.missing, self.real)
 
     def by_month(self, table: xr.Dataset) -> xr.Dataset:
+        if self.total and "hourly" in table.attrs:
+            raise InputError(
+                f"the table has several values a day; sum them into days, or leave out {self.key('total')}"
+            )
         return by_month(
             table, MonthRule(self.missing_days, self.each_step, self.total, self.units, sums_days=self.total)
         )
