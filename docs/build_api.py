@@ -11,7 +11,8 @@ from typing import Any
 PAGE = Path(__file__).with_name("api.md")
 SECTIONS = {
     "Runs": {
-        "sstcast": "train load_run forecast_sst verify_outlook Run Outlook Explanation Audit Verification Input InputError"
+        "sstcast": "train load_run forecast_sst verify_outlook "
+        "Run Outlook Explanation Audit Verification Input InputError"
     },
     "Models": {
         "sstcast.models": "Auto Ridge MultipleRegression Stepwise Cca Pcr Local Mean Lim Blend Estimator",
