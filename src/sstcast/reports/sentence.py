@@ -17,7 +17,8 @@ from sstcast.explain.story import Story
 from sstcast.reports.words import capitalised, counted, listed
 from sstcast.runs.result import Result
 
-MOST_NAMED = 4  # stations
+MOST_NAMED, LONGEST_NAMES = 4, 100  # stations, and their characters
+LEAST_HINT = 0.02  # of msss: noise often scores a little above zero
 OFF_CENTRE = 0.6  # standard deviations of the places' positions, from which some lie "mostly in the north"
 
 
@@ -72,6 +73,9 @@ class Wording:
         clauses = self._clauses(story)
         if story.msss <= 0:
             return f"No {noun} is shown to matter, since the run has no skill{there}; in its forecasts, {clauses}."
+        if not story.has_skill and (story.msss < LEAST_HINT or not story.links[0].is_borne_out):
+            lacking = f"the run has no clear skill{there}"
+            return f"No {noun} is shown to matter, since {lacking}; in its forecasts, {clauses}."
         if not story.has_skill:
             return f"In its forecasts, {clauses}; but their skill{there} is not clear, so this is only a hint."
         if not story.links[0].is_borne_out:
@@ -126,7 +130,7 @@ def _which(places: Columns, chosen: np.ndarray) -> str:
     """In brackets: the names of a few, or the side on which many lie."""
     if chosen.all():
         return ""
-    if places.names is not None and chosen.sum() <= MOST_NAMED:
+    if places.names is not None and chosen.sum() <= MOST_NAMED and len("".join(places.names[chosen])) <= LONGEST_NAMES:
         return f" ({listed(places.names[chosen].tolist())})"
     if places.lat is None or places.lon is None or not np.isfinite(places.lat + places.lon).all():
         return ""

@@ -124,9 +124,7 @@ class MLP(Architecture):
         return dense(self.steps * self.predictors, self.hidden) + dense(self.hidden, 1)
 
     def forward(self, x: Tensor, *weights: Tensor) -> Tensor:
-        weight, bias, *output = weights
-        units = layers.linear(2 * x.flatten(1, 2), weight, 2 * bias).sigmoid()
-        return layers.linear(units, *layers.reading_sigmoids(*output))
+        return layers.tanh_network(x.flatten(1, 2), *weights)
 
 
 @dataclass(frozen=True)
@@ -200,6 +198,10 @@ class _Recurrent(Architecture):
 class GRU(_Recurrent):
     gate_signs = (0, 1, 0)
     last_state = staticmethod(layers.gru)
+
+    def depth(self) -> int:
+        """Overstated: its steps lie in one block, and one of over 32 MiB is fetched from the system at each step."""
+        return 8 + 6 * self.steps
 
 
 class LSTM(_Recurrent):
