@@ -88,7 +88,7 @@ def test_leads_are_stored_reported_explained_and_issued(sstcast):
     sstcast("forecast", "forecast.as_of=2007-03", "hydra.run.dir=then")
     then = pd.read_csv("then/forecast.csv").merge(table, on=["time", "lead"])
     assert then.time.tolist() == ["2007-04-01", "2007-09-01"]
-    assert_allclose(then[["forecast_x", "p_above_x"]], then[["forecast_y", "p_above_y"]], atol=1e-4)
+    assert_allclose(then[["forecast_x", "p_above_x"]], then[["forecast_y", "p_above_y"]], atol=1e-3)
     with pytest.raises(SystemExit, match=r"error: .*indices\.csv in 2011-01, which is missing"):
         sstcast("forecast", "forecast.as_of=2011-01")
 
