@@ -83,7 +83,7 @@ def forecast_sst(sst: Any = None, *, start: Any = None, base: Sequence[int] | No
     amplitudes = projection.amplitudes(anomalies)
     leads = np.arange(1, LONGEST_LEAD + 1)
     later = np.stack([model.forecast(amplitudes, field.months, rows, [lead]) for lead in leads.tolist()], axis=1)
-    later -= Climatology.fit(normal, amplitudes[normal - first], trend=False).cycle[(starts[:, None] + leads) % 12]
+    later -= Climatology.fit(normal, amplitudes[normal - first], trend=False).normal_at(starts[:, None] + leads)
     maps = model.squares.placed(later.astype(np.float32) @ model.patterns, "start", "lead").rename("sst_anomaly")
     maps = maps.assign_coords(
         start=to_dates(starts),

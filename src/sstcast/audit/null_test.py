@@ -30,7 +30,7 @@ def null_skill(
     # A model that reads its surroundings keeps networks apart, but takes a monthly target's last months from itself.
     keeps_apart = tasks[0].is_seasonal if pipeline.model.reads_surroundings else pipeline.model.separable
     side_by_side = keeps_apart and not tasks[0].models and not tune and not reads_own_past
-    sets = [training for plan in plans for training in plan.sets]
+    sets = (training for plan in plans for training in plan.sets)
     floats = sum(training.y.size + (0 if side_by_side else training.x.size) for training in sets)
     batches = np.array_split(np.arange(count), min(ceil(count * floats / STACK_FLOATS), count))
 
@@ -41,7 +41,7 @@ def null_skill(
             if tune:
                 copies = [tune(copy) for copy in copies]
             cases = [of_case for copy in copies for of_case in copy.by_case()]
-            results = iter(run_together(cases, persistence=False))
+            results = iter(run_together(cases, persistence=False, light=True))
             for _ in copies:
                 run = with_one_reference([next(results).predictions for _ in tasks])
                 msss = np.array([predictions.column_msss() for predictions in run])  # [case, surrogate and target]

@@ -1,6 +1,6 @@
 """The curves that anomalies are measured from. Values are [time, column] arrays."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -12,11 +12,12 @@ MIN_VALUES = 10  # a calendar month that gaps leave with fewer has no climatolog
 class Climatology:
     """A mean for each calendar month, plus one linear trend."""
 
-    cycle: np.ndarray  # [12, column], at the month `origin`; NaN for calendar months never seen
+    cycle: np.ndarray  # [calendar month seen, column], at the month `origin`
     slope: np.ndarray  # [column], per month
     origin: float
     scale: np.ndarray | float = 1.0  # [12, column]: where months differ much in spread, each one's share of the usual
     reach: np.ndarray | float = np.inf  # months from `origin`, past which the line stays level
+    calendar: np.ndarray = field(default_factory=lambda: np.arange(12))  # the months seen; any other is NaN
 
     @classmethod
     def fit(cls, months: np.ndarray, values: np.ndarray, *, trend: bool = True) -> "Climatology":
@@ -29,18 +30,21 @@ class Climatology:
         elapsed = np.clip(months - self.origin, -self.reach, self.reach)
         calendar = np.unique(months % 12)
         if len(calendar) == 1:  # a season's: one product, and no copy of the cycle
-            intercept = self.cycle[calendar[0]]
+            intercept = self.normal_at(calendar[0])
             slope = self.slope * self.scale_at(calendar[0])
             return np.stack([np.ones(months.shape), elapsed], -1) @ [intercept, slope]
         curve = np.multiply.outer(elapsed, self.slope)
         if np.ndim(self.scale):
             curve *= self.scale_at(months)
-        curve += self.cycle[months % 12]
+        curve += self.normal_at(months)
         return curve
 
     def normal_at(self, months: np.ndarray) -> np.ndarray:
         """Without the trend."""
-        return self.cycle[months % 12]
+        rows = np.full(12, -1)
+        rows[self.calendar] = np.arange(len(self.calendar))
+        rows = rows[months % 12]
+        return self.cycle[rows] if (rows >= 0).all() else np.where(rows[..., None] >= 0, self.cycle[rows], np.nan)
 
     def scale_at(self, months: np.ndarray) -> np.ndarray | float:
         return np.asarray(self.scale)[months % 12] if np.ndim(self.scale) else 1.0
@@ -100,9 +104,7 @@ class Lines:
 
     def with_slope(self, slope: np.ndarray) -> Climatology:
         """The best line of that slope."""
-        cycle = np.full((12, len(slope)), np.nan)
-        cycle[self.calendar] = self.mean - self.mean_time * slope
-        return Climatology(cycle, slope, self.origin)
+        return Climatology(self.mean - self.mean_time * slope, slope, self.origin, calendar=self.calendar)
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ class Baselines:
         slopes = {"auto": self.earned.value, "flat": np.zeros_like(self.lines.slope), "trend": self.lines.slope}
         line = self.lines.with_slope(slopes[name])
         if isinstance(self.scale, np.ndarray):
-            line = replace(line, cycle=line.cycle * self.scale, scale=self.scale)
+            line = replace(line, cycle=line.cycle * self.scale[line.calendar], scale=self.scale)
         return replace(line, reach=self._reach) if name == "auto" else line
 
     def doubt(self, months: np.ndarray) -> np.ndarray:

@@ -82,7 +82,7 @@ class Index:
         climatology = Climatology.fit(seen, series[fit, None])
         spread = np.std(series[fit] - climatology.at(seen)[:, 0])
         self._require_variance(spread**2, np.mean(series[fit] ** 2))
-        anomalies = np.where(self.present, series - climatology.cycle[self.months % 12, 0], np.nan)
+        anomalies = np.where(self.present, series - climatology.normal_at(self.months)[:, 0], np.nan)
         return anomalies if self._in_core is None else anomalies / spread
 
     def _pattern(self, fit: np.ndarray, areas: np.ndarray) -> np.ndarray:

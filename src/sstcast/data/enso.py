@@ -145,7 +145,7 @@ def _box_mean(sst: Opened, box: Box, months: np.ndarray, base: tuple[int, int]) 
         raise InputError(f"data.field must be a grid of SST, and {sst.label} is a table; give that in data.indices")
     values = cells.values.astype(float)
     in_base = (months // 12 >= base[0]) & (months // 12 <= base[1])
-    normal = Climatology.fit(months[in_base], values[in_base], trend=False).cycle
+    normal = Climatology.fit(months[in_base], values[in_base], trend=False).normal_at(np.arange(12))
     areas = cell_areas(cells.columns.lat) * np.isfinite(normal).all(axis=0)
     if not areas.any():
         raise InputError(f"{sst.label} has no sea in the box {list(box)} of data.index in {base[0]}-{base[1]}")

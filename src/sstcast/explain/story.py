@@ -44,7 +44,7 @@ class Story:
             links=found,
             places=places,
             msss=predictions.msss(),
-            has_skill=intervals(predictions).get("msss", (0, 0))[0] > 0,
+            has_skill=intervals(predictions, ["msss"]).get("msss", (0, 0))[0] > 0,
             unmoved=float((moves < UNMOVED).sum() / max(np.isfinite(moves).sum(), 1)),
             field=field,
             maps=all_years(field, evidence, link) if field else None,

@@ -11,7 +11,6 @@ from sstcast.climate.bounds import Bounds
 from sstcast.climate.quantities import QUANTITIES
 from sstcast.climate.seasons import Season
 from sstcast.data.samples import Fold
-from sstcast.hindcast.forecaster import Forecaster
 from sstcast.hindcast.loop import Hindcast, Plan, inner_folds
 from sstcast.hindcast.preparation import Preparation
 from sstcast.hindcast.splits import anchors, contained, require_training_years
@@ -56,10 +55,9 @@ class InnerFolds:
         require_training_years(folds, timing, MIN_YEARS, "widen data.years, or set probabilities=false")
         return cls(outer.with_folds(folds, [outer.extractors[number] for number in of_fold]), np.array(of_fold))
 
-    def past_forecasts(self, result: Hindcast, forecasters: list[Forecaster]) -> Iterator[PastForecasts]:
-        """For each fold of the result, given the inner folds' forecasters."""
+    def past_forecasts(self, result: Hindcast, inner: Predictions) -> Iterator[PastForecasts]:
+        """For each fold of the result, given what the inner folds forecast."""
         plan, outer = result.plan, result.predictions
-        inner = self.plan.forecast(forecasters, persistence=False).predictions
         # For each outer forecast, its fold; for each inner one, the outer fold whose training rows it lies in.
         made_by = _made_by(plan)
         divides = self.of_fold[_made_by(self.plan)]
@@ -88,11 +86,20 @@ def left_out_forecasts(result: Hindcast) -> Iterator[PastForecasts]:
         yield PastForecasts(time, prepared.samples.observed[fold.train], forecast, prepared.reference.at(time), flat)
 
 
-def calibrated(result: Hindcast, past: Iterable[PastForecasts], normal: np.ndarray | None = None) -> Hindcast:
-    """With probabilities. `normal` names the rows that terciles come from, in place of each fold's training rows."""
+def calibrated(
+    result: Hindcast,
+    past: Iterable[PastForecasts],
+    variances: Iterable[np.ndarray | None],
+    normal: np.ndarray | None = None,
+    precision: type[np.floating] = np.float64,
+) -> Hindcast:
+    """With probabilities. `variances` are its `own_variances`.
+
+    `normal` names the rows that terciles come from, in place of each fold's training rows.
+    """
     plan, parts = result.plan, []
     made_by = _made_by(plan)
-    for number, (of_fold, own_variance) in enumerate(zip(past, _own_variances(result), strict=True)):
+    for number, (of_fold, own_variance) in enumerate(zip(past, variances, strict=True)):
         prepared = plan.preparations[number]
         samples = prepared.samples
         train, test = plan.folds[number]
@@ -110,7 +117,8 @@ def calibrated(result: Hindcast, past: Iterable[PastForecasts], normal: np.ndarr
             read_at = limits_for_shape(*normal_years, limits, prepared.bounds)
             distributions = _distributions(prepared, of_fold, now, own_variance, prepared.bounds)
         forecast, baseline, climatology = distributions
-        parts.append(issued(forecast, baseline, climatology, limits, read_at, samples.observed[test]))
+        odds = issued(forecast, baseline, climatology, limits, read_at, samples.observed[test])
+        parts.append({name: values.astype(precision, copy=False) for name, values in odds.items()})
     return replace(result, predictions=replace(result.predictions, odds=concatenated(parts)))
 
 
@@ -156,7 +164,7 @@ def _in_days(
     return [Distribution.of_days(usual.moved(each.mean - mean, each.spread / spread)) for each in normals]
 
 
-def _own_variances(result: Hindcast) -> list[np.ndarray | None]:
+def own_variances(result: Hindcast) -> list[np.ndarray | None]:
     """For each fold, those of a model that gives a distribution itself; of an ordinary month."""
     plan = result.plan
     if not result.forecasters[0].is_mean:

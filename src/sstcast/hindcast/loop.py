@@ -20,6 +20,7 @@ from sstcast.hindcast.ocean import with_ocean_model
 from sstcast.hindcast.preparation import Preparation
 from sstcast.hindcast.protocols import Protocol
 from sstcast.hindcast.references import climatologies, persistences
+from sstcast.hindcast.sets import SetsOnDemand
 from sstcast.hindcast.splits import Blocked, Split, require_training_years
 from sstcast.hindcast.surroundings import with_surroundings
 from sstcast.models.base import FitJob, Model, TrainingSet
@@ -32,6 +33,7 @@ Part = TypeVar("Part")
 
 MIN_TRAINING_YEARS = 10
 MIN_INNER_ROWS = 3
+LARGE = 2**22  # values of [fold, sample, target]
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,12 @@ class Plan:
     folds: list[Fold]
     extractors: list[Extractor]
     preparations: list[Preparation]
-    sets: list[TrainingSet]
+    sets: Sequence[TrainingSet]
+
+    @property
+    def is_large(self) -> bool:
+        """Then its training sets are not kept."""
+        return len(self.folds) * self.samples.observed.size > LARGE
 
     @property
     def tested(self) -> np.ndarray:
@@ -71,6 +78,10 @@ class Plan:
         years = self.samples.timing.time // 12
         return np.flatnonzero((years >= first) & (years <= last))
 
+    def leaves_rows_out(self, models: Sequence[Model]) -> bool:
+        """Whether the model of every fold does."""
+        return all(model.leaves_rows_out(rows) for model, rows in zip(models, self.sets, strict=True))
+
     def only(self, folds: slice) -> "Plan":
         return replace(
             self,
@@ -83,23 +94,35 @@ class Plan:
     def with_folds(self, folds: list[Fold], extractors: list[Extractor]) -> "Plan":
         """Prepares them."""
 
-        def prepare(number: int) -> tuple[Preparation, TrainingSet]:
+        is_large = replace(self, folds=folds).is_large
+
+        def training_set(number: int, prepared: Preparation, x: np.ndarray, y: np.ndarray) -> TrainingSet:
             train = folds[number].train
-            preparation, x, y = Preparation.fit(
-                self.task, self.samples, train, extractors[number], self.protocol, self.baseline, self.by_month
-            )
-            timing = self.samples.timing.take(train)
             divide = partial(inner_folds, self.protocol)
-            features, season_scaling = preparation.features, preparation.season_scaling
-            with_gaps = preparation.with_gaps(train) if self.localities else None
-            known = features, season_scaling, self.localities, with_gaps, sites_of(self.task)
-            return preparation, TrainingSet(x, y, timing, divide, *known)
+            with_gaps = prepared.with_gaps(train) if self.localities else None
+            known = prepared.features, prepared.season_scaling, self.localities, with_gaps, sites_of(self.task)
+            return TrainingSet(x, y, self.samples.timing.take(train), divide, *known)
+
+        def prepare(number: int) -> tuple[Preparation, TrainingSet | None]:
+            prepared, x, y = Preparation.fit(
+                self.task,
+                self.samples,
+                folds[number].train,
+                extractors[number],
+                self.protocol,
+                self.baseline,
+                self.by_month,
+            )
+            return prepared, None if is_large else training_set(number, prepared, x, y)
+
+        def made_again(number: int) -> TrainingSet:
+            return training_set(number, preparations[number], *preparations[number].scaled(folds[number].train))
 
         floats = sum(extractor_for(driver, extractors[0]).floats_per_fold(driver) for driver in self.task.predictors)
         threads = threads_for(self.samples.observed.size + floats, self.threads)
         prepared = map_threads(prepare, range(len(folds)), threads=threads, label="Folds")
         preparations = [preparation for preparation, _ in prepared]
-        sets = [training for _, training in prepared]
+        sets = SetsOnDemand(made_again, len(folds)) if is_large else [training for _, training in prepared if training]
         for number in reversed(range(len(folds) - 1)):
             preparations[number] = preparations[number].signed_like(preparations[number + 1])
         return replace(self, folds=folds, extractors=extractors, preparations=preparations, sets=sets)
@@ -112,7 +135,7 @@ class Plan:
         return [
             Forecaster(
                 names=prepared.names,
-                steps=training.x.shape[1],
+                steps=prepared.windows[:1].shape[1],
                 predictor_scaling=prepared.predictor_scaling,
                 model=model,
                 target_scaling=prepared.target_scaling,
@@ -121,7 +144,7 @@ class Plan:
                 ceiling=prepared.bounds.high,
                 is_mean=model.reads_surroundings,
             )
-            for prepared, training, model in zip(self.preparations, self.sets, models, strict=True)
+            for prepared, model in zip(self.preparations, models, strict=True)
         ]
 
     def forecast(self, forecasters: list[Forecaster], *, persistence: bool = True) -> Hindcast:

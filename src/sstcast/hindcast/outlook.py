@@ -179,7 +179,7 @@ def hindcasts_by_then(issued: Outlook) -> list[Predictions] | None:
             split = pipeline.split  # their hindcasts are too short to spare half
         tests.append((replace(pipeline, task=task), split))
     try:
-        results = run_together([_with_split(pipeline, split) for pipeline, split in tests])
+        results = run_together([_with_split(pipeline, split) for pipeline, split in tests], light=True)
     except InputError:
         return None
     return with_one_reference([result.predictions for result in results])

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, Self
 
 from sklearn.base import clone
@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sstcast.data.task import Case, Task
 from sstcast.extractors import Extractor
 from sstcast.hindcast.added import amended, each_alone
-from sstcast.hindcast.calibration import InnerFolds, calibrated, left_out_forecasts
+from sstcast.hindcast.calibration import InnerFolds, calibrated, left_out_forecasts, own_variances
 from sstcast.hindcast.forecaster import Forecaster
 from sstcast.hindcast.guard import refuse_giveaways
 from sstcast.hindcast.loop import Hindcast, Plan, each_folds, fit_plans, plan
@@ -18,6 +18,7 @@ from sstcast.hindcast.pretraining import Pretraining
 from sstcast.hindcast.pretraining.pretraining import is_a_network
 from sstcast.hindcast.protocols import Protocol, Strict
 from sstcast.hindcast.splits import Split
+from sstcast.hindcast.waves import run_in_waves
 from sstcast.models import Estimator, Model
 from sstcast.models.fitting import Fitter, fit_here
 from sstcast.models.pretrained import fit_pupils
@@ -45,28 +46,29 @@ class Tuned(NamedTuple):
 class Pipeline:
     """All the parts of a hindcast, for `outlook`, the audit and `tune`. `hindcast` documents the first five.
 
-    Parameters
-    ----------
-    task, extractor, model, split, protocol
-    probabilities : bool
-    baseline : "auto", "flat" or "trend"
-    threads : int, optional
-        By default, one for each core.
-    pretraining : Pretraining, optional
-        Simulations to learn from first; see docs/pretraining.md.
-    tuned, changed, tuned_before, untuned
-        What a search leaves; see `sstcast.tuning.search.tune`.
+        Parameters
+        ----------
+        task, extractor, model, split, protocol
+        probabilities : bool
+        baseline : "auto", "flat" or "trend"
+        threads : int, optional
+            By default, one for each core.
+        pretraining : Pretraining, optional
+            Simulations to learn from first; see docs/pretraining.md.
+        tuned, changed, tuned_before, untuned
+            What a search leaves; see `sstcast.tuning.search.tune`.
 
-    Examples
-    --------
-    >>> from sstcast.data.datasets import wpshrl
-    >>> from sstcast.data.simulated import SimulatedOcean
-    >>> from sstcast.extractors import BoxMean
-    >>> from sstcast.hindcast import Holdout
-    >>> from sstcast.models import Ridge
-    >>> pipeline = Pipeline(wpshrl(SimulatedOcean()), BoxMean(), Ridge(), Holdout(2001), Strict())
-    >>> pipeline.run().predictions.forecast.shape
-    (22, 1)
+        Examples
+        --------
+        >>> from sstcast.data.datasets import wpshrl
+        >>> from sstcast.data.simulated import SimulatedOcean
+        >>> from sstcast.extractors import BoxMean
+        >>> from sstcast.hindcast import Holdout
+        >>> from sstcast.hindcast.waves import run_in_waves
+    from sstcast.models import Ridge
+        >>> pipeline = Pipeline(wpshrl(SimulatedOcean()), BoxMean(), Ridge(), Holdout(2001), Strict())
+        >>> pipeline.run().predictions.forecast.shape
+        (22, 1)
     """
 
     task: Task
@@ -140,6 +142,11 @@ class Pipeline:
         by_year = {year: variant.model for year, variant in self._by_year().items()}
         return each_folds(self.model, by_year, prepared.first_years)
 
+    @property
+    def runs_in_waves(self) -> bool:
+        """Networks and pupils do not: their folds gain from being trained together."""
+        return self.plan().is_large and not self.pretraining and not is_a_network(self.model)
+
     def run(self, fit: Fitter = fit_here) -> Hindcast:
         return run_together([self], fit)[0]
 
@@ -162,26 +169,41 @@ def run_together(
     *,
     normal: tuple[int, int] | None = None,
     persistence: bool = True,
+    light: bool = False,
 ) -> list[Hindcast]:
-    """Their models, of one class and pre-training, are fitted together. `normal` is the terciles' years."""
+    """Their models, of one class and pre-training, are fitted together. `normal` is the terciles' years.
+
+    With `light`, the caller will ask no model to forecast again, so a large grid's need not be kept.
+    """
     plans = plan_together(pipelines)
+    normal_rows = [outer.in_years(*normal) if normal else None for outer in plans]
+    if pipelines[0].runs_in_waves:
+        in_waves = partial(run_in_waves, fit=fit, persistence=persistence, light=light and not plans[0].task.added)
+        return [
+            amended(in_waves(outer, pipeline.models(outer), probabilities=pipeline.probabilities, normal=rows))
+            for pipeline, outer, rows in zip(pipelines, plans, normal_rows, strict=True)
+        ]
+
     work, inner_folds = [], []
     for pipeline, outer in zip(pipelines, plans, strict=True):
         models = pipeline.models(outer)
         work.append((outer, models))
-        leaves_rows_out = all(model.leaves_rows_out(rows) for model, rows in zip(models, outer.sets, strict=True))
-        inner = InnerFolds.of(outer) if pipeline.probabilities and not leaves_rows_out else None
+        inner = InnerFolds.of(outer) if pipeline.probabilities and not outer.leaves_rows_out(models) else None
         inner_folds.append(inner)
         if inner:
             work.append((inner.plan, [models[number] for number in inner.of_fold]))
 
     forecasters = iter(_fit(work, pipelines[0].pretraining, fit))  # in the order of `work`
     results = []
-    for pipeline, outer, inner in zip(pipelines, plans, inner_folds, strict=True):
+    for pipeline, outer, inner, rows in zip(pipelines, plans, inner_folds, normal_rows, strict=True):
         result = outer.forecast(next(forecasters), persistence=persistence)
         if pipeline.probabilities:
-            past = inner.past_forecasts(result, next(forecasters)) if inner else left_out_forecasts(result)
-            result = calibrated(result, past, outer.in_years(*normal) if normal else None)
+            past = left_out_forecasts(result)
+            if inner:
+                past = inner.past_forecasts(
+                    result, inner.plan.forecast(next(forecasters), persistence=False).predictions
+                )
+            result = calibrated(result, past, own_variances(result), rows)
         results.append(amended(result))
     return results
 
@@ -204,9 +226,9 @@ def checked_plans(pipeline: Pipeline) -> list[Plan]:
     return plans
 
 
-def run_cases(pipeline: Pipeline, fit: Fitter = fit_here) -> list[Hindcast]:
-    """A hindcast for each case, all trained together and scored against one reference."""
-    results = run_together(pipeline.by_case(), fit)
+def run_cases(pipeline: Pipeline, fit: Fitter = fit_here, *, light: bool = False) -> list[Hindcast]:
+    """A hindcast for each case, all trained together and scored against one reference. `light` is as above."""
+    results = run_together(pipeline.by_case(), fit, light=light)
     scored = with_one_reference([result.predictions for result in results])
     return [replace(result, predictions=predictions) for result, predictions in zip(results, scored, strict=True)]
 
@@ -223,38 +245,39 @@ def hindcast(
 ) -> Hindcast:
     """Forecast every test sample of the split from its own fold's training years.
 
-    This is the layer below `sstcast.train`. Its results are plain arrays, and it needs neither Hydra nor MLflow.
+        This is the layer below `sstcast.train`. Its results are plain arrays, and it needs neither Hydra nor MLflow.
 
-    Parameters
-    ----------
-    task : Task
-        Of one case; from `seasonal`, `monthly` or a dataset.
-    extractor : Extractor
-        Turns a field or indices into predictors: `Eofs`, `Zones`, `BoxMean` or `Lags`.
-    model : Model, or any scikit-learn regressor
-    split : Holdout, Forward, TwoWay, Blocked or LeaveOut
-    protocol : Strict or Paper
-        By default `Strict`.
-    probabilities : bool
-        Whether to add terciles and intervals, at the cost of inner folds.
-    baseline : "auto", "flat" or "trend"
-        How much of the target's trend is followed.
+        Parameters
+        ----------
+        task : Task
+            Of one case; from `seasonal`, `monthly` or a dataset.
+        extractor : Extractor
+            Turns a field or indices into predictors: `Eofs`, `Zones`, `BoxMean` or `Lags`.
+        model : Model, or any scikit-learn regressor
+        split : Holdout, Forward, TwoWay, Blocked or LeaveOut
+        protocol : Strict or Paper
+            By default `Strict`.
+        probabilities : bool
+            Whether to add terciles and intervals, at the cost of inner folds.
+        baseline : "auto", "flat" or "trend"
+            How much of the target's trend is followed.
 
-    Returns
-    -------
-    Hindcast
-        Its `predictions` hold [sample, target] arrays, and give the `scores()`.
+        Returns
+        -------
+        Hindcast
+            Its `predictions` hold [sample, target] arrays, and give the `scores()`.
 
-    Examples
-    --------
-    >>> from sstcast.data.datasets import wpshrl
-    >>> from sstcast.data.simulated import SimulatedOcean
-    >>> from sstcast.extractors import Eofs
-    >>> from sstcast.hindcast import Forward
-    >>> from sstcast.models import Ridge
-    >>> result = hindcast(wpshrl(SimulatedOcean()), Eofs(modes=5), Ridge(), Forward(1992))
-    >>> result.predictions.scores()["msss"] > 0.1
-    True
+        Examples
+        --------
+        >>> from sstcast.data.datasets import wpshrl
+        >>> from sstcast.data.simulated import SimulatedOcean
+        >>> from sstcast.extractors import Eofs
+        >>> from sstcast.hindcast import Forward
+        >>> from sstcast.hindcast.waves import run_in_waves
+    from sstcast.models import Ridge
+        >>> result = hindcast(wpshrl(SimulatedOcean()), Eofs(modes=5), Ridge(), Forward(1992))
+        >>> result.predictions.scores()["msss"] > 0.1
+        True
     """
     pipeline = _pipeline(task, extractor, model, split, protocol, probabilities, baseline)
     pipeline.plan()  # which refuses a task of several cases
@@ -274,16 +297,17 @@ def hindcasts(
 ) -> list[Hindcast]:
     """As `hindcast`, with the same parameters, for each of a task's seasons and leads. All are trained together.
 
-    Examples
-    --------
-    >>> from sstcast.data.datasets import pdo_forecast
-    >>> from sstcast.data.simulated import SimulatedOcean
-    >>> from sstcast.extractors import Lags
-    >>> from sstcast.hindcast import Holdout
-    >>> from sstcast.models import Lim
-    >>> near, far = hindcasts(pdo_forecast(SimulatedOcean(), leads=[1, 6], box=None), Lags(3), Lim(), Holdout())
-    >>> near.predictions.msss() > far.predictions.msss()
-    True
+        Examples
+        --------
+        >>> from sstcast.data.datasets import pdo_forecast
+        >>> from sstcast.data.simulated import SimulatedOcean
+        >>> from sstcast.extractors import Lags
+        >>> from sstcast.hindcast import Holdout
+        >>> from sstcast.hindcast.waves import run_in_waves
+    from sstcast.models import Lim
+        >>> near, far = hindcasts(pdo_forecast(SimulatedOcean(), leads=[1, 6], box=None), Lags(3), Lim(), Holdout())
+        >>> near.predictions.msss() > far.predictions.msss()
+        True
     """
     pipeline = _pipeline(task, extractor, model, split, protocol, probabilities, baseline)
     checked_plans(pipeline)

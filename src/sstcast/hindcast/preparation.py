@@ -189,7 +189,7 @@ class Preparation:
     def scaled(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The inputs and targets of some rows, as a model sees them."""
         anomalies = _anomalies(self.samples, self.baseline, rows, self.climatologies if self.weighs_trend else None)
-        return self.predictor_scaling.apply(self.windows[rows]), self.target_scaling.apply(anomalies)
+        return self.predictor_scaling.apply(self.windows[rows]), self.target_scaling.apply(anomalies, in_place=True)
 
     def with_gaps(self, rows: np.ndarray) -> np.ndarray | None:
         """The targets of some rows as a model sees them, but NaN where they have a gap. None if they have none."""

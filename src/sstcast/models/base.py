@@ -181,6 +181,10 @@ class Model(RegressorMixin, BaseEstimator, ABC):
         """[row, target]: of the set that it was fitted to, each row's forecast as if that row had been left out."""
         raise NotImplementedError
 
+    def released(self) -> "Model":
+        """What a large grid keeps of it, once it has forecast. It must still tell its `predictors_read`."""
+        return self
+
     def of_target(self, column: int) -> "Model":
         """Of a fitted model: one that forecasts only that target."""
         from sstcast.models.parts import OneTarget  # which is a model too

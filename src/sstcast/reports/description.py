@@ -3,32 +3,26 @@
 from dataclasses import replace
 
 from sstcast.reports.ranking import Ranking
+from sstcast.reports.verdict import WITH_BOUNDS
 from sstcast.runs.result import Result
 from sstcast.verify.uncertainty import intervals
-
-# Resampling takes time for each place, and neighbours on a large grid tell much the same.
-PLACES_RESAMPLED = 3000  # over all the cases
-LEAST_PLACES_RESAMPLED = 200  # of each
 
 
 def run_verdict(run: Result) -> list[str]:
     """In paragraphs. Of several seasons or leads, it says which have skill, and goes on with the first."""
     # The list of runs shows 50 characters of it, which the run's name would fill. A case's name would go before.
     run = replace(run, label="this run" if run.case.labels else "This run")
-    most_places = max(PLACES_RESAMPLED // len(run.cases), LEAST_PLACES_RESAMPLED)
-    paragraphs = [Ranking.of([run.of_case(run.cases[0])], most_places).verdict()]
+    paragraphs = [Ranking.of([run.of_case(run.cases[0])], WITH_BOUNDS).verdict()]
     if len(run.cases) > 1:
-        paragraphs.insert(0, _over_the_cases(run, most_places))
-    if run.predictions.observed.shape[1] > most_places:
-        paragraphs.append(f"The intervals' widths are those of {most_places:,} places; a report uses them all.")
+        paragraphs.insert(0, _over_the_cases(run))
     return paragraphs
 
 
-def _over_the_cases(run: Result, most_places: int) -> str:
+def _over_the_cases(run: Result) -> str:
     skilful = [
         case.words.strip()
         for case, predictions in run.contents.by_case.items()
-        if intervals(predictions, most_places=most_places)["msss"][0] > 0
+        if intervals(predictions, ["msss"])["msss"][0] > 0
     ]
     cases = f"its {len(run.cases)} {' and '.join(f'{label}s' for label in run.case.labels)}"
     has_skill = "has skill" if run.config["protocol"]["name"] == "strict" else "appears to have skill"

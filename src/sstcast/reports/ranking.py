@@ -1,5 +1,6 @@
 """Comparable runs ranked, with intervals, tests and a verdict in plain words."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -18,14 +19,14 @@ class Ranking:
     table: pd.DataFrame  # a row for each: every score with its `_low` and `_high`, and `p_gap_to_best`
 
     @classmethod
-    def of(cls, runs: list[Result], most_places: int | None = None) -> Self:
-        """`most_places` is as in `intervals`."""
+    def of(cls, runs: list[Result], with_bounds: Collection[str] | None = None) -> Self:
+        """`with_bounds` names the scores that need an interval, if not all do."""
         runs = sorted(runs, key=lambda run: -run.msss)
         rows = []
         for rank, run in enumerate(runs, 1):
             row = {"task": run.heading, "tested": run.tested, "rank": rank, "run": run.label, "id": run.id}
             row |= run.case.labels | {"msss_reference": run.predictions.reference}
-            row |= run.predictions.scores() | interval_bounds(run.predictions, most_places)
+            row |= run.predictions.scores() | interval_bounds(run.predictions, with_bounds)
             p_gap = gap_p_value(run.predictions, runs[0].predictions) if rank > 1 else None
             rows.append(row | {"p_gap_to_best": p_gap})
         return cls(runs, pd.DataFrame(rows))

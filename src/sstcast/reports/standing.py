@@ -96,7 +96,7 @@ class Comparison:
         If R of m intervals lie above zero, those get the level 1 - 0.05 R / m (Benjamini and Yekutieli, 2005).
         """
         share = np.mean([ranking.table.msss_low > 0 for ranking in self.rankings])
-        return bool(share == 1 or intervals(run.predictions, level=1 - LEVEL * float(share))["msss"][0] > 0)
+        return bool(share == 1 or intervals(run.predictions, ["msss"], level=1 - LEVEL * float(share))["msss"][0] > 0)
 
 
 def comparisons(rankings: list[Ranking], audit: AuditSection | None = None) -> list[Comparison]:

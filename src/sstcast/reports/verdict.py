@@ -12,6 +12,7 @@ from sstcast.verify.distribution import INTERVAL
 from sstcast.verify.predictions import REFERENCE_WORDS, Predictions, left_out_in_words
 from sstcast.verify.uncertainty import gap_p_value
 
+WITH_BOUNDS = ("msss", "cor", "rpss")  # the scores whose intervals a verdict reads
 PERSISTENCES = {"damped_persistence": "damped persistence", "persistence": "persistence"}
 
 

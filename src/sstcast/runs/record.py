@@ -67,6 +67,10 @@ class RunRecord:
         return f"{self.task.description}: {', '.join(filter(None, facts))}"
 
     @property
+    def keeps_models(self) -> bool:
+        return not self.task.gridded or self.config["tracking"]["cell_models"]
+
+    @property
     def searches(self) -> bool:
         return self.config["tune"]["method"] != "none"
 

@@ -75,7 +75,7 @@ class Scorer:
             model, plan = self._job(settings)
         except InputError as error:
             return error
-        (outcome,) = self.fit([FitJob(model, plan.sets)])
+        (outcome,) = self.fit([FitJob(model, list(plan.sets))])
         if isinstance(outcome, Exception):
             return outcome
         predictions = plan.forecast(plan.forecasters(outcome), persistence=False).predictions

@@ -11,7 +11,7 @@ from sstcast.data.record import Columns
 from sstcast.data.task import Case
 from sstcast.verify.cases import ByCase
 from sstcast.verify.distribution import CATEGORIES, INTERVAL, with_the_same_bounds
-from sstcast.verify.predictions import Predictions, Scoring
+from sstcast.verify.predictions import Predictions, Scoring, kept_precision
 
 Places = Columns | None  # None for a lone series
 
@@ -117,8 +117,9 @@ def predictions_of(dataset: xr.Dataset, case: Case, places: Places, scoring: Sco
 
 
 def _gathered(variable: xr.DataArray, places: Places) -> np.ndarray:
-    values = variable.to_numpy().astype(float, copy=False)
-    return values[:, None] if places is None else places.gathered(values)
+    values = variable.compute().to_numpy()  # of a copy, so that a file's Dataset does not keep them too
+    values = values[:, None] if places is None else places.gathered(values)
+    return np.ascontiguousarray(values, kept_precision(values.size))
 
 
 def _scores_of(predictions: Predictions, places: Places, units: str) -> xr.Dataset:

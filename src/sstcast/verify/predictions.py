@@ -1,9 +1,10 @@
 """What a hindcast predicted, and all its scores."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from math import ceil
+from typing import Any, Self
 
 import numpy as np
 
@@ -19,6 +20,8 @@ REFERENCE_WORDS = {"climatology": "the flat climatology", "trend": "the trended 
 MIN_TEST_SAMPLES = 4  # fewer have no quartiles
 ENOUGH_TEST_YEARS = 10  # a place is scored if it has these, or half the samples of the fullest place
 MIN_CYCLE_YEARS = 3  # fewer test years have no annual cycle of their own
+BLOCK_VALUES = 2**16  # of [sample, target], scored at a time: there are some thirty statistics of each
+SINGLE_PRECISION_FROM = 2**19  # values of [sample, target]
 
 
 @dataclass(frozen=True)
@@ -86,8 +89,31 @@ class Predictions:
         scoring = self.scoring
         if scoring.against_trend is not None:
             scoring = replace(scoring, against_trend=scoring.against_trend[targets])
-        arrays = {name: values[samples][:, targets] for name, values in self.arrays.items()}
+        arrays = {name: values[:, targets][samples] for name, values in self.arrays.items()}
         return self.of(self.time[samples], arrays, scoring)
+
+    def blocks(self) -> Iterator[Self]:
+        """Some targets at a time, in double precision. Each is scored as it is among all the others."""
+        if self.observed.size <= BLOCK_VALUES:
+            yield self
+            return
+        places = self.observed.shape[1]
+        count = max(min(ceil(self.observed.size / BLOCK_VALUES), places // 2), 1)  # none is a lone target
+        for number in range(count):
+            some = slice(number * places // count, (number + 1) * places // count)
+            arrays = {name: np.ascontiguousarray(values[:, some], float) for name, values in self.arrays.items()}
+            block = self.of(self.time, arrays, replace(self.scoring, against_trend=self._against_trend[some]))
+            vars(block)["scored"] = self.scored[:, some]
+            yield block
+
+    def _by_block(self, measure: Callable[[Self], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+        parts = [measure(block) for block in self.blocks()]
+        return {name: np.concatenate([part.pop(name) for part in parts], axis=-1) for name in list(parts[0])}
+
+    @cached_property
+    def resampled(self) -> dict[str, Any]:
+        """What `verify.uncertainty` has found of it so far."""
+        return {}
 
     @cached_property
     def scored(self) -> np.ndarray:
@@ -186,18 +212,19 @@ class Predictions:
         crps = {name: self._where_scored(values) for name, values in self.odds.items() if name.endswith("crps")}
         return result | crps
 
-    def column_scores(
-        self, weights: np.ndarray | None = None, targets: np.ndarray | slice = slice(None)
-    ) -> dict[str, np.ndarray]:
-        """[target] scores; or, with [resample, sample] weights that sum to 1, [resample, target].
+    def column_scores(self, names: Collection[str] | None = None) -> dict[str, np.ndarray]:
+        """[target] scores: all, or those named. NaN for a target that has no sample to score."""
+        return self._by_block(lambda block: block.weighted_scores(None, slice(None), names))
 
-        NaN for a target that has no sample to score.
-        """
-        means = {name: scores.mean(values[:, targets], weights) for name, values in self.statistics.items()}
-        result = scores.scores(means)
+    def weighted_scores(
+        self, weights: np.ndarray | None, targets: np.ndarray | slice, names: Collection[str] | None
+    ) -> dict[str, np.ndarray]:
+        """With [resample, sample] weights that sum to 1, [resample, target]. It is for one of the `blocks`."""
+        needed = [*names, "cor"] if names is not None and "abs_cor" in names else names
+        result = scores.scores({name: values[:, targets] for name, values in self.statistics.items()}, weights, needed)
         if not self.scoring.opposite_events:
-            del result["far"]
-        if self.observed.shape[1] > 1:
+            result.pop("far", None)
+        if self.observed.shape[1] > 1 and (names is None or "abs_cor" in names):
             result["abs_cor"] = np.abs(result["cor"])
         return result
 
@@ -213,9 +240,13 @@ class Predictions:
         scoring = replace(self.scoring, against_trend=self._against_trend)
         return replace(self, forecast=self._where_scored(self.references[name]), odds={}, scoring=scoring)
 
+    @cached_property
     def scores_by_place(self) -> dict[str, np.ndarray]:
         """`column_scores`, with the counts of events and `groc`, which no resampling needs."""
-        columns = self.column_scores()
+        return self._by_block(Predictions._scores_with_counts)
+
+    def _scores_with_counts(self) -> dict[str, np.ndarray]:
+        columns = self.weighted_scores(None, slice(None), None)
         for name in COUNTS:
             columns[name] = np.where(self.scored.any(axis=0), np.nansum(self.statistics[name], axis=0), np.nan)
         if self.odds:
@@ -225,13 +256,15 @@ class Predictions:
 
     def own_scores(self) -> dict[str, float]:
         """Each score's mean over the targets that have it. Only `false_alarm_ratio` may be NaN."""
-        return {"n": len(self.time)} | _means(self.scores_by_place())
+        return {"n": len(self.time)} | _means(self.scores_by_place)
 
     @cached_property
     def all_scores_by_place(self) -> dict[str, np.ndarray]:
         """With the scores of ranks, and each reference's, as in `persistence/cor`."""
-        result = self.scores_by_place()
-        result["spearman"] = scores.rank_correlation(*self.correlated)
+        return self.scores_by_place | self._by_block(Predictions._further_scores)
+
+    def _further_scores(self) -> dict[str, np.ndarray]:
+        result = {"spearman": scores.rank_correlation(*self.correlated)}
         if self.odds:
             result["roc_below"] = probabilistic.roc_area(self.odds["p_below"], self.category, 0)
             result["roc_above"] = probabilistic.roc_area(self.odds["p_above"], self.category, 2)
@@ -252,6 +285,11 @@ class Predictions:
 def _means(by_place: dict[str, np.ndarray]) -> dict[str, float]:
     means = {name: float(scores.mean(values)) for name, values in by_place.items()}
     return {name: value for name, value in means.items() if np.isfinite(value) or name.endswith("false_alarm_ratio")}
+
+
+def kept_precision(values: int) -> type[np.floating]:
+    """Of a hindcast of that many samples and places. A large one is held as a grid is stored, in half the memory."""
+    return np.float32 if values >= SINGLE_PRECISION_FROM else np.float64
 
 
 def left_out_in_words(left_out: int, places: int) -> str:

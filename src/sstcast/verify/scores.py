@@ -4,6 +4,9 @@ Each score is a function of the means of per-sample statistics, so a bootstrap o
 Arrays are [sample, column]; each score has one value per column. A sample that is NaN is left out.
 """
 
+from collections.abc import Callable, Collection
+from functools import cache, partial
+
 import numpy as np
 from scipy.stats import rankdata
 
@@ -11,6 +14,7 @@ from scipy.stats import rankdata
 _FLAT = 1e-6
 
 Statistics = dict[str, np.ndarray]
+MeanOf = Callable[[str], np.ndarray]  # of the statistic of that name
 
 
 def statistics(
@@ -40,8 +44,10 @@ def statistics(
     }
 
 
-def scores(means: Statistics) -> dict[str, np.ndarray]:
-    """Every score, from the means of `statistics` and of the probabilistic ones, if there are any.
+def scores(
+    of_samples: Statistics, weights: np.ndarray | None = None, names: Collection[str] | None = None
+) -> dict[str, np.ndarray]:
+    """Every score, or those `names`, from `statistics` and the probabilistic ones, if there are any.
 
     msss               1 - MSE / the reference's MSE
     cor                Pearson's r; `cor_detrended` is that of the residuals from each series' line
@@ -53,48 +59,59 @@ def scores(means: Statistics) -> dict[str, np.ndarray]:
 
     A column without a sample has NaN for every score. A ratio over zero is 0, except `false_alarm_ratio`.
     """
-    error = means["squared_error"]
-    alarms = means["events_forecast"]
-    observed_variance = means["observed_squared"] - means["observed"] ** 2
-    result = {
-        "msss": skill(error, means["reference_squared_error"]),
-        "cor": _correlation("", means),
-        "cor_detrended": _correlation("detrended/", means),
-        "rmse": np.sqrt(error),
-        "rmse_std": np.sqrt(_ratio(error, observed_variance)),
-        "mae": means["absolute_error"],
-        "pod": _ratio(means["events_hit"], means["events"]),
-        "far": _ratio(means["events_opposite"], alarms),
+    mean_of = cache(lambda name: mean(of_samples[name], weights))
+    formulas = _formulas(mean_of, of_samples)
+    result = {name: formula() for name, formula in formulas.items() if names is None or name in names}
+    if np.isnan(of_samples["squared_error"]).any():
+        unscored = np.isnan(mean_of("squared_error"))
+        return {name: np.where(unscored, np.nan, values) for name, values in result.items()}
+    return result
+
+
+def _formulas(mean_of: MeanOf, known: Collection[str]) -> dict[str, Callable[[], np.ndarray]]:
+    """Of the scores that those statistics allow. Resampling a large grid is dear, so each waits to be asked for."""
+
+    def skill_of(error: str, reference: str) -> np.ndarray:
+        return skill(mean_of(error), mean_of(reference))
+
+    formulas: dict[str, Callable[[], np.ndarray]] = {
+        "msss": partial(skill_of, "squared_error", "reference_squared_error"),
+        "cor": partial(_correlation, "", mean_of),
+        "cor_detrended": partial(_correlation, "detrended/", mean_of),
+        "rmse": lambda: np.sqrt(mean_of("squared_error")),
+        "rmse_std": lambda: np.sqrt(_ratio(mean_of("squared_error"), _variance("observed", mean_of))),
+        "mae": partial(mean_of, "absolute_error"),
+        "pod": lambda: _ratio(mean_of("events_hit"), mean_of("events")),
+        "far": lambda: _ratio(mean_of("events_opposite"), mean_of("events_forecast")),
         # Without an alarm there is no such ratio; zero would be a perfect score.
-        "false_alarm_ratio": np.where(alarms > 0, _ratio(alarms - means["events_hit"], alarms), np.nan),
+        "false_alarm_ratio": lambda: 1 - _ratio(mean_of("events_hit"), mean_of("events_forecast"), np.nan),
     }
-    if "rps" in means:
-        for name in ("rps", "crps"):
-            if f"climatology_{name}" in means:
-                result[f"{name}s"] = skill(means[name], means[f"climatology_{name}"])
-                result[f"climatology/{name}"] = means[f"climatology_{name}"]
-            result[f"{name}s_beyond_trend"] = skill(means[name], means[f"baseline_{name}"])
-        for name in ("rps", "crps", "coverage"):
-            result[name] = means[name]
-            result[f"baseline/{name}"] = means[f"baseline_{name}"]
-        result["rpss_equal_odds"] = result["rpss"]
-    unscored = np.isnan(error)
-    return {name: np.where(unscored, np.nan, values) for name, values in result.items()}
+    if "rps" not in known:
+        return formulas
+    for name in ("rps", "crps"):
+        if f"climatology_{name}" in known:
+            formulas[f"{name}s"] = partial(skill_of, name, f"climatology_{name}")
+            formulas[f"climatology/{name}"] = partial(mean_of, f"climatology_{name}")
+        formulas[f"{name}s_beyond_trend"] = partial(skill_of, name, f"baseline_{name}")
+    for name in ("rps", "crps", "coverage"):
+        formulas[name] = partial(mean_of, name)
+        formulas[f"baseline/{name}"] = partial(mean_of, f"baseline_{name}")
+    return formulas | {"rpss_equal_odds": formulas["rpss"]}
 
 
 def skill(error: np.ndarray, reference: np.ndarray) -> np.ndarray:
     """1 - error / reference. NaN where the error is not finite; otherwise 0 where the reference is 0 or NaN."""
     has_error = np.isfinite(error)
-    return np.where(has_error, _ratio(reference - error, reference), np.nan)
+    gain = _ratio(reference - error, reference)
+    return gain if has_error.all() else np.where(has_error, gain, np.nan)
 
 
 def mean(values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     """Over the first axis, of the values that there are; NaN if there are none. Weights sum to 1."""
     if weights is None:
         weights = np.full(len(values), 1 / len(values))
-    without_gaps = weights @ values
-    if np.isfinite(without_gaps).all():
-        return without_gaps
+    if not np.isnan(values.sum()):
+        return weights @ values
     known = ~np.isnan(values)
     with np.errstate(invalid="ignore"):
         return weights @ np.where(known, values, 0) / (weights @ known)
@@ -110,7 +127,7 @@ def correlation(observed: np.ndarray, forecast: np.ndarray) -> np.ndarray:
         observed = np.where(has_forecast, observed, np.nan)
         forecast = np.where(has_observed, forecast, np.nan)
     moments = _moments("", observed, forecast)
-    return _correlation("", {name: mean(values) for name, values in moments.items()})
+    return _correlation("", cache(lambda name: mean(moments[name])))
 
 
 def rank_correlation(observed: np.ndarray, forecast: np.ndarray) -> np.ndarray:
@@ -172,17 +189,22 @@ def _moments(prefix: str, observed: np.ndarray, forecast: np.ndarray) -> Statist
     }
 
 
-def _correlation(prefix: str, means: Statistics) -> np.ndarray:
+def _variance(name: str, mean_of: MeanOf) -> np.ndarray:
+    return mean_of(name + "_squared") - mean_of(name) ** 2
+
+
+def _correlation(prefix: str, mean_of: MeanOf) -> np.ndarray:
     """Pearson's r from the means of `_moments`."""
-    observed_mean = means[prefix + "observed"]
-    forecast_mean = means[prefix + "forecast"]
-    covariance = means[prefix + "product"] - observed_mean * forecast_mean
-    observed_spread = np.sqrt((means[prefix + "observed_squared"] - observed_mean**2).clip(min=0))
-    forecast_spread = np.sqrt((means[prefix + "forecast_squared"] - forecast_mean**2).clip(min=0))
-    both_vary = np.minimum(observed_spread, forecast_spread) > _FLAT * np.maximum(observed_spread, forecast_spread)
-    return _ratio(covariance, np.where(both_vary, observed_spread * forecast_spread, 0))
+    covariance = mean_of(prefix + "product") - mean_of(prefix + "observed") * mean_of(prefix + "forecast")
+    observed, forecast = _variance(prefix + "observed", mean_of), _variance(prefix + "forecast", mean_of)
+    both_vary = (observed > _FLAT**2 * forecast) & (forecast > _FLAT**2 * observed)
+    variances = observed * forecast
+    return _ratio(covariance, np.sqrt(variances if both_vary.all() else np.where(both_vary, variances, 0)))
 
 
-def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    """0 where the whole is 0 or NaN."""
-    return np.where(whole > 0, part / np.where(whole > 0, whole, 1), 0.0)
+def _ratio(part: np.ndarray, whole: np.ndarray, otherwise: float = 0.0) -> np.ndarray:
+    """`otherwise` where the whole is 0 or NaN."""
+    is_defined = whole > 0
+    if is_defined.all():  # as is usual, and several times faster
+        return part / whole
+    return np.where(is_defined, part / np.where(is_defined, whole, 1), otherwise)

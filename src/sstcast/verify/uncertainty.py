@@ -5,7 +5,7 @@ a standard error, on a scale where the score is nearly normal, and Student's t a
 """
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from math import ceil
 from typing import NamedTuple, Self
@@ -55,10 +55,13 @@ _SHARES_OF = {"pod": "events", "far": "events_forecast", "false_alarm_ratio": "e
 def autocorrelation(series: np.ndarray) -> np.ndarray:
     """By lag from 0, of a [sample, column] array whose columns are pooled. A gap counts as the column's mean."""
     samples = len(series)
-    anomalies = np.nan_to_num(series - mean(series))
-    spectrum = np.fft.rfft(anomalies, 2 * samples, axis=0)  # padded, so that no lag wraps around
-    power = (np.abs(spectrum) ** 2).sum(axis=1)
-    covariance = np.fft.irfft(power)[:samples]
+    anomalies = np.nan_to_num(series - mean(series), copy=False)
+    if anomalies.shape[1] > samples:  # a wide array has a small matrix of products, with a lag on each diagonal
+        products = anomalies @ anomalies.T
+        covariance = np.array([products.trace(lag) for lag in range(samples)], float)
+    else:
+        spectrum = np.fft.rfft(anomalies, 2 * samples, axis=0)  # padded, so that no lag wraps around
+        covariance = np.fft.irfft((np.abs(spectrum) ** 2).sum(axis=1))[:samples]
     if covariance[0] > 0:
         return covariance / covariance[0]
     return np.eye(1, samples)[0]  # a constant series has no memory
@@ -104,47 +107,60 @@ class Bootstrap:
 
 
 def intervals(
-    predictions: Predictions, *, level: float = 0.95, most_places: int | None = None
+    predictions: Predictions, names: Collection[str] | None = None, *, level: float = 0.95
 ) -> dict[str, tuple[float, float]]:
-    """For every score that is not NaN; with many targets, for its mean over them.
+    """For every score that is not NaN, or those named; with many targets, for its mean over them.
 
-    The interval is the score ± t * its standard error, on the score's scale. With `most_places`, that error is taken
-    from so many targets, evenly spread.
+    The interval is the score ± t * its standard error, on the score's scale.
     """
-    observed, forecast = predictions.anomalies
-    bootstrap = Bootstrap.of(observed, forecast - observed)
     scores = predictions.own_scores()
+    # A score is NaN if every place is too dry for it, or raised no alarm.
+    wanted = [name for name, score in scores.items() if not np.isnan(score) and (names is None or name in names)]
+    known = predictions.resampled
+    if not known:
+        observed, forecast = predictions.anomalies
+        known["bootstrap"] = Bootstrap.of(observed, forecast - observed)
+    bootstrap = known["bootstrap"]
+    if lacking := [name for name in wanted if name not in known]:
+        known |= dict.fromkeys(lacking) | _resampled_scores(predictions, bootstrap, lacking)
     result = {}
-    for name, resampled in _resampled_scores(predictions, bootstrap, most_places).items():
-        if np.isnan(scores.get(name, np.nan)):  # every place is too dry for it, or raised no alarm
+    for name in wanted:
+        if (resampled := known[name]) is None:  # a count, or a score of ranks
             continue
         bounds = bootstrap.interval(name, scores[name], resampled, level)
-        if name in _SHARES_OF and observed.shape[1] == 1:  # resampling cannot vary a count of 0
+        if name in _SHARES_OF and predictions.observed.shape[1] == 1:  # resampling cannot vary a count of 0
             bounds = np.append(bounds, _wilson(scores[name], scores[_SHARES_OF[name]], level))
         result[name] = (float(bounds.min()), float(bounds.max()))
     return result
 
 
-def _resampled_scores(predictions: Predictions, bootstrap: Bootstrap, most_places: int | None) -> dict[str, np.ndarray]:
+def _resampled_scores(predictions: Predictions, bootstrap: Bootstrap, names: list[str]) -> dict[str, np.ndarray]:
     """[resample] means over the targets. A few targets at a time stay in the processor's cache."""
-    scored = np.flatnonzero(predictions.scored.any(axis=0))
-    count = min(len(scored), most_places or len(scored))
-    places = scored[np.linspace(0, len(scored) - 1, count).round().astype(int)]
     totals: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(RESAMPLES))
     counts: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(RESAMPLES))
-    for first in range(0, count, _PLACES_AT_ONCE):
-        some = places[first : first + _PLACES_AT_ONCE]
-        for name, values in predictions.column_scores(bootstrap.weights, some).items():
-            totals[name] += np.nansum(values, axis=1)
-            counts[name] += (~np.isnan(values)).sum(axis=1)
+    for block in predictions.blocks():
+        # Targets with gaps take longer, and so does any group that has one of them.
+        gaps = sum(np.isnan(values).sum(axis=0) for values in block.statistics.values())
+        places = np.argsort(gaps, kind="stable")
+        places = places[block.scored.any(axis=0)[places]]
+        for first in range(0, len(places), _PLACES_AT_ONCE):
+            some = places[first : first + _PLACES_AT_ONCE]
+            ones = np.ones(len(some))  # a product sums short rows several times faster than `sum`
+            for name, values in block.weighted_scores(bootstrap.weights, some, names).items():
+                total, count = values @ ones, ones.sum()
+                if np.isnan(total).any():
+                    is_known = ~np.isnan(values)
+                    total, count = np.where(is_known, values, 0) @ ones, is_known @ ones
+                totals[name] += total
+                counts[name] += count
     with np.errstate(invalid="ignore"):
         return {name: totals[name] / counts[name] for name in totals}
 
 
-def interval_bounds(predictions: Predictions, most_places: int | None = None) -> dict[str, float]:
+def interval_bounds(predictions: Predictions, names: Collection[str] | None = None) -> dict[str, float]:
     """The bounds of `intervals` by flat names, as in `cor_low` and `cor_high`."""
     bounds = {}
-    for name, (low, high) in intervals(predictions, most_places=most_places).items():
+    for name, (low, high) in intervals(predictions, names).items():
         bounds[f"{name}_low"] = low
         bounds[f"{name}_high"] = high
     return bounds

@@ -16,7 +16,7 @@ from sstcast.explain.patterns import predictor_patterns, source_patterns
 from sstcast.explain.precursors import precursors
 from sstcast.explain.selection import forward_selection
 from sstcast.explain.sensitivity import sensitivity
-from sstcast.explain.signals import Reading, moved_by_signals, readings_of
+from sstcast.explain.signals import Reading, readings_of
 from sstcast.explain.story import Story
 from sstcast.hindcast import Hindcast, Holdout, Pipeline
 from sstcast.hindcast.splits import FromYear
@@ -93,10 +93,12 @@ def explain(run: Result, settings: Explain, objects: Objects = None) -> Findings
 def _stories(run: Result, task: Task, series: OneSeries, readings: list[Reading]) -> tuple[Story, Story]:
     """Of all the places, and of the one that is explained."""
     time = series.result.plan.samples.timing.time
-    predictions = run.predictions.take(np.isin(run.predictions.time, time))
-    moved = predictions.forecast - predictions.baseline
-    if series.whole and series.pipeline.model.reads_surroundings:
-        moved = moved_by_signals(series.whole)[np.isin(series.whole.predictions.time, predictions.time)]
+    is_sample = np.isin(run.predictions.time, time)
+    predictions = run.predictions if is_sample.all() else run.predictions.take(is_sample)
+    if series.moved is None:
+        moved = predictions.forecast - predictions.baseline
+    else:
+        moved = series.moved[np.isin(series.result.predictions.time, predictions.time)]
     whole = Story.of(readings, task, time, predictions, moved)
     if not series.place:
         return whole, whole

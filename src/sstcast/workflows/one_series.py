@@ -9,8 +9,10 @@ from sstcast.climate.seasons import Season
 from sstcast.data.datasets import study_of
 from sstcast.data.task import Neighbours, Task
 from sstcast.errors import InputError
+from sstcast.explain.signals import moved_by_signals
 from sstcast.hindcast import Hindcast, Pipeline, Plan
 from sstcast.hindcast.added import with_added
+from sstcast.hindcast.waves import waves
 from sstcast.runs.result import Result
 from sstcast.settings.commands import Explain
 from sstcast.settings.data import Spelling
@@ -42,7 +44,7 @@ class OneSeries(NamedTuple):
     column: int
     pipeline: Pipeline
     result: Hindcast
-    whole: Hindcast | None  # of all the places, unless one could be fitted without the others
+    moved: np.ndarray | None  # `moved_by_signals` at all the places, if the model reads their surroundings
 
 
 def one_series(run: Result, pipeline: Pipeline, settings: Explain) -> OneSeries:
@@ -51,12 +53,12 @@ def one_series(run: Result, pipeline: Pipeline, settings: Explain) -> OneSeries:
     if run.gridded:
         column, place = _place(run, pipeline.task, settings)
         subject = f"{subject} at {place}"
-        whole = None if pipeline.model.separable else pipeline.run()
-        pipeline, result = _refitted(pipeline, whole, column)
+        pipeline, result, moved = _refitted(pipeline, column)
     elif settings.cell or settings.station:
         raise InputError(f"cell and station are for runs on a grid or on stations, and {run.label} has one target")
     else:
-        result = whole = with_added(pipeline.plan()).forecast(run.contents.forecasters(run.case))
+        result = with_added(pipeline.plan()).forecast(run.contents.forecasters(run.case))
+        moved = moved_by_signals(result) if pipeline.model.reads_surroundings else None
 
     if np.isnan(result.predictions.forecast).all():
         raise InputError(f"{subject} has too few values to have been forecast; choose another")
@@ -67,16 +69,23 @@ def one_series(run: Result, pipeline: Pipeline, settings: Explain) -> OneSeries:
         if not run.gridded:
             raise InputError(f"run {run.id}'s models now forecast {apart} apart from it; train again")
         subject += f" (refitted; {apart} from the run)"
-    return OneSeries(subject, place, column, pipeline, result, whole)
+    return OneSeries(subject, place, column, pipeline, result, moved)
 
 
-def _refitted(all_places: Pipeline, whole: Hindcast | None, column: int) -> tuple[Pipeline, Hindcast]:
-    pipeline = replace(all_places, task=_one_place(all_places.plan(), column))
-    if whole is None:
-        return pipeline, pipeline.run()  # a place ends as it would among the others
+def _refitted(all_places: Pipeline, column: int) -> tuple[Pipeline, Hindcast, np.ndarray | None]:
+    whole = all_places.plan()
+    pipeline = replace(all_places, task=_one_place(whole, column))
+    if pipeline.model.separable:
+        return pipeline, pipeline.run(), None  # a place ends as it would among the others
+    in_waves = all_places.runs_in_waves and not whole.task.added
+    models, moved = [], []
+    for part in waves(whole, all_places.models(whole), persistence=False) if in_waves else [all_places.run()]:
+        models += [forecaster.model.of_target(column) for forecaster in part.forecasters]
+        if pipeline.model.reads_surroundings:
+            moved.append(moved_by_signals(part))
+        del part  # before the next is made
     plan = pipeline.plan()
-    models = [forecaster.model.of_target(column) for forecaster in whole.forecasters]
-    return pipeline, plan.forecast(plan.forecasters(models))
+    return pipeline, plan.forecast(plan.forecasters(models)), np.concatenate(moved) if moved else None
 
 
 def _one_place(plan: Plan, column: int) -> Task:

@@ -63,7 +63,7 @@ def write_outputs(folder: Path, trained: Trained, destination: Path) -> dict[str
         trained.modes.to_netcdf(folder / "modes.nc")
     if run.has_monthly_leads:
         tables["skill_by_month.csv"] = by_target_month(trained.by_case)
-    if keeps_models(record):
+    if record.keeps_models:
         inputs = {case: _last_inputs(result) for case, result in trained.hindcasts.items()}
         tables["predictors.csv"] = one_below_another(inputs)
         folds = [(case, forecaster) for case in run.cases for forecaster in trained.forecasters(case)]
@@ -83,10 +83,6 @@ def write_outputs(folder: Path, trained: Trained, destination: Path) -> dict[str
     if record.config["shap"] and not run.gridded:
         _write_shapley_sample(folder, run, first)
     return scores
-
-
-def keeps_models(record: RunRecord) -> bool:
-    return not record.task.gridded or record.config["tracking"]["cell_models"]
 
 
 def write_search(folder: Path, record: RunRecord, studies: list["Study"]) -> None:

@@ -23,7 +23,7 @@ from sstcast.runs.store import Store
 from sstcast.runs.tables import write_csv
 from sstcast.upgrade import FORMAT_VERSION
 from sstcast.workflows.compute import open_fitter
-from sstcast.workflows.outputs import keeps_models, mean_losses, write_outputs, write_search
+from sstcast.workflows.outputs import mean_losses, write_outputs, write_search
 from sstcast.workflows.training import Job, Trained
 
 log = logging.getLogger(__name__)
@@ -65,7 +65,7 @@ def _train(job: Job, store: Store, experiment_id: str, run_id: str, folder: Path
             with open_journal(record.study_folder, record.study_subject) as (storage, study_id):
                 trials = TrialRuns(store, experiment_id, run_id, record.name, study_id)
                 job, studies = searched(job, fit, storage=storage, report=trials.log)
-        trained = Trained(job, run_cases(job.pipeline, fit))
+        trained = Trained(job, run_cases(job.pipeline, fit, light=not record.keeps_models))
     trained.id = run_id
     _announce_linear_folds(trained)
     pretraining = _announce_amounts(trained)
@@ -87,7 +87,7 @@ def _train(job: Job, store: Store, experiment_id: str, run_id: str, folder: Path
         trials.log_choices(studies)
         tags |= _tested(job.pipeline)  # another window has other first samples
     store.log(run_id, series=series, tags=tags)
-    log_model(store, experiment_id, run_id, job.record, folder / "model" if keeps_models(record) else None)
+    log_model(store, experiment_id, run_id, job.record, folder / "model" if record.keeps_models else None)
     return run
 
 

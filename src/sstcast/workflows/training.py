@@ -136,7 +136,7 @@ def train(job: Job) -> Result:
             from sstcast.workflows.searching import searched
 
             job, _ = searched(job, fit)
-        return Result(Trained(job, run_cases(job.pipeline, fit)), job.record.name)
+        return Result(Trained(job, run_cases(job.pipeline, fit, light=not job.record.keeps_models)), job.record.name)
 
 
 def _job_of(config: Config, objects: Objects) -> Job:

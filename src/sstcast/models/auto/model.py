@@ -187,6 +187,13 @@ class Auto(settings.Auto, Model):
         fitted.training = None
         return fitted
 
+    def released(self) -> Self:
+        """Without its training set and its coefficients, which are many times the size of its forecasts."""
+        fitted = copy(self)
+        fitted.training = None
+        del fitted.shared_coef_, fitted.local_coef_, fitted.intercept_
+        return fitted
+
     def predictors_read(self, predictors: int) -> np.ndarray:
         local = [of_term[self.locality_[0]] for of_term in self.local_predictors_]
         return np.isin(np.arange(predictors), [*self.shared_[1], *local, *self.calendar_])
