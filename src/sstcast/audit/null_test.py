@@ -41,7 +41,7 @@ def null_skill(
             if tune:
                 copies = [tune(copy) for copy in copies]
             cases = [of_case for copy in copies for of_case in copy.by_case()]
-            results = iter(run_together(cases, persistence=False, light=True))
+            results = iter(run_together(cases, persistence=False, needed="forecasts"))
             for _ in copies:
                 run = with_one_reference([next(results).predictions for _ in tasks])
                 msss = np.array([predictions.column_msss() for predictions in run])  # [case, surrogate and target]

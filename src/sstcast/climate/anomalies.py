@@ -39,6 +39,10 @@ class Climatology:
         curve += self.normal_at(months)
         return curve
 
+    def of_columns(self, columns: np.ndarray) -> Self:
+        scale = np.asarray(self.scale)[:, columns] if np.ndim(self.scale) else self.scale
+        return replace(self, cycle=self.cycle[:, columns], slope=self.slope[columns], scale=scale)
+
     def normal_at(self, months: np.ndarray) -> np.ndarray:
         """Without the trend."""
         rows = np.full(12, -1)
@@ -90,16 +94,16 @@ class Lines:
         enough = counts >= whole_counts[:, None].clip(max=MIN_VALUES)
         return cls(calendar, np.where(enough, mean, np.nan), mean_time, slope, leverage, origin)
 
-    def of_column(self, column: int) -> Self:
+    def of_columns(self, columns: np.ndarray) -> Self:
         # Without gaps, the columns share one `mean_time` and one `leverage`.
         mean_time = np.broadcast_to(self.mean_time, self.mean.shape)
         leverage = np.broadcast_to(self.leverage, self.slope.shape)
         return replace(
             self,
-            mean=self.mean[:, [column]],
-            mean_time=mean_time[:, [column]],
-            slope=self.slope[[column]],
-            leverage=leverage[[column]],
+            mean=self.mean[:, columns],
+            mean_time=mean_time[:, columns],
+            slope=self.slope[columns],
+            leverage=leverage[columns],
         )
 
     def with_slope(self, slope: np.ndarray) -> Climatology:
@@ -122,6 +126,9 @@ class CentredMean:
         known = np.isfinite(self.values)
         with np.errstate(invalid="ignore"):
             return near @ np.where(known, self.values, 0) / (near @ known.astype(float))
+
+    def of_columns(self, columns: np.ndarray) -> Self:
+        return replace(self, values=self.values[:, columns])
 
     def normal_at(self, months: np.ndarray) -> np.ndarray:
         return self.at(months)

@@ -35,10 +35,10 @@ class Baselines:
         half_length = float(np.abs(months - lines.origin).max())
         return cls(lines, scale, earned, half_length)
 
-    def of_column(self, column: int) -> Self:
-        scale = self.scale[:, [column]] if isinstance(self.scale, np.ndarray) else self.scale
-        earned = Slopes(self.earned.value[[column]], self.earned.variance[[column]])
-        return type(self)(self.lines.of_column(column), scale, earned, self.half_length)
+    def of_columns(self, columns: np.ndarray) -> Self:
+        scale = self.scale[:, columns] if isinstance(self.scale, np.ndarray) else self.scale
+        earned = Slopes(self.earned.value[columns], self.earned.variance[columns])
+        return type(self)(self.lines.of_columns(columns), scale, earned, self.half_length)
 
     def named(self, name: BaselineName) -> Climatology:
         slopes = {"auto": self.earned.value, "flat": np.zeros_like(self.lines.slope), "trend": self.lines.slope}

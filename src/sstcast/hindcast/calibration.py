@@ -16,13 +16,14 @@ from sstcast.hindcast.preparation import Preparation
 from sstcast.hindcast.splits import anchors, contained, require_training_years
 from sstcast.parallel import map_threads, threads_for
 from sstcast.verify.days import WholeDays, mean_and_spread
-from sstcast.verify.distribution import Distribution, concatenated, fit_errors, issued
+from sstcast.verify.distribution import UNBOUNDED, Distribution, fit_errors, issued
 from sstcast.verify.predictions import Predictions
 from sstcast.verify.terciles import limits_for_shape, terciles, terciles_of_days
 
 BLOCKS = 5
 LONG_RECORD, LONG_RECORD_BLOCKS = 360, 3  # samples: their fits are dear, and two thirds of them are plenty
 MIN_YEARS = 3
+BLOCK_VALUES = 2**18  # of [sample, target], calibrated at a time
 
 
 class PastForecasts(NamedTuple):
@@ -55,13 +56,17 @@ class InnerFolds:
         require_training_years(folds, timing, MIN_YEARS, "widen data.years, or set probabilities=false")
         return cls(outer.with_folds(folds, [outer.extractors[number] for number in of_fold]), np.array(of_fold))
 
-    def past_forecasts(self, result: Hindcast, inner: Predictions) -> Iterator[PastForecasts]:
-        """For each fold of the result, given what the inner folds forecast."""
+    def past_forecasts(
+        self, result: Hindcast, inner: Predictions, folds: slice = slice(None)
+    ) -> Iterator[PastForecasts]:
+        """For each fold of the result, or for some, given what the inner folds forecast."""
         plan, outer = result.plan, result.predictions
         # For each outer forecast, its fold; for each inner one, the outer fold whose training rows it lies in.
         made_by = _made_by(plan)
         divides = self.of_fold[_made_by(self.plan)]
-        for fold, anchor, within in zip(plan.folds, anchors(plan.folds), contained(plan.folds), strict=True):
+        for fold, anchor, within in list(zip(plan.folds, anchors(plan.folds), contained(plan.folds), strict=True))[
+            folds
+        ]:
             earlier = within[made_by] & np.isin(plan.tested, fold.train)
             of_anchor = divides == anchor
             yield PastForecasts(
@@ -97,29 +102,48 @@ def calibrated(
 
     `normal` names the rows that terciles come from, in place of each fold's training rows.
     """
-    plan, parts = result.plan, []
-    made_by = _made_by(plan)
-    for number, (of_fold, own_variance) in enumerate(zip(past, variances, strict=True)):
-        prepared = plan.preparations[number]
-        samples = prepared.samples
-        train, test = plan.folds[number]
-        rows = train if normal is None else normal
-        normal_years = samples.timing.time[rows], samples.observed[rows], samples.timing.time[test]
-        now = result.predictions.take(made_by == number)
-        if plan.task.target.in_whole_days:
-            limits = read_at = terciles_of_days(*normal_years)
-            unbounded = Bounds.of(now.observed, (-np.inf, np.inf))
-            distributions = _in_days(
-                prepared, train, now.time, _distributions(prepared, of_fold, now, own_variance, unbounded)
-            )
-        else:
-            limits = terciles(*normal_years)
-            read_at = limits_for_shape(*normal_years, limits, prepared.bounds)
-            distributions = _distributions(prepared, of_fold, now, own_variance, prepared.bounds)
-        forecast, baseline, climatology = distributions
-        odds = issued(forecast, baseline, climatology, limits, read_at, samples.observed[test])
-        parts.append({name: values.astype(precision, copy=False) for name, values in odds.items()})
-    return replace(result, predictions=replace(result.predictions, odds=concatenated(parts)))
+    plan, found = result.plan, result.predictions
+    made_by, past = _made_by(plan), iter(past)
+    stride = max(BLOCK_VALUES // len(plan.samples.observed), 1)
+    odds: dict[str, np.ndarray] = {}
+    for number, variance in enumerate(variances):
+        prepared, of_fold, rows = plan.preparations[number], next(past), made_by == number
+        for first in range(0, found.observed.shape[1], stride):
+            places = slice(first, first + stride)
+            some = prepared.of_places(places) if stride < found.observed.shape[1] else prepared
+            past_there = PastForecasts(of_fold.time, *(values[:, places] for values in of_fold[1:]))
+            variance_there = None if variance is None else variance[:, places]
+            now = found.take(rows, places)
+            for name, values in _odds(some, plan.folds[number], past_there, now, variance_there, normal).items():
+                if name not in odds:  # a target may have a bound in some folds only
+                    odds[name] = np.full(found.observed.shape, UNBOUNDED.get(name, np.nan), precision)
+                odds[name][rows, places] = values
+        del of_fold, past_there  # before the next are made
+    return replace(result, predictions=replace(found, odds=odds))
+
+
+def _odds(
+    prepared: Preparation,
+    fold: Fold,
+    past: PastForecasts,
+    now: Predictions,
+    own_variance: np.ndarray | None,
+    normal: np.ndarray | None,
+) -> dict[str, np.ndarray]:
+    samples = prepared.samples
+    rows = fold.train if normal is None else normal
+    normal_years = samples.timing.time[rows], samples.observed[rows], now.time
+    if prepared.task.target.in_whole_days:
+        limits = read_at = terciles_of_days(*normal_years)
+        unbounded = Bounds.of(now.observed, (-np.inf, np.inf))
+        normals = _distributions(prepared, past, now, own_variance, unbounded)
+        distributions = _in_days(prepared, fold.train, now.time, normals)
+    else:
+        limits = terciles(*normal_years)
+        read_at = limits_for_shape(*normal_years, limits, prepared.bounds)
+        distributions = _distributions(prepared, past, now, own_variance, prepared.bounds)
+    forecast, baseline, climatology = distributions
+    return issued(forecast, baseline, climatology, limits, read_at, samples.observed[fold.test])
 
 
 def _made_by(plan: Plan) -> np.ndarray:

@@ -1,6 +1,7 @@
 """One fold's fitted model, from named predictors to the target's own units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -53,6 +54,9 @@ class Forecaster:
         slope = self.model.gradient(self.predictor_scaling.apply(predictors))
         scale = np.atleast_2d(self.target_scaling.scale * self.baseline.scale_at(time))[:, 0]
         return slope * scale[:, None, None] / self.predictor_scaling.scale
+
+    def released(self) -> Self:
+        return replace(self, model=self.model.released())
 
     def predictors_read(self) -> np.ndarray:
         return self.model.predictors_read(len(self.names))

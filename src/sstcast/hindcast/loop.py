@@ -17,10 +17,10 @@ from sstcast.hindcast.dynamical import sites_of, with_reading
 from sstcast.hindcast.extraction import cropped, extractor_for
 from sstcast.hindcast.forecaster import Forecaster
 from sstcast.hindcast.ocean import with_ocean_model
+from sstcast.hindcast.on_demand import OnDemand
 from sstcast.hindcast.preparation import Preparation
 from sstcast.hindcast.protocols import Protocol
 from sstcast.hindcast.references import climatologies, persistences
-from sstcast.hindcast.sets import SetsOnDemand
 from sstcast.hindcast.splits import Blocked, Split, require_training_years
 from sstcast.hindcast.surroundings import with_surroundings
 from sstcast.models.base import FitJob, Model, TrainingSet
@@ -33,7 +33,10 @@ Part = TypeVar("Part")
 
 MIN_TRAINING_YEARS = 10
 MIN_INNER_ROWS = 3
-LARGE = 2**22  # values of [fold, sample, target]
+# Values of [fold, sample, target], past which a plan makes again what it would otherwise keep:
+LARGE = 2**22  # the training sets
+HUGE = 2**26  # and the preparations
+HUGE_FOLDS_AT_ONCE = 2
 
 
 @dataclass(frozen=True)
@@ -58,13 +61,12 @@ class Plan:
     threads: int | None
     folds: list[Fold]
     extractors: list[Extractor]
-    preparations: list[Preparation]
+    preparations: Sequence[Preparation]
     sets: Sequence[TrainingSet]
 
     @property
     def is_large(self) -> bool:
-        """Then its training sets are not kept."""
-        return len(self.folds) * self.samples.observed.size > LARGE
+        return isinstance(self.sets, OnDemand)
 
     @property
     def tested(self) -> np.ndarray:
@@ -83,49 +85,55 @@ class Plan:
         return all(model.leaves_rows_out(rows) for model, rows in zip(models, self.sets, strict=True))
 
     def only(self, folds: slice) -> "Plan":
-        return replace(
-            self,
-            folds=self.folds[folds],
-            extractors=self.extractors[folds],
-            preparations=self.preparations[folds],
-            sets=self.sets[folds],
-        )
+        """With their training sets at hand."""
+        some = replace(self, folds=self.folds[folds], extractors=self.extractors[folds])
+        some = replace(some, preparations=self.preparations[folds])
+        return replace(some, sets=some._sets_on_demand()[:] if self.is_large else self.sets[folds])
 
     def with_folds(self, folds: list[Fold], extractors: list[Extractor]) -> "Plan":
         """Prepares them."""
+        size, last = len(folds) * self.samples.observed.size, len(folds) - 1
 
-        is_large = replace(self, folds=folds).is_large
-
-        def training_set(number: int, prepared: Preparation, x: np.ndarray, y: np.ndarray) -> TrainingSet:
-            train = folds[number].train
-            divide = partial(inner_folds, self.protocol)
-            with_gaps = prepared.with_gaps(train) if self.localities else None
-            known = prepared.features, prepared.season_scaling, self.localities, with_gaps, sites_of(self.task)
-            return TrainingSet(x, y, self.samples.timing.take(train), divide, *known)
+        def fit(number: int) -> tuple[Preparation, np.ndarray, np.ndarray]:
+            how = extractors[number], self.protocol, self.baseline, self.by_month
+            return Preparation.fit(self.task, self.samples, folds[number].train, *how)
 
         def prepare(number: int) -> tuple[Preparation, TrainingSet | None]:
-            prepared, x, y = Preparation.fit(
-                self.task,
-                self.samples,
-                folds[number].train,
-                extractors[number],
-                self.protocol,
-                self.baseline,
-                self.by_month,
-            )
-            return prepared, None if is_large else training_set(number, prepared, x, y)
+            prepared, x, y = fit(number)
+            if size > HUGE and number < last:
+                return prepared.of_places(slice(0)), None
+            return prepared, None if size > LARGE else self._training_set(folds[number], prepared, x, y)
 
-        def made_again(number: int) -> TrainingSet:
-            return training_set(number, preparations[number], *preparations[number].scaled(folds[number].train))
+        def prepared_again(number: int) -> Preparation:
+            signed = kept[number]
+            if number == last:
+                return signed
+            return replace(fit(number)[0], windows=signed.windows, predictor_scaling=signed.predictor_scaling)
 
         floats = sum(extractor_for(driver, extractors[0]).floats_per_fold(driver) for driver in self.task.predictors)
         threads = threads_for(self.samples.observed.size + floats, self.threads)
-        prepared = map_threads(prepare, range(len(folds)), threads=threads, label="Folds")
-        preparations = [preparation for preparation, _ in prepared]
-        sets = SetsOnDemand(made_again, len(folds)) if is_large else [training for _, training in prepared if training]
-        for number in reversed(range(len(folds) - 1)):
-            preparations[number] = preparations[number].signed_like(preparations[number + 1])
-        return replace(self, folds=folds, extractors=extractors, preparations=preparations, sets=sets)
+        if size > HUGE and threads != 1:
+            threads = HUGE_FOLDS_AT_ONCE
+        found = map_threads(prepare, range(len(folds)), threads=threads, label="Folds")
+        kept = [preparation for preparation, _ in found]
+        for number in reversed(range(last)):
+            kept[number] = kept[number].signed_like(kept[number + 1])
+        preparations = OnDemand(prepared_again, len(folds)) if size > HUGE else kept
+        planned = replace(self, folds=folds, extractors=extractors, preparations=preparations)
+        sets = planned._sets_on_demand() if size > LARGE else [training for _, training in found if training]
+        return replace(planned, sets=sets)
+
+    def _training_set(self, fold: Fold, prepared: Preparation, x: np.ndarray, y: np.ndarray) -> TrainingSet:
+        with_gaps = prepared.with_gaps(fold.train) if self.localities else None
+        known = prepared.features, prepared.season_scaling, self.localities, with_gaps, sites_of(self.task)
+        return TrainingSet(x, y, self.samples.timing.take(fold.train), partial(inner_folds, self.protocol), *known)
+
+    def _sets_on_demand(self) -> OnDemand[TrainingSet]:
+        def make(number: int) -> TrainingSet:
+            fold, prepared = self.folds[number], self.preparations[number]
+            return self._training_set(fold, prepared, *prepared.scaled(fold.train))
+
+        return OnDemand(make, len(self.folds))
 
     def run(self, model: Model, *, fit: Fitter = fit_here) -> Hindcast:
         return self.forecast(fit_plans([(self, [model] * len(self.folds))], fit)[0])

@@ -101,7 +101,7 @@ def outlook(
             if not accept_unusual:
                 refuse_unusual(checked)
             refuse_giveaways(checked)
-    results = run_together(forward, normal=normal)
+    results = run_together(forward, normal=normal, needed="last fold")
     if pipeline.task.target.awaits_spi:  # so that its past is shown as the index, like the outlook itself
         results = [replace(each, plan=replace(each.plan, task=each.plan.preparations[-1].task)) for each in results]
 
@@ -179,7 +179,7 @@ def hindcasts_by_then(issued: Outlook) -> list[Predictions] | None:
             split = pipeline.split  # their hindcasts are too short to spare half
         tests.append((replace(pipeline, task=task), split))
     try:
-        results = run_together([_with_split(pipeline, split) for pipeline, split in tests], light=True)
+        results = run_together([_with_split(pipeline, split) for pipeline, split in tests], needed="forecasts")
     except InputError:
         return None
     return with_one_reference([result.predictions for result in results])

@@ -18,7 +18,7 @@ from sstcast.hindcast.pretraining import Pretraining
 from sstcast.hindcast.pretraining.pretraining import is_a_network
 from sstcast.hindcast.protocols import Protocol, Strict
 from sstcast.hindcast.splits import Split
-from sstcast.hindcast.waves import run_in_waves
+from sstcast.hindcast.waves import Needed, run_in_waves
 from sstcast.models import Estimator, Model
 from sstcast.models.fitting import Fitter, fit_here
 from sstcast.models.pretrained import fit_pupils
@@ -64,7 +64,7 @@ class Pipeline:
         >>> from sstcast.data.simulated import SimulatedOcean
         >>> from sstcast.extractors import BoxMean
         >>> from sstcast.hindcast import Holdout
-        >>> from sstcast.hindcast.waves import run_in_waves
+        >>> from sstcast.hindcast.waves import Needed, run_in_waves
     from sstcast.models import Ridge
         >>> pipeline = Pipeline(wpshrl(SimulatedOcean()), BoxMean(), Ridge(), Holdout(2001), Strict())
         >>> pipeline.run().predictions.forecast.shape
@@ -169,16 +169,18 @@ def run_together(
     *,
     normal: tuple[int, int] | None = None,
     persistence: bool = True,
-    light: bool = False,
+    needed: Needed = "models",
 ) -> list[Hindcast]:
     """Their models, of one class and pre-training, are fitted together. `normal` is the terciles' years.
 
-    With `light`, the caller will ask no model to forecast again, so a large grid's need not be kept.
+    Of a large grid, only what is `needed` is kept.
     """
     plans = plan_together(pipelines)
     normal_rows = [outer.in_years(*normal) if normal else None for outer in plans]
     if pipelines[0].runs_in_waves:
-        in_waves = partial(run_in_waves, fit=fit, persistence=persistence, light=light and not plans[0].task.added)
+        if needed == "forecasts" and any(outer.task.added for outer in plans):  # they amend each fold's model
+            needed = "models"
+        in_waves = partial(run_in_waves, fit=fit, persistence=persistence, needed=needed)
         return [
             amended(in_waves(outer, pipeline.models(outer), probabilities=pipeline.probabilities, normal=rows))
             for pipeline, outer, rows in zip(pipelines, plans, normal_rows, strict=True)
@@ -226,9 +228,9 @@ def checked_plans(pipeline: Pipeline) -> list[Plan]:
     return plans
 
 
-def run_cases(pipeline: Pipeline, fit: Fitter = fit_here, *, light: bool = False) -> list[Hindcast]:
-    """A hindcast for each case, all trained together and scored against one reference. `light` is as above."""
-    results = run_together(pipeline.by_case(), fit, light=light)
+def run_cases(pipeline: Pipeline, fit: Fitter = fit_here, needed: Needed = "models") -> list[Hindcast]:
+    """A hindcast for each case, all trained together and scored against one reference."""
+    results = run_together(pipeline.by_case(), fit, needed=needed)
     scored = with_one_reference([result.predictions for result in results])
     return [replace(result, predictions=predictions) for result, predictions in zip(results, scored, strict=True)]
 
@@ -273,7 +275,7 @@ def hindcast(
         >>> from sstcast.data.simulated import SimulatedOcean
         >>> from sstcast.extractors import Eofs
         >>> from sstcast.hindcast import Forward
-        >>> from sstcast.hindcast.waves import run_in_waves
+        >>> from sstcast.hindcast.waves import Needed, run_in_waves
     from sstcast.models import Ridge
         >>> result = hindcast(wpshrl(SimulatedOcean()), Eofs(modes=5), Ridge(), Forward(1992))
         >>> result.predictions.scores()["msss"] > 0.1
@@ -303,7 +305,7 @@ def hindcasts(
         >>> from sstcast.data.simulated import SimulatedOcean
         >>> from sstcast.extractors import Lags
         >>> from sstcast.hindcast import Holdout
-        >>> from sstcast.hindcast.waves import run_in_waves
+        >>> from sstcast.hindcast.waves import Needed, run_in_waves
     from sstcast.models import Lim
         >>> near, far = hindcasts(pdo_forecast(SimulatedOcean(), leads=[1, 6], box=None), Lags(3), Lim(), Holdout())
         >>> near.predictions.msss() > far.predictions.msss()

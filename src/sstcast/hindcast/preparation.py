@@ -199,6 +199,19 @@ class Preparation:
             return None
         return self.target_scaling.apply((observed - self.baseline.at(time)) / self.baseline.scale_at(time))
 
+    def of_places(self, places: slice) -> Self:
+        """With copies of only those targets' columns. Its `task` stays the whole."""
+        numbers = np.arange(self.samples.observed.shape[1])[places]
+        return replace(
+            self,
+            samples=replace(self.samples, observed=self.samples.observed[:, numbers]),
+            baseline=self.baseline.of_columns(numbers),
+            reference=self.reference.of_columns(numbers),
+            target_scaling=Scaling(self.target_scaling.centre[numbers], self.target_scaling.scale[numbers]),
+            bounds=Bounds(*(values[numbers] for values in vars(self.bounds).values())),
+            climatologies=self.climatologies.of_columns(numbers),
+        )
+
     def signed_like(self, other: "Preparation") -> Self:
         """With each EOF signed as in another fold. The scaling turns it back, so that no forecast can change."""
         pairs = zip(self.windows.extractions, other.windows.extractions, strict=True)
@@ -230,7 +243,7 @@ def _climatologies(task: Task, samples: Samples, train: np.ndarray) -> Baselines
     time, neighbours = samples.timing.time[train], task.target.neighbours
     if neighbours is None:
         return Baselines.fit(time, take_rows(samples.observed, train), task.target.networks)
-    return Baselines.fit(time, neighbours.values[samples.rows[train]]).of_column(neighbours.place)
+    return Baselines.fit(time, neighbours.values[samples.rows[train]]).of_columns(np.array([neighbours.place]))
 
 
 def _anomalies(samples: Samples, baseline: Baseline, rows: np.ndarray, with_trend: Baselines | None) -> np.ndarray:

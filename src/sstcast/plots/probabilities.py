@@ -9,6 +9,7 @@ from sstcast.plots.style import BLACK, BLUE, GREY, VERMILION, new_figure, panels
 from sstcast.verify.probabilistic import reliability, roc_curve
 
 TERCILES = {"below": BLUE, "normal": GREY, "above": VERMILION}
+MOST_POINTS = 5000  # of a curve; a large grid gives millions
 
 
 @styled
@@ -27,8 +28,8 @@ def probabilities_figure(chances: np.ndarray, reference: np.ndarray, category: n
             label = f"{name}: area {area:.2f} (baseline {reference_area:.2f})"
         else:
             label = f"{name}: no ROC: it never varied"
-        roc.plot(false_alarms, hits, color=colour, label=label)
-        roc.plot(reference_false_alarms, reference_hits, color=colour, lw=0.8, ls=":")
+        roc.plot(*_thinned(false_alarms, hits), color=colour, label=label)
+        roc.plot(*_thinned(reference_false_alarms, reference_hits), color=colour, lw=0.8, ls=":")
         mean_chance, share_happened, count = reliability(chances[number], happened, bins)
         reliable.plot(mean_chance, share_happened, color=colour, lw=1)
         reliable.scatter(mean_chance, share_happened, s=8 + 120 * count / count.sum(), color=colour, clip_on=False)
@@ -41,6 +42,11 @@ def probabilities_figure(chances: np.ndarray, reference: np.ndarray, category: n
     counts.set(title="Sharpness", xlabel="Probability given", ylabel="Forecasts")
     figure.legend(loc="outside lower center", ncols=3)
     return figure
+
+
+def _thinned(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    drawn = np.linspace(0, len(x) - 1, min(len(x), MOST_POINTS)).round().astype(int)
+    return x[drawn], y[drawn]
 
 
 @styled

@@ -20,8 +20,8 @@ TRUST_CHANCES = np.array([0.7, *[0.03] * 10])
 OFTEN_AT_BOUND = 0.05  # a target that lies on a bound this often has an interval that begins there
 MIN_ERRORS = 5
 # The parameters of a distribution that a run keeps only where a target has that bound, with their values otherwise.
-_UNBOUNDED = {"floor": -np.inf, "at_floor": 0.0, "ceiling": np.inf, "at_ceiling": 0.0}
-PARAMETERS = ("distribution_mean", "distribution_spread", *_UNBOUNDED, "whole_days")  # all that a run may keep
+UNBOUNDED = {"floor": -np.inf, "at_floor": 0.0, "ceiling": np.inf, "at_ceiling": 0.0}
+PARAMETERS = ("distribution_mean", "distribution_spread", *UNBOUNDED, "whole_days")  # all that a run may keep
 _TINY = 1e-12
 
 
@@ -41,7 +41,7 @@ class Distribution:
     @classmethod
     def of(cls, arrays: Mapping[str, np.ndarray]) -> Self:
         """From its `parameters`."""
-        found = {name: np.asarray(arrays.get(name, value)) for name, value in _UNBOUNDED.items()}
+        found = {name: np.asarray(arrays.get(name, value)) for name, value in UNBOUNDED.items()}
         mean, spread = arrays["distribution_mean"], arrays["distribution_spread"]
         bounds = found["floor"], found["ceiling"], found["at_floor"], found["at_ceiling"]
         return cls(mean, spread, *bounds, whole_days="whole_days" in arrays)
@@ -219,11 +219,11 @@ def odds_of(distribution: Distribution, read_at: np.ndarray, observed: np.ndarra
 
 def with_the_same_bounds(parts: Sequence[Mapping[str, np.ndarray]]) -> list[dict[str, np.ndarray]]:
     """Of [sample, target] arrays by name. A target may have a bound in some folds or seasons only."""
-    names = [name for name in _UNBOUNDED if any(name in part for part in parts)]
+    names = [name for name in UNBOUNDED if any(name in part for part in parts)]
     completed = []
     for part in parts:
         shape = next(iter(part.values())).shape
-        missing = {name: np.full(shape, _UNBOUNDED[name]) for name in names if name not in part}
+        missing = {name: np.full(shape, UNBOUNDED[name]) for name in names if name not in part}
         completed.append({**part, **missing})
     return completed
 

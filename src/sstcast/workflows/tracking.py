@@ -9,7 +9,6 @@ import pandas as pd
 from sstcast.data.own.objects import SAVED_INPUTS
 from sstcast.data.task import SURROUNDINGS
 from sstcast.hindcast import Pipeline
-from sstcast.hindcast.pipeline import run_cases
 from sstcast.models.amended import Amended
 from sstcast.models.pretrained import Pretrained
 from sstcast.reports.description import run_verdict
@@ -65,7 +64,7 @@ def _train(job: Job, store: Store, experiment_id: str, run_id: str, folder: Path
             with open_journal(record.study_folder, record.study_subject) as (storage, study_id):
                 trials = TrialRuns(store, experiment_id, run_id, record.name, study_id)
                 job, studies = searched(job, fit, storage=storage, report=trials.log)
-        trained = Trained(job, run_cases(job.pipeline, fit, light=not record.keeps_models))
+        trained = Trained.of(job, fit)
     trained.id = run_id
     _announce_linear_folds(trained)
     pretraining = _announce_amounts(trained)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, Self
 
 import xarray as xr
 
@@ -20,6 +20,7 @@ from sstcast.hindcast import Hindcast, Pipeline
 from sstcast.hindcast.added import shortfalls
 from sstcast.hindcast.forecaster import Forecaster
 from sstcast.hindcast.pipeline import checked_plans, run_cases
+from sstcast.models.fitting import Fitter
 from sstcast.runs.record import RunRecord
 from sstcast.runs.result import Contents, Result
 from sstcast.upgrade import baseline_of_study, has_plain_networks, upgraded_manifest, with_plain_networks
@@ -47,6 +48,10 @@ class Trained(Contents):
         self.job = job
         self.hindcasts = {result.plan.task.case: result for result in hindcasts}
         self._compared: dict[Case, xr.Dataset] = {}
+
+    @classmethod
+    def of(cls, job: Job, fit: Fitter) -> Self:
+        return cls(job, run_cases(job.pipeline, fit, "models" if job.record.keeps_models else "forecasts"))
 
     @cached_property
     def manifest(self) -> dict[str, Any]:
@@ -136,7 +141,7 @@ def train(job: Job) -> Result:
             from sstcast.workflows.searching import searched
 
             job, _ = searched(job, fit)
-        return Result(Trained(job, run_cases(job.pipeline, fit, light=not job.record.keeps_models)), job.record.name)
+        return Result(Trained.of(job, fit), job.record.name)
 
 
 def _job_of(config: Config, objects: Objects) -> Job:
