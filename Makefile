@@ -63,7 +63,7 @@ $(PEERS): $(INSTALLED)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	touch $@
 
-BENCHMARKS ?= ensemble cells one_gru trials eofs ridge shapley dynamical tables daily_rain
+BENCHMARKS ?= ensemble cells one_gru trials eofs ridge shapley scores dynamical tables daily_rain
 
 # All of them run, whichever fails.
 bench: $(PEERS)

@@ -7,15 +7,25 @@ import threading
 import time
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 from distributed import Client
 from numpy.testing import assert_allclose
 
+from sstcast.data.own import Input, monthly, seasonal
 from sstcast.errors import InputError
+from sstcast.extractors import Eofs, Lags
+from sstcast.hindcast import Holdout, Pipeline, Strict
+from sstcast.hindcast.pretraining import Pretraining
+from sstcast.models import Auto, Cca, Local, Mean, MultipleRegression, Pcr, Ridge
 from sstcast.models.cluster import dask_fitter
+from sstcast.settings.commands import Pretrain
 from sstcast.tuning.search import Search, tune
+from tests import toy_climate as toy
 from tests.configs import config_of, pipeline_of, shortened
+from tests.ensembles import task_of, world
+from tests.weather import weather
 
 CELLS = ("data=pdo_cells", "data.box=[32,36,200,212]", "extractor.window=4")
 
@@ -44,6 +54,29 @@ def cluster(tmp_path):
         for process in processes:
             process.kill()
             process.wait()
+
+
+@pytest.mark.slow
+def test_a_cluster_serves_the_seasonal_models_with_their_probabilities(tmp_path):
+    observed, models = world({"good": 0.4, "poor": 1.5}, years=np.arange(2001, 2021))
+    observed[:3, 2, 3] = np.nan
+    of_models = task_of(observed, models)
+    rain, index = weather(years=20, places=3)
+    field, target, _ = toy.observations()
+    box = (-10, 10, 180, 215)
+    taught = Pretraining(Pretrain(toy.stacked(tmp_path / "sst.nc")), toy.reader(field))
+    jobs = [(of_models, Lags(), model, None) for model in (Auto(mixes=16), Local(), Mean(), Pcr(), Cca())]
+    for statistic, model in (("rainy_days", Auto(mixes=16)), ("onset", MultipleRegression())):
+        jobs.append((seasonal(Input(rain, "OND", statistic=statistic), indices=Input(index)), Lags(), model, None))
+    ahead = monthly(Input(target), field=Input(field, box=box), leads=3)
+    jobs += [(ahead, Eofs(box=box, modes=3, window=2), model, taught) for model in (Ridge(), Auto(mixes=16))]
+
+    with dask_fitter(workers=2) as fit:
+        for task, extractor, model, pretraining in jobs:
+            job = Pipeline(task, extractor, model, Holdout(), Strict(), probabilities=True, pretraining=pretraining)
+            here, there = job.run().predictions, job.run(fit).predictions
+            for name, values in here.arrays.items():
+                assert_allclose(there.arrays[name], values, rtol=1e-4, atol=1e-6, err_msg=f"{name} of {model}")
 
 
 @pytest.mark.slow

@@ -3,7 +3,7 @@ import pytest
 from scipy import signal, stats
 
 from sstcast.verify.predictions import Predictions
-from sstcast.verify.uncertainty import correlation_p_value, gap_p_value, intervals
+from sstcast.verify.uncertainty import autocorrelation, correlation_p_value, gap_p_value, intervals
 
 TRIALS = 300
 # Samples, lag-1 autocorrelation and running mean: Study A, something between, and Study B.
@@ -73,7 +73,7 @@ def test_no_false_alarm_in_a_few_tries_is_not_certainty():
     assert gap_p_value(perfect, perfect) == 1
 
 
-def test_an_interval_is_of_all_the_places_and_its_width_may_be_of_a_few():
+def test_an_interval_is_of_all_the_places():
     rng = np.random.default_rng(0)
     shared, noise = rng.normal(size=(2, 40, 1))
     observed, zero = np.tile(shared + noise, 70), np.zeros((40, 70))
@@ -81,10 +81,37 @@ def test_an_interval_is_of_all_the_places_and_its_width_may_be_of_a_few():
     alike = Predictions(12 * np.arange(40), observed, np.tile(shared, 70), zero, {"climatology": zero, "trend": zero})
     alone = intervals(hindcast_of(observed[:, 0], shared[:, 0]))["msss"]
     assert intervals(alike)["msss"] == pytest.approx(alone)
-    assert intervals(alike, most_places=3)["msss"] == pytest.approx(alone)
+    assert list(intervals(alike, ["cor"])) == ["cor"]
 
-    alike.forecast[:, 33:68] = 0  # none of these is among the first and the last, which alone are resampled
-    halved = Predictions.of(alike.time, alike.arrays)
-    low, high = intervals(halved, most_places=2)["msss"]
-    assert np.sqrt((1 - low) * (1 - high)) == pytest.approx(1 - halved.msss())
-    assert (1 - low) / (1 - high) == pytest.approx((1 - alone[0]) / (1 - alone[1]))
+
+def test_blocks_of_places_give_the_scores_and_intervals_of_the_whole(monkeypatch):
+    rng = np.random.default_rng(0)
+    observed, noise, trend = rng.normal(size=(3, 24, 45))
+    observed[rng.random(observed.shape) < 0.05] = np.nan
+    observed[6:, :8] = np.nan  # too short to be scored among the others, though not among themselves
+    trend[:, 30:] = observed[:, 30:] + 0.5 * noise[:, 30:]  # the harder reference there, and not over all
+    zero = np.zeros(observed.shape)
+
+    def hindcast():
+        references = {"climatology": zero, "trend": 1.3 * trend}
+        return Predictions(12 * np.arange(24), observed, (observed + noise) / 2, zero, references)
+
+    whole = hindcast()
+    scores, bounds = whole.all_scores_by_place, intervals(whole)
+    monkeypatch.setattr("sstcast.verify.predictions.BLOCK_VALUES", 24 * 7)
+    parted = hindcast()
+    assert len(list(parted.blocks())) == 7
+    assert parted.places_left_out == 8
+    for name, values in parted.all_scores_by_place.items():
+        np.testing.assert_allclose(values, scores[name], atol=1e-12, err_msg=name)
+    np.testing.assert_allclose(list(intervals(parted).values()), list(bounds.values()))
+
+    weights = parted.resampled["bootstrap"].weights[:5]
+    for counts, resampled in zip(np.rint(24 * weights).astype(int), parted.resampled["rmse"], strict=False):
+        errors = np.repeat((parted.forecast - observed)[:, 8:], counts, axis=0)
+        assert resampled == pytest.approx(np.sqrt(np.nanmean(errors**2, axis=0)).mean())
+
+
+def test_many_columns_have_the_autocorrelation_of_the_few_that_they_repeat():
+    series = np.random.default_rng(0).normal(size=(12, 3)).cumsum(axis=0)
+    np.testing.assert_allclose(autocorrelation(np.tile(series, 5)), autocorrelation(series), atol=1e-12)

@@ -11,6 +11,7 @@ from sstcast.data.own.assembly import MORE, WHOLE_GLOBE
 from sstcast.data.own.columns import Name
 from sstcast.data.own.inputs import Input, Opened
 from sstcast.data.own.opening import open_predictors, open_sst, open_target
+from sstcast.data.own.sizes import refuse_many_places
 from sstcast.data.own.totals import as_totals
 from sstcast.data.source import Source
 from sstcast.errors import InputError
@@ -22,6 +23,7 @@ MIN_YEARS = 14  # ten to train on, and four to score
 
 def opened_target(target: Given) -> Opened:
     goal = open_target(Input.of(target))
+    refuse_many_places(goal)
     return as_totals(goal) if goal.given.total else goal
 
 

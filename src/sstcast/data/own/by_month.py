@@ -11,6 +11,7 @@ from sstcast.data.own.columns import Name
 from sstcast.data.own.copies import is_same_file, without_target
 from sstcast.data.own.inputs import Opened
 from sstcast.data.own.rain_statistics import statistic_of
+from sstcast.data.own.sizes import refuse_many_values
 from sstcast.data.own.zones import in_zones
 from sstcast.data.record import Columns
 from sstcast.data.source import Source
@@ -75,6 +76,8 @@ def monthly(
     every_month = np.arange(goal.months[0], max(file.months[-1] for file in files) + 1)
     shared = np.all([np.isin(every_month, file.months) for file in files], axis=0)
     months = every_month[period(every_month // 12, shared, years, [file.period for file in files], outlook)]
+    cases = max(len(as_leads(leads)), 1)
+    refuse_many_values(goal, len(months) * cases, cases)
     as_read = [driver_of(file, months) for file in opened]
 
     if leads is None and (not as_read or any(driver.is_field for driver in as_read)):

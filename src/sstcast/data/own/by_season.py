@@ -14,6 +14,7 @@ from sstcast.data.own.columns import Name
 from sstcast.data.own.copies import without_target
 from sstcast.data.own.inputs import Input, Opened
 from sstcast.data.own.rain_statistics import rain_of, statistic_of
+from sstcast.data.own.sizes import refuse_many_cases, refuse_many_values
 from sstcast.data.own.zones import in_zones
 from sstcast.data.record import Record
 from sstcast.data.source import Source
@@ -21,8 +22,6 @@ from sstcast.data.task import Case, Driver, Task
 from sstcast.errors import InputError
 from sstcast.settings import data as settings
 from sstcast.settings.data import Spelling
-
-MOST_CASES = 150  # twelve seasons at twelve leads, and a few to spare
 
 
 def seasonal(
@@ -84,11 +83,6 @@ def seasonal(
     return job_of(readings, source, vouched)
 
 
-def refuse_many_cases(count: int) -> None:
-    if count > MOST_CASES:
-        raise InputError(f"data.seasons and data.leads make {count} hindcasts, and one job runs at most {MOST_CASES}")
-
-
 def season_of(goal: Opened) -> Season:
     if goal.season is None:
         raise InputError(f"{goal.label} has several months of the year; choose, as in data.target.season=JJAS")
@@ -97,6 +91,7 @@ def season_of(goal: Opened) -> Season:
 
 def job_of(readings: Sequence["Reading"], source: Source | None, vouched: tuple[str, ...]) -> Task:
     """A task for each case."""
+    refuse_many_values(readings[0].goal, sum(len(reading.ends) for reading in readings), len(readings))
     _refuse_shared_values(readings)
 
     # A place that is always dry in one season stays in the job, for the others.

@@ -10,7 +10,7 @@ import numpy as np
 from sstcast.climate.seasons import Season
 from sstcast.data.own.arguments import Given, as_leads, as_names, opened_predictors
 from sstcast.data.own.assembly import merged_inputs
-from sstcast.data.own.by_season import Reading, job_of, refuse_many_cases, season_of, target_seasons
+from sstcast.data.own.by_season import Reading, job_of, season_of, target_seasons
 from sstcast.data.own.columns import Name
 from sstcast.data.own.inputs import Input, Opened
 from sstcast.data.own.matching import MUCH_WETTER, Wanted
@@ -18,6 +18,7 @@ from sstcast.data.own.models import Model, SeasonalMeans, listed_years, opened_m
 from sstcast.data.own.opening import open_target
 from sstcast.data.own.rain import Water, as_totals_in_mm, matches_as_totals, with_true_label
 from sstcast.data.own.rain_statistics import statistic_of
+from sstcast.data.own.sizes import refuse_many_cases
 from sstcast.data.own.totals import as_totals, typical
 from sstcast.data.own.zones import in_zones
 from sstcast.data.record import Columns, Record

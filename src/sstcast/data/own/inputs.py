@@ -134,6 +134,7 @@ class Opened:
     # Of a daily input: from datetime64[D] days to [day, place] in its own units, with the places of `read`.
     read_days: Callable[[np.ndarray], np.ndarray] | None = None
     calendar: str = "standard"  # of those days
+    places: int = 1  # the columns that `read` gives
 
     @property
     def season(self) -> Season | None:

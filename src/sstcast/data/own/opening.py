@@ -15,6 +15,7 @@ from sstcast.climate.seasons import Season
 from sstcast.climate.steps import at_days
 from sstcast.data.ensembles import as_record, ensembles_in, holds_forecasts
 from sstcast.data.grids import as_table, is_grid, open_field
+from sstcast.data.grids.field import cells_in
 from sstcast.data.grids.stores import Grid, provenance_of, stores_of
 from sstcast.data.own.columns import Name, picked, reading, stacked, with_positions, without_the_emptiest
 from sstcast.data.own.inputs import Input, Opened
@@ -161,6 +162,7 @@ class _Table:
             calendar=attrs.get("calendar", "standard"),
             provenance=partial(_provenance, given),
             labelling=self.labelling,
+            places=prod(chosen.shape[1:]),
             is_one_column=len(columns) == 1,
             is_one_variable=len(self.dataset) == 1,
             **reading(chosen, label, self.span, remarks),
@@ -260,6 +262,7 @@ def _grid(content: Grid, given: Input, key: str, label: str) -> Opened:
     called = f"{field.name} {field.long_name}".strip()
     opened = replace(opened, step="monthly" if field.summed else field.step, called=called, losses=field.losses)
     opened = replace(opened, read_days=read_days if field.has_days else None, calendar=field.calendar)
+    opened = replace(opened, places=prod(map(len, cells_in(given.region, field.lat, field.lon, field.label))))
     opened = opened.later(field.span - 1, field.span)
     return opened.in_seasons().as_running_means(field.running_mean)
 

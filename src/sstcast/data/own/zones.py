@@ -96,6 +96,7 @@ def in_zones(goal: Opened, season: Season | None) -> Opened:
         goal,
         read=read,
         read_days=None,
+        places=len(found),
         remarks=[*goal.remarks, f"each station is the {average} of a zone of {layer.path.name}", *remarks],
         provenance=lambda: goal.provenance() | layer.hashes,
         labelling=tuple(label for label in goal.labelling if label != "numbers"),
