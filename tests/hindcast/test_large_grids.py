@@ -68,7 +68,7 @@ def test_a_huge_run_has_the_same_outlook_and_explanation(monkeypatch):
         settings = {"field": FIELD, "model_mixes": 16, "split_first": 1978, "threads": 1}
         run = sstcast.train(small_grid()[:-12], "JJA", **settings)
         outlook = run.forecast(exceed=[40])
-        tables = xr.Dataset(outlook.drivers), xr.Dataset(run.explain().shap)
+        tables = xr.Dataset(outlook.drivers), run.explain().shap
         return run.scores, outlook.predictions, outlook.exceedance, *tables
 
     plain = answers()

@@ -58,7 +58,7 @@ def test_a_table_past_the_limit_is_refused_unread(tmp_path, monkeypatch):
         file.truncate(201_000_000)
     with pytest.raises(InputError, match="is 201 MB, and the limit for a table is 200 MB"):
         read_table(path)
-    monkeypatch.setattr(files, "MOST_BYTES", 1_000_000)
+    monkeypatch.setattr(files, "MOST_TABLE_BYTES", 1_000_000)
     with zipfile.ZipFile(path := tmp_path / "big.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/worksheets/sheet1.xml", b" " * 2_000_000)
     with pytest.raises(InputError, match="is 2 MB unpacked"):

@@ -13,9 +13,9 @@ from sstcast.data.issued.forecast import Issued
 from sstcast.data.issued.ours import from_dataset
 from sstcast.data.issued.places import united
 from sstcast.errors import InputError
+from sstcast.settings.sizes import MOST_VERIFIED_PAIRS
 
 ROUNDING = 0.002  # of a chance, between the files of one outlook
-MOST_PAIRS = 5_000_000  # forecasts times places
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,9 @@ def read_forecasts(given: Sequence[str | Path | xr.Dataset], season: Season | No
             wanted += from_dataset(dataset, f"outlook {number}" if len(given) > 1 else "the outlook", season)
 
     places, columns = united([*beside, *wanted])
-    if len(wanted) * places.count > MOST_PAIRS:
+    if len(wanted) * places.count > MOST_VERIFIED_PAIRS:
         raise InputError(
-            f"{len(wanted):,} forecasts at {places.count:,} places pass the limit of {MOST_PAIRS:,} pairs; "
+            f"{len(wanted):,} forecasts at {places.count:,} places pass the limit of {MOST_VERIFIED_PAIRS:,} pairs; "
             "verify fewer at a time"
         )
     aligned = [forecast.at(places, own) for forecast, own in zip([*beside, *wanted], columns, strict=True)]

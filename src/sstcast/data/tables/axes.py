@@ -10,8 +10,7 @@ from sstcast.climate.steps import first_days, step_of
 from sstcast.data.tables.dates import Stamps
 from sstcast.data.tables.table import Table
 from sstcast.errors import InputError
-
-MOST_VALUES = 200_000_000
+from sstcast.settings.sizes import MOST_TABLE_VALUES
 
 
 def time_axis(stamps: Stamps, periods: np.ndarray) -> tuple[dict[str, np.ndarray], dict[str, object]]:
@@ -22,7 +21,7 @@ def time_axis(stamps: Stamps, periods: np.ndarray) -> tuple[dict[str, np.ndarray
 
 
 def check_fits(label: object, dates: int, series: int) -> None:
-    if dates * series > MOST_VALUES:
+    if dates * series > MOST_TABLE_VALUES:
         raise InputError(f"{label}: {dates:,} dates of {series:,} series will not fit in memory; keep those you need")
 
 

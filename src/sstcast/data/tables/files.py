@@ -13,8 +13,8 @@ from charset_normalizer import from_bytes
 
 from sstcast.data.tables.hints import Hints
 from sstcast.errors import InputError
+from sstcast.settings.sizes import MOST_TABLE_BYTES
 
-MOST_BYTES = 200_000_000
 # GB2312 is GBK less its rare characters: with those, "Niño" or "°C" in Windows-1252 is also valid Chinese.
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb2312", "cp1252"]
 OTHER_FORMATS = {
@@ -83,7 +83,7 @@ def _read_bytes(path: Path) -> bytes:
             raise InputError(f"{path} is a folder with no table in it")
         _check_size(path, path.stat().st_size)
         with path.open("rb") as file:
-            raw = file.read(MOST_BYTES + 1)  # a pipe has no size to ask for
+            raw = file.read(MOST_TABLE_BYTES + 1)  # a pipe has no size to ask for
     except FileNotFoundError as error:
         raise InputError(f"{path}: no such file") from error
     except (OSError, ValueError) as error:
@@ -93,9 +93,9 @@ def _read_bytes(path: Path) -> bytes:
 
 
 def _check_size(path: Path, size: int, when: str = "") -> None:
-    if size > MOST_BYTES:
+    if size > MOST_TABLE_BYTES:
         raise InputError(
-            f"{path} is {size / 1e6:.0f} MB{when}, and the limit for a table is {MOST_BYTES / 1e6:.0f} MB; "
+            f"{path} is {size / 1e6:.0f} MB{when}, and the limit for a table is {MOST_TABLE_BYTES / 1e6:.0f} MB; "
             "keep only the rows and columns that you need"
         )
 

@@ -15,10 +15,10 @@ from sstcast.models.auto.sharing import chances, lent_slopes, shared_prior
 from sstcast.models.auto.terms import Terms, summarised
 from sstcast.models.base import TrainingSet
 from sstcast.settings import models as settings
+from sstcast.settings.sizes import MOST_TERMS
 
 BLOCK = 256  # places, whose arrays fit a core's cache
 LARGE_LOCALITY = 40
-MOST_TERMS = 3000
 # A place's own past and the sea near it more often carry on than reverse. Their prior mean is this share of their size.
 LEANING = 0.7
 # In every third mix, which the empty one is not, a place also takes the trend of those around it, times a factor.
