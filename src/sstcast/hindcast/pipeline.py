@@ -16,10 +16,10 @@ from sstcast.hindcast.guard import refuse_giveaways
 from sstcast.hindcast.loop import Hindcast, Plan, each_folds, fit_plans, plan
 from sstcast.hindcast.pretraining import Pretraining
 from sstcast.hindcast.pretraining.pretraining import is_a_network
-from sstcast.hindcast.protocols import Protocol, Strict
+from sstcast.hindcast.protocols import Protocol
 from sstcast.hindcast.splits import Split
 from sstcast.hindcast.waves import Needed, run_in_waves
-from sstcast.models import Estimator, Model
+from sstcast.models import Model
 from sstcast.models.fitting import Fitter, fit_here
 from sstcast.models.pretrained import fit_pupils
 from sstcast.parallel import map_threads, threads_for
@@ -46,29 +46,28 @@ class Tuned(NamedTuple):
 class Pipeline:
     """All the parts of a hindcast, for `outlook`, the audit and `tune`. `hindcast` documents the first five.
 
-        Parameters
-        ----------
-        task, extractor, model, split, protocol
-        probabilities : bool
-        baseline : "auto", "flat" or "trend"
-        threads : int, optional
-            By default, one for each core.
-        pretraining : Pretraining, optional
-            Simulations to learn from first; see docs/pretraining.md.
-        tuned, changed, tuned_before, untuned
-            What a search leaves; see `sstcast.tuning.search.tune`.
+    Parameters
+    ----------
+    task, extractor, model, split, protocol
+    probabilities : bool
+    baseline : "auto", "flat" or "trend"
+    threads : int, optional
+        By default, one for each core.
+    pretraining : Pretraining, optional
+        Simulations to learn from first; see docs/pretraining.md.
+    tuned, changed, tuned_before, untuned
+        What a search leaves; see `sstcast.tuning.search.tune`.
 
-        Examples
-        --------
-        >>> from sstcast.data.datasets import wpshrl
-        >>> from sstcast.data.simulated import SimulatedOcean
-        >>> from sstcast.extractors import BoxMean
-        >>> from sstcast.hindcast import Holdout
-        >>> from sstcast.hindcast.waves import Needed, run_in_waves
-    from sstcast.models import Ridge
-        >>> pipeline = Pipeline(wpshrl(SimulatedOcean()), BoxMean(), Ridge(), Holdout(2001), Strict())
-        >>> pipeline.run().predictions.forecast.shape
-        (22, 1)
+    Examples
+    --------
+    >>> from sstcast.data.datasets import wpshrl
+    >>> from sstcast.data.simulated import SimulatedOcean
+    >>> from sstcast.extractors import BoxMean
+    >>> from sstcast.hindcast import Holdout
+    >>> from sstcast.models import Ridge
+    >>> pipeline = Pipeline(wpshrl(SimulatedOcean()), BoxMean(), Ridge(), Holdout(2001), Strict())
+    >>> pipeline.run().predictions.forecast.shape
+    (22, 1)
     """
 
     task: Task
@@ -202,9 +201,8 @@ def run_together(
         if pipeline.probabilities:
             past = left_out_forecasts(result)
             if inner:
-                past = inner.past_forecasts(
-                    result, inner.plan.forecast(next(forecasters), persistence=False).predictions
-                )
+                made = inner.plan.forecast(next(forecasters), persistence=False).predictions
+                past = inner.past_forecasts(result, made)
             result = calibrated(result, past, own_variances(result), rows)
         results.append(amended(result))
     return results
@@ -233,97 +231,3 @@ def run_cases(pipeline: Pipeline, fit: Fitter = fit_here, needed: Needed = "mode
     results = run_together(pipeline.by_case(), fit, needed=needed)
     scored = with_one_reference([result.predictions for result in results])
     return [replace(result, predictions=predictions) for result, predictions in zip(results, scored, strict=True)]
-
-
-def hindcast(
-    task: Task,
-    extractor: Extractor,
-    model: Model,
-    split: Split,
-    protocol: Protocol | None = None,
-    *,
-    probabilities: bool = False,
-    baseline: BaselineName = Train.baseline,
-) -> Hindcast:
-    """Forecast every test sample of the split from its own fold's training years.
-
-        This is the layer below `sstcast.train`. Its results are plain arrays, and it needs neither Hydra nor MLflow.
-
-        Parameters
-        ----------
-        task : Task
-            Of one case; from `seasonal`, `monthly` or a dataset.
-        extractor : Extractor
-            Turns a field or indices into predictors: `Eofs`, `Zones`, `BoxMean` or `Lags`.
-        model : Model, or any scikit-learn regressor
-        split : Holdout, Forward, TwoWay, Blocked or LeaveOut
-        protocol : Strict or Paper
-            By default `Strict`.
-        probabilities : bool
-            Whether to add terciles and intervals, at the cost of inner folds.
-        baseline : "auto", "flat" or "trend"
-            How much of the target's trend is followed.
-
-        Returns
-        -------
-        Hindcast
-            Its `predictions` hold [sample, target] arrays, and give the `scores()`.
-
-        Examples
-        --------
-        >>> from sstcast.data.datasets import wpshrl
-        >>> from sstcast.data.simulated import SimulatedOcean
-        >>> from sstcast.extractors import Eofs
-        >>> from sstcast.hindcast import Forward
-        >>> from sstcast.hindcast.waves import Needed, run_in_waves
-    from sstcast.models import Ridge
-        >>> result = hindcast(wpshrl(SimulatedOcean()), Eofs(modes=5), Ridge(), Forward(1992))
-        >>> result.predictions.scores()["msss"] > 0.1
-        True
-    """
-    pipeline = _pipeline(task, extractor, model, split, protocol, probabilities, baseline)
-    pipeline.plan()  # which refuses a task of several cases
-    checked_plans(pipeline)
-    return pipeline.run()
-
-
-def hindcasts(
-    task: Task,
-    extractor: Extractor,
-    model: Model,
-    split: Split,
-    protocol: Protocol | None = None,
-    *,
-    probabilities: bool = False,
-    baseline: BaselineName = Train.baseline,
-) -> list[Hindcast]:
-    """As `hindcast`, with the same parameters, for each of a task's seasons and leads. All are trained together.
-
-        Examples
-        --------
-        >>> from sstcast.data.datasets import pdo_forecast
-        >>> from sstcast.data.simulated import SimulatedOcean
-        >>> from sstcast.extractors import Lags
-        >>> from sstcast.hindcast import Holdout
-        >>> from sstcast.hindcast.waves import Needed, run_in_waves
-    from sstcast.models import Lim
-        >>> near, far = hindcasts(pdo_forecast(SimulatedOcean(), leads=[1, 6], box=None), Lags(3), Lim(), Holdout())
-        >>> near.predictions.msss() > far.predictions.msss()
-        True
-    """
-    pipeline = _pipeline(task, extractor, model, split, protocol, probabilities, baseline)
-    checked_plans(pipeline)
-    return run_cases(pipeline)
-
-
-def _pipeline(
-    task: Task,
-    extractor: Extractor,
-    model: Any,
-    split: Split,
-    protocol: Protocol | None,
-    probabilities: bool,
-    baseline: BaselineName,
-) -> Pipeline:
-    model = model if isinstance(model, Model) else Estimator(model)
-    return Pipeline(task, extractor, model, split, protocol or Strict(), probabilities=probabilities, baseline=baseline)
