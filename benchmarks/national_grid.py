@@ -27,12 +27,13 @@ LAST_YEAR, SEASON = 2023, (10, 11, 12)
 SEA_SHARE = 0.08
 TRAIN = "train data=seasonal data.target.path=rain.nc data.target.season=OND"
 AFTER_TRAINING = ("evaluate", "explain", "forecast forecast.exceed=[60,120]")
-IN_PYTHON = {
-    "train": "run = sstcast.train('rain.nc', season='OND')",
-    "evaluate": "run.report('report.html')",
-    "explain": "run.explain().report('explanation.html')",
-    "forecast": "run.forecast(exceed=[60, 120]).report('outlook.html')",
-}
+IN_PYTHON = """
+import sstcast
+run = sstcast.train("rain.nc", season="OND")
+run.report("report.html")
+run.explain().report("explanation.html")
+run.forecast(exceed=[60, 120]).report("outlook.html")
+"""
 
 
 class Cost(NamedTuple):
@@ -94,7 +95,7 @@ def main() -> None:
     parser.add_argument("--cells", type=int, default=50_000)
     parser.add_argument("--years", type=int, default=40)
     parser.add_argument("--every-month", action="store_true", help="the file has all months, not only the season's")
-    parser.add_argument("--python", action="store_true", help="also through the API, each step after its own training")
+    parser.add_argument("--python", action="store_true", help="also all four through the API, in one process")
     parser.add_argument("overrides", nargs="*")
     arguments = parser.parse_args()
     if data := os.environ.get("SSTCAST_DATA"):
@@ -108,11 +109,7 @@ def main() -> None:
         for words in AFTER_TRAINING:
             show(words.split()[0], measure(SSTCAST, *words.split()), training)
         if arguments.python:
-            show(
-                "all four in Python",
-                measure(sys.executable, "-c", "; ".join(["import sstcast", *IN_PYTHON.values()])),
-                training,
-            )
+            show("all four in Python", measure(sys.executable, "-c", IN_PYTHON), training)
         for page in sorted(Path().rglob("*.html")):
             if "mlruns" not in page.parts:
                 print(f"{page.name:28} {page.stat().st_size / 1e6:6.1f} MB")

@@ -56,7 +56,11 @@ class Forecaster:
         return slope * scale[:, None, None] / self.predictor_scaling.scale
 
     def released(self) -> Self:
-        return replace(self, model=self.model.released())
+        """Without what it holds for each place. It can no longer forecast, but tells what it read."""
+        none = np.empty(0)
+        baseline = self.baseline.of_columns(none.astype(int))
+        model, scaling = self.model.released(), Scaling(none, none)
+        return replace(self, model=model, target_scaling=scaling, baseline=baseline, floor=none, ceiling=none)
 
     def predictors_read(self) -> np.ndarray:
         return self.model.predictors_read(len(self.names))

@@ -1,6 +1,7 @@
 """Predictions as files, both ways, and the one place that writes CSV."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +41,21 @@ def write_netcdf(dataset: xr.Dataset, path: Path, title: str) -> None:
     fields = [name for name, array in dataset.data_vars.items() if "lat" in array.dims and array.dtype.kind == "f"]
     packed = {name: {"zlib": True, "complevel": 1, "dtype": "float32"} for name in fields}
     axes = {name: {"_FillValue": None} for name in ("lat", "lon") if name in dataset}
-    dataset.assign_attrs(title=title, Conventions="CF-1.10").to_netcdf(path, encoding=packed | axes)
+    with _small_chunk_cache():
+        dataset.assign_attrs(title=title, Conventions="CF-1.10").to_netcdf(path, encoding=packed | axes)
+
+
+@contextmanager
+def _small_chunk_cache() -> Iterator[None]:
+    """netCDF keeps tens of MB of each variable until its file is closed, which is no help with whole variables."""
+    import netCDF4
+
+    usual = netCDF4.get_chunk_cache()
+    netCDF4.set_chunk_cache(2**20)
+    try:
+        yield
+    finally:
+        netCDF4.set_chunk_cache(*usual)
 
 
 def dated(months: np.ndarray, table: pd.DataFrame) -> pd.DataFrame:
@@ -103,7 +118,7 @@ def read_series(issued: Path, references: Path, cases: Sequence[Case], scoring: 
 
 def read_maps(path: Path, cases: Sequence[Case], scoring: Scoring) -> tuple[list[Predictions], Columns]:
     """Of each case, from predictions.nc; and the places that were forecast."""
-    with xr.open_dataset(path, decode_timedelta=False) as stored:
+    with _small_chunk_cache(), xr.open_dataset(path, decode_timedelta=False) as stored:
         target = upgraded_maps(stored).target
         places = Columns.of_map(target).take(np.flatnonzero(target.to_numpy() == 1))
         series = stored[[name for name, variable in stored.data_vars.items() if "time" in variable.dims]]

@@ -191,6 +191,7 @@ class Auto(settings.Auto, Model):
         """Without its training set and its coefficients, which are many times the size of its forecasts."""
         fitted = copy(self)
         fitted.training = None
+        fitted.locality_ = self.locality_[:1].copy()
         del fitted.shared_coef_, fitted.local_coef_, fitted.intercept_
         return fitted
 
