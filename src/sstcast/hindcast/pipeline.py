@@ -63,7 +63,7 @@ class Pipeline:
     >>> from sstcast.data.datasets import wpshrl
     >>> from sstcast.data.simulated import SimulatedOcean
     >>> from sstcast.extractors import BoxMean
-    >>> from sstcast.hindcast import Holdout
+    >>> from sstcast.hindcast import Holdout, Strict
     >>> from sstcast.models import Ridge
     >>> pipeline = Pipeline(wpshrl(SimulatedOcean()), BoxMean(), Ridge(), Holdout(2001), Strict())
     >>> pipeline.run().predictions.forecast.shape
