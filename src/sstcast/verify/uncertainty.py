@@ -142,7 +142,7 @@ def _resampled_scores(predictions: Predictions, bootstrap: Bootstrap, names: lis
         # Targets with gaps take longer, and so does any group that has one of them.
         gaps = sum(np.isnan(values).sum(axis=0) for values in block.statistics.values())
         places = np.argsort(gaps, kind="stable")
-        places = places[block.scored.any(axis=0)[places]]
+        places = places[block.scored[:, places].any(axis=0)]
         for first in range(0, len(places), _PLACES_AT_ONCE):
             some = places[first : first + _PLACES_AT_ONCE]
             ones = np.ones(len(some))  # a product sums short rows several times faster than `sum`
