@@ -81,6 +81,8 @@ class Input(settings.Input):
         Marks in a column of quality that make a value a gap, besides the usual ones.
     encoding : str
         Of a text file, such as "cp1250".
+    trace : list of float
+        Numbers that stand for too little rain to measure, and are read as 0.
 
     Examples
     --------
@@ -135,6 +137,8 @@ class Opened:
     read_days: Callable[[np.ndarray], np.ndarray] | None = None
     calendar: str = "standard"  # of those days
     places: int = 1  # the columns that `read` gives
+    # Of zones: as `read`, with their gaps estimated from only the months that come second.
+    read_as_trained: Callable[[np.ndarray, np.ndarray], Record] | None = None
 
     @property
     def season(self) -> Season | None:
