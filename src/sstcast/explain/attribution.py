@@ -15,6 +15,7 @@ from sstcast.parallel import map_threads
 from sstcast.verify.scores import mean
 
 PIECE = 32  # samples that one thread explains at a time
+FORECASTS_AT_ONCE = 2**20  # of [row, target]
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,9 @@ def attribute(
         shown = x.mean(axis=1) if plan.task.is_seasonal else x[:, -1]
 
         def anomaly(batch: np.ndarray) -> np.ndarray:
-            return forecaster.anomaly(batch) @ weights
+            stride = max(FORECASTS_AT_ONCE // len(weights), 1)
+            parts = (batch[first : first + stride] for first in range(0, len(batch), stride))
+            return np.concatenate([forecaster.anomaly(part) @ weights for part in parts])
 
         names, is_read = forecaster.names, forecaster.predictors_read()
         if forecaster.model.reads_surroundings or plan.task.models:
