@@ -1,6 +1,6 @@
 """The curves that anomalies are measured from. Values are [time, column] arrays."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -12,11 +12,12 @@ MIN_VALUES = 10  # a calendar month that gaps leave with fewer has no climatolog
 class Climatology:
     """A mean for each calendar month, plus one linear trend."""
 
-    cycle: np.ndarray  # [12, column], at the month `origin`; NaN for calendar months never seen
+    cycle: np.ndarray  # [calendar month seen, column], at the month `origin`
     slope: np.ndarray  # [column], per month
     origin: float
     scale: np.ndarray | float = 1.0  # [12, column]: where months differ much in spread, each one's share of the usual
     reach: np.ndarray | float = np.inf  # months from `origin`, past which the line stays level
+    calendar: np.ndarray = field(default_factory=lambda: np.arange(12))  # the months seen; any other is NaN
 
     @classmethod
     def fit(cls, months: np.ndarray, values: np.ndarray, *, trend: bool = True) -> "Climatology":
@@ -29,18 +30,25 @@ class Climatology:
         elapsed = np.clip(months - self.origin, -self.reach, self.reach)
         calendar = np.unique(months % 12)
         if len(calendar) == 1:  # a season's: one product, and no copy of the cycle
-            intercept = self.cycle[calendar[0]]
+            intercept = self.normal_at(calendar[0])
             slope = self.slope * self.scale_at(calendar[0])
             return np.stack([np.ones(months.shape), elapsed], -1) @ [intercept, slope]
         curve = np.multiply.outer(elapsed, self.slope)
         if np.ndim(self.scale):
             curve *= self.scale_at(months)
-        curve += self.cycle[months % 12]
+        curve += self.normal_at(months)
         return curve
+
+    def of_columns(self, columns: np.ndarray) -> Self:
+        scale = np.asarray(self.scale)[:, columns] if np.ndim(self.scale) else self.scale
+        return replace(self, cycle=self.cycle[:, columns], slope=self.slope[columns], scale=scale)
 
     def normal_at(self, months: np.ndarray) -> np.ndarray:
         """Without the trend."""
-        return self.cycle[months % 12]
+        rows = np.full(12, -1)
+        rows[self.calendar] = np.arange(len(self.calendar))
+        rows = rows[months % 12]
+        return self.cycle[rows] if (rows >= 0).all() else np.where(rows[..., None] >= 0, self.cycle[rows], np.nan)
 
     def scale_at(self, months: np.ndarray) -> np.ndarray | float:
         return np.asarray(self.scale)[months % 12] if np.ndim(self.scale) else 1.0
@@ -86,23 +94,21 @@ class Lines:
         enough = counts >= whole_counts[:, None].clip(max=MIN_VALUES)
         return cls(calendar, np.where(enough, mean, np.nan), mean_time, slope, leverage, origin)
 
-    def of_column(self, column: int) -> Self:
+    def of_columns(self, columns: np.ndarray) -> Self:
         # Without gaps, the columns share one `mean_time` and one `leverage`.
         mean_time = np.broadcast_to(self.mean_time, self.mean.shape)
         leverage = np.broadcast_to(self.leverage, self.slope.shape)
         return replace(
             self,
-            mean=self.mean[:, [column]],
-            mean_time=mean_time[:, [column]],
-            slope=self.slope[[column]],
-            leverage=leverage[[column]],
+            mean=self.mean[:, columns],
+            mean_time=mean_time[:, columns],
+            slope=self.slope[columns],
+            leverage=leverage[columns],
         )
 
     def with_slope(self, slope: np.ndarray) -> Climatology:
         """The best line of that slope."""
-        cycle = np.full((12, len(slope)), np.nan)
-        cycle[self.calendar] = self.mean - self.mean_time * slope
-        return Climatology(cycle, slope, self.origin)
+        return Climatology(self.mean - self.mean_time * slope, slope, self.origin, calendar=self.calendar)
 
 
 @dataclass(frozen=True)
@@ -120,6 +126,9 @@ class CentredMean:
         known = np.isfinite(self.values)
         with np.errstate(invalid="ignore"):
             return near @ np.where(known, self.values, 0) / (near @ known.astype(float))
+
+    def of_columns(self, columns: np.ndarray) -> Self:
+        return replace(self, values=self.values[:, columns])
 
     def normal_at(self, months: np.ndarray) -> np.ndarray:
         return self.at(months)

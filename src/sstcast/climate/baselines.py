@@ -35,16 +35,16 @@ class Baselines:
         half_length = float(np.abs(months - lines.origin).max())
         return cls(lines, scale, earned, half_length)
 
-    def of_column(self, column: int) -> Self:
-        scale = self.scale[:, [column]] if isinstance(self.scale, np.ndarray) else self.scale
-        earned = Slopes(self.earned.value[[column]], self.earned.variance[[column]])
-        return type(self)(self.lines.of_column(column), scale, earned, self.half_length)
+    def of_columns(self, columns: np.ndarray) -> Self:
+        scale = self.scale[:, columns] if isinstance(self.scale, np.ndarray) else self.scale
+        earned = Slopes(self.earned.value[columns], self.earned.variance[columns])
+        return type(self)(self.lines.of_columns(columns), scale, earned, self.half_length)
 
     def named(self, name: BaselineName) -> Climatology:
         slopes = {"auto": self.earned.value, "flat": np.zeros_like(self.lines.slope), "trend": self.lines.slope}
         line = self.lines.with_slope(slopes[name])
         if isinstance(self.scale, np.ndarray):
-            line = replace(line, cycle=line.cycle * self.scale, scale=self.scale)
+            line = replace(line, cycle=line.cycle * self.scale[line.calendar], scale=self.scale)
         return replace(line, reach=self._reach) if name == "auto" else line
 
     def doubt(self, months: np.ndarray) -> np.ndarray:

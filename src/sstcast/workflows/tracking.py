@@ -9,7 +9,6 @@ import pandas as pd
 from sstcast.data.own.objects import SAVED_INPUTS
 from sstcast.data.task import SURROUNDINGS
 from sstcast.hindcast import Pipeline
-from sstcast.hindcast.pipeline import run_cases
 from sstcast.models.amended import Amended
 from sstcast.models.pretrained import Pretrained
 from sstcast.reports.description import judged_alone, run_verdict
@@ -23,7 +22,7 @@ from sstcast.runs.store import Store
 from sstcast.runs.tables import write_csv
 from sstcast.upgrade import FORMAT_VERSION
 from sstcast.workflows.compute import open_fitter
-from sstcast.workflows.outputs import keeps_models, mean_losses, write_outputs, write_search
+from sstcast.workflows.outputs import mean_losses, write_outputs, write_search
 from sstcast.workflows.training import Job, Trained
 
 log = logging.getLogger(__name__)
@@ -65,7 +64,7 @@ def _train(job: Job, store: Store, experiment_id: str, run_id: str, folder: Path
             with open_journal(record.study_folder, record.study_subject) as (storage, study_id):
                 trials = TrialRuns(store, experiment_id, run_id, record.name, study_id)
                 job, studies = searched(job, fit, storage=storage, report=trials.log)
-        trained = Trained(job, run_cases(job.pipeline, fit))
+        trained = Trained.of(job, fit)
     trained.id = run_id
     _announce_linear_folds(trained)
     pretraining = _announce_amounts(trained)
@@ -87,7 +86,7 @@ def _train(job: Job, store: Store, experiment_id: str, run_id: str, folder: Path
         trials.log_choices(studies)
         tags |= _tested(job.pipeline)  # another window has other first samples
     store.log(run_id, series=series, tags=tags)
-    log_model(store, experiment_id, run_id, job.record, folder / "model" if keeps_models(record) else None)
+    log_model(store, experiment_id, run_id, job.record, folder / "model" if record.keeps_models else None)
     return run
 
 
