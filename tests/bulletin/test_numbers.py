@@ -220,3 +220,10 @@ def test_a_second_outlook_leaves_nothing_of_the_first_but_the_users_files(outloo
     (tmp_path / "phases.csv").write_text("mine")
     run.forecast().report(tmp_path)
     assert {file.stem for file in tmp_path.glob("*.csv")} == {"bulletin", "drivers", "forecast", "phases"}
+
+
+def test_a_backdated_outlook_has_the_reports_verdict_on_the_years_known_by_then(run):
+    now, then = (run.forecast(as_of=as_of)._bulletin.record.verdicts() for as_of in (None, "2004-05"))
+    assert now[0] == then[0] == f"{run.name} has skill."
+    assert " to 2010, against climatology" in now[1]
+    assert " to 2003, against climatology" in then[1]

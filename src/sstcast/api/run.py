@@ -94,7 +94,7 @@ class Run(Summarised):
     @property
     def metrics(self) -> dict[str, float]:
         """As in metrics.json: each score's mean over all, and keys such as "lead_6/cor"."""
-        return flat_scores(self._result.contents.by_case)
+        return flat_scores(self._result.hindcasts)
 
     @property
     def notes(self) -> list[str]:

@@ -3,8 +3,9 @@
 from sstcast.reports.conclusion import conclusion_of
 from sstcast.reports.ranking import Ranking
 from sstcast.reports.standing import Comparison
-from sstcast.reports.verdict import WITH_BOUNDS
 from sstcast.runs.result import Result
+
+WITH_BOUNDS = ("msss", "rpss")  # the scores whose intervals a verdict reads
 
 
 def judged_alone(run: Result) -> Comparison:

@@ -117,11 +117,11 @@ def _figure_adder(page: Page, ranking: Ranking) -> Add:
 
 
 def _compare_leads(add: Add, runs: list[Result]) -> None:
-    scores = {run.label: flat_scores(run.contents.by_case) for run in runs}
+    scores = {run.label: flat_scores(run.hindcasts) for run in runs}
     figure = leads.leads_figure(scores, [case.lead for case in runs[0].cases])
     add(figure, "leads", "Skill by lead", "The references are scored on the same samples.")
     if runs[0].has_monthly_leads:
-        table, title = by_target_month(runs[0].contents.by_case), f"{runs[0].label}: skill by lead and"
+        table, title = by_target_month(runs[0].hindcasts), f"{runs[0].label}: skill by lead and"
         caption = "Each cell has one sample a year, and is noisy."
         add(leads.starts_figure(table), "leads-starts", f"{title} start month", caption)
         add(leads.months_figure(table), "leads-months", f"{title} target month", caption)

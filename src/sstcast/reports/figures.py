@@ -29,7 +29,7 @@ def main_figure(run: Result) -> tuple[Figure, str]:
 
 def cases_figure(run: Result) -> tuple[Figure, str]:
     """Skill by season and lead, of a run that has several."""
-    by_case = run.contents.by_case
+    by_case = run.hindcasts
     if run.case.season:
         title = f"{run.label}: skill by {' and '.join(run.case.labels)}"
         return seasons_figure(score_table(by_case)), f"{run.heading}\n{title}"

@@ -7,12 +7,15 @@ from sstcast.audit.luck import has_skill
 from sstcast.reports.audit import LEVEL
 from sstcast.reports.case_words import which_cases, years_tested
 from sstcast.reports.standing import SKILFUL, Comparison, Standing
-from sstcast.reports.verdict import against_persistence, on_what
 from sstcast.reports.words import capitalised, counted, listed
-from sstcast.verify.predictions import left_out_in_words
+from sstcast.runs.origin import OBSERVED, SIMULATED, origin_of
+from sstcast.verify.predictions import Predictions, left_out_in_words
+from sstcast.verify.uncertainty import gap_p_value
 
 TIE = 0.01  # of msss
 CLIMATOLOGIES = {"climatology": "the average of the training years", "trend": "the training years' average and trend"}
+PERSISTENCES = {"damped_persistence": "Damped persistence", "persistence": "Persistence"}
+ORIGINS = {OBSERVED: ", on observations", SIMULATED: ", on the simulated ocean"}  # a user's own files need no word
 
 
 def reasons_for(comparison: Comparison) -> list[list[str]]:
@@ -23,8 +26,9 @@ def reasons_for(comparison: Comparison) -> list[list[str]]:
 def _errors(comparison: Comparison) -> list[str]:
     best, table = comparison.best, comparison.table
     predictions = best.predictions
+    on_what = ORIGINS.get(origin_of(best.config, simulated=best.simulated), "")
     sentences = [
-        f"It was tested from {years_tested(best)}{on_what(best)}, against climatology, which always forecasts "
+        f"It was tested from {years_tested(best)}{on_what}, against climatology, which always forecasts "
         f"{CLIMATOLOGIES[predictions.reference]}."
     ]
     # Of many cases: the best, and the weakest that has skill or else the worst.
@@ -140,7 +144,7 @@ def _other_scores(comparison: Comparison) -> list[str]:
         beaten = "Carrying the latest anomaly forward (persistence) does better"
         return [f"{beaten} {which_cases(best, is_beaten)}."] if is_beaten.any() else []
     row = table.iloc[0]
-    sentences = against_persistence(best.predictions, row.to_dict(), only_if_beaten=True)
+    sentences = _beaten_by_persistence(best.predictions, row)
     if np.isfinite(row.get("rpss", np.nan)):
         finding = "better" if row.rpss_low > 0 else "worse" if row.rpss_high < 0 else "not clearly better"
         sentences.append(
@@ -152,3 +156,14 @@ def _other_scores(comparison: Comparison) -> list[str]:
     elif others:
         sentences.append(f"It is clearly better than {worse or 'none'} of the {others} other runs.")
     return sentences
+
+
+def _beaten_by_persistence(predictions: Predictions, row: pd.Series) -> list[str]:
+    """Of the better kind."""
+    skill = {name: row[f"{name}/msss"] for name in PERSISTENCES if name in predictions.references}
+    name = max(skill, key=skill.__getitem__, default=None)
+    if name is None or not skill[name] > row.msss:
+        return []
+    p_value = gap_p_value(predictions, predictions.as_reference(name))
+    significance = "p < 0.01" if p_value < 0.01 else f"p = {p_value:z.2f}"
+    return [f"{PERSISTENCES[name]} beats it, with msss {skill[name]:z.2f} ({significance} for the gap)."]

@@ -14,7 +14,7 @@ MOST_LEADS_LISTED = 8  # side by side in a terminal, or with a ranking for each
 
 def skill_table(run: Result) -> pd.DataFrame:
     """A row for each case. Of many places, their means."""
-    table = score_table(run.contents.by_case)
+    table = score_table(run.hindcasts)
     return table[[*run.case.labels, *(name for name in MAIN_SCORES if name in table)]]
 
 

@@ -4,7 +4,7 @@ import hashlib
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -77,6 +77,7 @@ class Result:
     contents: Contents
     label: str  # its name, with the settings that tell it from the others selected
     chosen: Case | None = None
+    retested: ByCase | None = field(default=None, compare=False)  # a new hindcast of some cases, in place of its own
 
     def of_case(self, case: Case) -> "Result":
         return replace(self, chosen=case)
@@ -85,8 +86,12 @@ class Result:
         return [self.of_case(case) for case in self.cases]
 
     @property
+    def hindcasts(self) -> ByCase:
+        return self.retested or self.contents.by_case
+
+    @property
     def cases(self) -> list[Case]:
-        return [Case(**labels) for labels in self.manifest["task"]["cases"]]
+        return list(self.retested or (Case(**labels) for labels in self.manifest["task"]["cases"]))
 
     @property
     def case(self) -> Case:
@@ -96,13 +101,13 @@ class Result:
     @property
     def predictions(self) -> Predictions:
         """Of its `case`."""
-        return self.contents.by_case[self.case]
+        return self.hindcasts[self.case]
 
     @cached_property
     def msss(self) -> float:
         """Of the case chosen, or else the mean over all."""
         cases = self.cases if self.chosen is None else [self.chosen]
-        return float(np.mean([self.contents.by_case[case].msss() for case in cases]))
+        return float(np.mean([self.hindcasts[case].msss() for case in cases]))
 
     @cached_property
     def maps(self) -> xr.Dataset:
@@ -113,12 +118,12 @@ class Result:
 
     @property
     def tested(self) -> str:
-        return tested_in_words({case: found.time for case, found in self.contents.by_case.items()})
+        return tested_in_words({case: found.time for case, found in self.hindcasts.items()})
 
     @property
     def comparable(self) -> tuple[str, str, str]:
         """Equal for runs on the same target, protocol and test samples. Only those are ranked together."""
-        first = self.contents.by_case[self.cases[0]]
+        first = self.hindcasts[self.cases[0]]
         return self.heading, self.tested, tested_hash(first.time, first.observed)
 
     @property

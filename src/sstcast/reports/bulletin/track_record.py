@@ -1,7 +1,7 @@
 """The skill that vouches for an outlook: its run's, or as much as could be known when it was issued."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -11,13 +11,10 @@ from sstcast.audit.luck import has_skill, has_useful_trend
 from sstcast.climate.months import month_label
 from sstcast.hindcast.outlook import Outlook, hindcasts_by_then
 from sstcast.reports.conclusion import conclusion
-from sstcast.reports.ranking import rankings
-from sstcast.reports.standing import comparisons
-from sstcast.reports.verdict import verdict
+from sstcast.reports.description import judged_alone
 from sstcast.runs.result import Result
 from sstcast.verify.predictions import Predictions
 from sstcast.verify.scores import mean
-from sstcast.verify.uncertainty import interval_bounds
 
 
 @dataclass(frozen=True)
@@ -90,10 +87,7 @@ class TrackRecord:
 
     def verdicts(self) -> list[str]:
         """For specialists."""
-        if self.is_the_runs:
-            return conclusion(comparisons(rankings([self.run]))).paragraphs
-        return [
-            verdict(self.run.of_case(case), self.run.label, tested, tested.scores() | interval_bounds(tested))
-            for case, tested in zip(self.outlook.cases, (test.predictions for test in self.tests), strict=True)
-            if tested is not None
-        ]
+        pairs = zip(self.outlook.cases, self.tests, strict=True)
+        tested = {case: test.predictions for case, test in pairs if test.predictions is not None}
+        run = self.run if self.is_the_runs else replace(self.run, retested=tested)
+        return conclusion([judged_alone(run)]).paragraphs if tested else []
