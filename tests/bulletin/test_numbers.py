@@ -177,13 +177,27 @@ def test_an_onset_is_told_in_dates_with_the_chance_that_none_comes(tmp_path, und
     assert pd.read_csv(tmp_path / "exceedance.csv").date.tolist() == ["1 Nov", "1 Nov", "no onset"]
 
 
+def test_rains_that_ended_before_the_search_began_get_no_exact_date(tmp_path, undrawn):
+    rain, index = weather(years=40, places=2, wetness=(0.2, 0.95))
+    settings = {"indices": index, "extractor": "lags", "model": "ridge", "cessation_from": "10Jan"}
+    run = sstcast.train(rain[:-400], season="NDJFMA", statistic="cessation", **settings)
+    page = run.forecast(exceed="10Jan").report(tmp_path).read_text(encoding="utf-8")
+    dry, wet = (row for _, row in pd.read_csv(tmp_path / "bulletin.csv").iterrows())
+    assert dry.normal_date == dry.lower_date == "10 Jan or earlier"
+    assert "earlier" not in wet.normal_date
+    assert "10 Jan or earlier<" in page
+    assert "Later than 10 Jan<" in page
+
+
 @pytest.fixture(scope="module")
 def dodoma(rain):
     return rain[rain.station == "Dodoma"].set_index("date").rain
 
 
-def test_a_lone_series_names_its_place_and_says_that_it_is_no_total(dodoma, trained):
-    told = repr(trained(dodoma.rename("Dodoma"), total=False, split="holdout").forecast(exceed=400))
+def test_a_lone_series_names_its_place_and_says_that_it_is_no_total(dodoma, trained, tmp_path, undrawn):
+    outlook = trained(dodoma.rename("Dodoma"), total=False, split="holdout").forecast(exceed=400)
+    told, folder = repr(outlook), outlook.report(tmp_path).parent
+    assert {pd.read_csv(folder / f"{name}.csv").units.item() for name in ("bulletin", "exceedance")} == {"mm a month"}
     lower, upper = dodoma[dodoma.index.month.isin([6, 7, 8, 9])].resample("YS").mean().quantile([1 / 3, 2 / 3])
     assert "Dodoma, June to September 2011: A wetter season" in told
     assert f"Drier means under {lower:.0f} mm a month, and wetter over {upper:.0f} mm a month." in told

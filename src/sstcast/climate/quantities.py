@@ -23,6 +23,7 @@ class Quantity:
     is_date: bool = False  # if so, its values are days since the first day of the target's season, which is 0
     at_ceiling: str = ""  # what a value on its upper bound means, where that is no number
     at_floor: str = ""  # the same, of its lower bound
+    may_be_earlier: bool = False  # than a date on its lower bound, where the search for it began
 
     @property
     def failure(self) -> str:
@@ -48,7 +49,14 @@ QUANTITIES = {
         "onset of the rains", "earlier", "later", "wet to dry", "a {side} start of the rains", True, "no onset"
     ),
     "cessation": Quantity(
-        "cessation of the rains", "earlier", "later", "dry to wet", "a {side} end of the rains", True, "no cessation"
+        "cessation of the rains",
+        "earlier",
+        "later",
+        "dry to wet",
+        "a {side} end of the rains",
+        True,
+        "no cessation",
+        may_be_earlier=True,
     ),
     "season_length": Quantity(
         "length of the rainy season", "shorter", "longer", "dry to wet", "a {side} rainy season", at_floor="no onset"

@@ -64,12 +64,13 @@ def _rows(bulletin: Bulletin, case: Issued, values: dict[str, np.ndarray]) -> pd
     return table.round(dict.fromkeys(("lat", "lon"), POSITION_DECIMALS))
 
 
+def _as_on_the_page(tables: list[pd.DataFrame], bulletin: Bulletin) -> pd.DataFrame:
+    """Joined, with the page's units, which tell a mean from a total."""
+    return pd.concat(tables).assign(units=bulletin.wording.units or bulletin.units)
+
+
 def _rounded(values: np.ndarray, decimals: int) -> np.ndarray:
     return values.astype(float).round(decimals) + 0.0  # which leaves no -0
-
-
-def _dates(bulletin: Bulletin, case: Issued, days: np.ndarray) -> np.ndarray:
-    return np.array([bulletin.wording.number(day, case) for day in days])
 
 
 def _basis_in_words(case: Issued) -> np.ndarray:
@@ -102,10 +103,10 @@ def _issued_table(bulletin: Bulletin, decimals: int) -> pd.DataFrame:
         if case.failure_chance is not None:
             values[f"p_{case.quantity.failure}".replace(" ", "_")] = _rounded(case.failure_chance, SHARE_DECIMALS - 1)
         if bulletin.wording.quantity.is_date:
-            values["date"] = _dates(bulletin, case, case.amount)
-            values |= {f"{name}_date": _dates(bulletin, case, values[name]) for name in ("normal", "lower", "upper")}
+            days = {"date": case.amount} | {f"{name}_date": values[name] for name in ("normal", "lower", "upper")}
+            values |= {name: np.array([bulletin.wording.outcome(day, case) for day in days[name]]) for name in days}
         tables.append(_rows(bulletin, case, values | {"basis": _basis_in_words(case)})[case.shown])
-    table = pd.concat(tables)
+    table = _as_on_the_page(tables, bulletin)
     return table.replace({"station": dict(bulletin.wording.names)}) if bulletin.wording.names else table
 
 
@@ -121,9 +122,9 @@ def _exceedance_table(bulletin: Bulletin, decimals: int) -> pd.DataFrame:
                 "basis": _basis_in_words(case),
             }
             if bulletin.wording.quantity.is_date:
-                values["date"] = _dates(bulletin, case, each.threshold)
+                values["date"] = np.array([bulletin.wording.number(day, case) for day in each.threshold])
             tables.append(_rows(bulletin, case, values))
-    table = pd.concat(tables)
+    table = _as_on_the_page(tables, bulletin)
     return table if table.percentile.notna().any() else table.drop(columns="percentile")
 
 

@@ -39,10 +39,10 @@ def rows_of(bulletin: Bulletin, places: np.ndarray) -> list[dict[str, Any]]:
         months = months_in_words(case.first_month, case.last_month, short=True)
         others = [each for each in (case.failure_chance, *(one.chance for one in exceedances)) if each is not None]
         for name, place, chances in zip(names, places, case.percents[places], strict=True):
-            number = partial(wording.number, case=case, place=place)
+            outcome = partial(wording.outcome, case=case, place=place)
             amount, normal = case.amount[place], case.usual[place]
             passing = [100 * chance[place] for chance in others]
-            cells = [(number(amount), amount), (number(normal), normal)]
+            cells = [(outcome(amount), amount), (outcome(normal), normal)]
             cells.append((wording.span(case, place), case.range[0, place]))
             cells += [(percent_in_words(percent), percent) for percent in (*chances, *passing)]
             basis, msss = Basis(case.basis[place]), case.test.msss[place]

@@ -53,7 +53,7 @@ def grade(msss: float) -> str:
 
 def _of_one_series(case: Issued, wording: Wording) -> list[str]:
     basis, lean = Basis(case.basis[0]), int(case.lean[0])
-    amount, normal = (wording.with_units(wording.number(values[0], case)) for values in (case.amount, case.usual))
+    amount, normal = (wording.with_units(wording.outcome(values[0], case)) for values in (case.amount, case.usual))
     span = wording.with_units(wording.span(case, 0))
     percents = list(map(percent_in_words, case.percents[0]))
     sides = zip(percents, wording.sides, strict=True)

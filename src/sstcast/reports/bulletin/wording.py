@@ -108,10 +108,21 @@ class Wording:
             return f"{date.day} {MONTHS[date.month - 1][:3].capitalize()}"
         return f"{value:z,.{self.decimals}f}"
 
+    def outcome(self, value: float, case: Issued, place: int | None = None) -> str:
+        """As `number`, of what may happen and not of a threshold."""
+        number = self.number(value, case, place)
+        return f"{number} or earlier" if self.is_open_below(value, case) else number
+
+    def is_open_below(self, value: float, case: Issued) -> bool:
+        """A soil that is dry as the search for a cessation begins may have dried long before."""
+        return self.quantity.may_be_earlier and bool(np.round(value) <= np.nanmin(case.model["floor"]))
+
     def span(self, case: Issued, place: int) -> str:
         """A place's range, as in "365 to 828", without units."""
         whole = replace(self, decimals=0) if case.is_in_days else self
         lower, upper = (whole.number(value, case, place) for value in case.range[:, place])
+        if self.is_open_below(case.range[0, place], case):
+            return "any date, or none" if upper == self.quantity.at_ceiling else f"{upper} or earlier"
         if upper == self.quantity.at_ceiling != lower:
             return f"{lower} onwards"
         return lower if lower == upper else f"{lower} to {upper}"
