@@ -46,7 +46,8 @@ def main() -> None:
     count(tracking, "store", "train_tracked")
     count(tracking, "files", "write_outputs", "write_search")
     count(outputs, "figures", "save", *(name for name in vars(outputs) if name.endswith("_figure")))
-    count(tracking, "work", "run_cases", "_tested")
+    count(tracking, "work", "_tested")
+    count(import_module("sstcast.workflows.training"), "work", "run_cases")
     count(outputs, "work", "attribute", "flat_scores")
     if any(word.startswith("tune=") for word in sys.argv):
         count(import_module("sstcast.workflows.searching"), "work", "searched")
