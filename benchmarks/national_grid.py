@@ -26,6 +26,10 @@ SSTCAST = str(Path(sys.executable).with_name("sstcast"))
 LAST_YEAR, SEASON = 2023, (10, 11, 12)
 SEA_SHARE = 0.08
 TRAIN = "train data=seasonal data.target.path=rain.nc data.target.season=OND"
+MODELS = ("sharp", "blunt", "useless")
+TRAIN_ON_MODELS = TRAIN.replace("seasonal", "dynamical") + "".join(
+    f" +data.models.{name}.path={name}.nc" for name in MODELS
+)
 AFTER_TRAINING = ("evaluate", "explain", "forecast forecast.exceed=[60,120]")
 IN_PYTHON = """
 import sstcast
@@ -67,6 +71,19 @@ def write_rain(path: str, cells: int, years: int, *, every_month: bool) -> None:
     xr.DataArray(rain, axes, name="rain", attrs={"units": "mm"}).to_netcdf(path)
 
 
+def write_models(rain: xr.DataArray) -> None:
+    """September starts of each of `MODELS` on about 1°, for the rain's years and one more."""
+    rng, stride = np.random.default_rng(1), len(rain.lat) // 11
+    seasons = rain[rain.time.dt.month.isin(SEASON), ::stride, ::stride].groupby("time.year").mean()
+    seasons = seasons.reindex(year=[*seasons.year.to_numpy(), LAST_YEAR + 1]).rename(year="S")
+    seasons = seasons.fillna(seasons.mean()).expand_dims(L=np.arange(4) + 0.5)
+    seasons["S"] = "S", 12 * (seasons.S.to_numpy() - 1960) + 8, {"units": "months since 1960-01-01", "calendar": "360"}
+    seasons["L"].attrs["units"] = "months"
+    for name, noise in zip(MODELS, (30, 90, 900), strict=True):
+        model = abs(seasons + rng.normal(0, noise, seasons.shape))
+        (model * seasons.mean() / model.mean() / 30).rename("prec").assign_attrs(units="mm/day").to_netcdf(f"{name}.nc")
+
+
 def measure(*command: str) -> Cost:
     """Memory is the most that the process and its children held at once; pages that they share count once."""
     start, together = time.perf_counter(), 0
@@ -95,6 +112,7 @@ def main() -> None:
     parser.add_argument("--cells", type=int, default=50_000)
     parser.add_argument("--years", type=int, default=40)
     parser.add_argument("--every-month", action="store_true", help="the file has all months, not only the season's")
+    parser.add_argument("--dynamical", action="store_true", help="calibrate three made-up dynamical models")
     parser.add_argument("--python", action="store_true", help="also all four through the API, in one process")
     parser.add_argument("overrides", nargs="*")
     arguments = parser.parse_args()
@@ -104,7 +122,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         write_rain("rain.nc", arguments.cells, arguments.years, every_month=arguments.every_month)
         print(f"{arguments.cells:,} cells and {arguments.years} years")
-        training = measure(SSTCAST, *TRAIN.split(), *arguments.overrides)
+        if arguments.dynamical:
+            write_models(xr.load_dataarray("rain.nc"))
+        train = TRAIN_ON_MODELS if arguments.dynamical else TRAIN
+        training = measure(SSTCAST, *train.split(), *arguments.overrides)
         show("train", training, training)
         for words in AFTER_TRAINING:
             show(words.split()[0], measure(SSTCAST, *words.split()), training)

@@ -12,10 +12,10 @@ import sstcast
 from sstcast.data.own import Input, monthly, seasonal
 from sstcast.errors import InputError
 from sstcast.extractors import Eofs
-from sstcast.hindcast import Forward, Pipeline, Strict
+from sstcast.hindcast import Blocked, Forward, Pipeline, Strict
 from sstcast.hindcast.on_demand import OnDemand
 from sstcast.hindcast.pipeline import run_together
-from sstcast.models import Auto, Cca, Ridge
+from sstcast.models import Auto, Blend, Cca, Pcr, Ridge
 from tests import toy_climate as toy
 
 FIELD, INDEX, _ = toy.observations()
@@ -42,12 +42,16 @@ def treat_as_huge(monkeypatch):
         monkeypatch.setattr(f"sstcast.{name}", value)
 
 
-@pytest.mark.parametrize("model", [Auto(mixes=16), Ridge(), Cca()], ids=["auto", "ridge", "cca"])
-def test_waves_of_folds_give_the_same_hindcast(model, monkeypatch):
+@pytest.mark.parametrize(
+    ("model", "split"),
+    [(Auto(mixes=16), Forward(1979)), (Ridge(), Forward(1979)), (Cca(), Forward(1979)), (Cca(), Blocked(4))],
+    ids=["auto", "ridge", "cca", "blocked"],
+)
+def test_waves_of_folds_give_the_same_hindcast(model, split, monkeypatch):
     task = seasonal(Input(small_grid(), "JJA"), Input(FIELD, box=BOX))
 
     def run(needed):
-        pipeline = Pipeline(task, Eofs(box=BOX, modes=3), model, Forward(1979), Strict(), probabilities=True, threads=1)
+        pipeline = Pipeline(task, Eofs(box=BOX, modes=3), model, split, Strict(), probabilities=True, threads=1)
         return run_together([pipeline], needed=needed)[0]
 
     plain = run("models").predictions.arrays
@@ -59,7 +63,22 @@ def test_waves_of_folds_give_the_same_hindcast(model, monkeypatch):
     assert light.predictions.arrays.keys() == plain.keys()
     for name, values in plain.items():
         assert_allclose(light.predictions.arrays[name], values, rtol=1e-6, atol=1e-9, err_msg=name)
-        assert_allclose(last.predictions.arrays[name], values[-1:], rtol=1e-6, atol=1e-9, err_msg=name)
+        assert_allclose(
+            last.predictions.arrays[name], values[-len(last.predictions.time) :], rtol=1e-6, atol=1e-9, err_msg=name
+        )
+
+
+@pytest.mark.parametrize("model", [Cca(transform="normal"), Pcr(), Blend({"cca": Cca(), "ridge": Ridge()})], ids=repr)
+def test_one_place_of_a_fitted_model_is_forecast_without_the_others(model):
+    """Or its Shapley values would take memory for all the places."""
+    task = seasonal(Input(small_grid(), "JJA"), Input(FIELD, box=BOX))
+    result = Pipeline(task, Eofs(box=BOX, modes=3), model, Forward(1979), Strict(), threads=1).run()
+    fitted, x = result.forecasters[-1].model, result.plan.sets[-1].x
+    one, places = fitted.of_target(4), task.target.columns.count
+    assert_allclose(one.predict(x), fitted.predict(x)[:, [4]], atol=1e-12)
+    assert any(array.shape[-1:] == (places,) for array in fitted.to_arrays().values())
+    assert all(array.shape[-1:] != (places,) for array in one.to_arrays().values())
+    assert one.to_arrays().keys() == fitted.to_arrays().keys()
 
 
 @pytest.mark.slow

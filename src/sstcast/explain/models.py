@@ -57,7 +57,7 @@ def _calibrated_alone(pipeline: Pipeline, driver: Driver, result: Hindcast) -> n
         model = model.for_member(driver.name).with_settings({"modes": None})
     baseline = "flat" if pipeline.baseline == "auto" else pipeline.baseline  # or `auto` would weigh the trend too
     alone = replace(pipeline, task=task, model=model, baseline=baseline, probabilities=False)
-    return run_together([alone], persistence=False)[0].predictions.forecast
+    return run_together([alone], persistence=False, needed="forecasts")[0].predictions.forecast
 
 
 def _scores(predictions: Predictions, forecast: np.ndarray, years: np.ndarray) -> dict[str, np.ndarray]:

@@ -1,8 +1,8 @@
 """Probabilities from the errors that a pipeline made out of sample, inside each fold's training period."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -57,22 +57,22 @@ class InnerFolds:
         return cls(outer.with_folds(folds, [outer.extractors[number] for number in of_fold]), np.array(of_fold))
 
     def past_forecasts(
-        self, result: Hindcast, inner: Predictions, folds: slice = slice(None)
+        self, result: Hindcast, forecast: Callable[[slice], Predictions], folds: slice = slice(None)
     ) -> Iterator[PastForecasts]:
-        """For each fold of the result, or for some, given what the inner folds forecast."""
-        plan, outer = result.plan, result.predictions
-        # For each outer forecast, its fold; for each inner one, the outer fold whose training rows it lies in.
-        made_by = _made_by(plan)
-        divides = self.of_fold[_made_by(self.plan)]
-        for fold, anchor, within in list(zip(plan.folds, anchors(plan.folds), contained(plan.folds), strict=True))[
-            folds
-        ]:
-            earlier = within[made_by] & np.isin(plan.tested, fold.train)
-            of_anchor = divides == anchor
+        """For each fold of the result, or for some. `forecast` is asked for one outer fold's inner folds at a time."""
+        plan, outer, made_by = result.plan, result.predictions, _made_by(result.plan)
+
+        @lru_cache(maxsize=1)
+        def of_anchor(anchor: int) -> Predictions:
+            return forecast(slice(*self.of_fold.searchsorted([anchor, anchor + 1])))
+
+        of_folds = zip(plan.folds[folds], anchors(plan.folds)[folds], contained(plan.folds)[folds], strict=True)
+        for fold, anchor, within in of_folds:
+            inner, earlier = of_anchor(anchor), within[made_by] & np.isin(plan.tested, fold.train)
             yield PastForecasts(
-                np.concatenate([inner.time[of_anchor], outer.time[earlier]]),
+                np.concatenate([inner.time, outer.time[earlier]]),
                 *(
-                    np.concatenate([inner.arrays[name][of_anchor], outer.arrays[name][earlier]])
+                    np.concatenate([inner.arrays[name], outer.arrays[name][earlier]])
                     for name in ("observed", "forecast", "baseline", "climatology")
                 ),
             )

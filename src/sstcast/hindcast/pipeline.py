@@ -25,7 +25,7 @@ from sstcast.models.pretrained import fit_pupils
 from sstcast.parallel import map_threads, threads_for
 from sstcast.settings.base import under
 from sstcast.settings.commands import BaselineName, Train
-from sstcast.verify.predictions import with_one_reference
+from sstcast.verify.predictions import Predictions, with_one_reference
 
 Settings = dict[str, Any]  # by the keys that users type: `model.hidden`, `extractor.window`
 
@@ -201,11 +201,14 @@ def run_together(
         if pipeline.probabilities:
             past = left_out_forecasts(result)
             if inner:
-                made = inner.plan.forecast(next(forecasters), persistence=False).predictions
-                past = inner.past_forecasts(result, made)
+                past = inner.past_forecasts(result, partial(_forecast_by, inner.plan, next(forecasters)))
             result = calibrated(result, past, own_variances(result), rows)
         results.append(amended(result))
     return results
+
+
+def _forecast_by(prepared: Plan, forecasters: list[Forecaster], folds: slice) -> Predictions:
+    return prepared.only(folds).forecast(forecasters[folds], persistence=False).predictions
 
 
 def _fit(

@@ -21,11 +21,14 @@ LEAST_FOLDS = 2  # in a wave, so that a second core has work
 _LAST = slice(-1, None)
 
 
-def waves(plan: Plan, models: list[Model], fit: Fitter = fit_here, *, persistence: bool = True) -> Iterator[Hindcast]:
-    """Of some folds each, in order and without probabilities. There is a model for each fold."""
+def waves(
+    plan: Plan, models: list[Model], fit: Fitter = fit_here, *, persistence: bool = True, only: slice = slice(None)
+) -> Iterator[Hindcast]:
+    """Of some folds each, in order and without probabilities. There is a model for each fold of the plan."""
     size = max(WAVE_VALUES // plan.samples.observed.size // LEAST_FOLDS, 1) * LEAST_FOLDS
-    for first in range(0, len(plan.folds), size):
-        folds = slice(first, first + size)
+    start, stop, _ = only.indices(len(plan.folds))
+    for first in range(start, stop, size):
+        folds = slice(first, min(first + size, stop))
         some = plan.only(folds)
         yield some.forecast(fit_plans([(some, models[folds])], fit)[0], persistence=persistence)
         del some  # before the next is made
@@ -68,8 +71,12 @@ def run_in_waves(
     if needs_inner_folds:
         inner = InnerFolds.of(plan)
         of_inner = [models[number] for number in inner.of_fold]
-        made = _joined(list(map(attrgetter("predictions"), waves(inner.plan, of_inner, fit, persistence=False))))
-        past = inner.past_forecasts(whole, made, _LAST if needed == "last fold" else slice(None))
+
+        def forecast(folds: slice) -> Predictions:
+            made = waves(inner.plan, of_inner, fit, persistence=False, only=folds)
+            return _joined(list(map(attrgetter("predictions"), made)))
+
+        past = inner.past_forecasts(whole, forecast, _LAST if needed == "last fold" else slice(None))
         result = calibrated(result, past, variances, normal, precision)
     found = result.predictions
     arrays = {name: values.astype(precision, copy=False) for name, values in found.arrays.items()}

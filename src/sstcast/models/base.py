@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin, clone
@@ -116,6 +116,8 @@ class Model(RegressorMixin, BaseEstimator, ABC):
     Settings go to `__init__`. Fitted state is arrays, in attributes that end in an underscore.
     """
 
+    by_target: ClassVar[tuple[str, ...]] = ()  # if it names any: all those arrays whose last axis is the targets
+
     @property
     def reads_sequence(self) -> bool:
         """Whether a season's predictors should come month by month instead of as their mean."""
@@ -193,7 +195,10 @@ class Model(RegressorMixin, BaseEstimator, ABC):
         """Of a fitted model: one that forecasts only that target."""
         from sstcast.models.parts import OneTarget  # which is a model too
 
-        return OneTarget(self, column)
+        if not self.by_target:
+            return OneTarget(self, column)
+        arrays = self.to_arrays()
+        return self.with_arrays({name: arrays[name][..., [column]] for name in self.by_target if name in arrays})
 
     def check(self, sets: Sequence[TrainingSet]) -> None:
         """Raise InputError if the settings cannot work, before anything is trained."""

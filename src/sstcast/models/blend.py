@@ -121,6 +121,10 @@ class Blend(settings.Blend, Model):
         members = [member.joined([part._members[name] for part in parts]) for name, member in self._members.items()]
         return self._of(members, np.hstack([part.weights_ for part in parts]), parts[0].season_scaling)
 
+    def of_target(self, column: int) -> Self:
+        members = [member.of_target(column) for member in self._members.values()]
+        return self._of(members, self.weights_[:, [column]], self.season_scaling)
+
     def with_settings(self, settings: Mapping[str, Any]) -> Self:
         members = {
             name: member.with_settings(under(f"members.{name}.", settings)) for name, member in self._members.items()

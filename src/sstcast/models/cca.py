@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from copy import copy
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -30,6 +30,7 @@ class OnModes(Classic):
     coef_: np.ndarray  # [feature, target]
     intercept_: np.ndarray
     sizes_: np.ndarray  # those that it has
+    by_target = ("coef", "intercept", "ranked")
     found: Modes | None = None  # a stored model has none
     targets: dict[tuple[bytes, int, bool], Any] | None = None  # only while one fold's dynamical models are fitted
 
@@ -118,6 +119,14 @@ class OnModes(Classic):
         """Its regression and its pairs are fitted without each row. The modes stay."""
         assert self.found
         return self.untransformed(self.found.left_out(Sizes(*self.sizes_)))
+
+    def released(self) -> Model:
+        """With its sizes and its pairs, but only one target's patterns."""
+        assert self.found
+        fitted = cast(Self, self.of_target(0))
+        fitted.found = copy(self.found)
+        fitted.found.y_patterns = self.found.y_patterns[:, [0]]
+        return fitted
 
     def pairs_found(self) -> Pairs:
         assert self.found

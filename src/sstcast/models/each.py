@@ -57,6 +57,12 @@ class EachModel(Fitted):
             forecast[share.rows(training.x)] = member.left_out(share.of(training))
         return _mean_of_those_there(forecasts)
 
+    def of_target(self, column: int) -> Self:
+        return type(self)({name: member.of_target(column) for name, member in self.members.items()}, self.shares, 1)
+
+    def released(self) -> Self:
+        return type(self)({name: member.released() for name, member in self.members.items()}, self.shares, self.targets)
+
     def settings(self) -> dict[str, Any]:
         return {"members": {name: described(member) for name, member in self.members.items()}, "targets": self.targets}
 

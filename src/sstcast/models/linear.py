@@ -17,6 +17,7 @@ class Linear(Model):
     coef_: np.ndarray  # [feature, target]
     intercept_: np.ndarray
     threads: int | None = None
+    by_target = ("coef", "intercept")
 
     def fit_folds(self, sets: Sequence[TrainingSet]) -> list[Self]:
         self.check(sets)
@@ -46,5 +47,5 @@ class Linear(Model):
 
     def joined(self, parts: Sequence[Self]) -> Self:
         return parts[0].with_arrays(
-            {name: np.hstack([part.to_arrays()[name] for part in parts]) for name in ("coef", "intercept")}
+            {name: np.hstack([part.to_arrays()[name] for part in parts]) for name in self.by_target}
         )

@@ -31,6 +31,7 @@ class Local(settings.Local, Classic):
     site_: np.ndarray  # [target]: its predictor
     slope_: np.ndarray  # NaN where the model does not reach
     intercept_: np.ndarray
+    by_target = ("site", "slope", "intercept", "ranked")
 
     @property
     def reads_forecasts(self) -> ForecastReading:

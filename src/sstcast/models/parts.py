@@ -24,6 +24,10 @@ class OneTarget(Fitted):
     def __init__(self, fitted: Model, column: int) -> None:
         self.fitted, self.column = fitted, column
 
+    @property
+    def reads_sequence(self) -> bool:
+        return self.fitted.reads_sequence
+
     def predict(self, x: np.ndarray) -> np.ndarray:
         return self.fitted.predict(x)[:, [self.column]]
 

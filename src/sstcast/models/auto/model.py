@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import fields, replace
 from functools import partial
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
@@ -61,6 +61,7 @@ class Auto(settings.Auto, Model):
     intercept_: np.ndarray
     rows_per_sample_: np.ndarray
     # If it has an operator, each of that one's arrays too, as `operator_NAME_`.
+    by_target = ("shared_coef", "local_coef", "locality", "intercept")
     training: TrainingSet | None = None  # for `variance`; a stored model has none
 
     @property
@@ -182,8 +183,7 @@ class Auto(settings.Auto, Model):
         return variance - noise * (1 - _share_known(self.training.with_gaps))
 
     def of_target(self, column: int) -> Self:
-        of_targets = ("shared_coef", "local_coef", "locality", "intercept")
-        fitted = self.with_arrays({name: self.to_arrays()[name][..., [column]] for name in of_targets})
+        fitted = cast(Self, super().of_target(column))
         fitted.training = None
         return fitted
 

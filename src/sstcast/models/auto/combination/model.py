@@ -1,6 +1,7 @@
 """The fitted combination, which is linear in the predictors."""
 
 from collections import defaultdict
+from copy import copy
 from typing import Self
 
 import numpy as np
@@ -33,6 +34,7 @@ class Combination(Fitted):
     patterns_: np.ndarray  # [mode, target]
     intercept_: np.ndarray
     noise_: np.ndarray  # [target]: a variance
+    by_target = ("site", "varies", "patterns", "intercept", "noise")
     without_each_row: np.ndarray | None = None  # a stored model has none
 
     @property
@@ -115,9 +117,10 @@ class Combination(Fitted):
         assert self.without_each_row is not None
         return self.without_each_row
 
-    def of_target(self, column: int) -> Self:
-        of_targets = ("site", "varies", "patterns", "intercept", "noise")
-        return self.with_arrays({name: self.to_arrays()[name][..., [column]] for name in of_targets})
+    def released(self) -> Self:
+        fitted = copy(self)
+        fitted.without_each_row = None
+        return fitted
 
     def gradient(self, x: np.ndarray) -> np.ndarray:
         slopes = np.zeros(x.shape)
