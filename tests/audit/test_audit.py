@@ -59,6 +59,7 @@ def test_on_noise_it_rejects_about_5_times_in_100(memory):
     assert null.mean() == pytest.approx(skill.mean(), abs=0.02)  # or the mean of a map would never be significant
 
 
+@pytest.mark.slow
 def test_on_noise_that_reads_its_own_past_it_rejects_about_5_times_in_100():
     """Surrogates that lost a little of their memory would be harder to forecast, and make every such run look good."""
     pipeline = Pipeline(pdo_forecast(OCEAN, (1971, 2010), 1, None), Lags(1), Ridge(1), Holdout(1998), Strict())

@@ -39,6 +39,7 @@ def issued(folder):
     ],
     ids=["blocked", "before the search ended", "after it"],
 )
+@pytest.mark.slow
 def test_nothing_on_a_backdated_page_knows_the_future(settings, year, sstcast):
     rain, sst, rng = files.stations(), files.sst().copy(), np.random.default_rng(0)
     pages = []

@@ -158,7 +158,14 @@ def test_a_run_that_cannot_be_read_gets_one_line(command, sstcast, train, stored
     refused("unknown key rnu", "rnu=latest")
 
 
-@pytest.mark.parametrize("model", [name for name in options("model") if name != "auto"])
+@pytest.mark.parametrize(
+    "model",
+    [
+        pytest.param(name, marks=() if name in ("cca", "gru", "xgboost") else pytest.mark.slow)
+        for name in options("model")
+        if name != "auto"
+    ],
+)
 @pytest.mark.usefixtures("ready_store")
 def test_every_model_of_single_predictors_is_explained(model, sstcast, train, stored_runs, undrawn):
     train("source=simulated", "data=wpshrl", "split=holdout", "extractor.modes=3", *shortened(model), "hydra.run.dir=t")

@@ -81,6 +81,7 @@ def test_a_run_leaves_everything_on_disk_and_in_mlflow(train, stored_runs, tmp_p
 
 
 @pytest.mark.usefixtures("ready_store")
+@pytest.mark.slow
 def test_a_multirun_ends_with_one_table_ranked_within_each_task(train, stored_runs, capsys, undrawn):
     train("source=simulated", "data=wpshrl,pdo", "-m", "model=lr", "model.p_enter=0.05,1e-30", "split=blocked")
     output = capsys.readouterr().out

@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pytest
@@ -93,9 +94,14 @@ def movement(config, cut):
     return moved["forecast"][last_usable <= cut].max(), moved["forecast"][last_usable > cut].max()
 
 
-@pytest.mark.parametrize("split", ["forward", "holdout"])
-@pytest.mark.parametrize("model", options("model"))
-@pytest.mark.parametrize(("data", "extractor"), PAIRS)
+def every_combination():
+    """`make test` has each model and each extractor in some; `make test-slow` has all the others."""
+    for (data, extractor), model, split in product(PAIRS, options("model"), ("forward", "holdout")):
+        is_quick = model in ("auto", "ridge") or (extractor, split) in (("lags", "holdout"), ("eofp", "forward"))
+        yield pytest.param(data, extractor, model, split, marks=() if is_quick else pytest.mark.slow)
+
+
+@pytest.mark.parametrize(("data", "extractor", "model", "split"), list(every_combination()))
 def test_the_future_moves_a_forecast_under_paper_and_never_under_strict(data, extractor, model, split):
     overrides = ["source=simulated", f"extractor={extractor}", f"split={split}", *shortened(model)]
     config, cut = case(data, *overrides)

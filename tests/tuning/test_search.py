@@ -172,6 +172,7 @@ def test_a_search_that_was_stopped_ends_as_one_that_was_not(method):
     "data", ["data=wpshrl split=forward split.first=2015", "data=pdo_cells data.box=[32,36,200,200] extractor.window=3"]
 )
 @pytest.mark.parametrize("model", [model for model in options("model") if model != "mlr"])  # it has no settings
+@pytest.mark.slow
 def test_every_model_can_be_tuned_in_its_own_space(model, data):
     config = config_of(
         "source=simulated", *data.split(), *shortened(model), "tune=bayes", "tune.trials=2", "tune.folds=2"
