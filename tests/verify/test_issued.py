@@ -189,6 +189,17 @@ def test_seasons_that_are_not_whole_are_named_and_not_scored():
         verify_outlook(outlook(), monthly_rain()[-3:-2], year_of="first")
 
 
+def test_a_forecast_that_is_dated_by_its_start_is_refused_with_the_remedy():
+    path = cpt_stations("start.tsv", {"2021-11-01": 100 * CHANCES}, NAMES)
+    remedy = "the forecast is of November; if that is only its start, date it by its season"
+    with pytest.raises(InputError, match=f"season=DJF, and {remedy}"):
+        verify_outlook(path, monthly_rain(), season="DJF")
+    seasons = pd.DataFrame(winters(), columns=NAMES).assign(season="DJF", year=range(1982, 2023))
+    seasons[["year", "season", *NAMES]].to_csv("winters.csv", index=False)
+    with pytest.raises(InputError, match=f"winters.csv holds only DJF, and {remedy}"):
+        verify_outlook(path, "winters.csv")
+
+
 def test_categories_may_be_words_and_a_year_may_cross_the_new_year():
     path = Path(cpt_stations("words.tsv", dict.fromkeys(["2021-10/12", WINTER], 100 * CHANCES), NAMES))
     by_numbers = verify_outlook(path, monthly_rain()).metrics

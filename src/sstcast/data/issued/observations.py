@@ -117,8 +117,13 @@ class Observations:
 
     def _check_dates(self, goal: Opened, season: Season) -> None:
         """A value a year covers whatever season it is said to, and here the forecast has said it, not the user."""
+        wanted = f"the forecast is of {season}"
+        if season.length == 1:  # some programs date a season's forecast by the month that it was made in
+            wanted += "; if that is only its start, date it by its season, as in cpt:T=1997-10/12"
+        if "season" not in self.typed and goal.span > 1 and season not in goal.seasons_held:
+            raise InputError(f"{goal.label} holds only {', '.join(map(str, goal.seasons_held))}, and {wanted}")
         if goal.season != season:
-            raise InputError(f"{KEY}.season={self.typed.get('season')}, and the forecast is of {season}")
+            raise InputError(f"{KEY}.season={self.typed.get('season')}, and {wanted}")
         if goal.moved_by is None or "season" in self.typed:
             return
         stamp = (season.last - goal.moved_by) % 12

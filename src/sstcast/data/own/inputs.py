@@ -141,9 +141,13 @@ class Opened:
     read_as_trained: Callable[[np.ndarray, np.ndarray], Record] | None = None
 
     @property
+    def seasons_held(self) -> list[Season]:
+        return [Season(last, self.span) for last in sorted(set((self.months % 12).tolist()))]
+
+    @property
     def season(self) -> Season | None:
         """As given or, where it holds means of one season, that."""
-        held = [Season(last, self.span) for last in sorted(set((self.months % 12).tolist()))]
+        held = self.seasons_held
         if self.given.season is None:
             return held[0] if len(held) == 1 else None
         season = Season.parse(self.given.season, f"{self.key}.season")
