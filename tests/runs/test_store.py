@@ -16,6 +16,7 @@ from mlflow.store.tracking.dbmodels.initial_models import Base as FirstTables
 from sstcast.errors import InputError
 from sstcast.runs.database import BESIDE
 from sstcast.runs.location import local_folder, uri_of
+from sstcast.runs.shown import dataset
 from sstcast.runs.store import Store
 
 
@@ -163,6 +164,27 @@ def test_misplaced_studies_are_brought_to_their_database(tmp_path, monkeypatch, 
     Path("a%20b/studies/night").mkdir(parents=True)
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path}/a%20b/my.db")
     assert (Store().folder / "studies/night").is_dir()
+
+
+def test_runs_that_log_the_same_new_datasets_at_once_both_have_them(store):
+    experiment = store.experiment_id("sstcast")
+    first, second = (store.client.create_run(experiment).info.run_id for _ in range(2))
+    datasets = [dataset(name, {}, simulated=False, use="report") for name in ("rain", "heat")]
+    to_overtake = list(datasets)
+
+    def overtake(session, *_):
+        """Between MLflow's look for the datasets and its adding them, another run adds one."""
+        if to_overtake and any(getattr(row, "destination_id", None) == first for row in session.new):
+            store.client.log_inputs(second, [to_overtake.pop()])
+
+    sqlalchemy.event.listen(sqlalchemy.orm.Session, "before_flush", overtake)
+    try:
+        store.log_datasets(first, datasets)
+    finally:
+        sqlalchemy.event.remove(sqlalchemy.orm.Session, "before_flush", overtake)
+    for run_id in (first, second):
+        logged = store.client.get_run(run_id).inputs.dataset_inputs
+        assert sorted(each.dataset.name for each in logged) == ["heat", "rain"]
 
 
 def test_searches_go_on_to_the_last_page(store, monkeypatch):

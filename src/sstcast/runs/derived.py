@@ -12,12 +12,12 @@ Inputs = Mapping[str, Mapping[str, str]]
 
 
 def describe_outlook(store: Store, run_id: str, hindcast: Result, inputs: Inputs, summary: Sequence[str]) -> None:
-    store.client.log_inputs(run_id, [_dataset(hindcast, inputs, "outlook")])
+    store.log_datasets(run_id, [_dataset(hindcast, inputs, "outlook")])
     store.log(run_id, tags=description(*summary))
 
 
 def describe_report(store: Store, run_id: str, hindcasts: Sequence[Result], verdicts: Sequence[str]) -> None:
-    store.client.log_inputs(run_id, [_dataset(run, run.manifest["inputs"], "report") for run in hindcasts])
+    store.log_datasets(run_id, [_dataset(run, run.manifest["inputs"], "report") for run in hindcasts])
     store.log(run_id, tags=description(*verdicts))
 
 

@@ -13,7 +13,7 @@ from typing import Any
 import requests
 from filelock import FileLock, Timeout
 from mlflow import MlflowClient
-from mlflow.entities import Experiment, Metric, Param, Run, RunTag
+from mlflow.entities import DatasetInput, Experiment, Metric, Param, Run, RunTag
 from mlflow.exceptions import MlflowException, RestException
 from mlflow.utils import get_results_from_paginated_fn
 from sqlalchemy.exc import SQLAlchemyError
@@ -114,6 +114,19 @@ class Store:
             [Param(key, value) for key, value in params.items()],
             [RunTag(key, value) for key, value in tags.items()],
         )
+
+    def log_datasets(self, run_id: str, datasets: list[DatasetInput]) -> None:
+        """MLflow looks for a dataset and then adds it, and fails if another run has added it in between.
+
+        That happens once at most for each. A lock would not serve the machines that share a server.
+        """
+        for tries_left in range(len(datasets), -1, -1):
+            try:
+                self.client.log_inputs(run_id, datasets)
+                return
+            except MlflowException as error:
+                if error.error_code != "BAD_REQUEST" or not tries_left:  # its code for a row that is there already
+                    raise
 
     @contextmanager
     def staged(self, folder: Path, run_id: str) -> Iterator[Path]:

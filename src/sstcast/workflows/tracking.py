@@ -49,7 +49,7 @@ def train_tracked(job: Job, folder: Path, command_id: str) -> Result:
         with store.run(experiment_id, job.record.name, job.record.params(), tags) as run_id:
             task = job.record.task
             read = dataset(task.description, job.record.inputs, simulated=task.simulated, use="hindcast")
-            store.client.log_inputs(run_id, [read])
+            store.log_datasets(run_id, [read])
             return _train(job, store, experiment_id, run_id, folder)
 
 
