@@ -42,13 +42,16 @@ def leak_gap(pipeline: Pipeline) -> pd.DataFrame:
     variants[SCREENING] = [replace(of_case, task=screened(of_case)) for of_case in variants["strict"]]
     if isinstance(strict.model, OnModes) and strict.model.search:
         variants[MODES] = [with_modes_of_all_years(of_case) for of_case in variants["strict"]]
-    rows = {}
-    for name, cases in variants.items():
-        results = [replace(result.predictions, scoring=Scoring()) for result in run_together(cases, persistence=False)]
-        by_case = [(found.msss(), float(mean(found.column_scores()["cor"]))) for found in with_one_reference(results)]
-        rows[name] = np.mean(by_case, axis=0)
+    rows = {name: _msss_and_cor(variants.pop(name)) for name in list(variants)}  # each holds its plan until dropped
     table = pd.DataFrame(rows, ["msss", "cor"]).T
     return table.join((table - table.loc["strict"]).add_suffix("_gap")).rename_axis("preparation").reset_index()
+
+
+def _msss_and_cor(cases: list[Pipeline]) -> np.ndarray:
+    """Their means over the cases."""
+    hindcasts = run_together(cases, persistence=False, needed="forecasts")
+    results = with_one_reference([replace(hindcast.predictions, scoring=Scoring()) for hindcast in hindcasts])
+    return np.mean([(found.msss(), float(mean(found.column_scores()["cor"]))) for found in results], axis=0)
 
 
 def with_modes_of_all_years(pipeline: Pipeline) -> Pipeline:
