@@ -11,7 +11,7 @@ from sstcast.data.simulated import SimulatedOcean
 from sstcast.errors import InputError
 from sstcast.extractors import Eofs
 from sstcast.hindcast import Forward, hindcast
-from sstcast.models import Estimator
+from sstcast.models import Estimator, Ridge
 from sstcast.runs.forecasters import load_forecasters, save_forecasters
 from tests.configs import config_of, options, run, shortened
 
@@ -39,6 +39,13 @@ def test_every_fold_of_every_model_forecasts_the_same_once_loaded(model, protoco
 def test_a_regressor_that_we_do_not_ship_is_stored_too(tmp_path, monkeypatch):
     result = hindcast(wpshrl(SimulatedOcean()), Eofs(), Estimator(RandomForestRegressor(5)), Forward(2019))
     assert_survives_storage(result, tmp_path / "folds.npz", monkeypatch)
+
+
+def test_what_only_a_pickle_could_hold_is_not_stored(tmp_path, monkeypatch):
+    result = hindcast(wpshrl(SimulatedOcean()), Eofs(), Ridge(), Forward(2019))
+    monkeypatch.setattr(Ridge, "to_arrays", lambda _: {"weights": np.array([{}])})
+    with pytest.raises(ValueError, match="allow_pickle"):
+        save_forecasters(tmp_path / "folds.npz", result.forecasters)
 
 
 def test_a_later_format_is_refused(tmp_path):
