@@ -34,6 +34,7 @@ def test_the_architecture_pages_examples_work(monkeypatch):
 
 
 @pytest.mark.usefixtures("ready_store", "undrawn")
+@pytest.mark.slow
 def test_the_python_page_works():
     scope = {}
     for code in blocks("python.md", "python"):

@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose
 from sstcast.workflows import forecasting
 from tests import files
 
-pytestmark = pytest.mark.usefixtures("ready_store", "undrawn")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("ready_store", "undrawn")]
 
 DATA = ["data=seasonal", "data.target.path=rain.csv", "data.target.season=JJAS", "data.field.path=sst.nc"]
 QUICK = ["extractor.modes=4", "shap=false"]
@@ -39,7 +39,6 @@ def issued(folder):
     ],
     ids=["blocked", "before the search ended", "after it"],
 )
-@pytest.mark.slow
 def test_nothing_on_a_backdated_page_knows_the_future(settings, year, sstcast):
     rain, sst, rng = files.stations(), files.sst().copy(), np.random.default_rng(0)
     pages = []

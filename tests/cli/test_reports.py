@@ -19,6 +19,8 @@ from sstcast.plots.page import Page
 from sstcast.workflows import building, training
 from tests.configs import options, shortened
 
+pytestmark = pytest.mark.slow
+
 
 class Parsed(HTMLParser):
     def __init__(self, path):
@@ -54,7 +56,6 @@ def figures(folder):
 
 
 @pytest.mark.usefixtures("ready_store")
-@pytest.mark.slow
 def test_a_multirun_is_reported_from_what_it_stored_alone(sstcast, train, stored_runs, monkeypatch, drawn):
     train("source=simulated", "model=lr", "shap=false")
     train("-m", "source=simulated", "data=wpshrl", "extractor=zone,eofp", "model=lr,ann", "split=blocked", "shap=false")
@@ -105,7 +106,6 @@ def test_a_multirun_is_reported_from_what_it_stored_alone(sstcast, train, stored
 
 
 @pytest.mark.usefixtures("ready_store")
-@pytest.mark.slow
 def test_an_audit_reaches_the_description_unless_the_user_has_edited_it(sstcast, train, stored_runs, monkeypatch):
     monkeypatch.setattr("sstcast.reports.evaluation.write_report", lambda *_: None)
     train("source=simulated", "data=wpshrl", "extractor=nino34", "model=lr", "split=holdout", "shap=false")
@@ -122,7 +122,6 @@ def test_an_audit_reaches_the_description_unless_the_user_has_edited_it(sstcast,
 
 
 @pytest.mark.usefixtures("ready_store")
-@pytest.mark.slow
 def test_unlike_runs_are_ranked_apart_and_names_stay_text(sstcast, train):
     name = '=1+<script>$\\frac$"&'
     train("source=simulated", "model=lr", f"model.name='{name}'", f"data.name='{name}'", "shap=false")
@@ -139,7 +138,6 @@ def test_unlike_runs_are_ranked_apart_and_names_stay_text(sstcast, train):
 
 
 @pytest.mark.parametrize("command", ["evaluate", "explain"])
-@pytest.mark.slow
 def test_a_run_that_cannot_be_read_gets_one_line(command, sstcast, train, stored_runs, monkeypatch):
     def refused(cause, *words):
         with pytest.raises(SystemExit, match=f"^error: .*{cause}.*$"):
@@ -158,14 +156,7 @@ def test_a_run_that_cannot_be_read_gets_one_line(command, sstcast, train, stored
     refused("unknown key rnu", "rnu=latest")
 
 
-@pytest.mark.parametrize(
-    "model",
-    [
-        pytest.param(name, marks=() if name in ("cca", "gru", "xgboost") else pytest.mark.slow)
-        for name in options("model")
-        if name != "auto"
-    ],
-)
+@pytest.mark.parametrize("model", [name for name in options("model") if name != "auto"])
 @pytest.mark.usefixtures("ready_store")
 def test_every_model_of_single_predictors_is_explained(model, sstcast, train, stored_runs, undrawn):
     train("source=simulated", "data=wpshrl", "split=holdout", "extractor.modes=3", *shortened(model), "hydra.run.dir=t")
@@ -181,7 +172,6 @@ def test_every_model_of_single_predictors_is_explained(model, sstcast, train, st
 
 
 @pytest.mark.usefixtures("ready_store")
-@pytest.mark.slow
 def test_study_bs_explanation_labels_the_training_winters(sstcast, train, capsys, drawn):
     train("source=simulated", "data=pdo", "model=lr")
     sstcast("explain", "hydra.run.dir=out")
@@ -228,7 +218,6 @@ def test_changed_inputs_are_not_explained(sstcast, train):
 
 @pytest.mark.parametrize("model", ["ann", "svr", "xgboost", "cnn", "lstm", "gru"])
 @pytest.mark.usefixtures("ready_store")
-@pytest.mark.slow
 def test_a_map_is_one_model_for_each_cell(model, sstcast, train, drawn):
     box = "data.box=[28,36,224,244]"  # with some land
     train("source=simulated", "data=pdo_cells", box, "data.years=[1950,1990]", *shortened(model), "hydra.run.dir=t")
@@ -263,7 +252,6 @@ def test_cell_models_are_stored_on_request(train):
 
 
 @pytest.mark.usefixtures("ready_store")
-@pytest.mark.slow
 def test_an_experiment_goes_on_where_it_stopped(sstcast, train, capsys):
     words = ["experiment=study_b", "source=simulated", "protocol=strict", "extractor.window=2", "shap=false"]
     train(*words, "model=svr")
@@ -280,7 +268,6 @@ def test_an_experiment_goes_on_where_it_stopped(sstcast, train, capsys):
 @pytest.mark.parametrize(
     ("experiment", "jobs"), {"study_a": 16, "study_a_sizes": 60, "study_b": 12, "study_b_cells": 12}.items()
 )
-@pytest.mark.slow
 def test_every_job_of_every_experiment_has_a_valid_config(experiment, jobs, train, monkeypatch):
     configs = []
 
@@ -297,7 +284,6 @@ def test_every_job_of_every_experiment_has_a_valid_config(experiment, jobs, trai
 
 
 @pytest.mark.usefixtures("ready_store")
-@pytest.mark.slow
 def test_a_selection_that_cannot_be_made_costs_nothing_else(sstcast, train, undrawn):
     train(
         "source=simulated",

@@ -20,6 +20,8 @@ from sstcast.parallel import core_count
 from sstcast.runs.forecasters import load_forecasters
 from tests.cli.test_train import TRAIN
 
+pytestmark = pytest.mark.slow
+
 QUICK = ["source=simulated", "model=svr", "extractor.window=2", "shap=false"]
 
 
@@ -64,7 +66,6 @@ def test_a_search_is_a_parent_with_a_child_for_each_trial_and_a_winner_that_runs
 
 
 @pytest.mark.usefixtures("ready_store")
-@pytest.mark.slow
 def test_more_trials_extend_a_study_and_other_data_or_another_space_are_refused(train, stored_runs):
     words = [*QUICK, "tune=bayes", "tune.name=night", "tune.batch=4"]
     train(*words, "tune.trials=6", "hydra.run.dir=a")
@@ -85,7 +86,6 @@ def test_more_trials_extend_a_study_and_other_data_or_another_space_are_refused(
 
 
 @pytest.mark.usefixtures("ready_store", "undrawn")
-@pytest.mark.slow
 def test_a_study_of_format_1_goes_on_with_the_baseline_that_it_had(train):
     words = ["source=simulated", "model=lr", "extractor.window=2", "shap=false", "tune=bayes"]
     train(*words, "tune.trials=2", "baseline=trend", "hydra.run.dir=a")
@@ -101,7 +101,6 @@ def test_a_study_of_format_1_goes_on_with_the_baseline_that_it_had(train):
 
 
 @pytest.mark.usefixtures("ready_store")
-@pytest.mark.slow
 def test_after_kill_9_the_same_command_goes_on(train, stored_runs):
     words = [*QUICK, "tune=bayes", "tune.name=night", "tune.batch=3", "tune.trials=30"]
     journal, finished = Path("mlruns/studies/night/journal.log"), []
@@ -139,7 +138,6 @@ def assert_whole(client, runs, count):
         assert {"predictions.csv", "model"} < {each.path for each in client.list_artifacts(run.info.run_id)}
 
 
-@pytest.mark.slow
 def test_eight_processes_start_at_once_on_an_empty_store(stored_runs):
     processes = [
         subprocess.Popen([*TRAIN, "model=lr", "shap=false", "probabilities=false", f"extractor.window={n + 1}"])
@@ -152,7 +150,6 @@ def test_eight_processes_start_at_once_on_an_empty_store(stored_runs):
 
 @pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
 @pytest.mark.usefixtures("ready_store")
-@pytest.mark.slow
 def test_hydras_launchers_run_a_multirun(launcher, stored_runs):
     command = [
         *TRAIN,
@@ -189,7 +186,6 @@ def test_a_store_that_was_moved_finds_its_artifacts(train, tmp_path, monkeypatch
     assert not (tmp_path / "gpu box").exists()
 
 
-@pytest.mark.slow
 def test_a_real_server_takes_runs_and_its_loss_leaves_the_results_on_disk(train, tmp_path, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -226,7 +222,6 @@ def test_a_real_server_takes_runs_and_its_loss_leaves_the_results_on_disk(train,
 
 
 @pytest.mark.usefixtures("ready_store")
-@pytest.mark.slow
 def test_lists_and_ranges_replace_each_other_and_typed_settings_stay(train):
     space = ["model.space.C=[2]", "model.space.epsilon={low:0,high:1}", "model.gamma=0.02"]
     train(

@@ -126,6 +126,7 @@ def test_a_lone_chunk_is_halved_for_a_second_core_and_the_threads_change_nothing
         assert_array_equal(ours.weights, theirs.weights)
 
 
+@pytest.mark.slow
 def test_chunks_halve_when_memory_runs_out_and_no_member_notices(monkeypatch):
     net, schedule = MLP(4, 2, 3), Schedule(epochs=30, batch_size=8)
     expected, run, sizes = train_stack(net, GROUPS, schedule, device="cpu"), Chunk.run, []
