@@ -117,7 +117,6 @@ def test_a_report_is_one_page_or_a_folder(run):
     ],
     ids=["stations", "series", "grid"],
 )
-@pytest.mark.slow
 def test_a_tracked_run_loads_as_it_was_also_without_its_folder(target, options):
     trained = sstcast.train(target, **options, **QUICK, shap=False, track="first")
     shutil.move("first", "moved")
